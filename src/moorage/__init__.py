@@ -1,0 +1,1 @@
+"""An IP address manager for Kubernetes Cluster API."""
