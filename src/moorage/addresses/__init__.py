@@ -1,0 +1,29 @@
+"""Interval arithmetic on addresses. Nothing here walks a range or does I/O."""
+
+from moorage.addresses.blocks import (
+    AddressError,
+    Block,
+    Span,
+    format_address,
+    is_ipv4,
+    parse_address,
+    parse_cidr,
+    parse_entry,
+    subnet_of,
+)
+from moorage.addresses.holdings import Holdings
+from moorage.addresses.spans import SpanSet
+
+__all__ = [
+    "AddressError",
+    "Block",
+    "Holdings",
+    "Span",
+    "SpanSet",
+    "format_address",
+    "is_ipv4",
+    "parse_address",
+    "parse_cidr",
+    "parse_entry",
+    "subnet_of",
+]

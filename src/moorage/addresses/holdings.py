@@ -1,0 +1,64 @@
+"""Who holds which blocks, and the search for one that nobody holds."""
+
+from collections.abc import Iterator
+from typing import Generic, TypeVar
+
+from moorage.addresses.blocks import Block
+from moorage.addresses.spans import SpanSet
+
+Holder = TypeVar("Holder")
+
+
+class Holdings(Generic[Holder]):
+    """Blocks may have several holders and may nest. An address is free when the last lets go."""
+
+    def __init__(self) -> None:
+        self._holders: dict[Block, tuple[Holder, ...]] = {}
+        # Blocks of one size cannot nest, so taking one out of its set never frees another's addresses.
+        self._taken_by_size: dict[int, SpanSet] = {}
+
+    def add(self, block: Block, holder: Holder) -> None:
+        holders = self._holders.get(block, ())
+        self._holders[block] = (*holders, holder)
+        if not holders:
+            self._taken_by_size.setdefault(block.host_bits, SpanSet()).add(block.span)
+
+    def remove(self, block: Block, holder: Holder) -> None:
+        """Undo one `add` of this block for this holder."""
+        holders = list(self._holders[block])
+        holders.remove(holder)
+        if holders:
+            self._holders[block] = tuple(holders)
+            return
+        del self._holders[block]
+        taken = self._taken_by_size[block.host_bits]
+        taken.remove(block.span)
+        if not taken:
+            del self._taken_by_size[block.host_bits]
+
+    def overlapping(self, block: Block) -> Iterator[Holder]:
+        """The holders of this block, of blocks inside it and of blocks around it."""
+        for host_bits, taken in self._taken_by_size.items():
+            for part in taken.within(block.span):
+                for first in range(part.first >> host_bits << host_bits, part.last + 1, 1 << host_bits):
+                    yield from self._holders[Block(first, host_bits)]
+
+    def first_free(self, allowed: SpanSet, host_bits: int, start: int = 0) -> Block | None:
+        """The lowest free block at or above `start`. `allowed` must consist of whole blocks."""
+        mask = (1 << host_bits) - 1
+        while (first := allowed.next_from((start + mask) & ~mask)) is not None:
+            block = Block(first, host_bits)
+            span = block.span
+            ends = [end for taken in self._taken_by_size.values() if (end := taken.reach(span)) is not None]
+            if not ends:
+                return block
+            start = max(ends) + 1
+        return None
+
+    def count_free(self, allowed: SpanSet, host_bits: int) -> int:
+        for taken in self._taken_by_size.values():
+            allowed -= taken
+        return allowed.whole_blocks(host_bits).size >> host_bits
+
+    def __bool__(self) -> bool:
+        return bool(self._holders)

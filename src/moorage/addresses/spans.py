@@ -1,0 +1,108 @@
+"""Sets of addresses, kept as sorted spans that neither overlap nor touch."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+
+from moorage.addresses.blocks import Span
+
+
+class SpanSet:
+    """The cost of every operation follows the number of spans, never their width."""
+
+    __slots__ = ("_firsts", "_lasts")
+
+    def __init__(self, spans: Iterable[Span] = ()) -> None:
+        self._firsts: list[int] = []
+        self._lasts: list[int] = []
+        for span in sorted(spans):
+            self.add(span)
+
+    @classmethod
+    def of_addresses(cls, addresses: Iterable[int]) -> "SpanSet":
+        return cls(Span(address, address) for address in addresses)
+
+    def add(self, span: Span) -> None:
+        low = bisect_left(self._lasts, span.first - 1)
+        high = bisect_right(self._firsts, span.last + 1)
+        first, last = span
+        if low < high:
+            first, last = min(first, self._firsts[low]), max(last, self._lasts[high - 1])
+        self._firsts[low:high] = [first]
+        self._lasts[low:high] = [last]
+
+    def remove(self, span: Span) -> None:
+        low, high = self._meeting(span)
+        if low >= high:
+            return
+        ends = (Span(self._firsts[low], span.first - 1), Span(span.last + 1, self._lasts[high - 1]))
+        kept = [end for end in ends if end.first <= end.last]
+        self._firsts[low:high] = [end.first for end in kept]
+        self._lasts[low:high] = [end.last for end in kept]
+
+    def _meeting(self, span: Span) -> tuple[int, int]:
+        return bisect_left(self._lasts, span.first), bisect_right(self._firsts, span.last)
+
+    def within(self, span: Span) -> Iterator[Span]:
+        """The parts of this set that lie in `span`, in order."""
+        for index in range(*self._meeting(span)):
+            yield Span(max(span.first, self._firsts[index]), min(span.last, self._lasts[index]))
+
+    def covers(self, span: Span) -> bool:
+        index = bisect_right(self._firsts, span.first) - 1
+        return index >= 0 and self._lasts[index] >= span.last
+
+    def reach(self, span: Span) -> int | None:
+        """Where the last of this set's spans that meets `span` ends, if any does."""
+        low, high = self._meeting(span)
+        return self._lasts[high - 1] if low < high else None
+
+    def meets(self, span: Span) -> bool:
+        return self.reach(span) is not None
+
+    def overlaps(self, other: "SpanSet") -> bool:
+        return any(other.meets(span) for span in self)
+
+    def next_from(self, address: int) -> int | None:
+        """The lowest member that is not below `address`."""
+        index = bisect_left(self._lasts, address)
+        return max(address, self._firsts[index]) if index < len(self._lasts) else None
+
+    def nth(self, position: int) -> int:
+        for span in self:
+            if position <= span.last - span.first:
+                return span.first + position
+            position -= span.last - span.first + 1
+        raise IndexError("position past the end of the set")
+
+    def whole_blocks(self, host_bits: int) -> "SpanSet":
+        """The members that make up whole aligned blocks of this size."""
+        mask = (1 << host_bits) - 1
+        shrunk = (Span((span.first + mask) & ~mask, ((span.last + 1) & ~mask) - 1) for span in self)
+        return SpanSet(span for span in shrunk if span.first <= span.last)
+
+    @property
+    def size(self) -> int:
+        return sum(self._lasts) - sum(self._firsts) + len(self._firsts)
+
+    def __sub__(self, other: "SpanSet") -> "SpanSet":
+        rest = SpanSet()
+        for span in self:
+            rest.add(span)
+            for part in other.within(span):
+                rest.remove(part)
+        return rest
+
+    def __or__(self, other: "SpanSet") -> "SpanSet":
+        return SpanSet([*self, *other])
+
+    def __iter__(self) -> Iterator[Span]:
+        return map(Span, self._firsts, self._lasts)
+
+    def __bool__(self) -> bool:
+        return bool(self._firsts)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SpanSet) and (self._firsts, self._lasts) == (other._firsts, other._lasts)
+
+    def __repr__(self) -> str:
+        return f"SpanSet({list(self)})"
