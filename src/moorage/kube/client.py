@@ -1,0 +1,285 @@
+"""Typed requests to one API server."""
+
+import asyncio
+import contextlib
+import functools
+import random
+import ssl
+import time
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
+from typing import Any, Generic, NamedTuple, TypeVar
+from urllib.parse import urlencode
+
+import aiohttp
+import msgspec
+from kubernetes.aio.client.rest import RESTClientObject
+
+from moorage.kube import errors
+from moorage.kube.login import Credentials, Login
+from moorage.kube.objects import Json, KubeObject, Resource, can_name_an_object
+
+T = TypeVar("T", bound=KubeObject)
+
+_PAGE_SIZE = 1000
+_THROTTLED_ATTEMPTS = 8
+_METADATA_ONLY = "application/json;as={};g=meta.k8s.io;v=v1"
+
+
+class Listing(NamedTuple, Generic[T]):
+    items: list[T]
+    revision: int
+
+
+class WatchEvent(NamedTuple, Generic[T]):
+    type: str
+    revision: int
+    object: T | None
+    """None for a bookmark."""
+
+
+class _ListMeta(msgspec.Struct, rename="camel"):
+    resource_version: str = "0"
+    next_page: str = msgspec.field(default="", name="continue")
+
+
+class _Page(msgspec.Struct):
+    metadata: _ListMeta
+    items: list[msgspec.Raw] | None = None
+
+
+class _Frame(msgspec.Struct):
+    type: str
+    object: msgspec.Raw
+
+
+class _Details(msgspec.Struct):
+    name: str = ""
+
+
+class _Status(msgspec.Struct):
+    code: int = 500
+    reason: str = ""
+    message: str = ""
+    details: _Details | None = None
+
+
+class Client:
+    """Every request has a timeout. Only those the server turned away unread (401, 429) are repeated."""
+
+    def __init__(self, login: Login, credentials: Credentials, timeout: float) -> None:
+        self._login = login
+        self._credentials = credentials
+        self._renewing = asyncio.Lock()
+        self._timeout = timeout
+        credentials.configuration.connection_pool_maxsize = 0  # the work queues set the limit
+        try:
+            self._rest = RESTClientObject(credentials.configuration)
+        except (OSError, ssl.SSLError) as error:
+            raise errors.LoginError(f"cannot use the kubeconfig's certificates: {error}") from None
+
+    @classmethod
+    @contextlib.asynccontextmanager
+    async def connect(cls, login: Login, timeout: float = 20.0) -> AsyncIterator["Client"]:
+        client = cls(login, await login.load(), timeout)
+        try:
+            yield client
+        finally:
+            await client._rest.close()
+
+    @property
+    def server(self) -> str:
+        return self._credentials.configuration.host
+
+    @property
+    def namespace(self) -> str:
+        """The namespace of the pod, or of the kubeconfig's context."""
+        return self._credentials.namespace
+
+    async def get(self, resource: Resource[T], namespace: str, name: str) -> T | None:
+        if not can_name_an_object(name):
+            return None
+        try:
+            return _decode(await self.request("GET", resource.path(namespace, name)), resource)
+        except errors.NotFound:
+            return None
+
+    async def list(self, resource: Resource[T], namespace: str = "", labels: str = "") -> Listing[T]:
+        """A consistent read of the whole collection, page by page."""
+        items: list[T] = []
+        query = {"limit": str(_PAGE_SIZE), "labelSelector": labels}
+        headers = _accept(resource, "PartialObjectMetadataList")
+        while True:
+            body = await self.request("GET", resource.path(namespace), query=query, headers=headers)
+            page = _parse(body, _Page)
+            items += [_decode(item, resource) for item in page.items or ()]
+            if not page.metadata.next_page:
+                return Listing(items, int(page.metadata.resource_version))
+            query["continue"] = page.metadata.next_page
+
+    async def watch(
+        self, resource: Resource[T], since: int, namespace: str = "", name: str = ""
+    ) -> AsyncGenerator[WatchEvent[T], None]:
+        """Changes after `since`, until the server ends the watch. Raises Expired if it cannot."""
+        seconds = random.randint(60, 120)
+        query = {
+            "watch": "true",
+            "resourceVersion": str(since),
+            "allowWatchBookmarks": "true",
+            "timeoutSeconds": str(seconds),
+            "fieldSelector": name and f"metadata.name={name}",
+        }
+        headers = _accept(resource, "PartialObjectMetadata")
+        with self._transport_errors():
+            # The client's own deadline ends a connection that died without a word.
+            path = resource.path(namespace)
+            response = await self._send("GET", path, None, query, headers, seconds + self._timeout)
+            try:
+                while (line := await response.content.readline()).endswith(b"\n"):
+                    yield _watch_event(_parse(line, _Frame), resource)
+            finally:
+                response.close()
+
+    async def create(self, resource: Resource[T], manifest: Json) -> T:
+        path = resource.path(manifest["metadata"].get("namespace", ""))
+        return _decode(await self.request("POST", path, manifest), resource)
+
+    async def patch(self, resource: Resource[T], current: KubeObject, changes: Json, part: str = "") -> T:
+        """Merge `changes` into the object, or its `/status` part, if it is still exactly `current`."""
+        # resourceVersions are never reused, so this also refuses a namesake with another UID.
+        condition = {"resourceVersion": current.metadata.resource_version}
+        body = {**changes, "metadata": {**changes.get("metadata", {}), **condition}}
+        headers = {"Content-Type": "application/merge-patch+json"}
+        path = resource.path(*current.object_key) + part
+        return _decode(await self.request("PATCH", path, body, headers=headers), resource)
+
+    async def delete(self, resource: Resource[T], current: KubeObject) -> T | None:
+        """Delete the object if it is still exactly `current`. Returns it if finalizers keep it."""
+        condition = {"uid": current.uid, "resourceVersion": current.metadata.resource_version}
+        body = await self.request("DELETE", resource.path(*current.object_key), {"preconditions": condition})
+        return _decode(body, resource) if current.metadata.finalizers else None
+
+    async def request(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        *,
+        query: Mapping[str, str] | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> bytes:
+        with self._transport_errors():
+            response = await self._send(method, path, body, query or {}, headers or {}, self._timeout)
+            return await response.read()
+
+    async def _send(
+        self,
+        method: str,
+        path: str,
+        body: Any,
+        query: Mapping[str, str],
+        headers: Mapping[str, str],
+        timeout: float,
+    ) -> aiohttp.ClientResponse:
+        parameters = urlencode({name: value for name, value in query.items() if value})
+        url = f"{self.server}{path}?{parameters}" if parameters else self.server + path
+        throttled, renewed = 0, False
+        while True:
+            if time.time() > self._credentials.expires:
+                await self._renew(self._credentials)
+            credentials = self._credentials
+            sent = {"User-Agent": "moorage", "Accept": "application/json", **headers}
+            if token := await credentials.configuration.get_api_key_with_prefix("BearerToken"):
+                sent["Authorization"] = token.strip()
+            limits = aiohttp.ClientTimeout(total=timeout, sock_connect=self._timeout)
+            reply = await self._rest.request(method, url, sent, body, _request_timeout=limits)
+            response: aiohttp.ClientResponse = reply.response
+            if response.status < 300:
+                return response
+            answer = await response.read()
+            if response.status == 401 and not renewed:
+                renewed = True
+                await self._renew(credentials)
+            elif response.status == 429 and (throttled := throttled + 1) < _THROTTLED_ATTEMPTS:
+                await asyncio.sleep(_retry_after(response, throttled))
+            else:
+                raise _error(response.status, answer)
+
+    async def _renew(self, outdated: Credentials) -> None:
+        async with self._renewing:
+            if self._credentials is not outdated:
+                return
+            fresh = await self._login.load()
+            if fresh.configuration.host != self.server:
+                raise errors.LoginError(f"the kubeconfig no longer points at {self.server}")
+            if fresh.configuration.cert_file:
+                self._rest.ssl_context.load_cert_chain(fresh.configuration.cert_file, fresh.configuration.key_file)
+            self._credentials = fresh
+
+    @contextlib.contextmanager
+    def _transport_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except TimeoutError:
+            raise errors.Unavailable(f"{self.server} did not answer in time") from None
+        except (aiohttp.ClientError, OSError) as error:
+            cause = getattr(error, "os_error", None) or str(error) or type(error).__name__
+            raise errors.Unavailable(f"cannot reach {self.server}: {cause}") from None
+
+
+def _accept(resource: Resource[T], form: str) -> dict[str, str]:
+    return {"Accept": _METADATA_ONLY.format(form)} if resource.model is KubeObject else {}
+
+
+def _retry_after(response: aiohttp.ClientResponse, attempt: int) -> float:
+    asked = response.headers.get("Retry-After", "")
+    delay = min(int(asked), 300) if asked.isdecimal() else 0.1 * 2.0**attempt
+    return delay * random.uniform(1.0, 1.2)
+
+
+Shape = TypeVar("Shape")
+
+
+@functools.cache
+def _decoder(shape: type) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(shape)
+
+
+def _parse(body: bytes | msgspec.Raw, shape: type[Shape]) -> Shape:
+    hashable: type = shape
+    try:
+        parsed: Shape = _decoder(hashable).decode(body)
+    except msgspec.DecodeError as error:
+        raise errors.Unavailable(f"the API server's answer cannot be read: {error}") from None
+    return parsed
+
+
+def _decode(body: bytes | msgspec.Raw, resource: Resource[T]) -> T:
+    return _parse(body, resource.model)
+
+
+def _watch_event(frame: _Frame, resource: Resource[T]) -> WatchEvent[T]:
+    if frame.type == "ERROR":
+        raise _error(_parse(frame.object, _Status).code, bytes(frame.object))
+    if frame.type == "BOOKMARK":
+        return WatchEvent(frame.type, int(_parse(frame.object, _Page).metadata.resource_version), None)
+    changed = _decode(frame.object, resource)
+    return WatchEvent(frame.type, changed.revision, changed)
+
+
+def _error(code: int, body: bytes) -> errors.KubeError:
+    try:
+        status = msgspec.json.decode(body, type=_Status)
+    except msgspec.DecodeError:
+        status = _Status(message=body[:200].decode(errors="replace"))
+    message = " ".join(status.message.split()) or f"HTTP {code}"
+    if code == 404:
+        # A 404 that names no object is about the kind, or from a proxy. It proves no object gone.
+        named = status.details is not None and bool(status.details.name)
+        return errors.NotFound(message) if named else errors.Unavailable(message)
+    if code == 409:
+        return (errors.AlreadyExists if status.reason == "AlreadyExists" else errors.Conflict)(message)
+    if code == 410 or "Too large resource version" in message:
+        return errors.Expired(message)
+    if code == 401:
+        return errors.LoginError("the API server refused the credentials; log in again")
+    return errors.Unavailable(message) if code >= 500 or code == 429 else errors.Refused(message)

@@ -1,0 +1,123 @@
+"""What all Kubernetes objects share, and where a kind of them is found."""
+
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+from urllib.parse import quote
+
+import msgspec
+
+Json = dict[str, Any]
+ObjectKey = tuple[str, str]
+"""Namespace (empty for a cluster-scoped object) and name."""
+
+
+class Model(msgspec.Struct, rename="camel", omit_defaults=True):
+    """Holds only the fields it names. Writes are patches, so the others are never lost."""
+
+    def to_json(self) -> Json:
+        fields: Json = msgspec.to_builtins(self)
+        return fields
+
+
+class OwnerReference(Model):
+    api_version: str
+    kind: str
+    name: str
+    uid: str
+    controller: bool | None = None
+    block_owner_deletion: bool | None = None
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+
+class ObjectMeta(Model):
+    name: str = ""
+    namespace: str = ""
+    uid: str = ""
+    resource_version: str = ""
+    generation: int = 0
+    creation_timestamp: str | None = None
+    deletion_timestamp: str | None = None
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+    finalizers: tuple[str, ...] = ()
+    owner_references: tuple[OwnerReference, ...] = ()
+
+
+class KubeObject(Model, dict=True):
+    """Treat as immutable: the cache shares instances, and derived values are kept on them."""
+
+    metadata: ObjectMeta
+
+    @property
+    def name(self) -> str:
+        return self.metadata.name
+
+    @property
+    def namespace(self) -> str:
+        return self.metadata.namespace
+
+    @property
+    def uid(self) -> str:
+        return self.metadata.uid
+
+    @property
+    def object_key(self) -> ObjectKey:
+        return (self.metadata.namespace, self.metadata.name)
+
+    @property
+    def revision(self) -> int:
+        """The resourceVersion as a number. It orders the writes to one kind."""
+        return int(self.metadata.resource_version)
+
+    @property
+    def terminating(self) -> bool:
+        return self.metadata.deletion_timestamp is not None
+
+
+T_co = TypeVar("T_co", bound=KubeObject, covariant=True)
+
+
+@dataclass(frozen=True)
+class Resource(Generic[T_co]):
+    """One kind at one version, and the type it is read as."""
+
+    group: str
+    version: str
+    kind: str
+    plural: str
+    model: type[T_co]
+    namespaced: bool = True
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.group}/{self.version}" if self.group else self.version
+
+    @property
+    def qualified_name(self) -> str:
+        """The name of the CRD, which is also the one kubectl cannot mistake."""
+        return f"{self.plural}.{self.group}" if self.group else self.plural
+
+    def path(self, namespace: str = "", name: str = "") -> str:
+        path = f"/apis/{self.api_version}" if self.group else f"/api/{self.version}"
+        if namespace and self.namespaced:
+            path += f"/namespaces/{_segment(namespace)}"
+        path += f"/{self.plural}"
+        return f"{path}/{_segment(name)}" if name else path
+
+    def manifest(self, metadata: Json, **fields: Any) -> Json:
+        return {"apiVersion": self.api_version, "kind": self.kind, "metadata": metadata, **fields}
+
+
+def _segment(text: str) -> str:
+    return quote(text, safe="")
+
+
+def can_name_an_object(name: str) -> bool:
+    """False for text, such as a careless reference, that the API server would not take as a name."""
+    return name not in ("", ".", "..") and "/" not in name and "%" not in name
+
+
+NAMESPACES = Resource("", "v1", "Namespace", "namespaces", KubeObject, namespaced=False)
