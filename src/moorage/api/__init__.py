@@ -1,0 +1,1 @@
+"""Resource types, their names and keys, and the CRDs made from them."""

@@ -1,0 +1,175 @@
+"""What claims and addresses have in common, whichever dialect they are written in."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import msgspec
+
+from moorage.addresses import Block
+from moorage.api import keys
+from moorage.api.references import Assignment, ClaimKey, PoolKey
+from moorage.kube.objects import Json, KubeObject, Model, Resource
+
+
+class Movable(KubeObject):
+    @property
+    def marked(self) -> bool:
+        """Whether `clusterctl move` has copied this object elsewhere and is about to delete it here."""
+        return keys.DELETE_FOR_MOVE in self.metadata.annotations
+
+    @property
+    def paused(self) -> bool:
+        return keys.PAUSED in self.metadata.annotations
+
+
+class Binding(Model):
+    """The value of the binding annotation. Users can write it too, so it is checked before use."""
+
+    claim: str
+    """`namespace/name`, so that a copy of the manifest under another name does not inherit it."""
+    pool: str
+    network: str
+    assignment: Assignment
+    allocated_to: str | None = None
+    """The UID under which the address was allocated. None if it was adopted."""
+
+    def encode(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+
+class Claim(Movable):
+    KIND: ClassVar[str]
+
+    @property
+    def pool(self) -> PoolKey:
+        raise NotImplementedError
+
+    @property
+    def address_name(self) -> str | None:
+        """The IPAddress that the status shows."""
+        raise NotImplementedError
+
+    @property
+    def explanation(self) -> str | None:
+        """What the status says about why the claim is not served."""
+        raise NotImplementedError
+
+    @property
+    def cluster_name(self) -> str | None:
+        return self.metadata.labels.get(keys.CLUSTER_NAME) or None
+
+    @property
+    def key(self) -> ClaimKey:
+        return ClaimKey(self.KIND, self.metadata.namespace, self.metadata.name)
+
+    @property
+    def has_provider_finalizer(self) -> bool:
+        return not keys.CLAIM_FINALIZERS.isdisjoint(self.metadata.finalizers)
+
+    @property
+    def consumer_finalizers(self) -> set[str]:
+        return set(self.metadata.finalizers) - keys.CLAIM_FINALIZERS - keys.GARBAGE_COLLECTOR_FINALIZERS
+
+    @property
+    def let_go(self) -> bool:
+        """Deleted, with no consumer still protecting it. Once true, it stays true."""
+        return self.terminating and not self.consumer_finalizers
+
+    @property
+    def binding(self) -> Binding | None:
+        """None if the annotation is absent, unreadable, or was written for another claim."""
+        written = self._written_binding
+        return written if written and (written.claim, written.pool) == self._binding_subject else None
+
+    @property
+    def binding_is_unreadable(self) -> bool:
+        if keys.BINDING not in self.metadata.annotations:
+            return False
+        return self._written_binding is None or (self.binding is not None and self.block is None)
+
+    @cached_property
+    def block(self) -> Block | None:
+        """What the binding annotation names."""
+        return self.binding.assignment.block(self.pool) if self.binding else None
+
+    @property
+    def allocated_here(self) -> bool:
+        """Whether the address was first given to this very object, not one it was copied from."""
+        return self.binding is not None and self.binding.allocated_to == self.uid
+
+    def bind(self, network: str, assignment: Assignment, allocated_to: str | None) -> Binding:
+        return Binding(*self._binding_subject, network, assignment, allocated_to)
+
+    @property
+    def _binding_subject(self) -> tuple[str, str]:
+        return f"{self.namespace}/{self.name}", f"{self.pool.kind}/{self.pool.name}"
+
+    @cached_property
+    def _written_binding(self) -> Binding | None:
+        try:
+            return msgspec.json.decode(self.metadata.annotations.get(keys.BINDING, ""), type=Binding)
+        except (msgspec.DecodeError, RecursionError):
+            return None
+
+
+class Address(Movable):
+    CLAIM_KIND: ClassVar[str]
+
+    @property
+    def pool(self) -> PoolKey:
+        raise NotImplementedError
+
+    @property
+    def claim(self) -> ClaimKey:
+        raise NotImplementedError
+
+    @property
+    def assignment(self) -> Assignment:
+        raise NotImplementedError
+
+    @cached_property
+    def block(self) -> Block | None:
+        return self.assignment.block(self.pool)
+
+    @property
+    def claim_uids(self) -> list[str]:
+        """The UIDs this address says its claim has. After a move the two marks disagree."""
+        uids = [owner.uid for owner in self.metadata.owner_references if owner.kind == self.CLAIM_KIND]
+        if annotated := self.metadata.annotations.get(keys.CLAIM_UID):
+            uids.append(annotated)
+        return uids
+
+    @property
+    def label(self) -> str:
+        return f"IPAddress {self.namespace}/{self.name}"
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why a claim is not served, and what to do about it."""
+
+    reason: str
+    message: str
+    failure: bool = True
+    """False for waits that end by themselves or that somebody asked for."""
+
+
+@dataclass(frozen=True)
+class Dialect(ABC):
+    """One way of writing claims and addresses, at the versions a cluster serves."""
+
+    claims: Resource[Claim]
+    addresses: Resource[Address]
+
+    @abstractmethod
+    def address_spec(self, claim: Claim, assignment: Assignment) -> Json: ...
+
+    @abstractmethod
+    def bound_status(self, claim: Claim, assignment: Assignment) -> Json | None:
+        """The patch that makes the status show the address. None if it already does."""
+
+    @abstractmethod
+    def waiting_status(self, claim: Claim, why: Explanation) -> Json | None:
+        """The patch that makes the status explain a wait. None if there is nothing to change."""

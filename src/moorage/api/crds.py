@@ -1,0 +1,129 @@
+"""CustomResourceDefinitions."""
+
+from collections.abc import Mapping, Sequence
+
+from moorage.api import cluster_api, in_cluster, keys
+from moorage.api.clusters import CLUSTERS
+from moorage.api.records import RECORDS
+from moorage.api.schema import schema_of
+from moorage.kube.discovery import DEFINITIONS
+from moorage.kube.objects import Json, KubeObject, Resource
+
+_SEEN_BY_CLUSTERCTL = {keys.CLUSTERCTL: ""}
+_MOVED_WITH_ALL_IT_OWNS = _SEEN_BY_CLUSTERCTL | {keys.MOVE_HIERARCHY: ""}
+
+_READY = '.status.conditions[?(@.type=="Ready")]'
+
+
+def _column(name: str, path: str, kind: str = "string", *, wide: bool = False) -> Json:
+    return {"name": name, "type": kind, "jsonPath": path} | ({"priority": 1} if wide else {})
+
+
+def _definition(
+    resource: Resource[KubeObject],
+    columns: Sequence[Json],
+    labels: Mapping[str, str],
+    schema: Json | None = None,
+    category: str = "cluster-api",
+) -> Json:
+    schema = schema or schema_of(resource.model)
+    version = {
+        "name": resource.version,
+        "served": True,
+        "storage": True,
+        "schema": {"openAPIV3Schema": schema},
+        "additionalPrinterColumns": [*columns, _column("Age", ".metadata.creationTimestamp", "date")],
+    }
+    if "status" in schema["properties"]:
+        version["subresources"] = {"status": {}}
+    names = {
+        "kind": resource.kind,
+        "listKind": f"{resource.kind}List",
+        "plural": resource.plural,
+        "singular": resource.kind.lower(),
+        "categories": [category],
+    }
+    return DEFINITIONS.manifest(
+        {"name": resource.qualified_name} | ({"labels": dict(labels)} if labels else {}),
+        spec={
+            "group": resource.group,
+            "scope": "Namespaced" if resource.namespaced else "Cluster",
+            "names": names,
+            "versions": [version],
+        },
+    )
+
+
+def own_crds() -> list[Json]:
+    """Moorage's own group. Records lack clusterctl's label on purpose: they are rebuilt, not moved."""
+    columns = [
+        _column("Address", ".spec.assignment.address"),
+        _column("State", ".spec.state"),
+        _column("Namespace", ".spec.claim.namespace"),
+        _column("Claim", ".spec.claim.name"),
+        _column("Pool", ".spec.pool.name"),
+        _column("Network", ".spec.network", wide=True),
+        _column("Until", ".spec.until", wide=True),
+    ]
+    records = _definition(RECORDS, columns, {}, category="moorage")
+    records["spec"]["versions"][0]["selectableFields"] = [
+        {"jsonPath": path} for path in (".spec.state", ".spec.pool.name", ".spec.claim.name")
+    ]
+    return [records]
+
+
+def pool_crds() -> list[Json]:
+    """The kinds that Moorage serves in place of other providers."""
+    usage = [
+        *(
+            _column(count, f".status.ipAddresses.{count.lower()}", "integer")
+            for count in ("Total", "Free", "Used", "Held")
+        ),
+        _column("Ready", f"{_READY}.status"),
+        _column("Message", f"{_READY}.message", wide=True),
+    ]
+    entries = {
+        in_cluster.IP_POOLS: "Addresses",
+        in_cluster.GLOBAL_IP_POOLS: "Addresses",
+        in_cluster.PREFIX_POOLS: "Prefixes",
+        in_cluster.GLOBAL_PREFIX_POOLS: "Prefixes",
+    }
+    return [
+        _definition(resource, [_column(title, f".spec.{title.lower()}"), *usage], _MOVED_WITH_ALL_IT_OWNS)
+        for resource, title in entries.items()
+    ]
+
+
+def stand_in_crds(version: str = cluster_api.VERSIONS[0]) -> list[Json]:
+    """Small substitutes for the CRDs that Cluster API installs. For sandboxes only."""
+    position = cluster_api.VERSIONS.index(version)
+    pool = _column("Pool", ".spec.poolRef.name")
+    anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    return [
+        _definition(
+            cluster_api.CLAIMS[position],
+            [pool, _column("Ready", f"{_READY}.status"), _column("Message", f"{_READY}.message")],
+            _SEEN_BY_CLUSTERCTL,
+            _with_fixed_spec(cluster_api.CLAIMS[position]),
+        ),
+        _definition(
+            cluster_api.ADDRESSES[position],
+            [_column("Address", ".spec.address"), pool],
+            _SEEN_BY_CLUSTERCTL,
+            _with_fixed_spec(cluster_api.ADDRESSES[position]),
+        ),
+        _definition(
+            CLUSTERS[position],
+            [_column("Paused", ".spec.paused", "boolean")],
+            _SEEN_BY_CLUSTERCTL,
+            {"type": "object", "properties": {"spec": anything, "status": anything}},
+        ),
+    ]
+
+
+def _with_fixed_spec(resource: Resource[KubeObject]) -> Json:
+    """In a real cluster, Cluster API's webhook refuses these changes."""
+    schema = schema_of(resource.model)
+    rule = {"rule": "self == oldSelf", "message": "spec cannot be changed"}
+    schema["properties"]["spec"]["x-kubernetes-validations"] = [rule]
+    return schema

@@ -1,0 +1,77 @@
+"""The in-cluster provider's pool kinds, at v1alpha2."""
+
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from moorage.api.pools import PoolObject
+from moorage.api.references import CLUSTER_API_IPAM
+from moorage.kube.objects import Model, Resource
+
+_Gateway = Annotated[str, Meta(description="Copied to each address.")]
+
+
+class IPPoolSpec(Model):
+    addresses: Annotated[
+        tuple[str, ...],
+        Meta(description="Addresses, ranges (a-b) and CIDRs to hand out.", extra={"required": True}),
+    ] = ()
+    prefix: Annotated[
+        int | None,
+        Meta(description="The subnet's prefix length.", extra_json_schema={"minimum": 0, "maximum": 128}),
+    ] = None
+    gateway: _Gateway = ""
+    excluded_addresses: Annotated[
+        tuple[str, ...], Meta(description="Addresses, ranges and CIDRs never to hand out.")
+    ] = ()
+    allocate_reserved: Annotated[
+        bool, Meta(description="Also hand out the subnet's network and broadcast addresses.")
+    ] = msgspec.field(default=False, name="allocateReservedIPAddresses")
+    address_reuse_grace_period_seconds: Annotated[
+        int | None,
+        Meta(
+            description="How long a released address rests before it is handed out again.",
+            extra_json_schema={"minimum": 0, "format": "int32"},
+        ),
+    ] = None
+
+
+class InClusterIPPool(PoolObject):
+    """A pool of single addresses."""
+
+    spec: IPPoolSpec | None = None
+
+
+class PrefixPoolSpec(Model):
+    prefixes: Annotated[
+        tuple[str, ...], Meta(description="IPv6 CIDRs to cut blocks from.", extra={"required": True})
+    ] = ()
+    allocation_prefix_length: Annotated[
+        int,
+        Meta(
+            description="The prefix length of each block.",
+            extra_json_schema={"minimum": 1, "maximum": 128, "default": 64},
+        ),
+    ] = 64
+    gateway: _Gateway = ""
+    excluded_prefixes: Annotated[
+        tuple[str, ...], Meta(description="Addresses, ranges and CIDRs that no block may touch.")
+    ] = ()
+
+
+class InClusterPrefixPool(PoolObject):
+    """A pool of IPv6 prefixes."""
+
+    spec: PrefixPoolSpec | None = None
+
+
+def _resource(kind: str, model: type[PoolObject]) -> Resource[PoolObject]:
+    namespaced = not kind.startswith("Global")
+    return Resource(CLUSTER_API_IPAM, "v1alpha2", kind, f"{kind.lower()}s", model, namespaced)
+
+
+IP_POOLS = _resource("InClusterIPPool", InClusterIPPool)
+GLOBAL_IP_POOLS = _resource("GlobalInClusterIPPool", InClusterIPPool)
+PREFIX_POOLS = _resource("InClusterPrefixPool", InClusterPrefixPool)
+GLOBAL_PREFIX_POOLS = _resource("GlobalInClusterPrefixPool", InClusterPrefixPool)

@@ -1,0 +1,42 @@
+"""Labels, annotations and finalizers. Clusters store these, so none may change."""
+
+GROUP = "ipam.moorage.dev"
+
+# Set by users.
+NETWORK = f"{GROUP}/network"
+"""Label on a pool. A label, because a move wipes annotations."""
+REQUESTED_ADDRESS = f"{GROUP}/requested-address"
+DRAINING = f"{GROUP}/draining"
+REUSE_DELAY = f"{GROUP}/reuse-delay"
+
+# Set by Moorage.
+BINDING = f"{GROUP}/binding"
+"""Annotation on a claim: the address it committed to. It travels when status and UID do not."""
+STAMP = f"{GROUP}/stamp"
+"""Annotation on a pool: the network its records are in, and the pool's UID at the time."""
+INSTALLATION = f"{GROUP}/installation"
+"""Label on an IPAddress: the UID of `kube-system` in the cluster where Moorage took charge of it."""
+CLAIM_UID = f"{GROUP}/claim-uid"
+"""Annotation on an IPAddress. The owner reference says the same, but can vanish."""
+PREFIX_LENGTH = f"{GROUP}/prefix-length"
+"""Label on a record: 32 or 128 for one address, less for a prefix."""
+
+# Cluster API's.
+CLUSTER_NAME = "cluster.x-k8s.io/cluster-name"
+PAUSED = "cluster.x-k8s.io/paused"
+WATCH_FILTER = "cluster.x-k8s.io/watch-filter"
+CLUSTERCTL = "clusterctl.cluster.x-k8s.io"
+MOVE = f"{CLUSTERCTL}/move"
+MOVE_HIERARCHY = f"{CLUSTERCTL}/move-hierarchy"
+DELETE_FOR_MOVE = f"{CLUSTERCTL}/delete-for-move"
+
+# The replaced providers'. Moorage uses the same, so that going back stays possible.
+IN_CLUSTER_POOL_FINALIZER = "ipam.cluster.x-k8s.io/ProtectPool"
+IN_CLUSTER_CLAIM_FINALIZER = "ipam.cluster.x-k8s.io/ReleaseAddress"
+IN_CLUSTER_ADDRESS_FINALIZER = "ipam.cluster.x-k8s.io/ProtectAddress"
+
+CLAIM_FINALIZERS = frozenset({IN_CLUSTER_CLAIM_FINALIZER})
+ADDRESS_FINALIZERS = frozenset({IN_CLUSTER_ADDRESS_FINALIZER})
+
+GARBAGE_COLLECTOR_FINALIZERS = frozenset({"foregroundDeletion", "orphan"})
+"""The collector waits for our objects to go, so waiting for it would deadlock."""

@@ -1,0 +1,117 @@
+"""AddressRecord: one for each address in use, named so that the API server refuses a second."""
+
+import hashlib
+import re
+from enum import StrEnum
+from functools import cached_property
+from typing import Annotated
+
+from msgspec import Meta
+
+from moorage.addresses import Block, format_address, is_ipv4
+from moorage.api import keys
+from moorage.api.references import Assignment, ClaimKey, PoolKey
+from moorage.kube.objects import Json, KubeObject, Model, Resource
+
+_PLAIN_NETWORK = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
+
+
+class State(StrEnum):
+    PENDING = "Pending"
+    BOUND = "Bound"
+    RESTING = "Resting"
+    MOVED_AWAY = "MovedAway"
+    ORPHANED = "Orphaned"
+    STRANDED = "Stranded"
+
+    @property
+    def held(self) -> bool:
+        """Whether the address is kept back although no claim here is using it."""
+        return self not in (State.PENDING, State.BOUND)
+
+
+class Holder(Model):
+    kind: str
+    namespace: str
+    name: str
+    uid: str
+
+    @classmethod
+    def of(cls, key: ClaimKey, uid: str) -> "Holder":
+        return cls(*key, uid)
+
+
+class Source(Model):
+    api_group: str
+    kind: str
+    namespace: str
+    name: str
+
+
+_Time = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
+
+
+class RecordSpec(Model):
+    network: Annotated[str, Meta(description="Within a network, an address has one holder.")]
+    assignment: Annotated[Assignment, Meta(description="What the claim's IPAddress says.")]
+    claim: Annotated[Holder, Meta(description="The claim that holds the address, or last did.")]
+    pool: Source
+    # Not in a status: backup tools drop that, and a record is created with its state.
+    state: State
+    until: Annotated[_Time | None, Meta(description="When a Resting or Orphaned address is freed.")] = None
+
+
+class AddressRecord(KubeObject):
+    """Written by Moorage: who holds one address in one network. Deleting it frees the address."""
+
+    spec: RecordSpec
+
+    @property
+    def state(self) -> State:
+        return self.spec.state
+
+    @property
+    def is_pending(self) -> bool:
+        return self.spec.state is State.PENDING
+
+    @property
+    def claim(self) -> ClaimKey:
+        return ClaimKey(self.spec.claim.kind, self.spec.claim.namespace, self.spec.claim.name)
+
+    @property
+    def claim_uid(self) -> str:
+        return self.spec.claim.uid
+
+    @cached_property
+    def pool(self) -> PoolKey:
+        pool = self.spec.pool
+        return PoolKey(pool.api_group, pool.kind, pool.namespace, pool.name)
+
+    @cached_property
+    def block(self) -> Block | None:
+        return self.spec.assignment.block(self.pool)
+
+
+RECORDS = Resource(keys.GROUP, "v1alpha1", "AddressRecord", "addressrecords", AddressRecord, namespaced=False)
+
+
+def network_slug(network: str) -> str:
+    """The network as it is written in names and labels. No two networks share one."""
+    if _PLAIN_NETWORK.fullmatch(network):
+        return network
+    readable = re.sub(r"[^a-z0-9]+", "-", network.lower())[:44].strip("-") or "network"
+    return f"{readable}.{hashlib.sha256(network.encode()).hexdigest()[:16]}"
+
+
+def record_name(network: str, block: Block) -> str:
+    if is_ipv4(block.first):
+        address = format_address(block.first).replace(".", "-")
+    else:
+        address = "-".join(f"{block.first >> shift & 0xFFFF:x}" for shift in range(112, -1, -16))
+    length = f"-p{block.prefix_length}" if block.host_bits else ""
+    return f"{network_slug(network)}.{address}{length}"
+
+
+def record_manifest(spec: RecordSpec, block: Block) -> Json:
+    labels = {keys.NETWORK: network_slug(spec.network), keys.PREFIX_LENGTH: str(block.prefix_length)}
+    return RECORDS.manifest({"name": record_name(spec.network, block), "labels": labels}, spec=spec.to_json())

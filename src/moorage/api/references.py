@@ -1,0 +1,65 @@
+"""How pools and claims are named, and what a claim is given."""
+
+from typing import NamedTuple
+
+from moorage.addresses import AddressError, Block, parse_address, subnet_of
+from moorage.kube.objects import Model
+
+CLUSTER_API_IPAM = "ipam.cluster.x-k8s.io"
+
+_CLUSTER_SCOPED_POOLS = {
+    (CLUSTER_API_IPAM, "GlobalInClusterIPPool"),
+    (CLUSTER_API_IPAM, "GlobalInClusterPrefixPool"),
+}
+_PREFIX_POOLS = {
+    (CLUSTER_API_IPAM, "InClusterPrefixPool"),
+    (CLUSTER_API_IPAM, "GlobalInClusterPrefixPool"),
+}
+
+
+class PoolKey(NamedTuple):
+    group: str
+    kind: str
+    namespace: str
+    name: str
+
+    @classmethod
+    def seen_from(cls, namespace: str, group: str, kind: str, name: str) -> "PoolKey":
+        """The pool that a reference means when it is made in `namespace`."""
+        return cls(group, kind, "" if (group, kind) in _CLUSTER_SCOPED_POOLS else namespace, name)
+
+    @property
+    def gives_prefixes(self) -> bool:
+        return (self.group, self.kind) in _PREFIX_POOLS
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
+
+
+class ClaimKey(NamedTuple):
+    """A claim's name. Over time it may stand for several claims, each with its own UID."""
+
+    kind: str
+    namespace: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}"
+
+
+class Assignment(Model):
+    """All that an IPAddress says, spelt as it says it: its spec cannot be changed later."""
+
+    address_name: str
+    address: str
+    prefix: int
+    gateway: str | None = None
+    dns_servers: tuple[str, ...] = ()
+
+    def block(self, pool: PoolKey) -> Block | None:
+        """What the holder occupies, or None if the address cannot be read."""
+        try:
+            address = parse_address(self.address)
+            return subnet_of(address, self.prefix) if pool.gives_prefixes else Block(address)
+        except AddressError:
+            return None

@@ -1,0 +1,1 @@
+"""What each pool kind may hand out. No I/O."""

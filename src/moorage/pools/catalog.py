@@ -1,0 +1,44 @@
+"""Every pool kind and dialect that Moorage can serve, and which of them a cluster has."""
+
+from collections.abc import Collection
+from enum import StrEnum
+
+from moorage.api import cluster_api
+from moorage.api.clusters import CLUSTERS
+from moorage.api.records import RECORDS
+from moorage.kube.client import Client
+from moorage.kube.discovery import discover
+from moorage.kube.objects import KubeObject, Resource
+from moorage.pools import in_cluster
+from moorage.pools.installed import Installed
+
+
+class Family(StrEnum):
+    IN_CLUSTER = "in-cluster"
+
+
+KINDS = {Family.IN_CLUSTER: in_cluster.KINDS}
+
+RESOURCES: list[Resource[KubeObject]] = [
+    RECORDS,
+    *CLUSTERS,
+    *cluster_api.CLAIMS,
+    *cluster_api.ADDRESSES,
+    *(kind.resource for kinds in KINDS.values() for kind in kinds),
+]
+
+
+async def find_installed(client: Client, families: Collection[Family] = tuple(Family)) -> Installed:
+    served = await discover(client, RESOURCES)
+    wanted = [kind for family in families for kind in KINDS[family]]
+    claim_kinds = {claim_kind for kind in wanted for claim_kind in kind.marks}
+    dialects = [cluster_api.ClusterApiDialect.served_by(served)]
+    return Installed(
+        kinds=tuple(kind for kind in wanted if kind.resource in served),
+        dialects=tuple(each for each in dialects if each and each.claims.kind in claim_kinds),
+        clusters=served.first(CLUSTERS),
+        has_records=RECORDS in served,
+        status_fields={
+            kind.resource.kind: served.status_fields(kind.resource) for kind in wanted if kind.resource in served
+        },
+    )

@@ -1,0 +1,131 @@
+"""The in-cluster provider's pools of addresses and of IPv6 prefixes."""
+
+from moorage.addresses import AddressError, Block, Span, SpanSet, is_ipv4, parse_cidr, subnet_of
+from moorage.api import in_cluster, keys
+from moorage.api.cluster_api import IPAddressClaim
+from moorage.api.in_cluster import InClusterIPPool, InClusterPrefixPool, IPPoolSpec, PrefixPoolSpec
+from moorage.api.pools import PoolObject
+from moorage.pools.kind import Marks, PoolKind
+from moorage.pools.layout import Layout, Review, Segment
+
+
+class AddressPoolKind(PoolKind):
+    def layout(self, pool: PoolObject, review: Review) -> Layout | None:
+        spec = _address_spec(pool)
+        if not spec.addresses:
+            review.errors.append("spec.addresses: list at least one address, range or CIDR")
+        entries = review.entries("spec.addresses", spec.addresses)
+        excluded = review.entries("spec.excludedAddresses", spec.excluded_addresses)
+        gateway = _gateway(spec.gateway, review)
+        if not entries:
+            return None
+        ipv4 = is_ipv4(next(iter(entries.values())).first)
+        if not _one_family(entries | excluded | gateway, ipv4, review):
+            return None
+        try:
+            subnet = subnet_of(min(entries.values()).first, spec.prefix or 0)
+        except AddressError as error:
+            review.errors.append(f"spec.prefix: {error}")
+            return None
+        within = SpanSet([subnet.span])
+        named = f"{Block(subnet.first)}/{subnet.prefix_length}"
+        review.errors += [
+            f"{label} lies outside {named}, the subnet of the lowest address and spec.prefix"
+            for label, span in entries.items()
+            if not within.covers(span)
+        ]
+        if review.errors:
+            return None
+
+        if spec.prefix is None:
+            review.warnings.append("spec.prefix is missing, which means /0; set the subnet's prefix length")
+        review.warnings += [
+            f"{label} is outside the subnet {named}"
+            for label, span in (gateway | excluded).items()
+            if not within.meets(span)
+        ]
+        reserved = SpanSet.of_addresses(() if spec.allocate_reserved else subnet.reserved)
+        addresses = SpanSet(entries.values()) - SpanSet((excluded | gateway).values()) - reserved
+        _warn_if_empty(addresses, review)
+        return Layout((Segment(addresses, subnet.prefix_length, spec.gateway.strip() or None),), within)
+
+    def reuse_delay(self, pool: PoolObject) -> float | None:
+        return _address_spec(pool).address_reuse_grace_period_seconds
+
+
+class PrefixPoolKind(PoolKind):
+    def layout(self, pool: PoolObject, review: Review) -> Layout | None:
+        assert isinstance(pool, InClusterPrefixPool)
+        spec = pool.spec or PrefixPoolSpec()
+        length = spec.allocation_prefix_length
+        if not 1 <= length <= 128:
+            review.errors.append(f"spec.allocationPrefixLength: {length} is not between 1 and 128")
+        if not spec.prefixes:
+            review.errors.append("spec.prefixes: list at least one IPv6 CIDR")
+        prefixes = [
+            review.parse(f"spec.prefixes[{index}]", lambda text: _parent_prefix(text, length), text)
+            for index, text in enumerate(spec.prefixes)
+        ]
+        excluded = review.entries("spec.excludedPrefixes", spec.excluded_prefixes)
+        gateway = _gateway(spec.gateway, review)
+        _one_family(excluded | gateway, False, review)
+        if review.errors:
+            return None
+
+        subnets = SpanSet(prefix.span for prefix in prefixes if prefix)
+        if length == 128:
+            review.warnings.append("spec.allocationPrefixLength is 128; an IP pool suits single addresses")
+            review.warnings += [
+                f"{label} can be handed out; exclude it" for label, span in gateway.items() if subnets.meets(span)
+            ]
+        host_bits = 128 - length
+        blocks = (subnets - SpanSet(excluded.values())).whole_blocks(host_bits)
+        _warn_if_empty(blocks, review)
+        return Layout((Segment(blocks, length, spec.gateway.strip() or None),), subnets, host_bits)
+
+
+def _address_spec(pool: PoolObject) -> IPPoolSpec:
+    assert isinstance(pool, InClusterIPPool)
+    return pool.spec or IPPoolSpec()
+
+
+def _gateway(text: str, review: Review) -> dict[str, Span]:
+    address = review.address("spec.gateway", text)
+    return {} if address is None else {f"spec.gateway: {text!r}": Block(address).span}
+
+
+def _one_family(entries: dict[str, Span], ipv4: bool, review: Review) -> bool:
+    family = "IPv4" if ipv4 else "IPv6"
+    strays = [label for label, span in entries.items() if is_ipv4(span.first) != ipv4]
+    review.errors += [f"{label} is not {family}, as the pool is" for label in strays]
+    return not strays
+
+
+def _parent_prefix(text: str, allocation_length: int) -> Block:
+    prefix, written = parse_cidr(text)
+    if is_ipv4(written):
+        raise AddressError(f"{text!r} is not IPv6")
+    if written != prefix.first:
+        raise AddressError(f"{text!r} has host bits set; its network is {prefix}")
+    if prefix.prefix_length > allocation_length:
+        raise AddressError(f"{text!r} is smaller than one /{allocation_length} block")
+    return prefix
+
+
+def _warn_if_empty(addresses: SpanSet, review: Review) -> None:
+    if not addresses:
+        review.warnings.append("nothing is left to hand out once the exclusions are taken away")
+
+
+_MARKS = {
+    IPAddressClaim.KIND: Marks(
+        keys.IN_CLUSTER_CLAIM_FINALIZER, keys.IN_CLUSTER_ADDRESS_FINALIZER, claim_controls_address=True
+    )
+}
+
+KINDS: tuple[PoolKind, ...] = (
+    AddressPoolKind(in_cluster.IP_POOLS, keys.IN_CLUSTER_POOL_FINALIZER, _MARKS),
+    AddressPoolKind(in_cluster.GLOBAL_IP_POOLS, keys.IN_CLUSTER_POOL_FINALIZER, _MARKS),
+    PrefixPoolKind(in_cluster.PREFIX_POOLS, keys.IN_CLUSTER_POOL_FINALIZER, _MARKS),
+    PrefixPoolKind(in_cluster.GLOBAL_PREFIX_POOLS, keys.IN_CLUSTER_POOL_FINALIZER, _MARKS),
+)

@@ -1,0 +1,77 @@
+"""What the lifecycle asks of a pool kind."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import msgspec
+
+from moorage.addresses import Block
+from moorage.api import keys
+from moorage.api.claims import Claim
+from moorage.api.pools import Counts, PoolObject, PoolStatus
+from moorage.api.references import PoolKey
+from moorage.kube.conditions import Condition, with_condition
+from moorage.kube.objects import Json, Resource
+from moorage.pools.layout import Layout, Review
+
+HELD_CONDITION = "AddressesHeld"
+
+
+@dataclass(frozen=True)
+class Marks:
+    """What the replaced provider leaves on the claims and addresses of one dialect."""
+
+    claim_finalizer: str
+    address_finalizer: str
+    claim_controls_address: bool
+    """Whether owner references carry `controller` and `blockOwnerDeletion`."""
+
+
+@dataclass(frozen=True)
+class Usage:
+    counts: Counts
+    ready: Condition
+    held: Condition | None
+
+
+@dataclass(frozen=True)
+class PoolKind(ABC):
+    resource: Resource[PoolObject]
+    finalizer: str
+    marks: Mapping[str, Marks]
+    """By the kind of claim. Claims of other kinds are not served."""
+
+    def key(self, pool: PoolObject) -> PoolKey:
+        return PoolKey(self.resource.group, self.resource.kind, pool.namespace, pool.name)
+
+    @abstractmethod
+    def layout(self, pool: PoolObject, review: Review) -> Layout | None:
+        """None if the spec is at fault, and then `review` says where."""
+
+    def reuse_delay(self, pool: PoolObject) -> float | None:
+        """The delay that the spec sets, for kinds that have such a field."""
+        return None
+
+    def address_name(self, pool: PoolObject, claim: Claim, block: Block) -> str:
+        return claim.name
+
+    def address_labels(self, claim: Claim) -> dict[str, str]:
+        return {keys.CLUSTER_NAME: claim.cluster_name} if claim.cluster_name else {}
+
+    def status_patch(self, pool: PoolObject, usage: Usage, fields: frozenset[str]) -> Json:
+        """What differs from the pool's status, among the fields its CRD would keep."""
+        status = pool.status or PoolStatus()
+        patch: Json = {}
+        counts = {name: n for name, n in usage.counts.to_json().items() if f"ipAddresses.{name}" in fields}
+        if counts and counts != (status.ip_addresses.to_json() if status.ip_addresses else {}):
+            patch["ipAddresses"] = counts
+        if "conditions" in fields:
+            conditions = with_condition(status.conditions, usage.ready)
+            if usage.held:
+                conditions = with_condition(conditions, usage.held)
+            else:
+                conditions = tuple(each for each in conditions if each.type != HELD_CONDITION)
+            if conditions != status.conditions:
+                patch["conditions"] = msgspec.to_builtins(conditions)
+        return patch

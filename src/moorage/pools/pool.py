@@ -1,0 +1,199 @@
+"""A pool as the lifecycle sees it: its spec, labels and annotations, read once."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from moorage.addresses import (
+    AddressError,
+    Block,
+    SpanSet,
+    format_address,
+    parse_address,
+    parse_cidr,
+    subnet_of,
+)
+from moorage.api import keys
+from moorage.api.claims import Claim
+from moorage.api.pools import PoolObject
+from moorage.api.references import Assignment, PoolKey
+from moorage.kube.timing import parse_duration
+from moorage.pools.kind import PoolKind
+from moorage.pools.layout import Layout, Review
+
+DEFAULT_NETWORK = "default"
+
+
+class NetworkScope(StrEnum):
+    """Which pools without a network label share a network."""
+
+    CLUSTER = "cluster"
+    NAMESPACE = "namespace"
+    POOL = "pool"
+
+    def network_of(self, pool: PoolKey) -> str:
+        # No label value has a colon, so these cannot be taken for a named network.
+        if self is NetworkScope.POOL:
+            return f"pool:{pool.kind}/{pool.namespace}/{pool.name}"
+        if self is NetworkScope.NAMESPACE and pool.namespace:
+            return f"namespace:{pool.namespace}"
+        return DEFAULT_NETWORK
+
+
+class UnusableRequest(Exception):
+    """The claim asks for an address that its pool would not give, whoever holds what."""
+
+
+@dataclass(frozen=True)
+class Pool:
+    kind: PoolKind
+    object: PoolObject
+    layout: Layout | None
+    """None if there are errors."""
+    errors: tuple[str, ...]
+    warnings: tuple[str, ...]
+    wanted_network: str
+    draining: SpanSet
+    reuse_delay: float
+
+    @classmethod
+    def read(cls, kind: PoolKind, pool: PoolObject, scope: NetworkScope = NetworkScope.CLUSTER) -> "Pool":
+        review = Review()
+        annotations = pool.metadata.annotations
+        layout = kind.layout(pool, review)
+        entries = [text.strip() for text in annotations.get(keys.DRAINING, "").split(",") if text.strip()]
+        draining = review.entries(f"annotation {keys.DRAINING}", entries)
+        if layout:
+            idle = (label for label, span in draining.items() if not layout.addresses.meets(span))
+            review.warnings += [f"{label} drains nothing that the pool hands out" for label in idle]
+        delay = kind.reuse_delay(pool)
+        if delay is None and keys.REUSE_DELAY in annotations:
+            delay = review.parse(f"annotation {keys.REUSE_DELAY}", parse_duration, annotations[keys.REUSE_DELAY])
+        return cls(
+            kind,
+            pool,
+            None if review.errors else layout,
+            tuple(review.errors),
+            tuple(review.warnings),
+            pool.metadata.labels.get(keys.NETWORK) or scope.network_of(kind.key(pool)),
+            SpanSet(draining.values()),
+            delay or 0,
+        )
+
+    @cached_property
+    def key(self) -> PoolKey:
+        return self.kind.key(self.object)
+
+    @cached_property
+    def stamped_network(self) -> str | None:
+        stamp = self.object.stamp
+        return stamp.network if stamp and stamp.uid == self.object.uid else None
+
+    @property
+    def network(self) -> str:
+        """The network that this pool's records belong in now."""
+        return self.stamped_network or self.wanted_network
+
+    @property
+    def settled(self) -> bool:
+        """Stamped, and not on its way to another network."""
+        return self.stamped_network == self.wanted_network
+
+    @property
+    def arrived(self) -> bool:
+        """Whether a move or restore seems to have brought the pool, perhaps ahead of its claims."""
+        pool = self.object
+        if pool.stamp:
+            return self.stamped_network is None
+        return self.kind.finalizer in pool.metadata.finalizers and pool.status is None and not pool.marked
+
+    @cached_property
+    def on_offer(self) -> tuple[SpanSet, ...]:
+        """For each segment, the whole blocks that a claim with no wish of its own may get."""
+        if self.layout is None:
+            return ()
+        withheld = self.draining | SpanSet(block.span for block in self.layout.preallocations.values())
+        host_bits = self.layout.host_bits
+        return tuple((each.addresses - withheld).whole_blocks(host_bits) for each in self.layout.segments)
+
+    def offers(self, block: Block, wanted: Block | None) -> bool:
+        """Whether a claim that wants `wanted` may have this block, if nobody holds it."""
+        if wanted is not None:
+            return block == wanted
+        fits = self.layout is not None and block.host_bits == self.layout.host_bits
+        return fits and any(addresses.covers(block.span) for addresses in self.on_offer)
+
+    def wanted_by(self, claim: Claim) -> Block | None:
+        """The one block this claim must get, if it requests one or has one pre-allocated."""
+        assert self.layout is not None
+        preallocated = self.layout.preallocations.get(claim.name)
+        requested = self.requested_by(claim)
+        if requested and preallocated and requested != preallocated:
+            raise UnusableRequest(f"it requests {requested}, but {self.key} pre-allocates it {preallocated}")
+        wanted = requested or preallocated
+        if wanted is None:
+            return None
+        if self.layout.segment_of(wanted) is None:
+            raise UnusableRequest(f"{wanted} is not among the addresses that {self.key} hands out")
+        if self.draining.meets(wanted.span):
+            raise UnusableRequest(f"{wanted} is in a range that {self.key} is draining")
+        if wanted != preallocated and wanted in self._preallocated_to:
+            raise UnusableRequest(f"{self.key} pre-allocates {wanted} to {self._preallocated_to[wanted]!r}")
+        return wanted
+
+    def requested_by(self, claim: Claim) -> Block | None:
+        text = claim.metadata.annotations.get(keys.REQUESTED_ADDRESS, "")
+        if not text.strip():
+            return None
+        try:
+            return self._read_request(text)
+        except AddressError as error:
+            raise UnusableRequest(f"annotation {keys.REQUESTED_ADDRESS}: {error}") from None
+
+    def _read_request(self, text: str) -> Block:
+        host_bits = self.layout.host_bits if self.layout else 0
+        if not host_bits:
+            # `10.0.0.7/24` is how an interface's address is usually written.
+            return Block(parse_cidr(text)[1] if "/" in text else parse_address(text))
+        if "/" in text:
+            block, written = parse_cidr(text)
+        else:
+            written = parse_address(text)
+            block = subnet_of(written, 128 - host_bits)
+        if block.first != written:
+            raise AddressError(f"{text!r} is not the start of a block; {block} would be")
+        return block
+
+    @cached_property
+    def _preallocated_to(self) -> dict[Block, str]:
+        return {block: name for name, block in self.layout.preallocations.items()} if self.layout else {}
+
+    def assign(self, claim: Claim, block: Block) -> Assignment:
+        segment = self.layout.segment_of(block) if self.layout else None
+        assert segment is not None
+        name = self.kind.address_name(self.object, claim, block)
+        address = format_address(block.first)
+        return Assignment(name, address, segment.prefix, segment.gateway, segment.dns_servers)
+
+    def could_have_assigned(self, claim: Claim, assignment: Assignment) -> bool:
+        """Whether a binding annotation, which anybody may have written, is one this pool might make."""
+        block = assignment.block(self.key)
+        if self.layout is None or block is None:
+            return False
+        try:
+            subnet_of(block.first, assignment.prefix)
+            for address in filter(None, (assignment.gateway, *assignment.dns_servers)):
+                parse_address(address)
+        except AddressError:
+            return False
+        return (
+            block.host_bits == self.layout.host_bits
+            and self.layout.subnets.covers(block.span)
+            and assignment.address_name == self.kind.address_name(self.object, claim, block)
+        )
+
+    def overlaps(self, other: "Pool") -> bool:
+        """Whether the two may compete for an address. A pool that cannot be read may."""
+        if self.wanted_network != other.wanted_network and self.network != other.network:
+            return False
+        return not self.layout or not other.layout or self.layout.addresses.overlaps(other.layout.subnets)
