@@ -1,0 +1,43 @@
+"""Whose an IPAddress is. A matching name alone never decides."""
+
+from moorage.api import keys
+from moorage.api.claims import Address, Claim
+from moorage.lifecycle.context import Context
+
+
+def addresses_naming(context: Context, claim: Claim) -> list[Address]:
+    addresses = context.view.addresses_by_claim[claim.key]
+    return [address for address in addresses if address.pool == claim.pool and address.block]
+
+
+def belongs_to(context: Context, address: Address, claim: Claim) -> bool:
+    """Whether the address names this UID, or is the one that the claim is known to hold."""
+    if address.claim != claim.key or address.pool != claim.pool:
+        return False
+    if claim.uid in address.claim_uids or (address.block and address.block == claim.block):
+        return True
+    return any(record.block == address.block and not record.is_pending for record in context.view.records_of(claim))
+
+
+def is_adoptable(context: Context, address: Address, claim: Claim) -> bool:
+    """Whether the claim shows signs that a provider gave it this address under another UID."""
+    if claim.binding or is_leftover(context, address):
+        return False
+    return address.name == claim.address_name if claim.address_name else claim.has_provider_finalizer
+
+
+def is_leftover(context: Context, address: Address) -> bool:
+    """For an address whose claim is gone: whether Moorage made it here, as opposed to inheriting it.
+
+    One that a restore brought has our label too, but neither a record nor the pool as its owner.
+    The claim as owner proves nothing, since the garbage collector soon strips that reference.
+    """
+    metadata = address.metadata
+    made_for = metadata.annotations.get(keys.CLAIM_UID)
+    if not made_for or metadata.labels.get(keys.INSTALLATION) != context.installation:
+        return False
+    for record in context.view.records_by_claim[address.claim]:
+        if record.claim_uid == made_for and record.block == address.block:
+            return True
+    pool = context.view.pools.get(address.pool)
+    return pool is not None and any(owner.uid == pool.object.uid for owner in metadata.owner_references)

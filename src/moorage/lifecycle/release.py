@@ -1,0 +1,96 @@
+"""Taking an address back from a claim that is being deleted, or letting it move away."""
+
+
+from msgspec.structs import replace
+
+from moorage.api import keys
+from moorage.api.claims import Address, Claim
+from moorage.api.records import State, record_name
+from moorage.kube import errors
+from moorage.kube.timing import timestamp
+from moorage.lifecycle import recording
+from moorage.lifecycle.context import Context
+from moorage.lifecycle.evidence import Departure
+from moorage.lifecycle.ownership import addresses_naming, belongs_to, is_adoptable
+from moorage.lifecycle.publish import remove_address
+from moorage.pools.pool import Pool
+
+
+async def release(context: Context, claim: Claim) -> None:
+    """IPAddress, then record, then the claim's finalizer: a crash leaves the claim to try again with."""
+    view = context.view
+    unreleased = any(not record.state.held for record in view.records_of(claim))
+    if not (claim.has_provider_finalizer or unreleased or _addresses_of(context, claim)):
+        return
+    await _read_live(context, claim)
+    if context.gate.pause_on(claim):
+        raise errors.Stale("paused")
+    moving = any(record.state is State.MOVED_AWAY for record in view.records_of(claim))
+    if moving or context.evidence.departure(claim.uid) is Departure.MOVED:
+        await let_move(context, claim)
+        return
+
+    pool = view.pools.get(claim.pool)
+    never_used = claim.allocated_here and not claim.address_name
+    rest = 0 if never_used else reuse_delay(pool)
+    addresses = _addresses_of(context, claim)
+    used = {claim.block, *(address.block for address in addresses)}
+    for address in addresses:
+        if pool and rest and address.block:
+            # An inherited address may have no record yet, and after the next step nothing would name it.
+            spec = recording.spec_for(claim, pool.network, address.assignment, State.RESTING)
+            until = timestamp(seconds_ahead=rest, precise=True)
+            await recording.take(context, replace(spec, until=until), address.block)
+        await remove_address(context, address)
+    for record in view.records_of(claim):
+        if record.state is not State.RESTING:
+            await recording.free(context, record, rest if record.block in used or not record.is_pending else 0)
+    await view.claims[claim.KIND].drop_finalizers(claim, keys.CLAIM_FINALIZERS)
+
+
+async def let_move(context: Context, claim: Claim) -> None:
+    """The claim lives on in another cluster. Nothing is freed; the record says where it went."""
+    view = context.view
+    if pool := view.pools.get(claim.pool):
+        for address in _addresses_of(context, claim):
+            assert address.block is not None
+            spec = recording.spec_for(claim, pool.network, address.assignment, State.PENDING)
+            await recording.take(context, spec, address.block)
+    records = view.records_of(claim)
+    committed = {record.block for record in records if not record.is_pending}
+    for record in records:
+        if record.block in committed or not committed:
+            await recording.hold(context, record, State.MOVED_AWAY)
+    if claim.terminating:
+        await view.claims[claim.KIND].drop_finalizers(claim, keys.CLAIM_FINALIZERS)
+
+
+def reuse_delay(pool: Pool | None) -> float:
+    return pool.reuse_delay if pool and not pool.object.terminating else 0
+
+
+def _addresses_of(context: Context, claim: Claim) -> list[Address]:
+    return [
+        address
+        for address in addresses_naming(context, claim)
+        if belongs_to(context, address, claim) or is_adoptable(context, address, claim)
+    ]
+
+
+async def _read_live(context: Context, claim: Claim) -> None:
+    """Bring into the cache all that the claim may hold, and only then make sure of the claim.
+
+    In that order, nothing we go on to delete can be a successor's that reused the name.
+    """
+    view = context.view
+    pool = view.pools.get(claim.pool)
+    names = {claim.address_name, claim.binding.assignment.address_name if claim.binding else claim.name}
+    for name in sorted(filter(None, names)):
+        await view.addresses[claim.KIND].live(claim.namespace, name)
+    if claim.binding and claim.block:
+        for network in sorted({claim.binding.network, pool.network if pool else claim.binding.network}):
+            await view.records.live("", record_name(network, claim.block))
+    # A Cluster that the cache lacks may be one that has just arrived, paused.
+    if view.clusters and claim.cluster_name and context.gate.missing_cluster(claim):
+        await view.clusters.live(claim.namespace, claim.cluster_name)
+    await context.confirm_claim(claim)

@@ -1,0 +1,26 @@
+"""What an operator can be told."""
+
+from dataclasses import dataclass
+
+from moorage.pools.pool import NetworkScope
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Times are in seconds."""
+
+    namespace: str = ""
+    watch_filter: str = ""
+    network_scope: NetworkScope = NetworkScope.CLUSTER
+    orphan_grace: float = 15 * 60
+    arrival_quiet: float = 30
+    sync_period: float = 10 * 60
+    concurrency: int = 32
+
+    # These only keep passing states out of statuses and events. No promise rests on them.
+    patience: float = 1.0
+    """How long a wait that usually ends at once may last before the claim is told why."""
+    evidence_wait: float = 5.0
+    """How long the watch gets to show how a vanished claim went."""
+    status_delay: float = 0.25
+    """How long changes to a pool's counts are gathered into one write."""

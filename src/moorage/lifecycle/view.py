@@ -1,0 +1,110 @@
+"""The cluster as the caches show it."""
+
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, TypeVar
+
+from moorage.addresses import Block
+from moorage.api import keys
+from moorage.api.claims import Address, Claim, Dialect
+from moorage.api.records import RECORDS, AddressRecord, record_name
+from moorage.api.references import ClaimKey, PoolKey
+from moorage.kube.cache import Cache, Index
+from moorage.kube.client import Client
+from moorage.kube.objects import KubeObject
+from moorage.lifecycle.settings import Settings
+from moorage.pools.installed import Installed
+from moorage.pools.kind import Marks
+from moorage.pools.pool import Pool
+
+T = TypeVar("T", bound=KubeObject)
+K = TypeVar("K", bound=Hashable)
+
+
+def _index(caches: Iterable[Cache[T]], key_of: Callable[[T], K | None]) -> Index[K, T]:
+    index = Index(key_of)
+    for cache in caches:
+        cache.on_change.append(index.update)
+    return index
+
+
+class View:
+    """It covers every namespace even under `--namespace`: an address in use anywhere is in use."""
+
+    def __init__(self, client: Client, installed: Installed, settings: Settings) -> None:
+        self._settings = settings
+        self._kinds = {(kind.resource.group, kind.resource.kind): kind for kind in installed.kinds}
+        self._neighbours: dict[PoolKey, list[PoolKey]] = {}
+        self.dialects: dict[str, Dialect] = {each.claims.kind: each for each in installed.dialects}
+
+        self.records = Cache(client, RECORDS)
+        self.claims = {kind: Cache(client, each.claims) for kind, each in self.dialects.items()}
+        self.addresses = {kind: Cache(client, each.addresses) for kind, each in self.dialects.items()}
+        self.pool_objects = {kind.resource.kind: Cache(client, kind.resource) for kind in installed.kinds}
+        self.clusters = Cache(client, installed.clusters) if installed.clusters else None
+        self.pools: dict[PoolKey, Pool] = {}
+
+        claims, addresses = self.claims.values(), self.addresses.values()
+        self.records_by_claim = _index([self.records], lambda record: record.claim)
+        self.records_by_pool = _index([self.records], lambda record: record.pool)
+        self.addresses_by_claim = _index(addresses, lambda each: each.claim if self.serves(each) else None)
+        self.addresses_by_pool = _index(addresses, lambda each: each.pool if self.serves(each) else None)
+        self.claims_by_pool = _index(claims, lambda claim: claim.pool if self.serves(claim) else None)
+        self.claims_by_cluster = _index(
+            claims, lambda claim: (claim.namespace, claim.cluster_name) if claim.cluster_name else None
+        )
+
+    @property
+    def caches(self) -> list[Cache[Any]]:
+        optional = [self.clusters] if self.clusters else []
+        groups = (self.pool_objects, self.claims, self.addresses)
+        return [self.records, *optional, *(cache for group in groups for cache in group.values())]
+
+    def serves(self, each: Claim | Address) -> bool:
+        kind = self._kinds.get(each.pool[:2])
+        return kind is not None and (each.KIND if isinstance(each, Claim) else each.CLAIM_KIND) in kind.marks
+
+    def serves_pool(self, pool: PoolKey) -> bool:
+        return pool[:2] in self._kinds
+
+    def in_scope(self, key: ClaimKey) -> bool:
+        """Whether `--serve`, `--namespace` and `--watch-filter` leave this name to this operator."""
+        if key.kind not in self.dialects or self._settings.namespace not in ("", key.namespace):
+            return False
+        wanted = self._settings.watch_filter
+        claim = self.claim(key) if wanted else None
+        return claim is None or claim.metadata.labels.get(keys.WATCH_FILTER) == wanted
+
+    def claim(self, key: ClaimKey) -> Claim | None:
+        cache = self.claims.get(key.kind)
+        return cache.get(key.namespace, key.name) if cache else None
+
+    def record(self, network: str, block: Block) -> AddressRecord | None:
+        return self.records.get("", record_name(network, block))
+
+    def records_of(self, claim: Claim) -> list[AddressRecord]:
+        """The records that name this very claim, by UID."""
+        return [record for record in self.records_by_claim[claim.key] if record.claim_uid == claim.uid]
+
+    def names_in(self, pool: PoolKey) -> list[ClaimKey]:
+        """Every claim name that has to do with the pool, oldest claim first."""
+        claims = sorted(self.claims_by_pool[pool], key=lambda c: (c.metadata.creation_timestamp, c.revision))
+        names = [claim.key for claim in claims]
+        names += [address.claim for address in self.addresses_by_pool[pool]]
+        names += [record.claim for record in self.records_by_pool[pool]]
+        return list(dict.fromkeys(names))
+
+    def marks_for(self, claim: Claim) -> Marks:
+        return self._kinds[claim.pool[:2]].marks[claim.KIND]
+
+    def address_labels(self, claim: Claim) -> dict[str, str]:
+        return self._kinds[claim.pool[:2]].address_labels(claim)
+
+    def neighbours(self, pool: Pool) -> list[PoolKey]:
+        """The pools that may compete with this one for an address, itself included."""
+        if pool.key not in self._neighbours:
+            found = [key for key, other in self.pools.items() if key == pool.key or pool.overlaps(other)]
+            self._neighbours[pool.key] = sorted(found)
+        return self._neighbours[pool.key]
+
+    def forget_neighbours(self) -> None:
+        self._neighbours.clear()

@@ -1,0 +1,24 @@
+"""Why a claim waits."""
+
+from moorage.api.claims import Explanation
+
+# Cluster API defines these three.
+ALLOCATION_FAILED = "AllocationFailed"
+POOL_EXHAUSTED = "PoolExhausted"
+POOL_NOT_READY = "PoolNotReady"
+
+PAUSED = "Paused"
+CLUSTER_NOT_FOUND = "ClusterNotFound"
+ADDRESS_CONFLICT = "AddressConflict"
+ADDRESS_LOST = "AddressLost"
+RELEASE_BLOCKED = "ReleaseBlocked"
+
+
+class Waiting(Exception):
+    """Nothing more can be done for the claim until something else changes."""
+
+    def __init__(self, reason: str, message: str, *, failure: bool = True, brief: bool = False) -> None:
+        super().__init__(message)
+        self.explanation = Explanation(reason, message, failure)
+        self.brief = brief
+        """The wait usually ends within moments, so it is explained only if it lasts."""

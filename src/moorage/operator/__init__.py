@@ -1,0 +1,1 @@
+"""Wiring: which kinds are served, who leads, and how the operator starts and stops."""

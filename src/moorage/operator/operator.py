@@ -1,0 +1,167 @@
+"""Runs the lifecycle for whatever the cluster serves, for as long as this process leads."""
+
+import asyncio
+import socket
+import uuid
+from collections.abc import Coroutine
+from dataclasses import dataclass, field
+from typing import Any
+
+import structlog
+
+from moorage.api.records import RECORDS
+from moorage.kube import errors
+from moorage.kube.cache import Cache
+from moorage.kube.client import Client
+from moorage.kube.discovery import DEFINITION_NAMES
+from moorage.kube.lease import Election, LeaseTerms
+from moorage.kube.objects import NAMESPACES, KubeObject
+from moorage.kube.timing import backoff
+from moorage.lifecycle.engine import Engine
+from moorage.lifecycle.settings import Settings
+from moorage.pools import catalog
+from moorage.pools.catalog import Family
+from moorage.pools.installed import Installed
+
+log = structlog.get_logger()
+
+LEASE_NAME = "moorage"
+_STOP_GRACE_SECONDS = 5.0
+
+
+class CannotStart(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Options:
+    settings: Settings = field(default_factory=Settings)
+    families: tuple[Family, ...] = tuple(Family)
+    lease: LeaseTerms | None = None
+    """None for no leader election."""
+
+
+class Operator:
+    def __init__(self, client: Client, options: Options) -> None:
+        self._client = client
+        self._options = options
+        self._stopping = asyncio.Event()
+        self._leading = asyncio.Event()
+        self._deposed = asyncio.Event()
+        self._definitions_changed = asyncio.Event()
+        self.engine: Engine | None = None
+        self.working = asyncio.Event()
+
+    def stop(self) -> None:
+        """Finish the binds under way, hand the Lease over, and return from `run`."""
+        self._stopping.set()
+
+    async def run(self) -> None:
+        """Fails only at the start. From then on it outlasts any trouble with the API server."""
+        terms = self._options.lease
+        identity = f"{socket.gethostname()}_{uuid.uuid4()}"
+        election = Election(self._client, terms, identity) if terms else None
+        await _first_of(self._serve_and_lead(election), self._stop_when_asked())
+        if election:
+            await election.resign()
+        log.info("stopped")
+
+    async def _stop_when_asked(self) -> None:
+        await self._stopping.wait()
+        if self.engine:
+            await self.engine.stop(_STOP_GRACE_SECONDS)
+
+    async def _serve_and_lead(self, election: Election | None) -> None:
+        system = await self._client.get(NAMESPACES, "", "kube-system")
+        if system is None:
+            raise CannotStart("the cluster has no kube-system namespace, by which Moorage tells clusters apart")
+        definitions = Cache(self._client, DEFINITION_NAMES)
+        # Listed before we look, so that no change can fall between the two.
+        await definitions.live_list()
+        installed = await catalog.find_installed(self._client, self._options.families)
+        if not installed.has_records:
+            raise CannotStart(
+                f"the CRD {RECORDS.qualified_name} is not installed; "
+                "run: moorage manifests --crds-only | kubectl apply -f -"
+            )
+        definitions.on_change.append(self._definition_changed)
+        await _first_of(definitions.run(), self._lead(election), self._serve(installed, system.uid))
+
+    def _definition_changed(self, old: KubeObject | None, new: KubeObject | None) -> None:
+        changed = new or old
+        if changed and any(resource.qualified_name == changed.name for resource in catalog.RESOURCES):
+            self._definitions_changed.set()
+
+    async def _lead(self, election: Election | None) -> None:
+        if election is None:
+            self._leading.set()
+            await asyncio.Future()
+        while election:
+            log.info("waiting for the Lease")
+            await election.win()
+            self._deposed.clear()
+            self._leading.set()
+            await election.keep()
+            log.warning("lost the Lease; standing by")
+            self._leading.clear()
+            self._deposed.set()
+
+    async def _serve(self, installed: Installed, installation: str) -> None:
+        while True:
+            if installed.has_records and installed.kinds and installed.dialects:
+                self.engine = Engine(self._client, installed, installation, self._options.settings)
+                work = [self.engine.watch(), self._work(self.engine, installed)]
+            else:
+                log.warning("nothing to serve yet: waiting for the CRDs of records, pools, claims and addresses")
+                self.engine, work = None, []
+            installed = await _first_of(self._await_other_kinds(installed), *work)
+
+    async def _await_other_kinds(self, current: Installed) -> Installed:
+        failures = 0
+        while True:
+            await self._definitions_changed.wait()
+            self._definitions_changed.clear()
+            try:
+                installed = await catalog.find_installed(self._client, self._options.families)
+            except errors.KubeError as error:
+                log.warning("cannot read the CRDs; will retry", cause=str(error))
+                self._definitions_changed.set()
+                await asyncio.sleep(backoff(failures := failures + 1, ceiling=15.0))
+            else:
+                if installed != current:
+                    return installed
+
+    async def _work(self, engine: Engine, installed: Installed) -> None:
+        await engine.synced()
+        while True:
+            await self._leading.wait()
+            if self._stopping.is_set():
+                await asyncio.Future()
+            engine.start()
+            self.working.set()
+            log.info(
+                "serving",
+                pools=",".join(kind.resource.kind for kind in installed.kinds),
+                claims=",".join(f"{each.claims.kind}/{each.claims.version}" for each in installed.dialects),
+            )
+            try:
+                while not self._deposed.is_set():
+                    try:
+                        await asyncio.wait_for(self._deposed.wait(), self._options.settings.sync_period)
+                    except TimeoutError:
+                        engine.look_at_everything()
+            finally:
+                self.working.clear()
+                await engine.stop(grace=0)
+
+
+async def _first_of(*work: Coroutine[Any, Any, Any]) -> Any:
+    """Run these until one ends. Its outcome is ours; the others are cancelled and awaited."""
+    tasks = [asyncio.create_task(each) for each in work]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+    return next(task for task in tasks if task in done).result()
