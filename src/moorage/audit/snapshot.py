@@ -1,0 +1,78 @@
+"""All that bears on addresses in one cluster."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+from moorage.addresses import Block
+from moorage.api.claims import Address, Claim
+from moorage.api.clusters import Cluster
+from moorage.api.records import RECORDS, AddressRecord
+from moorage.api.references import ClaimKey, PoolKey
+from moorage.kube.client import Client
+from moorage.kube.objects import ObjectKey
+from moorage.pools.installed import Installed
+from moorage.pools.pool import NetworkScope, Pool
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Claims and addresses of pool kinds that Moorage does not know are left out."""
+
+    pools: dict[PoolKey, Pool]
+    claims: dict[ClaimKey, Claim]
+    addresses: list[Address]
+    records: list[AddressRecord]
+    clusters: dict[ObjectKey, Cluster]
+
+    def address_shown_by(self, claim: Claim) -> Address | None:
+        address = self._addresses_by_name.get((claim.KIND, claim.namespace, claim.address_name))
+        return address if address and address.claim == claim.key else None
+
+    def records_of(self, claim: ClaimKey, block: Block | None) -> list[AddressRecord]:
+        return self._records_by_holding.get((claim, block), [])
+
+    def network_of(self, address: Address) -> str | None:
+        if pool := self.pools.get(address.pool):
+            return pool.network
+        return next((record.spec.network for record in self.records_of(address.claim, address.block)), None)
+
+    def is_paused(self, claim: Claim) -> bool:
+        pool = self.pools.get(claim.pool)
+        cluster = self.clusters.get((claim.namespace, claim.cluster_name or ""))
+        return claim.paused or bool(cluster and cluster.paused) or bool(pool and self.is_pool_paused(pool))
+
+    def is_pool_paused(self, pool: Pool) -> bool:
+        return pool.object.paused
+
+    @cached_property
+    def _addresses_by_name(self) -> dict[tuple[str, str, str | None], Address]:
+        return {(address.CLAIM_KIND, *address.object_key): address for address in self.addresses}
+
+    @cached_property
+    def _records_by_holding(self) -> dict[tuple[ClaimKey, Block | None], list[AddressRecord]]:
+        grouped = defaultdict(list)
+        for record in self.records:
+            grouped[record.claim, record.block].append(record)
+        return grouped
+
+
+async def take_snapshot(client: Client, installed: Installed, scope: NetworkScope = NetworkScope.CLUSTER) -> Snapshot:
+    """Kinds are listed one after another, so work under way shows as findings that do not last."""
+    known = {(kind.resource.group, kind.resource.kind) for kind in installed.kinds}
+    pools = [
+        Pool.read(kind, pool, scope) for kind in installed.kinds for pool in (await client.list(kind.resource)).items
+    ]
+    claims: list[Claim] = []
+    addresses: list[Address] = []
+    for dialect in installed.dialects:
+        claims += (await client.list(dialect.claims)).items
+        addresses += (await client.list(dialect.addresses)).items
+    clusters = (await client.list(installed.clusters)).items if installed.clusters else []
+    return Snapshot(
+        pools={pool.key: pool for pool in pools},
+        claims={claim.key: claim for claim in claims if claim.pool[:2] in known},
+        addresses=[address for address in addresses if address.pool[:2] in known],
+        records=(await client.list(RECORDS)).items if installed.has_records else [],
+        clusters={cluster.object_key: cluster for cluster in clusters},
+    )

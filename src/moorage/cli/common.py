@@ -1,0 +1,55 @@
+"""What several commands share."""
+
+import asyncio
+import signal
+from collections.abc import Callable, Coroutine
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from moorage.kube.timing import parse_duration
+
+T = TypeVar("T")
+
+Kubeconfig = Annotated[
+    Path | None,
+    typer.Option(help="Default: KUBECONFIG, then ~/.kube/config, then the pod's service account."),
+]
+KubeContext = Annotated[str | None, typer.Option("--context", help="The kubeconfig context to use.")]
+
+
+class Failure(Exception):
+    """The command could not do its job."""
+
+
+def duration_option(help_text: str) -> Any:
+    def parse(text: str) -> float:
+        try:
+            return parse_duration(text)
+        except ValueError as error:
+            raise typer.BadParameter(str(error)) from None
+
+    return typer.Option(parser=parse, metavar="DURATION", help=help_text)
+
+
+def plain(text: str) -> str:
+    """One line with no control characters, whoever wrote the text."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
+def on_stop_signal(react: Callable[[], object]) -> None:
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, react)
+
+
+def run_until_interrupted(work: Coroutine[Any, Any, T]) -> T | None:
+    """A stop signal cancels the work, so that it cleans up. None if that is how it ended."""
+
+    async def interruptible() -> T | None:
+        task = asyncio.create_task(work)
+        on_stop_signal(lambda: task.cancelling() or task.cancel())
+        await asyncio.wait([task])
+        return None if task.cancelled() else task.result()
+
+    return asyncio.run(interruptible())

@@ -1,0 +1,100 @@
+"""`moorage run`"""
+
+import asyncio
+import logging
+from typing import Annotated
+
+import typer
+
+from moorage.cli.common import Failure, Kubeconfig, KubeContext, duration_option, on_stop_signal
+from moorage.kube.client import Client
+from moorage.kube.lease import LeaseTerms
+from moorage.kube.login import Login
+from moorage.lifecycle.settings import Settings
+from moorage.operator import logs
+from moorage.operator.logs import LogFormat
+from moorage.operator.operator import LEASE_NAME, Operator, Options
+from moorage.pools.catalog import Family
+from moorage.pools.pool import NetworkScope
+
+
+def _default(text: str) -> float:
+    """Typer parses a default as it would the flag's value, and shows it in the help as written."""
+    return text  # type: ignore[return-value]
+
+
+def run(
+    kubeconfig: Kubeconfig = None,
+    context: KubeContext = None,
+    serve: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FAMILY,...",
+            help=f"Any of: {', '.join(Family)}. Default: each whose CRDs are installed, now or later.",
+        ),
+    ] = None,
+    namespace: Annotated[str, typer.Option("--namespace", "-n", help="Serve only this namespace's claims.")] = "",
+    watch_filter: Annotated[
+        str, typer.Option(help="Serve only claims whose label cluster.x-k8s.io/watch-filter has this value.")
+    ] = "",
+    network_scope: Annotated[
+        NetworkScope, typer.Option(help="Which pools without a network label share a network.")
+    ] = NetworkScope.CLUSTER,
+    orphan_grace: Annotated[
+        float, duration_option("How long to hold the address of a claim deleted with its finalizer stripped.")
+    ] = _default("15m"),
+    arrival_quiet: Annotated[
+        float, duration_option("How long a moved or restored pool must be quiet before it allocates.")
+    ] = _default("30s"),
+    sync_period: Annotated[
+        float, duration_option("How often to look over everything, though nothing has changed.")
+    ] = _default("10m"),
+    concurrency: Annotated[int, typer.Option(min=1, help="How many claims to serve at once.")] = 32,
+    leader_elect: Annotated[bool, typer.Option("--leader-elect", help="Work only while holding a Lease.")] = False,
+    leader_elect_namespace: Annotated[
+        str, typer.Option(help="Where the Lease is. Default: the pod's or the context's namespace.")
+    ] = "",
+    leader_elect_lease_duration: Annotated[
+        float, duration_option("How long a silent leader keeps the Lease.")
+    ] = _default("15s"),
+    leader_elect_renew_deadline: Annotated[
+        float, duration_option("How long a leader goes on when it cannot renew.")
+    ] = _default("10s"),
+    leader_elect_retry_period: Annotated[
+        float, duration_option("How often to renew the Lease, or try to take it.")
+    ] = _default("2s"),
+    logging_format: Annotated[LogFormat, typer.Option(help="How log lines are written.")] = LogFormat.TEXT,
+    verbose: Annotated[bool, typer.Option("--verbose", help="Also log retries after a stale view.")] = False,
+) -> None:
+    """Run the operator."""
+    timing = (leader_elect_lease_duration, leader_elect_renew_deadline, leader_elect_retry_period)
+    if not timing[0] > timing[1] > timing[2] > 0:
+        raise Failure("the lease duration must exceed the renew deadline, and that the retry period")
+    if sync_period < 1:
+        raise Failure("--sync-period must be at least 1s")
+    settings = Settings(
+        namespace=namespace,
+        watch_filter=watch_filter,
+        network_scope=network_scope,
+        orphan_grace=orphan_grace,
+        arrival_quiet=arrival_quiet,
+        sync_period=sync_period,
+        concurrency=concurrency,
+    )
+    lease = LeaseTerms(LEASE_NAME, leader_elect_namespace, *timing) if leader_elect else None
+    logs.configure(logging_format, logging.DEBUG if verbose else logging.INFO)
+    asyncio.run(_run(Login(kubeconfig, context), Options(settings, _families(serve or []), lease)))
+
+
+def _families(values: list[str]) -> tuple[Family, ...]:
+    names = {name.strip() for value in values for name in value.split(",")} - {""}
+    if unknown := names - set(Family):
+        raise Failure(f"--serve: no family is called {min(unknown)!r}; choose from {', '.join(Family)}")
+    return tuple(family for family in Family if family in names or not names)
+
+
+async def _run(login: Login, options: Options) -> None:
+    async with Client.connect(login) as client:
+        operator = Operator(client, options)
+        on_stop_signal(operator.stop)
+        await operator.run()

@@ -1,0 +1,106 @@
+"""Child processes that do not outlive us."""
+
+import asyncio
+import contextlib
+import ctypes
+import os
+import random
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+LOOPBACK = "127.0.0.1"
+_PR_SET_PDEATHSIG = 1
+_ports_given: set[int] = set()
+
+
+class SandboxError(Exception):
+    pass
+
+
+def free_port() -> int:
+    """Below the range that outgoing connections use, so it stays free while its server restarts."""
+    chooser = random.SystemRandom()
+    for _ in range(1000):
+        port = chooser.randrange(15000, 32000)
+        with contextlib.suppress(OSError), socket.socket() as probe:
+            probe.bind((LOOPBACK, port))
+            if port not in _ports_given:
+                _ports_given.add(port)
+                return port
+    raise SandboxError(f"found no free port on {LOOPBACK}")
+
+
+def _die_with_parent() -> Callable[[], None] | None:
+    """On Linux the kernel kills the child even if we are killed too abruptly to do so."""
+    if sys.platform != "linux":
+        return None
+    prctl, parent = ctypes.CDLL(None).prctl, os.getpid()
+
+    def in_child() -> None:
+        prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))
+        if os.getppid() != parent:
+            os._exit(1)
+
+    return in_child
+
+
+class Process:
+    def __init__(self, name: str, command: Sequence[str | Path], log: Path) -> None:
+        self.name = name
+        self.log = log
+        self._command = [str(word) for word in command]
+        self._child: subprocess.Popen[bytes] | None = None
+
+    @property
+    def running(self) -> bool:
+        return self._child is not None and self._child.poll() is None
+
+    def start(self) -> None:
+        try:
+            with self.log.open("ab") as output:
+                # In a session of its own, Ctrl-C reaches only us, and we stop things in order.
+                self._child = subprocess.Popen(
+                    self._command,
+                    stdin=subprocess.DEVNULL,
+                    stdout=output,
+                    stderr=output,
+                    start_new_session=True,
+                    preexec_fn=_die_with_parent(),
+                )
+        except OSError as error:
+            raise SandboxError(f"cannot start {self.name}: {error}") from error
+
+    def send(self, number: signal.Signals) -> None:
+        if self._child:
+            self._child.send_signal(number)
+
+    def kill(self) -> None:
+        if self._child:
+            self._child.kill()
+            self._child.wait()
+
+    async def stop(self, grace: float = 10) -> int | None:
+        """SIGTERM, then SIGKILL if need be. Returns the exit status."""
+        self.send(signal.SIGTERM)
+        self.send(signal.SIGCONT)
+        try:
+            if self._child:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    await asyncio.to_thread(self._child.wait, grace)
+        finally:
+            self.kill()
+        return self._child.returncode if self._child else None
+
+    def require_running(self) -> None:
+        if not self.running:
+            last_words = self.log.read_text(errors="replace").strip().splitlines()[-1:]
+            raise SandboxError(f"{self.name} has stopped: {''.join(last_words)[:500] or 'it printed nothing'}")
+
+
+def operator_process(kubeconfig: Path, log: Path, *flags: str) -> Process:
+    command: list[str | Path] = [sys.executable, "-m", "moorage", "run", "--kubeconfig", kubeconfig, *flags]
+    return Process("the operator", command, log)

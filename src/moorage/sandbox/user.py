@@ -1,0 +1,108 @@
+"""Acts on a cluster as a person with kubectl would: on plain JSON, and with no preconditions."""
+
+import asyncio
+from collections.abc import Awaitable, Iterable
+from typing import Any, TypeVar
+
+import msgspec
+
+from moorage.api.records import RECORDS
+from moorage.audit import Finding, Severity, Snapshot, audit, take_snapshot
+from moorage.kube import errors
+from moorage.kube.client import Client
+from moorage.kube.events import EVENTS
+from moorage.kube.lease import LEASES
+from moorage.kube.objects import NAMESPACES, Json, KubeObject, Resource
+from moorage.pools import catalog
+from moorage.pools.installed import Installed
+from moorage.sandbox.waiting import GaveUp, until
+
+T = TypeVar("T")
+
+
+async def in_parallel(work: Iterable[Awaitable[T]], width: int = 32) -> list[T]:
+    turns = asyncio.Semaphore(width)
+
+    async def in_turn(each: Awaitable[T]) -> T:
+        async with turns:
+            return await each
+
+    return await asyncio.gather(*map(in_turn, work))
+
+
+class User:
+    """Kinds go by their plain names. Objects are in `namespace` unless a call names another."""
+
+    def __init__(self, client: Client, installed: Installed, namespace: str = "default") -> None:
+        self.client = client
+        self.installed = installed
+        self.namespace = namespace
+        resources: list[Resource[KubeObject]] = [NAMESPACES, EVENTS, LEASES, RECORDS]
+        resources += [kind.resource for kind in installed.kinds]
+        resources += [each for dialect in installed.dialects for each in (dialect.claims, dialect.addresses)]
+        resources += [installed.clusters] if installed.clusters else []
+        self.resources = {resource.kind: resource for resource in resources}
+
+    @classmethod
+    async def of(cls, client: Client, namespace: str = "default") -> "User":
+        return cls(client, await catalog.find_installed(client), namespace)
+
+    def within(self, namespace: str) -> "User":
+        return type(self)(self.client, self.installed, namespace)
+
+    async def create(self, kind: str, name: str, metadata: Json | None = None, **fields: Any) -> Json:
+        resource = self.resources[kind]
+        manifest = resource.manifest({"name": name, **(metadata or {})}, **fields)
+        return await self._call("POST", resource.path(self.namespace), manifest)
+
+    async def claim(self, name: str, pool: Json, metadata: Json | None = None, **spec: Any) -> Json:
+        group = pool["apiVersion"].partition("/")[0]
+        reference = {"apiGroup": group, "kind": pool["kind"], "name": pool["metadata"]["name"]}
+        return await self.create("IPAddressClaim", name, metadata, spec={"poolRef": reference, **spec})
+
+    async def get(self, kind: str, name: str) -> Json | None:
+        try:
+            return await self._call("GET", self._path(kind, name))
+        except errors.NotFound:
+            return None
+
+    async def all(self, kind: str, *, everywhere: bool = False) -> list[Json]:
+        path = self.resources[kind].path("" if everywhere else self.namespace)
+        items: list[Json] = (await self._call("GET", path))["items"]
+        return items
+
+    async def patch(self, kind: str, name: str, changes: Json | list[Json], part: str = "") -> Json:
+        """A dictionary is a merge patch, a list a JSON patch."""
+        form = "json" if isinstance(changes, list) else "merge"
+        headers = {"Content-Type": f"application/{form}-patch+json"}
+        return await self._call("PATCH", self._path(kind, name) + part, changes, headers)
+
+    async def replace(self, kind: str, whole: Json) -> Json:
+        return await self._call("PUT", self._path(kind, whole["metadata"]["name"]), whole)
+
+    async def delete(self, kind: str, name: str, propagation: str = "Background") -> None:
+        await self._call("DELETE", self._path(kind, name), {"propagationPolicy": propagation})
+
+    async def snapshot(self) -> Snapshot:
+        return await take_snapshot(self.client, self.installed)
+
+    async def settled_findings(self, timeout: float = 30) -> list[Finding]:
+        """The audit's findings as soon as none is an error, or as they are when time runs out."""
+        findings: list[Finding] = []
+
+        async def clean() -> bool:
+            findings[:] = audit(await self.snapshot())
+            return all(finding.severity is not Severity.ERROR for finding in findings)
+
+        try:
+            await until(clean, "a clean audit", timeout)
+        except GaveUp:
+            return findings
+        return findings
+
+    def _path(self, kind: str, name: str) -> str:
+        return self.resources[kind].path(self.namespace, name)
+
+    async def _call(self, method: str, path: str, body: Any = None, headers: dict[str, str] | None = None) -> Json:
+        answer: Json = msgspec.json.decode(await self.client.request(method, path, body, headers=headers))
+        return answer
