@@ -5,13 +5,16 @@ READY := $(VENV)/.ready
 # Each worker runs control planes of its own.
 WORKERS ?= 2
 
-.PHONY: demo test lint format constraints
+.PHONY: demo test test-install lint format constraints
 
 demo: $(READY)
 	$(BIN)/moorage demo $(SCENARIOS)
 
 test: $(READY)
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(TESTS)
+
+test-install: $(READY)
+	.ci/test-install $(BIN)/python
 
 lint: $(READY)
 	$(BIN)/ruff check .

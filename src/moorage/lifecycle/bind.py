@@ -38,9 +38,9 @@ async def bind(context: Context, claim: Claim) -> None:
 
     committed = await _commit(context, claim, claim.bind(record.spec.network, assignment, allocated_to))
     # A commit just made shows the claim alive after its record came to be. Otherwise we must look.
-    confirmed = committed is not claim
-    record = await _settle(context, committed, record, assignment, confirmed)
-    if await publish(context, committed, record, assignment, confirmed):
+    just_committed = committed is not claim
+    record = await _settle(context, committed, record, assignment, just_committed)
+    if await publish(context, committed, record, assignment, just_committed):
         await _free_strays(context, committed, record)
 
 
@@ -52,7 +52,7 @@ async def account_for(context: Context, claim: Claim) -> bool:
         return False
     record = await _secure(context, claim, assignment)
     if record.block == claim.block and not claim.let_go:
-        await _settle(context, claim, record, assignment, confirmed=False)
+        await _settle(context, claim, record, assignment, just_committed=False)
     return True
 
 
@@ -120,7 +120,7 @@ async def _commit(context: Context, claim: Claim, binding: Binding) -> Claim:
 
 
 async def _settle(
-    context: Context, claim: Claim, record: AddressRecord, assignment: Assignment, confirmed: bool
+    context: Context, claim: Claim, record: AddressRecord, assignment: Assignment, just_committed: bool
 ) -> AddressRecord:
     if record.state is State.MOVED_AWAY:
         # The claim outlived a move that had begun to delete it. Its copy may be in use, so this stays.
@@ -130,7 +130,7 @@ async def _settle(
         raise errors.Stale("the claim's address is being moved")
     if record.state is State.BOUND:
         return record
-    if not confirmed:
+    if not just_committed:
         await context.confirm_claim(claim)
     bound = recording.spec_for(claim, record.spec.network, assignment, State.BOUND)
     return await recording.rewrite(context, record, bound)

@@ -18,8 +18,15 @@ from moorage.lifecycle.ledger import Ledger
 from moorage.lifecycle.view import View
 from moorage.pools.pool import Pool
 
-_Wish = tuple[PoolKey, Block | None]
-"""A pool, and the one block wanted from it or None for any."""
+
+class _Wish(NamedTuple):
+    """Claims with one wish stand in one line: if the first cannot be served, none can."""
+
+    pool: PoolKey
+    block: Block | None
+    """None for any."""
+    claim: ClaimKey | None
+    """Set with a block, since one that is kept for a name is available to that name alone."""
 
 
 class _Offer(NamedTuple):
@@ -55,7 +62,7 @@ class Line:
 
     def ask(self, claim: Claim, wanted: Block | None) -> Block | None:
         """Join the line, or keep one's place in it. Returns the block set aside for the claim, if any."""
-        wish = (claim.pool, wanted)
+        wish = _Wish(claim.pool, wanted, claim.key if wanted else None)
         ticket = self._tickets.get(claim.key)
         if ticket is None or (ticket.uid, ticket.wish) != (claim.uid, wish):
             same_claim = ticket is not None and ticket.uid == claim.uid
@@ -93,7 +100,7 @@ class Line:
             self.leave(claim)
 
     def has_offers_from(self, pool: PoolKey) -> bool:
-        return any(ticket.offer and ticket.wish[0] == pool for ticket in self._tickets.values())
+        return any(ticket.offer and ticket.wish.pool == pool for ticket in self._tickets.values())
 
     def _serve(self, wish: _Wish | None = None, asker: _Ticket | None = None) -> None:
         # Unless room has appeared, all other wishes are as hopeless as when they were last tried.
@@ -103,7 +110,7 @@ class Line:
         heapq.heapify(heads)
         while heads:
             ticket = heapq.heappop(heads)
-            pool = self._view.pools.get(ticket.wish[0])
+            pool = self._view.pools.get(ticket.wish.pool)
             if pool is None or not self._is_open(pool) or (block := self._find(pool, ticket)) is None:
                 continue
             self._unqueue(ticket)
@@ -116,7 +123,7 @@ class Line:
 
     def _find(self, pool: Pool, ticket: _Ticket) -> Block | None:
         assert pool.layout is not None
-        if wanted := ticket.wish[1]:
+        if wanted := ticket.wish.block:
             return wanted if self._available_to(ticket, pool.network, wanted) else None
         host_bits = pool.layout.host_bits
         for allowed in filter(None, pool.on_offer):
@@ -128,7 +135,7 @@ class Line:
 
     def _available_to(self, ticket: _Ticket, network: str, block: Block) -> bool:
         """Free, or kept only for this name: a claim may ask for what an earlier namesake had."""
-        ledger, asked_for = self._ledger, block == ticket.wish[1]
+        ledger, asked_for = self._ledger, block == ticket.wish.block
         for record in ledger.records_overlapping(network, block):
             passes = asked_for and record.block == block and record.state is not State.MOVED_AWAY
             if record.claim != ticket.claim or not passes:
@@ -138,12 +145,12 @@ class Line:
         return all(other == ticket.claim for other in others)
 
     def _still_stands(self, ticket: _Ticket, offer: _Offer) -> bool:
-        pool = self._view.pools.get(ticket.wish[0])
+        pool = self._view.pools.get(ticket.wish.pool)
         return (
             pool is not None
             and self._is_open(pool)
             and pool.network == offer.network
-            and pool.offers(offer.block, ticket.wish[1])
+            and pool.offers(offer.block, ticket.wish.block)
             and self._available_to(ticket, *offer)
         )
 

@@ -16,7 +16,7 @@ log = structlog.get_logger()
 
 
 async def publish(
-    context: Context, claim: Claim, record: AddressRecord, assignment: Assignment, confirmed: bool
+    context: Context, claim: Claim, record: AddressRecord, assignment: Assignment, just_committed: bool
 ) -> bool:
     """True once the claim shows the address."""
     view = context.view
@@ -26,10 +26,10 @@ async def publish(
     address = addresses.get(claim.namespace, assignment.address_name)
 
     if address is None:
-        if (delay := _delay_before_recreating(context, claim, record)) > 0:
+        if (delay := _delay_before_recreating(context, claim, record, just_committed)) > 0:
             context.claim_queue.add_after(claim.key, delay)
             return False
-        if not confirmed:
+        if not just_committed:
             await confirm(view.records, record)
             await context.confirm_claim(claim)
         metadata = {
@@ -44,7 +44,7 @@ async def publish(
     elif address.marked:
         return False
     elif repairs := _marks(context, claim, address):
-        if not confirmed:
+        if not just_committed:
             await context.confirm_claim(claim)
         await addresses.patch(address, {"metadata": repairs})
     elif status:
@@ -94,10 +94,10 @@ async def remove_address(context: Context, address: Address) -> None:
         raise Waiting(RELEASE_BLOCKED, message, brief=True)
 
 
-def _delay_before_recreating(context: Context, claim: Claim, record: AddressRecord) -> float:
+def _delay_before_recreating(context: Context, claim: Claim, record: AddressRecord, just_committed: bool) -> float:
     """A move deletes the address before it marks the claim, and we may have missed the address's mark."""
     evidence = context.evidence
-    vanished = claim.address_name and not evidence.address_was_deleted(claim.uid)
+    vanished = claim.address_name and not (just_committed or evidence.address_was_deleted(claim.uid))
     if vanished or record.state is State.MOVED_AWAY:
         return context.settings.arrival_quiet - evidence.address_missing_for(claim.uid)
     return 0

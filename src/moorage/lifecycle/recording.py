@@ -1,6 +1,5 @@
 """Writes to address records."""
 
-
 import structlog
 from msgspec.structs import replace
 

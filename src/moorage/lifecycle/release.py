@@ -1,6 +1,5 @@
 """Taking an address back from a claim that is being deleted, or letting it move away."""
 
-
 from msgspec.structs import replace
 
 from moorage.api import keys

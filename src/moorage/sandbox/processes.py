@@ -52,7 +52,7 @@ class Process:
     def __init__(self, name: str, command: Sequence[str | Path], log: Path) -> None:
         self.name = name
         self.log = log
-        self._command = [str(word) for word in command]
+        self.command = [str(word) for word in command]
         self._child: subprocess.Popen[bytes] | None = None
 
     @property
@@ -64,7 +64,7 @@ class Process:
             with self.log.open("ab") as output:
                 # In a session of its own, Ctrl-C reaches only us, and we stop things in order.
                 self._child = subprocess.Popen(
-                    self._command,
+                    self.command,
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,

@@ -50,6 +50,8 @@ class Stage:
     def __init__(self, console: Console, site: Site) -> None:
         self.console = console
         self.site = site
+        self.audit_seconds = 30.0
+        """How long the cluster gets to come to rest."""
         self._failed = 0
 
     @classmethod
@@ -82,7 +84,7 @@ class Stage:
         self.console.print(Text.assemble(("  ok ", "green") if holds else ("  FAILED ", "bold red"), statement))
 
     async def check_audit(self, user: User, cluster: str = "the cluster") -> None:
-        errors = [each for each in await user.settled_findings() if each.severity is Severity.ERROR]
+        errors = [each for each in await user.settled_findings(self.audit_seconds) if each.severity is Severity.ERROR]
         self.check(not errors, f"an audit of {cluster} finds {errors[0] if errors else 'no duplicate and no leak'}")
 
     async def show_use(self, user: User, pool: Json, used: int) -> None:

@@ -1,0 +1,210 @@
+"""The `moorage` command, run as users run it."""
+
+import asyncio
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+from typer.testing import CliRunner
+
+from moorage.api import crds
+from moorage.cli import demo
+from moorage.cli.main import app
+from moorage.kube.client import Client
+from moorage.kube.login import Login
+from moorage.sandbox.binaries import find_binaries
+from moorage.sandbox.processes import Process, free_port, operator_process
+from moorage.sandbox.waiting import until
+from tests.support.site import control_plane
+from tests.support.tester import Tester
+
+MOORAGE = [sys.executable, "-m", "moorage"]
+ROOT = Path(__file__).parents[2]
+
+
+async def moorage(*arguments, **environment):
+    command = [*MOORAGE, *map(str, arguments)]
+    return await asyncio.to_thread(
+        subprocess.run, command, capture_output=True, text=True, timeout=200, env=os.environ | environment
+    )
+
+
+def processes_using(directory):
+    listing = subprocess.run(["ps", "-axww", "-o", "args="], capture_output=True, text=True, check=True).stdout
+    return [line for line in listing.splitlines() if str(directory) in line]
+
+
+async def logged(process, text):
+    async def seen():
+        process.require_running()
+        return text in process.log.read_text()
+
+    await until(seen, f"{process.name} to print {text!r}", 120)
+
+
+def assert_one_line_failure(result, cause):
+    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1), result.stderr
+    assert cause in result.stderr
+
+
+def test_crds_only_prints_moorages_own_group():
+    def groups(*flags):
+        output = CliRunner().invoke(app, ["manifests", *flags]).stdout
+        return {each["spec"]["group"] for each in yaml.safe_load_all(output)}
+
+    assert groups("--crds-only") == {"ipam.moorage.dev"}
+    assert groups() >= {"ipam.moorage.dev", "ipam.cluster.x-k8s.io"}
+
+
+async def test_two_operators_run_on_one_host_and_stop_cleanly_on_sigterm(site, user, tmp_path):
+    flags = ("--logging-format=json", "--serve=in-cluster")
+    operators = [operator_process(site.plane.kubeconfig, tmp_path / f"{name}.log", *flags) for name in "ab"]
+    try:
+        for operator in operators:
+            operator.start()
+        for operator in operators:
+            await logged(operator, "serving")
+        await user.bind("node", await user.pool())
+        await user.release("node")
+    finally:
+        statuses = [await operator.stop() for operator in operators]
+    assert statuses == [0, 0]
+    lines = [json.loads(line) for operator in operators for line in operator.log.read_text().splitlines()]
+    assert [line["address"] for line in lines if line["event"] == "address given"] == ["10.0.0.10"]
+    assert [line["event"] for line in lines].count("stopped") == 2
+
+
+async def test_an_exec_plugin_logs_in_and_the_first_kubeconfig_names_the_context(site, user, tmp_path):
+    config = yaml.safe_load(site.plane.kubeconfig.read_text())
+    version = "client.authentication.k8s.io/v1"
+    answer = {"apiVersion": version, "kind": "ExecCredential", "status": config["users"][0]["user"]}
+    config["users"][0]["user"] = {"exec": {"apiVersion": version, "command": "echo", "args": [json.dumps(answer)]}}
+    (tmp_path / "first").write_text(yaml.safe_dump(config))
+    (tmp_path / "second").write_text(yaml.safe_dump({"current-context": "absent"}))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("KUBECONFIG", os.pathsep.join(str(tmp_path / name) for name in ("first", "second")))
+        async with Client.connect(Login()) as client:
+            assert await client.get(user.resources["Namespace"], "", "site-a")
+
+
+async def test_a_rotated_token_is_picked_up(site, user, tmp_path):
+    config = yaml.safe_load(site.plane.kubeconfig.read_text())
+    token, token_file = config["users"][0]["user"]["token"], tmp_path / "token"
+    config["users"][0]["user"] = {"tokenFile": str(token_file)}
+    (tmp_path / "kubeconfig").write_text(yaml.safe_dump(config))
+    token_file.write_text("expired")
+    async with Client.connect(Login(tmp_path / "kubeconfig")) as client:
+        token_file.write_text(token + "\n")
+        assert await client.get(user.resources["Namespace"], "", "site-a")
+
+
+async def test_what_stops_the_operator_from_starting_is_one_line_without_credentials(site, tmp_path):
+    good = site.plane.kubeconfig.read_text()
+    token = yaml.safe_load(good)["users"][0]["user"]["token"]
+    plugin = "exec: {apiVersion: client.authentication.k8s.io/v1, command: 'false'}"
+    broken = {
+        "cannot reach": good.replace(site.plane.server, f"https://127.0.0.1:{free_port()}"),
+        "refused the credentials": good.replace(token, token + "x"),
+        "not valid YAML": good.replace(f"token: {token}", f"token: [{token}"),
+        "Expected key user": good.replace("  user:\n    token", "  usr:\n    token"),
+        "login plugin": good.replace(f"token: {token}", plugin),
+        "is not a kubeconfig": "just words",
+        "does not exist": None,
+    }
+    for number, (cause, text) in enumerate(broken.items()):
+        path = tmp_path / f"kubeconfig-{number}"
+        if text:
+            path.write_text(text)
+        result = await moorage("run", "--kubeconfig", path)
+        assert_one_line_failure(result, cause)
+        assert token not in result.stderr
+
+
+async def test_the_operator_says_how_to_install_its_crd():
+    async with control_plane(crds.stand_in_crds()) as (plane, _):
+        assert_one_line_failure(await moorage("run", "--kubeconfig", plane.kubeconfig), "manifests --crds-only")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["run", "--serve", "in-cluster,nope"], "no family is called 'nope'"),
+        (["demo", "nope\x1b[2J"], "no scenario is called 'nope\\x1b[2J'"),
+    ],
+)
+async def test_an_unknown_name_is_refused_with_the_choices(arguments, cause):
+    assert_one_line_failure(await moorage(*arguments), cause)
+
+
+async def test_a_sandbox_keeps_its_data_and_leaves_no_process_however_it_ends(tmp_path):
+    data = tmp_path / "a sandbox"
+    for number, ending in enumerate([signal.SIGINT, signal.SIGKILL] if sys.platform == "linux" else [signal.SIGINT]):
+        sandbox = Process("the sandbox", [*MOORAGE, "sandbox", "--dir", data], tmp_path / f"{number}.log")
+        sandbox.start()
+        try:
+            await logged(sandbox, "export KUBECONFIG=")
+            async with Client.connect(Login(data / "kubeconfig")) as client:
+                user = await Tester.of(client)
+                pool = await user.get("InClusterIPPool", "pool") or await user.pool()
+                assert await user.bind(f"node-{number}", pool) == f"10.0.0.{10 + number}"
+            assert_one_line_failure(await moorage("sandbox", "--dir", data), "another sandbox is using")
+            assert len(processes_using(data)) == 5
+            sandbox.send(ending)
+
+            async def all_gone():
+                return not processes_using(data)
+
+            await until(all_gone, "the sandbox's processes to end")
+        finally:
+            status = await sandbox.stop()
+        assert status == (0 if ending is signal.SIGINT else -ending)
+
+
+async def test_kubebuilder_assets_are_used_and_nothing_is_fetched(tmp_path):
+    assets, cache = tmp_path / "assets", tmp_path / "cache"
+    assets.mkdir()
+    environment = {"KUBEBUILDER_ASSETS": str(assets), "MOORAGE_CACHE": str(cache)}
+    assert_one_line_failure(await moorage("sandbox", **environment), "has no executable etcd")
+    binaries = await find_binaries()
+    for program in (binaries.etcd, binaries.api_server):
+        (assets / program.name).symlink_to(program)
+    result = await moorage("demo", "fill", **environment)
+    assert (result.returncode, cache.exists()) == (0, False), result.stdout + result.stderr
+
+
+async def test_every_demo_scenario_passes_and_cleans_up(tmp_path):
+    names = [line.split()[0] for line in (await moorage("demo", "--list")).stdout.splitlines()]
+    assert names == list(demo.SCENARIOS)
+    result = await moorage("demo", *names, TMPDIR=str(tmp_path))
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert result.stdout.count("ok an audit of") >= len(names)
+    assert (processes_using(tmp_path), list(tmp_path.iterdir())) == ([], [])
+
+
+async def test_the_demo_fails_when_the_cluster_is_not_right(tmp_path):
+    script = tmp_path / "sabotage.py"
+    script.write_text(
+        "from tests.commands.test_commands import hand_out_one_address_twice\n"
+        "from moorage.cli.demo import SCENARIOS, Scenario\n"
+        "from moorage.cli.main import main\n"
+        "SCENARIOS['bad'] = Scenario('bad', 'a duplicate', hand_out_one_address_twice)\n"
+        "main()\n"
+    )
+    command = [sys.executable, script, "demo", "bad"]
+    environment = os.environ | {"PYTHONPATH": str(ROOT)}
+    result = await asyncio.to_thread(subprocess.run, command, capture_output=True, text=True, env=environment)
+    assert result.returncode == 1, result.stderr
+    assert "FAILED an audit of the cluster finds DuplicateAddress" in result.stdout
+
+
+async def hand_out_one_address_twice(stage, user):
+    stage.audit_seconds = 1
+    tester = Tester(user.client, user.installed, user.namespace)
+    pool = await tester.old_pool()
+    for name in "ab":
+        await tester.plant(name, pool, "10.0.0.10")

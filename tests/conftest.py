@@ -1,0 +1,73 @@
+import logging
+
+import pytest
+import structlog
+from hypothesis import settings
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support.clock import Clock  # noqa: E402
+from tests.support.site import Site, control_plane  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def log_lines():
+    """What the operator logs. An exception that it did not foresee fails the test."""
+    lines = []
+
+    def keep(_logger, level, line):
+        lines.append({"level": level, **line})
+        return line
+
+    structlog.configure(
+        processors=[structlog.processors.format_exc_info, keep, structlog.processors.KeyValueRenderer()],
+        wrapper_class=structlog.make_filtering_bound_logger(logging.DEBUG),
+        logger_factory=structlog.PrintLoggerFactory(),
+    )
+    yield lines
+    assert not [line["exception"] for line in lines if line["level"] == "error"]
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    return Clock().install(monkeypatch)
+
+
+@pytest.fixture(scope="session")
+async def first_plane():
+    async with control_plane() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+async def second_plane():
+    async with control_plane() as running:
+        yield running
+
+
+@pytest.fixture
+async def site(first_plane, clock):
+    """An empty cluster with no operator yet. Its end state and history are judged after the test."""
+    async with Site.opened(*first_plane, clock) as opened:
+        yield opened
+        await opened.judge()
+
+
+@pytest.fixture
+async def other_site(second_plane, clock):
+    async with Site.opened(*second_plane, clock) as opened:
+        yield opened
+        await opened.judge()
+
+
+@pytest.fixture
+async def operator(site):
+    return await site.start_operator()
+
+
+@pytest.fixture
+def user(site):
+    return site.user

@@ -1,0 +1,56 @@
+"""Clusters that serve older versions, or that get their CRDs after the operator starts."""
+
+import copy
+
+from moorage.api import crds
+from moorage.sandbox.waiting import until
+from tests.support.site import Site, control_plane, crds_under_test
+from tests.support.tester import ADDRESS, CLAIM, Tester, ready
+
+
+def serving_v1beta1_only():
+    stand_ins = {each["metadata"]["name"]: each for each in crds.stand_in_crds("v1beta1")}
+    for definition in copy.deepcopy(crds_under_test()):
+        older = [version for version in definition["spec"]["versions"] if version["name"] == "v1beta1"]
+        if older:
+            definition["spec"]["versions"] = [older[0] | {"storage": True}]
+        yield definition if older else stand_ins.get(definition["metadata"]["name"], definition)
+
+
+async def test_claims_are_served_at_v1beta1_where_that_is_all_there_is(clock):
+    async with control_plane(list(serving_v1beta1_only())) as running, Site.opened(*running, clock) as site:
+        user = site.user
+        operator = await site.start_operator()
+        await user.cluster()
+        pool = await user.pool(addresses="10.0.0.10")
+        assert await user.bind("node", pool, clusterName="cluster") == "10.0.0.10"
+        owners = (await user.get(ADDRESS, "node"))["metadata"]["ownerReferences"]
+        assert owners[0]["apiVersion"] == "ipam.cluster.x-k8s.io/v1beta1"
+
+        await user.claim("next", pool)
+        await user.waiting("next", "PoolExhausted")
+        waiting = await user.get(CLAIM, "next")
+        assert ready(waiting)["severity"] == "Warning"
+        assert waiting["status"]["v1beta2"]["conditions"][0]["reason"] == "PoolExhausted"
+        await user.release("node")
+        assert await user.bound("next") == "10.0.0.10"
+        assert "severity" not in ready(await user.get(CLAIM, "next"))
+
+        await site.rest()
+        operator.proxy.requests.clear()
+        operator.operator.engine.look_at_everything()
+        await site.judge()
+        assert operator.proxy.writes == []
+
+
+async def test_kinds_installed_after_the_start_are_served(clock, log_lines):
+    async with control_plane(crds.own_crds()) as (plane, early), Site.opened(plane, early, clock) as site:
+        await site.start_operator(wait=False)
+
+        async def idle():
+            return any("nothing to serve yet" in line["event"] for line in log_lines)
+
+        await until(idle, "the operator to find nothing to serve")
+        await plane.install(crds_under_test())
+        user = await Tester.of(early.client, early.namespace)
+        assert await user.bind("node", await user.pool()) == "10.0.0.10"

@@ -1,0 +1,72 @@
+"""A thousand claims against `moorage run`, as a process of its own with no flag but its kubeconfig."""
+
+import asyncio
+import random
+import time
+
+import pytest
+
+from moorage.sandbox.processes import operator_process
+from moorage.sandbox.user import in_parallel
+from moorage.sandbox.waiting import until
+from tests.support.tester import ADDRESS, CLAIM, CLAIM_FINALIZER, RECORD
+
+NAMES = [f"node-{number}" for number in range(1000)]
+
+
+@pytest.fixture
+async def process(site, tmp_path):
+    operator = operator_process(site.plane.kubeconfig, tmp_path / "operator.log")
+    operator.start()
+    yield operator
+    assert await operator.stop() == 0
+    assert "level='error'" not in operator.log.read_text()
+
+
+async def until_empty(user, timeout):
+    async def empty():
+        return not any([await user.all(kind) for kind in (user.claim_kind, user.address_kind, RECORD)])
+
+    await until(empty, "every claim, address and record to go", timeout)
+
+
+async def test_a_thousand_claims_fill_a_pool_of_a_thousand_and_all_come_back(user, process):
+    pool = await user.pool(addresses="10.0.0.1-10.0.3.232", prefix=16)
+    await in_parallel(user.claim(name, pool) for name in NAMES)
+
+    async def all_bound():
+        return all(user.shown_name(claim) for claim in await user.all(CLAIM))
+
+    await until(all_bound, "every claim to be bound", 200)
+    assert len({address["spec"]["address"] for address in await user.all(ADDRESS)}) == 1000
+    await user.counts_become(pool, total=1000, used=1000, free=0)
+    await in_parallel(user.delete(CLAIM, name) for name in NAMES)
+    await until_empty(user, 200)
+    await user.counts_become(pool, used=0, free=1000)
+
+
+async def test_a_thousand_claims_deleted_as_they_are_bound_leave_nothing(site, user, process):
+    pool = await user.pool(addresses="10.0.0.0/16", prefix=16)
+    await user.bind("warm-up", pool)
+    await user.release("warm-up")
+    delays = random.Random(1)
+
+    async def create_then_delete(name):
+        await user.claim(name, pool)
+        await asyncio.sleep(delays.uniform(0, 0.03))
+        await user.delete(user.claim_kind, name)
+
+    # Few at a time, so that the operator keeps up and the deletions fall in the middle of binds.
+    await in_parallel(map(create_then_delete, NAMES), width=2)
+    deleted = time.monotonic()
+    await until_empty(user, 20)
+    seconds = time.monotonic() - deleted
+
+    await site.history.catch_up()
+    last = [claim["metadata"] for change, claim in site.history.states_of(user.claim_kind) if change == "DELETED"]
+    overlooked = [m for m in last if CLAIM_FINALIZER in m.get("finalizers", []) and "deletionTimestamp" not in m]
+    recorded = sum(change == "ADDED" for change, _ in site.history.states_of(RECORD))
+    print(
+        f"{recorded} records made, {len(overlooked)} claims deleted despite their finalizer, empty in {seconds:.1f} s"
+    )
+    assert recorded > 100, "the deletions did not race the binds"

@@ -1,0 +1,255 @@
+"""Judges every state that a cluster passed through, not only the last.
+
+It reads plain JSON and shares no code with the operator.
+"""
+
+import asyncio
+import contextlib
+import ipaddress
+import json
+
+from moorage.kube import errors
+from moorage.sandbox.waiting import until
+
+BINDING = "ipam.moorage.dev/binding"
+MARK = "clusterctl.cluster.x-k8s.io/delete-for-move"
+PROVIDER_FINALIZERS = {"ipam.cluster.x-k8s.io/ReleaseAddress"}
+CLAIM_KINDS = ("IPAddressClaim",)
+
+
+class History:
+    """One etcd numbers all writes, so the watches of all kinds merge into one true order."""
+
+    def __init__(self, user):
+        self._user = user
+        installed = user.installed
+        self._resources = [user.resources["AddressRecord"], *(kind.resource for kind in installed.kinds)]
+        self._resources += [each for dialect in installed.dialects for each in (dialect.claims, dialect.addresses)]
+        self.events = []
+        self.gaps = 0
+        """How often a watch had to start afresh. A history with gaps cannot be judged whole."""
+        self._current = {resource: {} for resource in self._resources}
+        self._tasks = []
+
+    async def start(self, since=None):
+        for resource in self._resources:
+            self._tasks.append(asyncio.create_task(self._follow(resource, since or await self._list(resource))))
+
+    async def stop(self):
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        self._tasks.clear()
+
+    async def catch_up(self):
+        async def current():
+            for resource in self._resources:
+                live = {each.uid: each.revision for each in (await self._user.client.list(resource)).items}
+                if live != {uid: _revision(each) for uid, each in self._current[resource].items()}:
+                    return False
+            return True
+
+        await until(current, "the history to catch up")
+
+    def violations(self):
+        return _Judge().judge(sorted(self.events, key=lambda event: event[0]))
+
+    def states_of(self, kind):
+        return [(change, each) for _, change, each in sorted(self.events, key=lambda e: e[0]) if each["kind"] == kind]
+
+    async def _list(self, resource):
+        listing = json.loads(await self._user.client.request("GET", resource.path()))
+        revision = int(listing["metadata"]["resourceVersion"])
+        listed = {each["metadata"]["uid"]: each for each in listing["items"]}
+        for uid in self._current[resource].keys() - listed.keys():
+            self._note(resource, revision, "VANISHED", self._current[resource][uid])
+        for each in listed.values():
+            self._note(resource, _revision(each), "LISTED", each)
+        return revision
+
+    async def _follow(self, resource, revision):
+        while True:
+            with contextlib.suppress(errors.KubeError), self._user.client._transport_errors():
+                if revision is None:
+                    revision = await self._list(resource)
+                query = {"watch": "true", "resourceVersion": str(revision)}
+                response = await self._user.client._send("GET", resource.path(), None, query, {}, 3600)
+                with contextlib.closing(response):
+                    while (line := await response.content.readline()).endswith(b"\n"):
+                        event = json.loads(line)
+                        if event["type"] == "ERROR":
+                            self.gaps, revision = self.gaps + 1, None
+                            break
+                        revision = _revision(event["object"])
+                        self._note(resource, revision, event["type"], event["object"])
+            await asyncio.sleep(0.05)
+
+    def _note(self, resource, revision, change, each):
+        each["metadata"].pop("managedFields", None)
+        self.events.append((revision, change, each))
+        if change in ("DELETED", "VANISHED"):
+            self._current[resource].pop(each["metadata"]["uid"], None)
+        else:
+            self._current[resource][each["metadata"]["uid"]] = each
+
+
+def _revision(each):
+    return int(each["metadata"]["resourceVersion"])
+
+
+def _name(each):
+    return (each["kind"], each["metadata"].get("namespace", ""), each["metadata"]["name"])
+
+
+def _marked(each):
+    return MARK in each["metadata"].get("annotations", {})
+
+
+def _let_go(claim):
+    others = set(claim["metadata"].get("finalizers", [])) - PROVIDER_FINALIZERS - {"foregroundDeletion", "orphan"}
+    return "deletionTimestamp" in claim["metadata"] and not others
+
+
+def _shown_name(claim):
+    status = claim.get("status", {})
+    return (status.get("addressRef") or status.get("address") or {}).get("name")
+
+
+def _binding(claim):
+    with contextlib.suppress(KeyError, TypeError, ValueError):
+        binding = json.loads(claim["metadata"]["annotations"][BINDING])
+        if binding["claim"] == "/".join(_name(claim)[1:]):
+            return binding
+    return {}
+
+
+def _block(assignment, pool_kind):
+    length = f"/{assignment['prefix']}" if pool_kind.endswith("PrefixPool") else ""
+    return ipaddress.ip_network(assignment["address"] + length, strict=False)
+
+
+class _Judge:
+    def __init__(self):
+        self.found = []
+        self.claims = {}  # by name, while alive
+        self.last_state = {}  # by UID, for good
+        self.released = set()
+        self.moved = set()
+        self.addresses = {}
+        self.records = {}
+        self.pools = set()
+        self.first_shown = {}
+        self.showing = {}
+        self.holders = {}
+        self.prefixes = {}
+
+    def judge(self, events):
+        for revision, change, each in events:
+            self.revision, gone = revision, change in ("DELETED", "VANISHED")
+            if each["kind"] in CLAIM_KINDS:
+                self._claim(each, gone)
+            elif each["kind"] == "IPAddress":
+                self._address(each, gone)
+            elif each["kind"] == "AddressRecord":
+                self._record(each, change)
+            else:
+                (self.pools.discard if gone else self.pools.add)(_name(each))
+        return self.found
+
+    def _report(self, kind, message):
+        self.found.append(f"{kind} at revision {self.revision}: {message}")
+
+    def _claim(self, claim, gone):
+        uid = claim["metadata"]["uid"]
+        self.last_state[uid] = claim
+        if _marked(claim):
+            self.moved.add(uid)
+        elif _let_go(claim) and not gone:
+            self.released.add(uid)
+        if not gone:
+            self.claims[_name(claim)] = claim
+        elif self.claims.get(_name(claim), claim)["metadata"]["uid"] == uid:
+            self.claims.pop(_name(claim), None)
+        self._look_at(_name(claim))
+
+    def _address(self, address, gone):
+        claim_kind = "IPAddressClaim" if "claimRef" in address["spec"] else "IPClaim"
+        _, namespace, name = _name(address)
+        if gone:
+            self.addresses.pop((claim_kind, namespace, name), None)
+        else:
+            self.addresses[claim_kind, namespace, name] = address
+        reference = address["spec"].get("claimRef") or address["spec"]["claim"]
+        self._look_at((claim_kind, namespace, reference["name"]))
+
+    def _look_at(self, name):
+        """A claim shows its address from when it points at it until it lets go, IPAddress or no."""
+        claim = self.claims.get(name)
+        uid = claim and not _let_go(claim) and not _marked(claim) and claim["metadata"]["uid"]
+        if name in self.showing and self.showing[name][0] != uid:
+            _, place = self.showing.pop(name)
+            self.holders[place].discard(name)
+        address = uid and self.addresses.get((*name[:2], _shown_name(claim)))
+        if not address or (address["spec"].get("claimRef") or address["spec"]["claim"])["name"] != name[2]:
+            return
+        block = _block(address["spec"], address["spec"].get("poolRef", {}).get("kind", ""))
+        if self.first_shown.setdefault(uid, block) != block:
+            self._report("renumbered", f"{name} showed {self.first_shown[uid]}, then {block}")
+        # Without a binding the claim is still another provider's work, for which Moorage is not to blame.
+        if network := _binding(claim).get("network"):
+            self._show(name, uid, (network, block))
+
+    def _show(self, name, uid, place):
+        if self.showing.get(name) == (uid, place):
+            return
+        if name in self.showing:
+            self.holders[self.showing[name][1]].discard(name)
+        network, block = place
+        if block.num_addresses > 1:
+            self.prefixes[place] = True
+        candidates = self.holders if block.num_addresses > 1 else [place, *self.prefixes]
+        for other in candidates:
+            if other[0] == network and other[1].overlaps(block) and self.holders.get(other):
+                self._report("duplicate", f"{name} and {min(self.holders[other])} both show {block}")
+        self.showing[name] = (uid, place)
+        self.holders.setdefault(place, set()).add(name)
+
+    def _record(self, record, change):
+        name = record["metadata"]["name"]
+        before = self.records.pop(name, None)
+        if change not in ("DELETED", "VANISHED"):
+            self.records[name] = record
+        if change == "DELETED":
+            if fault := self._fault_in_freeing(record["spec"]):
+                self._report("wrong free", f"record {name} was deleted although {fault}")
+        elif change == "MODIFIED" and before and before["spec"]["claim"] != record["spec"]["claim"]:
+            holder = before["spec"]["claim"]
+            alive = self.claims.get((holder["kind"], holder["namespace"], holder["name"]))
+            if alive and alive["metadata"]["uid"] == holder["uid"]:
+                self._report("wrong free", f"record {name} was taken from a living claim")
+
+    def _fault_in_freeing(self, spec):
+        holder, pool, state = spec["claim"], spec["pool"], spec["state"]
+        uid, address = holder["uid"], spec["assignment"]["address"]
+        claim = self.last_state.get(uid)
+        living = self.claims.get((holder["kind"], holder["namespace"], holder["name"]))
+        twins = (other["spec"] for other in self.records.values())
+        if uid in self.released and state != "MovedAway":
+            return None
+        if any((twin["claim"], twin["assignment"]["address"]) == (holder, address) for twin in twins):
+            return None
+        if state == "MovedAway" or (uid in self.moved and state != "Pending"):
+            here = (pool["kind"], pool["namespace"], pool["name"]) in self.pools
+            return "its claim moved away and its pool is still here" if here else None
+        if claim is None:
+            return "nothing is known of its claim" if state in ("Bound", "Stranded") else None
+        binding = _binding(claim)
+        if claim is living:
+            committed = binding.get("assignment", {}).get("address")
+            uses_it = committed == address or (committed is None and "deletionTimestamp" not in claim["metadata"])
+            return "its claim is alive and may use it" if uses_it and uid not in self.moved else None
+        metadata = claim["metadata"]
+        overlooked = PROVIDER_FINALIZERS & set(metadata.get("finalizers", [])) and "deletionTimestamp" not in metadata
+        if state in ("Bound", "Stranded") and _shown_name(claim) and not (overlooked or _let_go(claim)):
+            return "its claim was forced out while showing it, and no grace was given"
+        return None

@@ -1,0 +1,106 @@
+"""The shipped operator, run inside the test's process behind a proxy of its own."""
+
+import asyncio
+import contextlib
+import itertools
+
+from moorage.kube import errors
+from moorage.kube.client import Client
+from moorage.kube.login import Login
+from moorage.lifecycle.settings import Settings
+from moorage.operator.operator import Operator, Options
+from moorage.sandbox.waiting import until
+from tests.support.proxy import Proxy
+
+# Only what keeps passing states out of statuses is shortened.
+PROMPT = {"patience": 0.02, "status_delay": 0.01}
+_HORIZON = 1.0
+_numbers = itertools.count()
+
+
+class RunningOperator:
+    def __init__(self, plane, *, lease=None, timeout=20.0, **settings):
+        self.proxy = Proxy(plane)
+        self.frozen = False
+        self.operator = None
+        self._plane = plane
+        self._timeout = timeout
+        self._options = Options(Settings(**PROMPT | settings), lease=lease)
+        self._task = None
+
+    async def start(self, *, wait=True):
+        if not hasattr(self, "kubeconfig"):
+            await self.proxy.start()
+            self.kubeconfig = self._plane.directory / f"proxied-{next(_numbers)}"
+            self._plane.credentials.write_kubeconfig(self.kubeconfig, self.proxy.url)
+        self.operator = None
+        self._task = asyncio.create_task(self._run())
+        if wait:
+            await until(self._started, "the operator to start")
+
+    async def _run(self):
+        async with Client.connect(Login(self.kubeconfig), self._timeout) as client:
+            while True:
+                self.operator = Operator(client, self._options)
+                with contextlib.suppress(errors.KubeError):  # at start-up it exits, and the kubelet tries again
+                    return await self.operator.run()
+
+    async def _started(self):
+        if self._task.done():
+            self._task.result()
+        return self.working
+
+    @property
+    def alive(self):
+        return self._task is not None and not self._task.done()
+
+    @property
+    def working(self):
+        return self.operator is not None and self.operator.working.is_set()
+
+    async def crash(self):
+        """No cleaning up and no further request; all that it knew is lost."""
+        if self._task:
+            self._task.cancel()
+            await asyncio.wait([self._task])
+            if not self._task.cancelled():
+                self._task.result()
+
+    async def terminate(self):
+        self.operator.stop()
+        await self._task
+
+    async def close(self):
+        await self.crash()
+        await self.proxy.stop()
+        self.kubeconfig.unlink()
+
+    def ring_timers(self):
+        """After the clock has skipped. A handler that is called early just asks again."""
+        rung = False
+        if self.working:
+            context = self.operator.engine.context
+            for queue in (context.claim_queue, context.pool_queue):
+                for key, timer in list(queue._timers.items()):
+                    timer.cancel()
+                    queue._fire(key)
+                    rung = True
+        return rung
+
+    def is_idle(self):
+        if self.frozen or not self.alive:
+            return True
+        engine = self.operator and self.operator.engine
+        if not engine or not (self.working or self._options.lease):
+            return False
+        return engine.idle_for(_HORIZON) and not self.proxy.in_flight
+
+    def has_seen(self, listings):
+        """Whether its caches match these live lists, but for the watches that the test is holding up."""
+        if self.frozen or not self.alive:
+            return True
+        for cache in self.operator.engine.context.view.caches:
+            behind = cache._tombstones or {each.uid: each.revision for each in cache} != listings.get(cache.resource)
+            if behind and not self.proxy.lags_on(cache.resource.plural):
+                return False
+        return True

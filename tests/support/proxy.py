@@ -1,0 +1,196 @@
+"""An HTTP proxy in front of the real API server, where faults are injected."""
+
+import asyncio
+import contextlib
+import json
+import re
+import ssl
+from dataclasses import dataclass
+
+import aiohttp
+from aiohttp import web
+
+from moorage.sandbox.processes import LOOPBACK
+
+_PATH = re.compile(r"/apis?/(?:([^/]+\.[^/]+)/)?v[^/]+(?:/namespaces/([^/]+)(?=/))?/([^/]+)(?:/([^/]+))?(/status)?$")
+_PASSED_HEADERS = ("Authorization", "Accept", "Content-Type", "User-Agent")
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    target: str
+    headers: dict
+    body: bytes
+
+    @property
+    def _parts(self):
+        return _PATH.match(self.target.partition("?")[0]).groups("")
+
+    @property
+    def plural(self):
+        return self._parts[2]
+
+    @property
+    def name(self):
+        return json.loads(self.body)["metadata"]["name"] if self.method == "POST" else self._parts[3]
+
+    @property
+    def is_write(self):
+        return self.method != "GET"
+
+    @property
+    def verb(self):
+        return self.method if self.name else "LIST"
+
+    def __str__(self):
+        group, _, plural, _, part = self._parts
+        kind = f"metal3-{plural}" if group == "ipam.metal3.io" else plural
+        name = "" if plural == "events" else self.name  # an event's name differs from run to run
+        return f"{self.verb} {kind}{'/' if name else ''}{name}{part}"
+
+
+class Hangup(Exception):
+    """Raised by an interceptor to close the connection without an answer."""
+
+
+def failure(code, reason="Injected", headers=None):
+    body = {"kind": "Status", "status": "Failure", "code": code, "reason": reason, "message": f"injected {code}"}
+    return web.json_response(body, status=code, headers=headers)
+
+
+class Proxy:
+    def __init__(self, plane):
+        self._plane = plane
+        self.requests = []
+        """All but watches, in order of arrival."""
+        self.interceptors = []
+        """Async functions of a request. One that returns a response answers in the server's place."""
+        self.in_flight = 0
+        self.watches_opened = 0
+        self._held = set()
+        self._missing_events = False
+        self._flow = asyncio.Condition()
+        self._watches = {}
+
+    async def start(self):
+        trust = ssl.create_default_context(cafile=self._plane.credentials.certificate)
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(ssl=trust, limit=0),
+            timeout=aiohttp.ClientTimeout(total=None),
+            read_bufsize=2**21,
+        )
+        self._runner = web.ServerRunner(web.Server(self._handle, handler_cancellation=True), shutdown_timeout=0.01)
+        await self._runner.setup()
+        await web.TCPSite(self._runner, LOOPBACK, 0).start()
+        self.url = f"http://{LOOPBACK}:{self._runner.addresses[0][1]}"
+
+    async def stop(self):
+        await self.cut_watches()
+        await self._runner.cleanup()
+        await self._session.close()
+
+    @property
+    def writes(self):
+        return [str(request) for request in self.requests if request.is_write]
+
+    def lags_on(self, plural):
+        return self._missing_events or bool(self._held & {plural, "*"})
+
+    def hold_watches(self, *plurals):
+        """Events pile up undelivered, for these kinds or for all."""
+        self._held |= set(plurals or ["*"])
+
+    async def release_watches(self):
+        async with self._flow:
+            self._held.clear()
+            self._flow.notify_all()
+
+    def miss_events(self):
+        """Events are thrown away until `expire_watches`, as when a watch falls too far behind."""
+        self._missing_events = True
+
+    async def expire_watches(self):
+        gone = {"kind": "Status", "code": 410, "reason": "Expired", "message": "too old resource version"}
+        for response in list(self._watches):
+            with contextlib.suppress(ConnectionError):
+                await response.write(json.dumps({"type": "ERROR", "object": gone}).encode() + b"\n")
+        await self.cut_watches()
+        self._missing_events = False
+
+    async def cut_watches(self):
+        tasks = list(self._watches.values())
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def once(self, description, action):
+        """Run `action(request)` in place of the first request that reads like `description`."""
+        happened = asyncio.Event()
+
+        async def interceptor(request):
+            if str(request).startswith(description):
+                self.interceptors.remove(interceptor)
+                try:
+                    return await action(request)
+                finally:
+                    happened.set()
+            return None
+
+        self.interceptors.append(interceptor)
+        return happened
+
+    async def forward(self, request):
+        async with self._send(request) as answer:
+            return web.Response(status=answer.status, body=await answer.read(), content_type="application/json")
+
+    def _send(self, request):
+        url = aiohttp.client.URL(self._plane.server + request.target, encoded=True)
+        return self._session.request(request.method, url, headers=request.headers, data=request.body or None)
+
+    async def _handle(self, incoming):
+        headers = {name: incoming.headers[name] for name in _PASSED_HEADERS if name in incoming.headers}
+        request = Request(incoming.method, incoming.raw_path, headers, await incoming.read())
+        try:
+            if incoming.query.get("watch"):
+                return await self._relay_watch(incoming, request)
+            self.requests.append(request)
+            # Shielded: what a server has received, it carries out, whatever becomes of the sender.
+            if (response := await asyncio.shield(self._answer(request))) is not None:
+                return response
+        except (aiohttp.ClientError, ConnectionError):
+            pass
+        if incoming.transport:
+            incoming.transport.abort()
+        return web.Response(status=502)
+
+    async def _answer(self, request):
+        self.in_flight += 1
+        try:
+            for interceptor in list(self.interceptors):
+                if (response := await interceptor(request)) is not None:
+                    return response
+            return await self.forward(request)
+        except (Hangup, aiohttp.ClientError):
+            return None
+        finally:
+            self.in_flight -= 1
+
+    async def _relay_watch(self, incoming, request):
+        response = web.StreamResponse()
+        self._watches[response] = asyncio.current_task()
+        try:
+            await response.prepare(incoming)
+            async with self._send(request) as answer:
+                if answer.status != 200:
+                    await response.write(b'{"type":"ERROR","object":' + (await answer.read()).strip() + b"}\n")
+                    return response
+                self.watches_opened += 1
+                async for line in answer.content:
+                    async with self._flow:
+                        await self._flow.wait_for(lambda: not self._held & {request.plural, "*"})
+                    if not self._missing_events:
+                        await response.write(line)
+            return response
+        finally:
+            del self._watches[response]

@@ -1,0 +1,150 @@
+"""One control plane with its operators, emptied before a test and judged after it."""
+
+import contextlib
+import os
+from pathlib import Path
+
+import yaml
+
+from moorage.api import crds, keys
+from moorage.audit import Severity, audit, take_snapshot
+from moorage.kube import errors
+from moorage.kube.client import Client
+from moorage.pools.pool import NetworkScope
+from moorage.sandbox.control_plane import ControlPlane, sandbox_crds
+from moorage.sandbox.waiting import until
+from tests.support.history import History
+from tests.support.operators import RunningOperator
+from tests.support.tester import Tester
+
+NAMESPACES = ("site-a", "site-b")
+
+
+def crds_under_test():
+    """Ours, with any found under the folder MOORAGE_TEST_CRDS in their place."""
+    definitions = {each["metadata"]["name"]: each for each in sandbox_crds()}
+    if folder := os.environ.get("MOORAGE_TEST_CRDS"):
+        files = sorted(Path(folder).rglob("*.yaml"))
+        assert files, f"MOORAGE_TEST_CRDS names {folder}, which holds no CRDs"
+        own = {each["metadata"]["name"] for each in crds.own_crds()}
+        for file in files:
+            real = yaml.load(file.read_text(), yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader)
+            name = real["metadata"]["name"]
+            if name in definitions and name not in own:
+                real["metadata"]["labels"] = definitions[name]["metadata"].get("labels", {keys.CLUSTERCTL: ""})
+                definitions[name] = real
+    return list(definitions.values())
+
+
+@contextlib.asynccontextmanager
+async def control_plane(definitions=None):
+    """Yields the plane and a tester in its first namespace."""
+    definitions = definitions or crds_under_test()
+    async with ControlPlane.running(definitions=definitions) as plane, Client.connect(plane.login) as client:
+        tester = await Tester.of(client, NAMESPACES[0])
+        for name in NAMESPACES:
+            await tester.create("Namespace", name)
+        yield plane, tester
+
+
+class Site:
+    def __init__(self, plane, user, clock):
+        self.plane = plane
+        self.user = user
+        self.clock = clock
+        self.operators = []
+        self.history = History(user)
+        self.scope = NetworkScope.CLUSTER
+        self._tolerated = set()
+
+    @classmethod
+    @contextlib.asynccontextmanager
+    async def opened(cls, plane, user, clock):
+        await user.wipe()
+        site = cls(plane, user, clock)
+        site._first_revision = (await user.client.list(user.resources["AddressRecord"])).revision
+        await site.history.start()
+        try:
+            yield site
+        finally:
+            for operator in site.operators:
+                await operator.close()
+            await site.history.stop()
+
+    async def start_operator(self, *, wait=True, **options):
+        operator = RunningOperator(self.plane, **options)
+        self.scope = options.get("network_scope", self.scope)
+        self.operators.append(operator)
+        await operator.start(wait=wait)
+        return operator
+
+    def tolerate(self, *faults):
+        """Audit codes, or kinds of violation in the history, that the test brings about on purpose."""
+        self._tolerated |= set(faults)
+
+    async def rest(self, timeout=60):
+        """Wait until every operator has seen all there is, and has nothing left to do about it."""
+        await until(self.is_at_rest, "the operators to come to rest", timeout)
+
+    async def is_at_rest(self):
+        def idle():
+            return all(operator.is_idle() for operator in self.operators)
+
+        def requests():
+            return [len(operator.proxy.requests) for operator in self.operators]
+
+        async def read(resource):
+            listings[resource] = {each.uid: each.revision for each in (await self.user.client.list(resource)).items}
+
+        if not idle():
+            return False
+        before, listings = requests(), {}
+        active = [each for each in self.operators if each.alive and not each.frozen]
+        try:
+            resources = {cache.resource for each in active for cache in each.operator.engine.context.view.caches}
+            await asyncio.gather(*map(read, resources))
+        except errors.Unavailable:
+            return False
+        return idle() and requests() == before and all(operator.has_seen(listings) for operator in active)
+
+    async def time_passes(self, seconds):
+        await self.time_passes_in([self], seconds)
+
+    @staticmethod
+    async def time_passes_in(sites, seconds):
+        for site in sites:
+            await site.rest()
+        sites[0].clock.skipped += seconds
+        for site in sites:
+            if any([operator.ring_timers() for operator in site.operators]):  # noqa: C419
+                await site.rest()
+
+    async def restart_api_server(self, *flags):
+        self.plane.api_server.kill()
+        self.plane.api_server.command += flags
+        await self.plane.start_stopped()
+
+    async def replay_history(self):
+        """After a restart the history has gaps. Without its cache, the API server replays all from etcd.
+
+        A claim of each dialect must have been bound last of all, so that one can tell when the replay is over.
+        """
+        await self.history.stop()
+        await self.restart_api_server("--watch-cache=false")
+        self.history = History(self.user)
+        await self.history.start(since=self._first_revision)
+
+    async def findings(self):
+        return audit(await take_snapshot(self.user.client, self.user.installed, self.scope))
+
+    async def judge(self):
+        """The end state and the whole history."""
+        for operator in self.operators:
+            await operator.proxy.release_watches()
+        await self.rest()
+        await self.history.catch_up()
+        assert self.history.gaps == 0
+        faults = [str(each) for each in await self.findings() if each.severity is Severity.ERROR]
+        faults += self.history.violations()
+        faults = [fault for fault in faults if not fault.startswith(tuple(self._tolerated))]
+        assert not faults, "\n".join(faults[:10])

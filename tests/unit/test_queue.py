@@ -1,0 +1,76 @@
+import asyncio
+
+from moorage.kube import errors
+from moorage.kube.queue import WorkQueue
+from moorage.sandbox.waiting import until
+
+
+async def drained(queue):
+    async def idle():
+        return queue.idle_for(60)
+
+    await until(idle, "the queue to drain")
+
+
+async def test_a_backlog_in_one_lane_does_not_hold_up_another():
+    handled = []
+
+    async def handle(key):
+        handled.append(key)
+
+    queue = WorkQueue(handle, concurrency=1, lane_of=lambda key: key[0])
+    queue.start()
+    for key in ("a1", "a2", "a3", "a4", "a2", "b1"):
+        queue.add(key)
+    await drained(queue)
+    assert handled == ["a1", "a2", "b1", "a3", "a4"]
+
+
+async def test_a_key_added_while_it_is_handled_is_handled_again_afterwards():
+    steps = []
+
+    async def handle(key):
+        steps.append("begin")
+        if len(steps) == 1:
+            queue.add(key)
+        await asyncio.sleep(0)
+        steps.append("end")
+
+    queue = WorkQueue(handle, concurrency=4)
+    queue.start()
+    queue.add("key")
+    await drained(queue)
+    assert steps == ["begin", "end", "begin", "end"]
+
+
+async def test_a_failing_key_is_retried_ever_more_slowly():
+    times = []
+
+    async def handle(_key):
+        times.append(asyncio.get_running_loop().time())
+        if len(times) < 5:
+            raise errors.Unavailable("down")
+
+    queue = WorkQueue(handle, concurrency=1)
+    queue.start()
+    queue.add("key")
+    await drained(queue)
+    assert len(times) == 5
+    assert times[4] - times[3] >= 0.15
+
+
+async def test_stopping_lets_work_under_way_finish_and_starts_no_more():
+    finished, begun = [], asyncio.Event()
+
+    async def handle(key):
+        begun.set()
+        await asyncio.sleep(0)
+        finished.append(key)
+
+    queue = WorkQueue(handle, concurrency=1)
+    queue.start()
+    queue.add("first")
+    queue.add("second")
+    await begun.wait()
+    await queue.stop(grace=30)
+    assert finished == ["first"]
