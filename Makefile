@@ -5,13 +5,22 @@ READY := $(VENV)/.ready
 # Each worker runs control planes of its own.
 WORKERS ?= 2
 
-.PHONY: demo test test-install lint format constraints
+.PHONY: demo test sweep soak test-install lint format constraints
 
 demo: $(READY)
 	$(BIN)/moorage demo $(SCENARIOS)
 
 test: $(READY)
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(TESTS)
+
+# ONLY picks cases by name, such as bind.crash-before. or just move. POINT picks one request.
+sweep: $(READY)
+	SWEEP=full SWEEP_POINT='$(POINT)' $(BIN)/pytest -n $(if $(POINT),0,$(WORKERS)) --dist worksteal tests/sweep -k '$(ONLY)'
+
+SEED ?= 1
+SECONDS ?= 300
+soak: $(READY)
+	SOAK_SEED=$(SEED) SOAK_SECONDS=$(SECONDS) $(BIN)/pytest tests/resilience/test_soak.py
 
 test-install: $(READY)
 	.ci/test-install $(BIN)/python

@@ -1,10 +1,11 @@
+import collections
 import logging
 
 import pytest
 import structlog
 from hypothesis import settings
 
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("tests.support", "tests.sweep.run", "tests.sweep.scenarios")
 
 from tests.support.clock import Clock  # noqa: E402
 from tests.support.site import Site, control_plane  # noqa: E402
@@ -71,3 +72,13 @@ async def operator(site):
 @pytest.fixture
 def user(site):
     return site.user
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Adds up the figures that tests recorded with `record_property`."""
+    totals = collections.defaultdict(collections.Counter)
+    for report in terminalreporter.stats.get("passed", []):
+        for topic, figures in report.user_properties:
+            totals[topic].update(figures)
+    for topic, figures in totals.items():
+        terminalreporter.write_line(f"{topic}: " + ", ".join(f"{name} {figure}" for name, figure in figures.items()))

@@ -45,7 +45,7 @@ async def test_a_thousand_claims_fill_a_pool_of_a_thousand_and_all_come_back(use
     await user.counts_become(pool, used=0, free=1000)
 
 
-async def test_a_thousand_claims_deleted_as_they_are_bound_leave_nothing(site, user, process):
+async def test_a_thousand_claims_deleted_as_they_are_bound_leave_nothing(site, user, process, record_property):
     pool = await user.pool(addresses="10.0.0.0/16", prefix=16)
     await user.bind("warm-up", pool)
     await user.release("warm-up")
@@ -66,7 +66,6 @@ async def test_a_thousand_claims_deleted_as_they_are_bound_leave_nothing(site, u
     last = [claim["metadata"] for change, claim in site.history.states_of(user.claim_kind) if change == "DELETED"]
     overlooked = [m for m in last if CLAIM_FINALIZER in m.get("finalizers", []) and "deletionTimestamp" not in m]
     recorded = sum(change == "ADDED" for change, _ in site.history.states_of(RECORD))
-    print(
-        f"{recorded} records made, {len(overlooked)} claims deleted despite their finalizer, empty in {seconds:.1f} s"
-    )
+    figures = {"records made": recorded, "claims deleted despite their finalizer": len(overlooked)}
+    record_property("race", figures | {"seconds until empty": round(seconds, 1)})
     assert recorded > 100, "the deletions did not race the binds"

@@ -101,9 +101,9 @@ class Proxy:
         """Events pile up undelivered, for these kinds or for all."""
         self._held |= set(plurals or ["*"])
 
-    async def release_watches(self):
+    async def release_watches(self, but=()):
         async with self._flow:
-            self._held.clear()
+            self._held = set(but)
             self._flow.notify_all()
 
     def miss_events(self):

@@ -1,5 +1,6 @@
 """One control plane with its operators, emptied before a test and judged after it."""
 
+import asyncio
 import contextlib
 import os
 from pathlib import Path

@@ -42,12 +42,20 @@ class Tester(User):
 
     __test__ = False
     claim_kind, address_kind, pool_kind = CLAIM, ADDRESS, POOL
+    claims_in_requests = "ipaddressclaims"
     claim_finalizer, address_finalizer, pool_finalizer = CLAIM_FINALIZER, ADDRESS_FINALIZER, POOL_FINALIZER
 
     async def pool(self, name="pool", addresses="10.0.0.10-10.0.0.19", metadata=None, kind=POOL, **spec):
         entries = [addresses] if isinstance(addresses, str) else addresses
         prefix = 64 if entries and ":" in entries[0] else 24
         return await self.create(kind, name, metadata, spec={"addresses": entries, "prefix": prefix, **spec})
+
+    async def movable_pool(self):
+        """These kinds move by a label on their CRD."""
+        return await self.pool()
+
+    def in_every_dialect(self):
+        return [self]
 
     async def cluster(self, name="cluster", paused=False):
         return await self.create("Cluster", name, spec={"paused": paused})
@@ -121,7 +129,7 @@ class Tester(User):
         if claim and status:
             await self.patch(CLAIM, name, {"status": {"addressRef": {"name": name}}}, "/status")
 
-    async def old_pool(self, name="pool", *args, **fields):
+    async def old_pool(self, name="pool", *args, movable=True, **fields):
         """A pool as the replaced provider leaves it."""
         pool = await self.pool(name, *args, metadata={"finalizers": [self.pool_finalizer]}, **fields)
         counts = {"total": 10, "used": 0, "free": 10, "outOfRange": 0}

@@ -1,0 +1,87 @@
+"""Whole moves, with an operator live on each side."""
+
+import pytest
+
+from tests.support.moving import ADDRESSES, MOVERS, belonging, move, populate, shown
+from tests.support.tester import GLOBAL_POOL, RECORD
+
+in_or_out_of_a_cluster = pytest.mark.parametrize("in_cluster", [True, False], ids=["in a Cluster", "in none"])
+with_each_mover = pytest.mark.parametrize("how", MOVERS)
+BOUND = dict.fromkeys(ADDRESSES.values(), "Bound")
+
+
+async def assert_arrived(site):
+    await site.rest()
+    assert await shown(site.user) == ADDRESSES
+    assert await site.user.records() == BOUND
+
+
+@with_each_mover
+@in_or_out_of_a_cluster
+async def test_a_namespaced_pool_moves_there_and_back(site, other_site, how, in_cluster):
+    for each in (site, other_site):
+        await each.start_operator()
+    pool = await site.user.movable_pool()
+    await populate(site.user, pool, in_cluster)
+
+    for source, target in ((site, other_site), (other_site, site)):
+        await move(source, target, how)
+        await assert_arrived(target)
+        await source.rest()
+        user = source.user
+        assert [await user.all(kind) for kind in (user.pool_kind, user.claim_kind, user.address_kind, RECORD)] == [
+            []
+        ] * 4
+
+    await site.time_passes(30)
+    assert await site.user.bind("new", pool) == "10.0.0.11"
+    await site.user.release("db")
+    assert "10.0.0.10" not in await site.user.records()
+
+
+@with_each_mover
+@in_or_out_of_a_cluster
+async def test_a_global_pool_holds_what_moved_away_until_it_comes_back(site, other_site, how, in_cluster):
+    for each in (site, other_site):
+        await each.start_operator()
+    pool = await site.user.pool(kind=GLOBAL_POOL)
+    await populate(site.user, pool, in_cluster)
+
+    for source, target in ((site, other_site), (other_site, site)):
+        await move(source, target, how)
+        await assert_arrived(target)
+        await source.time_passes(365 * 86400)
+        assert await source.user.records() == dict.fromkeys(ADDRESSES.values(), "MovedAway")
+        await source.user.counts_become(pool, used=0, held=2, free=8)
+        assert len(await source.user.events("MovedAway")) == 2
+
+    assert await other_site.user.within("site-b").bind("new", pool) == "10.0.0.11"
+
+
+@with_each_mover
+@in_or_out_of_a_cluster
+async def test_a_move_from_a_cluster_that_another_provider_ran(site, other_site, how, in_cluster):
+    await other_site.start_operator()
+    pool = await site.user.old_pool(movable=True)
+    for name, address in ADDRESSES.items():
+        await site.user.plant(name, pool, address, metadata=await belonging(site.user, in_cluster))
+    await other_site.user.claim("newcomer", pool)
+
+    await move(site, other_site, how)
+    await other_site.time_passes(30)
+    assert await shown(other_site.user, [*ADDRESSES, "newcomer"]) == ADDRESSES | {"newcomer": "10.0.0.11"}
+
+
+@with_each_mover
+async def test_a_move_while_the_source_operator_is_down_frees_nothing(site, other_site, how):
+    operator = await site.start_operator()
+    await other_site.start_operator()
+    await populate(site.user, await site.user.pool(kind=GLOBAL_POOL), in_cluster=True)
+    await operator.crash()
+    await move(site, other_site, how)
+    await operator.start()
+    await site.time_passes(86400)
+    assert await site.user.records() == dict.fromkeys(ADDRESSES.values(), "Stranded")
+
+    await move(other_site, site, how)
+    await assert_arrived(site)

@@ -1,0 +1,139 @@
+"""One run: a scenario, at most one fault, an aftermath that reuses the address, and the verdict."""
+
+import collections
+import contextlib
+
+from moorage.kube import errors
+from tests.support.site import Site
+from tests.support.tester import CONSUMER_FINALIZER, RECORD
+from tests.sweep.faults import BLINDING, FAULTS
+
+_UNSWEPT = ("customresourcedefinitions", "namespaces")
+"""Read at the start, before anything is at stake. A failure there ends the process."""
+
+
+class Run:
+    def __init__(self, scenario, fault=None, point=None):
+        """A point is a request and which of its like it is: `PATCH ipaddressclaims/node #2`."""
+        self.scenario, self.fault, self.point = scenario, fault, point
+        self.points = []
+        self.struck = False
+        self.settings, self.labels = {}, {}
+        self.after_play, self.after_reuse = [], []
+        self.claim_disturbed = self.reuse_the_name = False
+        self.operator = self.other = None
+        self._recording = self._armed = False
+        self._seen = collections.Counter()
+
+    async def execute(self, planes, clock):
+        async with contextlib.AsyncExitStack() as stack:
+            self.sites = [await stack.enter_async_context(Site.opened(*plane, clock)) for plane in planes]
+            self.on_exit = stack.enter_context(contextlib.ExitStack())
+            self.site, self.other = self.sites[0], self.sites[-1]
+            self.user = self.site.user
+            await self.scenario.prepare(self)
+            await self.rest()
+            self._recording = self._armed = True
+            await self.scenario.play(self)
+            await self.rest()
+            self._recording = self._armed = False
+            await self._call(self.after_play)
+            await self._check_served()
+            await self._reuse_the_address()
+            await self._check_nothing_leaks()
+        return self
+
+    async def start_operator(self, wait=True):
+        self.operator = await self.site.start_operator(wait=wait, **self.settings)
+        self.operator.proxy.interceptors.append(self._intercept)
+
+    def stop_recording(self):
+        """What follows repeats what another scenario sweeps."""
+        self._recording = False
+
+    async def rest(self):
+        for site in self.sites:
+            await site.rest()
+
+    async def time_passes(self, seconds):
+        await Site.time_passes_in(self.sites, seconds)
+
+    async def claim(self, name):
+        with contextlib.suppress(errors.AlreadyExists):
+            await self.user.claim(name, self.pool, {"labels": self.labels})
+
+    async def remove_consumer_finalizer(self, name):
+        ours = {"path": "/metadata/finalizers/0", "value": CONSUMER_FINALIZER}
+        await self.user.patch(self.user.claim_kind, name, [{"op": "test", **ours}, {"op": "remove", **ours}])
+
+    async def _intercept(self, request):
+        if not self._armed or request.plural in _UNSWEPT:
+            return None
+        self._seen[str(request)] += 1
+        point = f"{request} #{self._seen[str(request)]}"
+        if self._recording:
+            self.points.append(point)
+        if point != self.point:
+            return None
+        self.struck = True
+        return await FAULTS[self.fault](self, request)
+
+    async def _call(self, actions):
+        for action in actions:
+            await action()
+            await self.rest()
+
+    async def _check_served(self):
+        await self.time_passes(3600)
+        for site in self.sites:
+            snapshot = await site.user.snapshot()
+            for claim in snapshot.claims.values():
+                # An address that nobody saw go is held, and a claim may be told to wait for that.
+                excused = claim.pool not in snapshot.pools or any(record.state.held for record in snapshot.records)
+                served = snapshot.address_shown_by(claim) or claim.terminating or claim.marked
+                waits_for_another = self.claim_disturbed and "must get" in (claim.explanation or "")
+                assert served or snapshot.is_paused(claim) or (claim.explanation and excused) or waits_for_another, (
+                    f"unserved: {claim.key} says {claim.explanation!r}"
+                )
+        if not self.claim_disturbed:
+            await self.scenario.verify(self)
+
+    async def _reuse_the_address(self):
+        """What is still to land, or to wake, finds its claim released and the address with another."""
+        if not self.after_reuse:
+            return
+        with contextlib.suppress(errors.NotFound):
+            await self.user.delete(self.user.claim_kind, "node")
+        await self.time_passes(3600)
+        for name in ("heir", "node") if self.reuse_the_name else ("heir",):
+            await self.claim(name)
+            await self.rest()
+        await self._call(self.after_reuse)
+        await self.site.judge()
+
+    async def _check_nothing_leaks(self):
+        for site in self.sites:
+            for cluster in await site.user.all("Cluster"):
+                await site.user.delete("Cluster", cluster["metadata"]["name"])
+            for claim in await site.user.all(site.user.claim_kind):
+                with contextlib.suppress(errors.NotFound):
+                    await site.user.delete(site.user.claim_kind, claim["metadata"]["name"])
+        for _ in range(2):  # one wait may lead to another
+            await self.time_passes(3600)
+
+        scenario = self.scenario
+        may_be_held = {"MovedAway"} if scenario.two_clusters else set()
+        # A move that loses its claim half-way still delivers the address.
+        arrives_alone = scenario.two_clusters and self.claim_disturbed
+        if scenario.strands or arrives_alone or (scenario.forces_out and self.fault in BLINDING):
+            may_be_held.add("Stranded")
+        for site in self.sites:
+            await site.judge()
+            snapshot = await site.user.snapshot()
+            leaks = [
+                f"{record.name} is {record.state}" for record in snapshot.records if record.state not in may_be_held
+            ]
+            assert not leaks, f"leak: {leaks}"
+            assert not snapshot.claims, f"never released: {list(snapshot.claims)}"
+            reported = [finding for finding in await site.findings() if finding.code == "HeldAddress"]
+            assert len(reported) == len(await site.user.all(RECORD))
