@@ -41,6 +41,9 @@ class Binding(Model):
 
 class Claim(Movable):
     KIND: ClassVar[str]
+    NEEDS_ITS_CLUSTER: ClassVar[bool] = True
+    """Whether it gets no address while the Cluster that it names is missing."""
+    TAKES_DNS_SERVERS: ClassVar[bool] = False
 
     @property
     def pool(self) -> PoolKey:
@@ -55,6 +58,11 @@ class Claim(Movable):
     def explanation(self) -> str | None:
         """What the status says about why the claim is not served."""
         raise NotImplementedError
+
+    @property
+    def defect(self) -> str | None:
+        """What in its own spec keeps the claim from being given an address."""
+        return None
 
     @property
     def cluster_name(self) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from moorage.api import cluster_api, in_cluster, keys
+from moorage.api import cluster_api, in_cluster, keys, metal3
 from moorage.api.clusters import CLUSTERS
 from moorage.api.records import RECORDS
 from moorage.api.schema import schema_of
@@ -19,12 +19,20 @@ def _column(name: str, path: str, kind: str = "string", *, wide: bool = False) -
     return {"name": name, "type": kind, "jsonPath": path} | ({"priority": 1} if wide else {})
 
 
+_USAGE = [
+    *(_column(count, f".status.ipAddresses.{count.lower()}", "integer") for count in ("Total", "Free", "Used", "Held")),
+    _column("Ready", f"{_READY}.status"),
+    _column("Message", f"{_READY}.message", wide=True),
+]
+
+
 def _definition(
     resource: Resource[KubeObject],
     columns: Sequence[Json],
     labels: Mapping[str, str],
     schema: Json | None = None,
     category: str = "cluster-api",
+    short_names: Sequence[str] = (),
 ) -> Json:
     schema = schema or schema_of(resource.model)
     version = {
@@ -42,7 +50,7 @@ def _definition(
         "plural": resource.plural,
         "singular": resource.kind.lower(),
         "categories": [category],
-    }
+    } | ({"shortNames": list(short_names)} if short_names else {})
     return DEFINITIONS.manifest(
         {"name": resource.qualified_name} | ({"labels": dict(labels)} if labels else {}),
         spec={
@@ -72,26 +80,46 @@ def own_crds() -> list[Json]:
     return [records]
 
 
-def pool_crds() -> list[Json]:
+def served_crds() -> list[Json]:
     """The kinds that Moorage serves in place of other providers."""
-    usage = [
-        *(
-            _column(count, f".status.ipAddresses.{count.lower()}", "integer")
-            for count in ("Total", "Free", "Used", "Held")
-        ),
-        _column("Ready", f"{_READY}.status"),
-        _column("Message", f"{_READY}.message", wide=True),
-    ]
     entries = {
         in_cluster.IP_POOLS: "Addresses",
         in_cluster.GLOBAL_IP_POOLS: "Addresses",
         in_cluster.PREFIX_POOLS: "Prefixes",
         in_cluster.GLOBAL_PREFIX_POOLS: "Prefixes",
     }
-    return [
-        _definition(resource, [_column(title, f".spec.{title.lower()}"), *usage], _MOVED_WITH_ALL_IT_OWNS)
+    in_cluster_crds = [
+        _definition(resource, [_column(title, f".spec.{title.lower()}"), *_USAGE], _MOVED_WITH_ALL_IT_OWNS)
         for resource, title in entries.items()
     ]
+    pool = _column("Pool", ".spec.pool.name")
+    return [
+        *in_cluster_crds,
+        _definition(
+            metal3.POOLS,
+            [_column("Cluster", ".spec.clusterName"), *_USAGE],
+            _MOVED_WITH_ALL_IT_OWNS,
+            short_names=_metal3_names("ipp", "ippool", "ippools"),
+        ),
+        _definition(
+            metal3.CLAIMS,
+            [pool, _column("Address", ".status.address.name"), _column("Error", ".status.errorMessage")],
+            _SEEN_BY_CLUSTERCTL,
+            short_names=_metal3_names("ipc", "ipclaim", "ipclaims"),
+        ),
+        _definition(
+            metal3.ADDRESSES,
+            [_column("Address", ".spec.address"), _column("Claim", ".spec.claim.name"), pool],
+            _SEEN_BY_CLUSTERCTL,
+            category="metal3",
+            short_names=_metal3_names("ipa", "ipaddress", "ipaddresses"),
+        ),
+    ]
+
+
+def _metal3_names(short: str, singular: str, plural: str) -> list[str]:
+    """The short names that Metal3's users type."""
+    return [short, *(maker + name for maker in ("m3", "metal3") for name in (short, singular, plural))]
 
 
 def stand_in_crds(version: str = cluster_api.VERSIONS[0]) -> list[Json]:

@@ -6,6 +6,8 @@ GROUP = "ipam.moorage.dev"
 NETWORK = f"{GROUP}/network"
 """Label on a pool. A label, because a move wipes annotations."""
 REQUESTED_ADDRESS = f"{GROUP}/requested-address"
+ADDRESS_REQUESTS = (REQUESTED_ADDRESS, "ipAddress")
+"""The second is Metal3's name for the same."""
 DRAINING = f"{GROUP}/draining"
 REUSE_DELAY = f"{GROUP}/reuse-delay"
 
@@ -23,6 +25,7 @@ PREFIX_LENGTH = f"{GROUP}/prefix-length"
 
 # Cluster API's.
 CLUSTER_NAME = "cluster.x-k8s.io/cluster-name"
+PROVIDER = "cluster.x-k8s.io/provider"
 PAUSED = "cluster.x-k8s.io/paused"
 WATCH_FILTER = "cluster.x-k8s.io/watch-filter"
 CLUSTERCTL = "clusterctl.cluster.x-k8s.io"
@@ -34,9 +37,15 @@ DELETE_FOR_MOVE = f"{CLUSTERCTL}/delete-for-move"
 IN_CLUSTER_POOL_FINALIZER = "ipam.cluster.x-k8s.io/ProtectPool"
 IN_CLUSTER_CLAIM_FINALIZER = "ipam.cluster.x-k8s.io/ReleaseAddress"
 IN_CLUSTER_ADDRESS_FINALIZER = "ipam.cluster.x-k8s.io/ProtectAddress"
+METAL3_POOL_FINALIZER = "ippool.ipam.metal3.io"
+METAL3_CLAIM_FINALIZER = "ipclaim.ipam.metal3.io"
+METAL3_ADDRESS_FINALIZER = "ipaddress.ipam.metal3.io"
+METAL3_CAPI_CLAIM_FINALIZER = "ipam.metal3.io/ipaddressclaim"
+METAL3_CAPI_ADDRESS_FINALIZER = "ipam.metal3.io/ipaddress"
 
-CLAIM_FINALIZERS = frozenset({IN_CLUSTER_CLAIM_FINALIZER})
-ADDRESS_FINALIZERS = frozenset({IN_CLUSTER_ADDRESS_FINALIZER})
+# Whatever the pool's kind: Metal3's provider also marks claims that are meant for other kinds.
+CLAIM_FINALIZERS = frozenset({IN_CLUSTER_CLAIM_FINALIZER, METAL3_CLAIM_FINALIZER, METAL3_CAPI_CLAIM_FINALIZER})
+ADDRESS_FINALIZERS = frozenset({IN_CLUSTER_ADDRESS_FINALIZER, METAL3_ADDRESS_FINALIZER, METAL3_CAPI_ADDRESS_FINALIZER})
 
 GARBAGE_COLLECTOR_FINALIZERS = frozenset({"foregroundDeletion", "orphan"})
 """The collector waits for our objects to go, so waiting for it would deadlock."""

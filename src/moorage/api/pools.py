@@ -40,6 +40,11 @@ class PoolObject(Movable, kw_only=True):
     status: PoolStatus | None = None
 
     @property
+    def cluster_name(self) -> str | None:
+        """The Cluster that owns and pauses the pool, for kinds that can name one."""
+        return None
+
+    @property
     def stamp(self) -> Stamp | None:
         try:
             return msgspec.json.decode(self.metadata.annotations.get(keys.STAMP, ""), type=Stamp)

@@ -43,7 +43,8 @@ class Snapshot:
         return claim.paused or bool(cluster and cluster.paused) or bool(pool and self.is_pool_paused(pool))
 
     def is_pool_paused(self, pool: Pool) -> bool:
-        return pool.object.paused
+        cluster = self.clusters.get((pool.key.namespace, pool.object.cluster_name or ""))
+        return pool.object.paused or bool(cluster and cluster.paused)
 
     @cached_property
     def _addresses_by_name(self) -> dict[tuple[str, str, str | None], Address]:

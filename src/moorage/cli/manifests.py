@@ -16,6 +16,6 @@ def manifests(
     ] = False,
 ) -> None:
     """Print the CRDs that Moorage needs beside Cluster API's: its own, and those of the kinds it serves."""
-    objects = crds.own_crds() if crds_only else [*crds.own_crds(), *crds.pool_crds()]
+    objects = crds.own_crds() if crds_only else [*crds.own_crds(), *crds.served_crds()]
     # Through JSON, so that parts which the definitions share do not come out as YAML aliases.
     yaml.safe_dump_all(json.loads(json.dumps(objects)), sys.stdout, sort_keys=False, explicit_start=True)

@@ -3,6 +3,7 @@
 from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Claim
+from moorage.api.reasons import ALLOCATION_FAILED, POOL_EXHAUSTED
 from moorage.api.records import AddressRecord, State
 from moorage.kube import errors
 from moorage.lifecycle import recording
@@ -10,7 +11,7 @@ from moorage.lifecycle.context import Context
 from moorage.lifecycle.established import require_fresh
 from moorage.lifecycle.gate import missing_pool
 from moorage.lifecycle.publish import clear_the_way
-from moorage.lifecycle.waiting import ALLOCATION_FAILED, POOL_EXHAUSTED, Waiting
+from moorage.lifecycle.waiting import Waiting
 from moorage.pools.pool import Pool, UnusableRequest
 
 
@@ -25,6 +26,8 @@ class InLine(Waiting):
 
 async def allocate(context: Context, claim: Claim) -> tuple[Pool, AddressRecord]:
     """A pending record that names the claim, and that the claim may commit to."""
+    if claim.defect:
+        raise Waiting(ALLOCATION_FAILED, claim.defect)
     if missing := context.gate.missing_cluster(claim):
         raise missing
     outranked: set[str] = set()

@@ -11,6 +11,7 @@ Resuming, adopting and repairing all take this path, and skip the writes that ar
 
 from moorage.api import keys
 from moorage.api.claims import Binding, Claim
+from moorage.api.reasons import ADDRESS_CONFLICT
 from moorage.api.records import AddressRecord, State
 from moorage.api.references import Assignment
 from moorage.kube import errors
@@ -22,7 +23,7 @@ from moorage.lifecycle.evidence import Departure
 from moorage.lifecycle.gate import missing_pool
 from moorage.lifecycle.ownership import addresses_naming
 from moorage.lifecycle.publish import publish
-from moorage.lifecycle.waiting import ADDRESS_CONFLICT, Waiting
+from moorage.lifecycle.waiting import Waiting
 
 
 async def bind(context: Context, claim: Claim) -> None:

@@ -5,12 +5,13 @@ import contextlib
 from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
+from moorage.api.reasons import ADDRESS_CONFLICT, ADDRESS_LOST, ALLOCATION_FAILED
 from moorage.api.records import State
 from moorage.api.references import Assignment
 from moorage.lifecycle.context import Context
 from moorage.lifecycle.gate import missing_pool
 from moorage.lifecycle.ownership import addresses_naming, is_adoptable, is_leftover
-from moorage.lifecycle.waiting import ADDRESS_CONFLICT, ADDRESS_LOST, ALLOCATION_FAILED, Waiting
+from moorage.lifecycle.waiting import Waiting
 from moorage.pools.pool import UnusableRequest
 
 

@@ -2,10 +2,11 @@
 
 from moorage.api import keys
 from moorage.api.claims import Claim, Explanation
+from moorage.api.reasons import CLUSTER_NOT_FOUND, PAUSED, POOL_NOT_READY
 from moorage.api.references import PoolKey
 from moorage.lifecycle.arrivals import Arrivals
 from moorage.lifecycle.view import View
-from moorage.lifecycle.waiting import CLUSTER_NOT_FOUND, PAUSED, POOL_NOT_READY, Waiting
+from moorage.lifecycle.waiting import Waiting
 from moorage.pools.pool import Pool
 
 _ARRIVING = "is being moved or restored; new addresses are handed out once all that it gave before is back"
@@ -31,13 +32,15 @@ class Gate:
         return Waiting(PAUSED, why, failure=False, brief=True) if why else None
 
     def pool_pause(self, pool: Pool | None) -> str:
-        if pool and pool.object.paused:
+        if pool is None:
+            return ""
+        if pool.object.paused:
             return f"{pool.key} is paused; remove its annotation {keys.PAUSED}"
-        return ""
+        return self._cluster_pause(pool.key.namespace, pool.object.cluster_name)
 
     def missing_cluster(self, claim: Claim) -> Waiting | None:
-        name, clusters = claim.cluster_name, self._view.clusters
-        if not name or (clusters and clusters.get(claim.namespace, name)):
+        name = claim.cluster_name
+        if not name or not claim.NEEDS_ITS_CLUSTER or self._view.cluster(claim.namespace, name):
             return None
         message = f"Cluster {claim.namespace}/{name}, which the claim belongs to, does not exist; create it"
         return Waiting(CLUSTER_NOT_FOUND, message, brief=True)
@@ -53,6 +56,9 @@ class Gate:
             return Explanation("Deleting", message, failure=False)
         if pause := self.pool_pause(pool):
             return Explanation(PAUSED, pause, failure=False)
+        if (name := pool.object.cluster_name) and not self._view.cluster(pool.key.namespace, name):
+            message = f"{pool.key} belongs to Cluster {name}, which does not exist; create it"
+            return Explanation(CLUSTER_NOT_FOUND, message)
         if pool.arrived:
             return Explanation("Arriving", f"{pool.key} {_ARRIVING}", failure=False)
         if pool.stamped_network is None:
@@ -68,7 +74,7 @@ class Gate:
     def closed(self, pool: Pool) -> Waiting | None:
         if trouble := self.trouble(pool):
             failure = trouble.failure or pool.object.terminating
-            return Waiting(POOL_NOT_READY, trouble.message, failure=failure, brief=not failure)
+            return Waiting(POOL_NOT_READY, trouble.message, failure=failure, brief=not pool.errors)
         for key in self._view.neighbours(pool) if self._arrivals else ():
             if key in self._arrivals:
                 subject = str(key) if key == pool.key else f"{pool.key} overlaps {key}, which"
@@ -79,5 +85,5 @@ class Gate:
         return self.closed(pool) is None
 
     def _cluster_pause(self, namespace: str, name: str | None) -> str:
-        cluster = self._view.clusters.get(namespace, name) if self._view.clusters and name else None
+        cluster = self._view.cluster(namespace, name)
         return f"Cluster {namespace}/{name} is paused; unpause it" if cluster and cluster.paused else ""

@@ -4,6 +4,7 @@ import asyncio
 import heapq
 import itertools
 import random
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -32,6 +33,8 @@ class _Wish(NamedTuple):
 class _Offer(NamedTuple):
     network: str
     block: Block
+    address: ClaimKey
+    """The name that the IPAddress will have, among those of the claim's kind and namespace."""
 
 
 @dataclass(order=True)
@@ -57,6 +60,7 @@ class Line:
         self._call = call
         self._tickets: dict[ClaimKey, _Ticket] = {}
         self._unserved: dict[_Wish, SortedList[_Ticket]] = {}
+        self._offered_names: Counter[ClaimKey] = Counter()
         self._sequence = itertools.count()
         self._room_may_have_appeared = False
 
@@ -114,7 +118,9 @@ class Line:
             if pool is None or not self._is_open(pool) or (block := self._find(pool, ticket)) is None:
                 continue
             self._unqueue(ticket)
-            ticket.offer = _Offer(pool.network, block)
+            address = ticket.claim._replace(name=pool.address_name(ticket.claim.name, block))
+            ticket.offer = _Offer(pool.network, block, address)
+            self._offered_names[address] += 1
             self._ledger.offered[pool.network].add(block, ticket.claim)
             if ticket is not asker:
                 self._call(ticket.claim)
@@ -129,9 +135,20 @@ class Line:
         for allowed in filter(None, pool.on_offer):
             starts = [allowed.nth(random.randrange(allowed.size)), 0] if pool.layout.random else [0]
             for start in starts:
-                if block := self._ledger.first_free(pool.network, allowed, host_bits, start):
-                    return block
+                while block := self._ledger.first_free(pool.network, allowed, host_bits, start):
+                    if not self._name_is_taken(pool, ticket.claim, block):
+                        return block
+                    start = block.last + 1
         return None
+
+    def _name_is_taken(self, pool: Pool, claim: ClaimKey, block: Block) -> bool:
+        """Pools in separate networks can give one address, and may name their IPAddresses alike."""
+        name = pool.address_name(claim.name, block)
+        if name == claim.name:
+            return False
+        place = claim._replace(name=name)
+        address = self._view.addresses[claim.kind].get(claim.namespace, name)
+        return bool(address or self._view.records_by_address_name.count(place) or self._offered_names[place])
 
     def _available_to(self, ticket: _Ticket, network: str, block: Block) -> bool:
         """Free, or kept only for this name: a claim may ask for what an earlier namesake had."""
@@ -151,13 +168,17 @@ class Line:
             and self._is_open(pool)
             and pool.network == offer.network
             and pool.offers(offer.block, ticket.wish.block)
-            and self._available_to(ticket, *offer)
+            and self._available_to(ticket, offer.network, offer.block)
         )
 
     def _withdraw(self, ticket: _Ticket) -> None:
         assert ticket.offer is not None
-        self._ledger.offered[ticket.offer.network].remove(ticket.offer.block, ticket.claim)
-        if self._view.record(*ticket.offer) is None:
+        network, block, address = ticket.offer
+        self._ledger.offered[network].remove(block, ticket.claim)
+        self._offered_names[address] -= 1
+        if not self._offered_names[address]:
+            del self._offered_names[address]
+        if self._view.record(network, block) is None:
             self.wake()
         ticket.offer = None
 

@@ -4,13 +4,14 @@ import structlog
 
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
+from moorage.api.reasons import ADDRESS_CONFLICT, ALLOCATION_FAILED, RELEASE_BLOCKED
 from moorage.api.records import AddressRecord, State
 from moorage.api.references import Assignment
 from moorage.kube import errors
 from moorage.kube.objects import Json, KubeObject, OwnerReference, Resource
 from moorage.lifecycle.context import Context, confirm
 from moorage.lifecycle.ownership import belongs_to, is_leftover
-from moorage.lifecycle.waiting import ADDRESS_CONFLICT, ALLOCATION_FAILED, RELEASE_BLOCKED, Waiting
+from moorage.lifecycle.waiting import Waiting
 
 log = structlog.get_logger()
 

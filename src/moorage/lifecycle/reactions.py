@@ -1,5 +1,6 @@
 """Keeps the ledger and the evidence in step with the caches, and wakes whatever a change concerns."""
 
+import dataclasses
 import functools
 
 from moorage.addresses import Block
@@ -131,21 +132,25 @@ class Reactions:
         assert either is not None
         key = kind.key(either)
         before = view.pools.pop(key, None)
+        if before and new and _only_status_differs(before.object, new):
+            view.pools[key] = dataclasses.replace(before, object=new)
+            self._recount(key)
+            return
         if new:
             pool = view.pools[key] = Pool.read(kind, new, context.settings.network_scope)
             if old is None and (pool.arrived or key in context.arrivals):
                 context.arrivals.note(key)
-        if old and new and _only_status_differs(old, new):
-            self._recount(key)
-            return
         former_neighbours = view.neighbours(before) if before else []
         view.forget_neighbours()
-        context.pool_queue.add(key)
         for neighbour in former_neighbours:
             self._recount(neighbour)
-        context.line.wake()
-        for name in view.names_in(key):
-            context.claim_queue.add(name)
+        self._wake_pool(key)
+
+    def _wake_pool(self, key: PoolKey) -> None:
+        self._context.pool_queue.add(key)
+        self._context.line.wake()
+        for name in self._view.names_in(key):
+            self._context.claim_queue.add(name)
 
     def _cluster_changed(self, old: Cluster | None, new: Cluster | None) -> None:
         cluster = new or old
@@ -154,6 +159,9 @@ class Reactions:
             claims = self._view.claims_by_cluster[cluster.namespace, cluster.name]
             for claim in sorted(claims, key=lambda each: (each.metadata.creation_timestamp, each.revision)):
                 self._context.claim_queue.add(claim.key)
+            for key, pool in self._view.pools.items():
+                if (key.namespace, pool.object.cluster_name) == cluster.object_key:
+                    self._wake_pool(key)
 
     def _note_arrival(self, pool: PoolKey) -> None:
         self._context.arrivals.note(pool)

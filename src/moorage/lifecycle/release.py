@@ -90,6 +90,7 @@ async def _read_live(context: Context, claim: Claim) -> None:
         for network in sorted({claim.binding.network, pool.network if pool else claim.binding.network}):
             await view.records.live("", record_name(network, claim.block))
     # A Cluster that the cache lacks may be one that has just arrived, paused.
-    if view.clusters and claim.cluster_name and context.gate.missing_cluster(claim):
-        await view.clusters.live(claim.namespace, claim.cluster_name)
+    for name in sorted(filter(None, {claim.cluster_name, pool.object.cluster_name if pool else None})):
+        if view.clusters and not view.cluster(claim.namespace, name):
+            await view.clusters.live(claim.namespace, name)
     await context.confirm_claim(claim)

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 
 from moorage.api.claims import Claim
+from moorage.api.reasons import ALLOCATION_FAILED, POOL_NOT_READY, RELEASE_BLOCKED
 from moorage.api.references import ClaimKey
 from moorage.kube import errors, events
 from moorage.lifecycle.allocate import InLine
@@ -12,7 +13,7 @@ from moorage.lifecycle.bind import account_for, bind
 from moorage.lifecycle.context import Context
 from moorage.lifecycle.release import let_move, release
 from moorage.lifecycle.sweep import sweep
-from moorage.lifecycle.waiting import ALLOCATION_FAILED, POOL_NOT_READY, RELEASE_BLOCKED, Waiting
+from moorage.lifecycle.waiting import Waiting
 
 _FAILURES_BEFORE_TELLING = 5
 

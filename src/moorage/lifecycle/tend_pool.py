@@ -5,13 +5,15 @@ from moorage.api.claims import Explanation
 from moorage.api.pools import Stamp
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.kube import events
-from moorage.kube.objects import Json
+from moorage.kube.objects import Json, OwnerReference
 from moorage.lifecycle import rehome
 from moorage.lifecycle.context import Context
-from moorage.lifecycle.usage import usage_of
+from moorage.lifecycle.usage import listing_command, usage_of
+from moorage.pools.kind import Usage
 from moorage.pools.pool import Pool
 
 _POLL_SECONDS = 0.05
+_MOST_OUT_OF_RANGE_EVENTS = 10
 
 
 class PoolTender:
@@ -89,7 +91,7 @@ class PoolTender:
         return not unrecorded
 
     async def _take_into_service(self, pool: Pool) -> None:
-        metadata: Json = {}
+        metadata = self._ties_to_cluster(pool)
         if pool.settled:
             self._context.gate.refused_moves.pop(pool.key, None)
         elif await self._ready_for_stamp(pool):
@@ -98,6 +100,21 @@ class PoolTender:
             metadata["finalizers"] = [*pool.object.metadata.finalizers, pool.kind.finalizer]
         if metadata:
             await self._context.view.pool_objects[pool.key.kind].patch(pool.object, {"metadata": metadata})
+
+    def _ties_to_cluster(self, pool: Pool) -> Json:
+        """The labels and the owner reference that a pool which names a Cluster lacks."""
+        view, present = self._context.view, pool.object.metadata
+        labels = pool.kind.pool_labels(pool.object)
+        cluster = view.cluster(pool.key.namespace, pool.object.cluster_name)
+        if view.clusters is None or cluster is None or cluster.terminating:
+            return {}
+        lacking: Json = {} if labels.items() <= present.labels.items() else {"labels": labels}
+        if all(owner.uid != cluster.uid for owner in present.owner_references):
+            kind = view.clusters.resource
+            others = [each for each in present.owner_references if (each.kind, each.name) != (kind.kind, cluster.name)]
+            owner = OwnerReference(kind.api_version, kind.kind, cluster.name, cluster.uid, controller=False)
+            lacking["ownerReferences"] = [each.to_json() for each in (*others, owner)]
+        return lacking
 
     async def _ready_for_stamp(self, pool: Pool) -> bool:
         """The stamp tells every operator that the pool's records are complete in that network."""
@@ -122,18 +139,28 @@ class PoolTender:
             return  # its lack of status is all that would tell a restarted operator to wait
         trouble = context.gate.trouble(pool)
         fields = context.installed.status_fields[pool.key.kind]
-        patch = pool.kind.status_patch(pool.object, usage_of(context, pool, trouble), fields)
+        usage = usage_of(context, pool, trouble)
+        patch = pool.kind.status_patch(pool.object, usage, fields)
         if patch:
             await context.view.pool_objects[pool.key.kind].patch_status(pool.object, patch)
 
-        news = []
-        if trouble and trouble.failure and ("conditions" in patch or "conditions" not in fields):
-            news.append(trouble)
-        if pool.draining and "ipAddresses.draining" not in fields:
-            listing = f"kubectl get addressrecords --field-selector spec.pool.name={pool.key.name}"
-            news.append(Explanation("Draining", f"{pool.key} has no status field for what is left; see {listing}"))
-        announced = self._announced.get(pool.key, set())
-        self._announced[pool.key] = {item.message for item in news}
-        for item in news:
-            if item.message not in announced:
+        # A status that can say these things shows whether they are news. Otherwise we must remember.
+        announced = self._announced.get(pool.key)
+        current = _worth_an_event(pool, usage, trouble, fields)
+        self._announced[pool.key] = {item.message for item in current}
+        if announced is None and "conditions" in fields and not patch:
+            return
+        for item in current:
+            if item.message not in (announced or ()):
                 await events.warn(context.client, pool.kind.resource, pool.object, item.reason, item.message)
+
+
+def _worth_an_event(pool: Pool, usage: Usage, trouble: Explanation | None, fields: frozenset[str]) -> list[Explanation]:
+    items = [each for each in (trouble, pool.kind.status_remark(usage)) if each and each.failure]
+    for claim, block in usage.out_of_range[:_MOST_OUT_OF_RANGE_EVENTS]:
+        message = f"{claim} keeps {block}, which {pool.key} would not give now; replace its machine when you can"
+        items.append(Explanation("OutOfRange", message))
+    if pool.draining and "ipAddresses.draining" not in fields:
+        message = f"{pool.key} has no status field for what is left to drain; see {listing_command(pool)}"
+        items.append(Explanation("Draining", message))
+    return items

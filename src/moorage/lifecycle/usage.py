@@ -17,19 +17,26 @@ def usage_of(context: Context, pool: Pool, trouble: Explanation | None) -> Usage
     records = [each for each in context.view.records_by_pool[pool.key] if each.spec.network == pool.network]
     held = {(record.claim, record.block): record.state for record in records if record.state.held}
     # Addresses count too: the loser of an inherited clash has no record, nor has what is out of scope.
-    holdings = {(address.claim, address.block) for address in context.view.addresses_by_pool[pool.key]}
-    holdings |= {(record.claim, record.block) for record in records}
-    in_use = [block for claim, block in holdings if block and (claim, block) not in held]
+    published = {(each.claim, each.block) for each in context.view.addresses_by_pool[pool.key] if each.block}
+    holdings = published | {(record.claim, record.block) for record in records if record.block}
+    in_use = list(holdings - held.keys())
+    # Where a leak and a living claim share a name, the claim comes later and wins.
+    holders = {claim.name: block for claim, block in sorted(published, key=lambda each: (each not in held, each))}
 
-    total = free = out_of_range = 0
+    total = free = 0
+    out_of_range = []
     if layout:
         recorded = context.ledger.recorded[pool.network]
         total = layout.size
         free = sum(recorded.count_free(addresses, layout.host_bits) for addresses in pool.on_offer)
-        out_of_range = len({block for block in in_use if layout.segment_of(block) is None})
-    draining = sum(pool.draining.meets(block.span) for block in in_use) if pool.draining else 0
+        out_of_range = sorted((claim, block) for claim, block in in_use if layout.segment_of(block) is None)
     counts = Counts(
-        min(total, _LARGEST_COUNT), len(in_use), min(free, _LARGEST_COUNT), out_of_range, len(held), draining
+        total=min(total, _LARGEST_COUNT),
+        used=len(in_use),
+        free=min(free, _LARGEST_COUNT),
+        out_of_range=len({block for _, block in out_of_range}),
+        held=len(held),
+        draining=sum(pool.draining.meets(block.span) for _, block in in_use) if pool.draining else 0,
     )
 
     if trouble:
@@ -37,8 +44,13 @@ def usage_of(context: Context, pool: Pool, trouble: Explanation | None) -> Usage
     else:
         message = "; ".join([f"Serving claims in network {pool.network!r}", *pool.warnings])
         ready = Condition("Ready", "True", "Serving", message, observed_generation=generation)
-    if not held:
-        return Usage(counts, ready, None)
-    tally = ", ".join(f"{count} {state}" for state, count in sorted(Counter(held.values()).items()))
-    message = f"{tally}; see kubectl get addressrecords --field-selector spec.pool.name={pool.key.name}"
-    return Usage(counts, ready, Condition(HELD_CONDITION, "True", "Held", message, observed_generation=generation))
+    holding_back = None
+    if held:
+        tally = ", ".join(f"{count} {state}" for state, count in sorted(Counter(held.values()).items()))
+        message = f"{tally}; see {listing_command(pool)}"
+        holding_back = Condition(HELD_CONDITION, "True", "Held", message, observed_generation=generation)
+    return Usage(counts, ready, holding_back, holders, out_of_range)
+
+
+def listing_command(pool: Pool) -> str:
+    return f"kubectl get addressrecords --field-selector spec.pool.name={pool.key.name}"

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Address, Claim, Dialect
+from moorage.api.clusters import Cluster
 from moorage.api.records import RECORDS, AddressRecord, record_name
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.kube.cache import Cache, Index
@@ -27,6 +28,12 @@ def _index(caches: Iterable[Cache[T]], key_of: Callable[[T], K | None]) -> Index
     return index
 
 
+def _contested_name(record: AddressRecord) -> ClaimKey | None:
+    """The IPAddress that a record's claim has or will have, unless it is simply named after the claim."""
+    name = record.spec.assignment.address_name
+    return None if record.state.held or name == record.claim.name else record.claim._replace(name=name)
+
+
 class View:
     """It covers every namespace even under `--namespace`: an address in use anywhere is in use."""
 
@@ -46,6 +53,7 @@ class View:
         claims, addresses = self.claims.values(), self.addresses.values()
         self.records_by_claim = _index([self.records], lambda record: record.claim)
         self.records_by_pool = _index([self.records], lambda record: record.pool)
+        self.records_by_address_name = _index([self.records], _contested_name)
         self.addresses_by_claim = _index(addresses, lambda each: each.claim if self.serves(each) else None)
         self.addresses_by_pool = _index(addresses, lambda each: each.pool if self.serves(each) else None)
         self.claims_by_pool = _index(claims, lambda claim: claim.pool if self.serves(claim) else None)
@@ -77,6 +85,9 @@ class View:
     def claim(self, key: ClaimKey) -> Claim | None:
         cache = self.claims.get(key.kind)
         return cache.get(key.namespace, key.name) if cache else None
+
+    def cluster(self, namespace: str, name: str | None) -> Cluster | None:
+        return self.clusters.get(namespace, name) if self.clusters and name else None
 
     def record(self, network: str, block: Block) -> AddressRecord | None:
         return self.records.get("", record_name(network, block))

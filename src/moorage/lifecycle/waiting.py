@@ -2,17 +2,6 @@
 
 from moorage.api.claims import Explanation
 
-# Cluster API defines these three.
-ALLOCATION_FAILED = "AllocationFailed"
-POOL_EXHAUSTED = "PoolExhausted"
-POOL_NOT_READY = "PoolNotReady"
-
-PAUSED = "Paused"
-CLUSTER_NOT_FOUND = "ClusterNotFound"
-ADDRESS_CONFLICT = "AddressConflict"
-ADDRESS_LOST = "AddressLost"
-RELEASE_BLOCKED = "ReleaseBlocked"
-
 
 class Waiting(Exception):
     """Nothing more can be done for the claim until something else changes."""

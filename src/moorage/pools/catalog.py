@@ -3,27 +3,31 @@
 from collections.abc import Collection
 from enum import StrEnum
 
-from moorage.api import cluster_api
+from moorage.api import cluster_api, metal3
 from moorage.api.clusters import CLUSTERS
 from moorage.api.records import RECORDS
 from moorage.kube.client import Client
 from moorage.kube.discovery import discover
 from moorage.kube.objects import KubeObject, Resource
 from moorage.pools import in_cluster
+from moorage.pools import metal3 as metal3_pools
 from moorage.pools.installed import Installed
 
 
 class Family(StrEnum):
     IN_CLUSTER = "in-cluster"
+    METAL3 = "metal3"
 
 
-KINDS = {Family.IN_CLUSTER: in_cluster.KINDS}
+KINDS = {Family.IN_CLUSTER: in_cluster.KINDS, Family.METAL3: metal3_pools.KINDS}
 
 RESOURCES: list[Resource[KubeObject]] = [
     RECORDS,
     *CLUSTERS,
     *cluster_api.CLAIMS,
     *cluster_api.ADDRESSES,
+    metal3.CLAIMS,
+    metal3.ADDRESSES,
     *(kind.resource for kinds in KINDS.values() for kind in kinds),
 ]
 
@@ -32,7 +36,7 @@ async def find_installed(client: Client, families: Collection[Family] = tuple(Fa
     served = await discover(client, RESOURCES)
     wanted = [kind for family in families for kind in KINDS[family]]
     claim_kinds = {claim_kind for kind in wanted for claim_kind in kind.marks}
-    dialects = [cluster_api.ClusterApiDialect.served_by(served)]
+    dialects = [cluster_api.ClusterApiDialect.served_by(served), metal3.Metal3Dialect.served_by(served)]
     return Installed(
         kinds=tuple(kind for kind in wanted if kind.resource in served),
         dialects=tuple(each for each in dialects if each and each.claims.kind in claim_kinds),

@@ -47,7 +47,8 @@ class AddressPoolKind(PoolKind):
         reserved = SpanSet.of_addresses(() if spec.allocate_reserved else subnet.reserved)
         addresses = SpanSet(entries.values()) - SpanSet((excluded | gateway).values()) - reserved
         _warn_if_empty(addresses, review)
-        return Layout((Segment(addresses, subnet.prefix_length, spec.gateway.strip() or None),), within)
+        segment = Segment(addresses, subnet.prefix_length, spec.gateway.strip() or None)
+        return Layout((segment,), within - SpanSet(gateway.values()) - reserved)
 
     def reuse_delay(self, pool: PoolObject) -> float | None:
         return _address_spec(pool).address_reuse_grace_period_seconds

@@ -8,9 +8,9 @@ import msgspec
 
 from moorage.addresses import Block
 from moorage.api import keys
-from moorage.api.claims import Claim
+from moorage.api.claims import Claim, Explanation
 from moorage.api.pools import Counts, PoolObject, PoolStatus
-from moorage.api.references import PoolKey
+from moorage.api.references import ClaimKey, PoolKey
 from moorage.kube.conditions import Condition, with_condition
 from moorage.kube.objects import Json, Resource
 from moorage.pools.layout import Layout, Review
@@ -33,6 +33,9 @@ class Usage:
     counts: Counts
     ready: Condition
     held: Condition | None
+    holders: dict[str, Block]
+    """The address of each IPAddress, by the name of its claim."""
+    out_of_range: list[tuple[ClaimKey, Block]]
 
 
 @dataclass(frozen=True)
@@ -53,11 +56,18 @@ class PoolKind(ABC):
         """The delay that the spec sets, for kinds that have such a field."""
         return None
 
-    def address_name(self, pool: PoolObject, claim: Claim, block: Block) -> str:
-        return claim.name
+    def address_name(self, pool: PoolObject, claim_name: str, block: Block) -> str:
+        return claim_name
 
     def address_labels(self, claim: Claim) -> dict[str, str]:
         return {keys.CLUSTER_NAME: claim.cluster_name} if claim.cluster_name else {}
+
+    def pool_labels(self, pool: PoolObject) -> dict[str, str]:
+        return {}
+
+    def status_remark(self, usage: Usage) -> Explanation | None:
+        """Something that this kind's status cannot show."""
+        return None
 
     def status_patch(self, pool: PoolObject, usage: Usage, fields: frozenset[str]) -> Json:
         """What differs from the pool's status, among the fields its CRD would keep."""

@@ -25,7 +25,7 @@ class Layout:
     segments: tuple[Segment, ...]
     """In the order they are used. They consist of whole blocks."""
     subnets: SpanSet
-    """The widest a binding annotation may reach: the entries could have been larger when it was made."""
+    """All that a binding annotation may name: any host address, as the entries may once have been larger."""
     host_bits: int = 0
     """The size of what each claim gets."""
     preallocations: Mapping[str, Block] = field(default_factory=dict)

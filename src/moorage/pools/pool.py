@@ -142,13 +142,16 @@ class Pool:
         return wanted
 
     def requested_by(self, claim: Claim) -> Block | None:
-        text = claim.metadata.annotations.get(keys.REQUESTED_ADDRESS, "")
-        if not text.strip():
-            return None
-        try:
-            return self._read_request(text)
-        except AddressError as error:
-            raise UnusableRequest(f"annotation {keys.REQUESTED_ADDRESS}: {error}") from None
+        requests = set()
+        for key in keys.ADDRESS_REQUESTS:
+            if text := claim.metadata.annotations.get(key, "").strip():
+                try:
+                    requests.add(self._read_request(text))
+                except AddressError as error:
+                    raise UnusableRequest(f"annotation {key}: {error}") from None
+        if len(requests) > 1:
+            raise UnusableRequest(f"the annotations {' and '.join(keys.ADDRESS_REQUESTS)} ask for different addresses")
+        return requests.pop() if requests else None
 
     def _read_request(self, text: str) -> Block:
         host_bits = self.layout.host_bits if self.layout else 0
@@ -171,9 +174,13 @@ class Pool:
     def assign(self, claim: Claim, block: Block) -> Assignment:
         segment = self.layout.segment_of(block) if self.layout else None
         assert segment is not None
-        name = self.kind.address_name(self.object, claim, block)
+        name = self.address_name(claim.name, block)
         address = format_address(block.first)
-        return Assignment(name, address, segment.prefix, segment.gateway, segment.dns_servers)
+        dns_servers = segment.dns_servers if claim.TAKES_DNS_SERVERS else ()
+        return Assignment(name, address, segment.prefix, segment.gateway, dns_servers)
+
+    def address_name(self, claim_name: str, block: Block) -> str:
+        return self.kind.address_name(self.object, claim_name, block)
 
     def could_have_assigned(self, claim: Claim, assignment: Assignment) -> bool:
         """Whether a binding annotation, which anybody may have written, is one this pool might make."""
@@ -189,7 +196,7 @@ class Pool:
         return (
             block.host_bits == self.layout.host_bits
             and self.layout.subnets.covers(block.span)
-            and assignment.address_name == self.kind.address_name(self.object, claim, block)
+            and assignment.address_name == self.address_name(claim.name, block)
         )
 
     def overlaps(self, other: "Pool") -> bool:

@@ -22,7 +22,7 @@ _START_SECONDS = 120
 
 
 def sandbox_crds() -> list[Json]:
-    return [*crds.own_crds(), *crds.pool_crds(), *crds.stand_in_crds()]
+    return [*crds.own_crds(), *crds.served_crds(), *crds.stand_in_crds()]
 
 
 class ControlPlane:

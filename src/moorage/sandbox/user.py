@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
+from moorage.api import metal3
 from moorage.api.records import RECORDS
 from moorage.audit import Finding, Severity, Snapshot, audit, take_snapshot
 from moorage.kube import errors
@@ -31,7 +32,7 @@ async def in_parallel(work: Iterable[Awaitable[T]], width: int = 32) -> list[T]:
 
 
 class User:
-    """Kinds go by their plain names. Objects are in `namespace` unless a call names another."""
+    """Kinds go by their plain names, but Metal3's IPAddress is called Metal3IPAddress."""
 
     def __init__(self, client: Client, installed: Installed, namespace: str = "default") -> None:
         self.client = client
@@ -41,7 +42,9 @@ class User:
         resources += [kind.resource for kind in installed.kinds]
         resources += [each for dialect in installed.dialects for each in (dialect.claims, dialect.addresses)]
         resources += [installed.clusters] if installed.clusters else []
-        self.resources = {resource.kind: resource for resource in resources}
+        self.resources = {
+            "Metal3IPAddress" if resource == metal3.ADDRESSES else resource.kind: resource for resource in resources
+        }
 
     @classmethod
     async def of(cls, client: Client, namespace: str = "default") -> "User":
@@ -59,6 +62,10 @@ class User:
         group = pool["apiVersion"].partition("/")[0]
         reference = {"apiGroup": group, "kind": pool["kind"], "name": pool["metadata"]["name"]}
         return await self.create("IPAddressClaim", name, metadata, spec={"poolRef": reference, **spec})
+
+    async def ip_claim(self, name: str, pool: Json, metadata: Json | None = None) -> Json:
+        reference = {"namespace": self.namespace, "name": pool["metadata"]["name"]}
+        return await self.create("IPClaim", name, metadata, spec={"pool": reference})
 
     async def get(self, kind: str, name: str) -> Json | None:
         try:

@@ -4,6 +4,7 @@ import asyncio
 import random
 
 from moorage.cli.demo.stage import Scenario, Stage, await_emptiness, shown_addresses
+from moorage.kube.objects import Json
 from moorage.sandbox.user import User, in_parallel
 from moorage.sandbox.waiting import until
 
@@ -39,19 +40,24 @@ async def _fill(stage: Stage, user: User) -> None:
 
 async def _race(stage: Stage, user: User) -> None:
     pool = await user.create("InClusterIPPool", "raced", spec={"addresses": ["198.51.100.0/24"], "prefix": 24})
+    await race(stage, user, pool, "IPAddressClaim")
+
+
+async def race(stage: Stage, user: User, pool: Json, claim_kind: str) -> None:
     await stage.show_use(user, pool, 0)
+    create = user.ip_claim if claim_kind == "IPClaim" else user.claim
     delays = random.Random(0)
 
     async def create_then_delete(name: str) -> None:
-        await user.claim(name, pool)
+        await create(name, pool)
         await asyncio.sleep(delays.uniform(0, 0.03))
-        await user.delete("IPAddressClaim", name)
+        await user.delete(claim_kind, name)
 
-    stage.say(f"Creating {_RACED_CLAIMS} claims, and deleting each 0-30 ms later...")
+    stage.say(f"Creating {_RACED_CLAIMS} {claim_kind}s, and deleting each 0-30 ms later...")
     await in_parallel((create_then_delete(f"fleeting-{number}") for number in range(_RACED_CLAIMS)), width=4)
     await await_emptiness(user)
     await stage.show_use(user, pool, 0)
-    addresses = await user.all("IPAddress")
+    addresses = [each for each in (await user.snapshot()).addresses if each.namespace == user.namespace]
     stage.check(not addresses, f"{len(addresses)} addresses are left behind")
 
 

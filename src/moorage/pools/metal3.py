@@ -1,0 +1,203 @@
+"""Metal3's IPPool."""
+
+import re
+from dataclasses import dataclass, replace
+
+from msgspec import structs
+
+from moorage.addresses import Block, Span, SpanSet, format_address, is_ipv4, parse_address, parse_cidr, subnet_of
+from moorage.api import keys, metal3
+from moorage.api.claims import Claim, Explanation
+from moorage.api.cluster_api import IPAddressClaim
+from moorage.api.metal3 import Entry, IPClaim, IPPool, IPPoolSpec
+from moorage.api.pools import PoolObject
+from moorage.kube.objects import Json
+from moorage.kube.timing import timestamp
+from moorage.pools.kind import Marks, PoolKind, Usage
+from moorage.pools.layout import Layout, Review, Segment
+
+MOST_SUBNETS_IN_AN_ENTRY = 4096
+"""Each has reserved addresses to cut out, so their number, unlike their size, costs time."""
+MOST_INDEX_BYTES = 256 * 1024
+"""etcd takes objects of 1.5 MiB, and managed fields repeat every key."""
+
+_NAME_PREFIX = re.compile(r"([a-z0-9]([-a-z0-9]*[a-z0-9])?\.)*[a-z0-9][-a-z0-9]*")
+_LONGEST_NAME_PREFIX = 253 - len("-") - 39
+
+
+@dataclass(frozen=True)
+class _Range:
+    span: Span
+    subnets: Span
+    reserved: list[int]
+    segment: Segment
+
+
+class IPPoolKind(PoolKind):
+    def layout(self, pool: PoolObject, review: Review) -> Layout | None:
+        spec = _spec(pool)
+        _check_name_prefix(spec.name_prefix, review)
+        gateways = [review.address("spec.gateway", spec.gateway)]
+        _check_dns_servers("spec", spec.dns_servers, review)
+        ranges = []
+        for index, entry in enumerate(spec.pools):
+            path = f"spec.pools[{index}]"
+            gateways.append(review.address(f"{path}.gateway", entry.gateway))
+            _check_dns_servers(path, entry.dns_servers, review)
+            if found := _read_entry(path, entry, spec, review):
+                ranges.append(found)
+        written = SpanSet(each.span for each in ranges)
+        preallocations = _read_preallocations(spec, None if review.errors else written, review)
+        if review.errors:
+            return None
+
+        # What is a gateway or a broadcast address by one entry is one on the wire for all.
+        off_limits = SpanSet.of_addresses([*filter(None, gateways), *(a for each in ranges for a in each.reserved)])
+        review.warnings += [
+            f"spec.preAllocations[{name!r}]: {block} is a gateway, network or broadcast address, and is not given"
+            for name, block in preallocations.items()
+            if off_limits.meets(block.span)
+        ]
+        segments, earlier = [], off_limits
+        for each in ranges:
+            segments.append(replace(each.segment, addresses=each.segment.addresses - earlier))
+            earlier |= each.segment.addresses
+        if not any(segment.addresses for segment in segments):
+            review.warnings.append("spec.pools has nothing to hand out")
+        subnets = SpanSet(each.subnets for each in ranges) - off_limits
+        return Layout(tuple(segments), subnets, 0, preallocations, spec.allocation_strategy == "random")
+
+    def address_name(self, pool: PoolObject, claim_name: str, block: Block) -> str:
+        return f"{_spec(pool).name_prefix}-{re.sub('[.:]', '-', format_address(block.first))}".rstrip("-")
+
+    def address_labels(self, claim: Claim) -> dict[str, str]:
+        return claim.metadata.labels
+
+    def pool_labels(self, pool: PoolObject) -> dict[str, str]:
+        return {keys.CLUSTER_NAME: pool.cluster_name, keys.PROVIDER: "ipam-metal3"} if pool.cluster_name else {}
+
+    def status_remark(self, usage: Usage) -> Explanation | None:
+        size = sum(len(name) + (21 if is_ipv4(block.first) else 45) for name, block in usage.holders.items())
+        if size <= MOST_INDEX_BYTES:
+            return None
+        message = "status.indexes is left out, as it would be too large; kubectl get addressrecords lists the same"
+        return Explanation("IndexesOmitted", message)
+
+    def status_patch(self, pool: PoolObject, usage: Usage, fields: frozenset[str]) -> Json:
+        assert isinstance(pool, IPPool)
+        remark = self.status_remark(usage)
+        indexes = {} if remark else {name: str(block) for name, block in usage.holders.items()}
+        if remark:
+            ready = structs.replace(usage.ready, message=f"{usage.ready.message}; {remark.message}")
+            usage = replace(usage, ready=ready)
+        patch = super().status_patch(pool, usage, fields)
+        stored = pool.status.indexes if pool.status else {}
+        if indexes != stored:
+            changed = {name: address for name, address in indexes.items() if stored.get(name) != address}
+            patch["indexes"] = dict.fromkeys(stored.keys() - indexes.keys()) | changed if indexes else None
+            patch["lastUpdated"] = timestamp()
+        return patch
+
+
+def _spec(pool: PoolObject) -> IPPoolSpec:
+    assert isinstance(pool, IPPool)
+    return pool.spec or IPPoolSpec()
+
+
+def _check_name_prefix(prefix: str, review: Review) -> None:
+    if not prefix:
+        review.errors.append("spec.namePrefix: it is required, since IPAddresses are named after it")
+    elif len(prefix) > _LONGEST_NAME_PREFIX or not _NAME_PREFIX.fullmatch(prefix):
+        rule = f"up to {_LONGEST_NAME_PREFIX} lower-case letters, digits, hyphens and dots"
+        review.errors.append(f"spec.namePrefix: {prefix!r} cannot begin an object's name; use {rule}")
+
+
+def _check_dns_servers(path: str, servers: tuple[str, ...], review: Review) -> None:
+    for index, server in enumerate(servers):
+        review.parse(f"{path}.dnsServers[{index}]", parse_address, server)
+
+
+def _read_entry(path: str, entry: Entry, spec: IPPoolSpec, review: Review) -> _Range | None:
+    faults = len(review.errors)
+    start, end = review.address(f"{path}.start", entry.start), review.address(f"{path}.end", entry.end)
+    cidr = review.parse(f"{path}.subnet", parse_cidr, entry.subnet) if entry.subnet else None
+    given = [address for address in (start, end, cidr and cidr[1]) if address is not None]
+    prefix = entry.prefix or spec.prefix
+    if len(review.errors) > faults:
+        return None
+    if not given:
+        review.errors.append(f"{path}: give it a start or a subnet")
+    elif len(set(map(is_ipv4, given))) > 1:
+        review.errors.append(f"{path}: start, end and subnet mix IPv4 and IPv6")
+    elif start is not None and end is not None and start > end:
+        review.errors.append(f"{path}: start {entry.start!r} is above end {entry.end!r}")
+    else:
+        review.parse(f"{path if entry.prefix else 'spec'}.prefix", lambda _: subnet_of(given[0], prefix), "")
+    if len(review.errors) > faults:
+        return None
+
+    span = _span_of(path, start, end, cidr, prefix, review)
+    if span is None:
+        return None
+    if not prefix:
+        review.warnings.append(f"{path}: neither it nor the pool has a prefix, so its addresses carry none")
+    host_bits = (cidr[0] if cidr and not prefix else subnet_of(span.first, prefix)).host_bits
+    first, size = span.first >> host_bits << host_bits, 1 << host_bits
+    if span.last >= (beyond := first + MOST_SUBNETS_IN_AN_ENTRY * size):
+        span = Span(span.first, beyond - 1)
+        review.warnings.append(f"{path}: only its first {MOST_SUBNETS_IN_AN_ENTRY} /{prefix} subnets are used")
+    subnets = [Block(each, host_bits) for each in range(first, span.last + 1, size)]
+    reach = Span(first, subnets[-1].last) if prefix or cidr else span
+
+    gateway = (entry.gateway or spec.gateway or "").strip() or None
+    if gateway and not review.errors and not reach.first <= parse_address(gateway) <= reach.last and prefix:
+        review.warnings.append(f"{path}: its gateway {gateway} is outside its subnet")
+    dns_servers = tuple(server.strip() for server in entry.dns_servers or spec.dns_servers)
+    reserved = [address for subnet in subnets for address in subnet.reserved]
+    return _Range(span, reach, reserved, Segment(SpanSet([span]), prefix, gateway, dns_servers))
+
+
+def _span_of(
+    path: str, start: int | None, end: int | None, cidr: tuple[Block, int] | None, prefix: int, review: Review
+) -> Span | None:
+    """An entry that yields nothing is only warned of: Metal3's provider accepts it, and serves the others."""
+    if start is None:
+        if cidr is None or cidr[1] == cidr[0].last:
+            review.warnings.append(f"{path} yields nothing: give it a start")
+            return None
+        if end is not None:
+            review.warnings.append(f"{path}.end has no effect without a start")
+        return Span(cidr[1] + 1, cidr[0].last)
+    if cidr is None:
+        return Span(start, subnet_of(start, prefix).last if end is None else end)
+    if not cidr[0].first <= start <= cidr[0].last:
+        review.warnings.append(f"{path} yields nothing: its start is outside its subnet {cidr[0]}")
+        return None
+    return Span(start, cidr[0].last if end is None else min(end, cidr[0].last))
+
+
+def _read_preallocations(spec: IPPoolSpec, ranges: SpanSet | None, review: Review) -> dict[str, Block]:
+    """With no ranges, because an entry is at fault, being out of range is not held against them."""
+    names: dict[int, str] = {}
+    for name, text in sorted(spec.pre_allocations.items()):
+        path = f"spec.preAllocations[{name!r}]"
+        address = review.parse(path, parse_address, text)
+        if address is None:
+            continue
+        if names.setdefault(address, name) != name:
+            review.errors.append(f"{path}: {text!r} is also pre-allocated to {names[address]!r}")
+        elif ranges is not None and not ranges.covers(Block(address).span):
+            review.errors.append(f"{path}: {text!r} is out of range")
+    return {name: Block(address) for address, name in names.items()}
+
+
+KINDS: tuple[PoolKind, ...] = (
+    IPPoolKind(
+        metal3.POOLS,
+        keys.METAL3_POOL_FINALIZER,
+        {
+            IPClaim.KIND: Marks(keys.METAL3_CLAIM_FINALIZER, keys.METAL3_ADDRESS_FINALIZER, False),
+            IPAddressClaim.KIND: Marks(keys.METAL3_CAPI_CLAIM_FINALIZER, keys.METAL3_CAPI_ADDRESS_FINALIZER, False),
+        },
+    ),
+)
