@@ -13,7 +13,7 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(TESTS)
 
-# ONLY picks cases by name, such as bind.crash-before. or just move. POINT picks one request.
+# ONLY picks cases by name, such as metal3.bind.crash-before. or just move. POINT picks one request.
 sweep: $(READY)
 	SWEEP=full SWEEP_POINT='$(POINT)' $(BIN)/pytest -n $(if $(POINT),0,$(WORKERS)) --dist worksteal tests/sweep -k '$(ONLY)'
 

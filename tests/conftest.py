@@ -1,5 +1,6 @@
 import collections
 import logging
+import ssl
 
 import pytest
 import structlog
@@ -32,6 +33,12 @@ def log_lines():
     assert not [line["exception"] for line in lines if line["level"] == "error"]
 
 
+@pytest.fixture(autouse=True)
+def no_system_certificates(monkeypatch):
+    """No test trusts them, and loading them is a tenth of what a run of the sweep costs."""
+    monkeypatch.setattr(ssl.SSLContext, "load_default_certs", lambda *_: None)
+
+
 @pytest.fixture
 def clock(monkeypatch):
     return Clock().install(monkeypatch)
@@ -50,16 +57,21 @@ async def second_plane():
 
 
 @pytest.fixture
-async def site(first_plane, clock):
+def dialect():
+    return "in-cluster"
+
+
+@pytest.fixture
+async def site(first_plane, clock, dialect):
     """An empty cluster with no operator yet. Its end state and history are judged after the test."""
-    async with Site.opened(*first_plane, clock) as opened:
+    async with Site.opened(*first_plane, clock, dialect) as opened:
         yield opened
         await opened.judge()
 
 
 @pytest.fixture
-async def other_site(second_plane, clock):
-    async with Site.opened(*second_plane, clock) as opened:
+async def other_site(second_plane, clock, dialect):
+    async with Site.opened(*second_plane, clock, dialect) as opened:
         yield opened
         await opened.judge()
 

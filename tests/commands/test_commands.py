@@ -58,7 +58,7 @@ def test_crds_only_prints_moorages_own_group():
         return {each["spec"]["group"] for each in yaml.safe_load_all(output)}
 
     assert groups("--crds-only") == {"ipam.moorage.dev"}
-    assert groups() >= {"ipam.moorage.dev", "ipam.cluster.x-k8s.io"}
+    assert groups() == {"ipam.moorage.dev", "ipam.cluster.x-k8s.io", "ipam.metal3.io"}
 
 
 async def test_two_operators_run_on_one_host_and_stop_cleanly_on_sigterm(site, user, tmp_path):

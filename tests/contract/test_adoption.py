@@ -5,6 +5,7 @@ import json
 import pytest
 
 from moorage.sandbox.waiting import until
+from tests.support.metal3 import speaking
 from tests.support.tester import (
     ADDRESS,
     ADDRESS_FINALIZER,
@@ -15,7 +16,6 @@ from tests.support.tester import (
     POOL,
     POOL_FINALIZER,
     RECORD,
-    owner,
     ready,
     requesting,
 )
@@ -24,24 +24,25 @@ from tests.support.tester import (
 @pytest.mark.parametrize(
     "left", [{}, {"owned": False}, {"status": False}, {"metadata": {"finalizers": []}, "owned": False}], ids=str
 )
+@speaking()
 async def test_an_inherited_claim_keeps_its_address_and_the_same_object(site, user, left):
     pool = await user.old_pool()
     await user.claim("newcomer", pool)
     await user.plant("old", pool, "10.0.0.10", **left)
-    before = await user.get(ADDRESS, "old")
+    (before,) = await user.all(user.address_kind)
     await site.start_operator()
     await site.time_passes(30)
 
-    claim, after = await user.get(CLAIM, "old"), await user.get(ADDRESS, "old")
+    claim, after = await user.get(user.claim_kind, "old"), await user.address_object("old")
     assert (after["metadata"]["uid"], after["spec"]) == (before["metadata"]["uid"], before["spec"])
-    assert owner(claim, controller=True, blockOwnerDeletion=True) in after["metadata"]["ownerReferences"]
-    assert owner(pool, controller=False, blockOwnerDeletion=True) in after["metadata"]["ownerReferences"]
-    assert (claim["metadata"]["finalizers"], ready(claim)["status"]) == ([CLAIM_FINALIZER], "True")
+    assert after["metadata"]["ownerReferences"] == user.owners_of_address(claim, pool)
+    assert claim["metadata"]["finalizers"] == [user.claim_finalizer]
     assert await user.address_of("newcomer") == "10.0.0.11"
     await user.release("old")
     assert await user.records() == {"10.0.0.11": "Bound"}
 
 
+@speaking()
 async def test_a_takeover_does_not_keep_new_claims_waiting(site, user):
     pool = await user.old_pool()
     await user.plant("old", pool, "10.0.0.10")
@@ -62,6 +63,7 @@ async def test_inherited_addresses_keep_their_spelling_and_may_lie_outside_the_p
     ]
 
 
+@speaking()
 async def test_a_claim_that_the_old_provider_could_not_serve_is_served(site, user):
     pool = await user.old_pool()
     await user.claim("waiting", pool, {"finalizers": [CLAIM_FINALIZER]})

@@ -7,6 +7,7 @@ import pytest
 
 from moorage.pools.pool import NetworkScope
 from moorage.sandbox.user import in_parallel
+from moorage.sandbox.waiting import until
 from tests.support.proxy import Hangup
 from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, POOL, PREFIX_POOL, RECORD, in_network, requesting
 
@@ -125,3 +126,35 @@ async def test_a_change_of_network_cut_short_by_a_crash(site, user, operator, th
 
     network = {"goes on": "lab", "is undone": "default"}.get(then)
     assert await networks_of_records(user) == ([(network, "10.0.0.10"), (network, "10.0.0.11")] if network else [])
+
+
+async def test_a_claim_forced_out_during_a_change_of_network_keeps_its_grace(site, user, operator):
+    pool = await user.pool(addresses="10.0.0.10-10.0.0.11")
+    for name in "ab":
+        await user.bind(name, pool)
+    await user.claim("waiter", pool)
+
+    async def orphaned():
+        return "Orphaned" in [record["spec"]["state"] for record in await user.all(RECORD)]
+
+    async def force_out_the_copied_claim(_request):
+        await user.force_delete(CLAIM, "a")
+        await until(orphaned, "the claim's address to be held")
+
+    operator.proxy.once("POST addressrecords/lab.10-0-0-11", force_out_the_copied_claim)
+    await user.patch(POOL, "pool", {"metadata": in_network("lab")})
+    await site.time_passes(60)
+    assert await user.records() == {"10.0.0.10": "Orphaned", "10.0.0.11": "Bound"}
+    assert await user.address_of("waiter") is None
+
+
+async def test_held_addresses_follow_a_pool_that_loses_its_stamp_as_it_changes_network(site, user, operator):
+    pool = await user.pool(addresses="10.0.0.10", addressReuseGracePeriodSeconds=600)
+    await user.bind("node", pool)
+    await user.release("node")
+    await user.claim("waiter", pool)
+    await user.waiting("waiter", "PoolExhausted")
+    await user.patch(POOL, "pool", {"metadata": in_network("lab") | {"annotations": None}})
+    await site.rest()
+    assert await networks_of_records(user) == [("lab", "10.0.0.10")]
+    assert await user.address_of("waiter") is None

@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.metal3 import speaking
 from tests.support.tester import (
     ADDRESS,
     CLAIM,
@@ -17,13 +18,14 @@ pytestmark = pytest.mark.usefixtures("operator")
 
 
 @pytest.mark.parametrize("propagation", ["Background", "Foreground", "Orphan"])
+@speaking()
 async def test_a_deleted_claim_leaves_nothing(user, propagation):
     pool = await user.pool()
     await user.bind("node", pool)
-    await user.delete(CLAIM, "node", propagation)
-    await user.gone(CLAIM, "node")
+    await user.delete(user.claim_kind, "node", propagation)
+    await user.gone(user.claim_kind, "node")
     await user.records_become({})
-    assert await user.all(ADDRESS) == []
+    assert await user.all(user.address_kind) == []
     await user.counts_become(pool, used=0, free=10)
 
 
@@ -40,12 +42,13 @@ async def test_the_claims_finalizer_goes_last(site, user, operator):
     ]
 
 
+@speaking()
 async def test_claims_are_released_when_their_cluster_goes_first(user):
     cluster = await user.cluster()
     metadata = {"labels": {CLUSTER_LABEL: "cluster"}, "ownerReferences": [owner(cluster)]}
     await user.bind("node", await user.pool(), metadata)
     await user.delete("Cluster", "cluster")
-    await user.gone(CLAIM, "node")
+    await user.gone(user.claim_kind, "node")
     assert await user.records() == {}
 
 
@@ -58,16 +61,17 @@ async def test_claims_are_released_when_their_pool_goes_first(site, user):
     assert (await user.records(), await user.all(ADDRESS)) == ({}, [])
 
 
+@speaking()
 async def test_a_deleted_pool_takes_no_new_claim_and_goes_with_its_last_address(site, user):
     pool = await user.pool()
     await user.bind("node", pool)
-    await user.delete(POOL, "pool")
+    await user.delete(user.pool_kind, "pool")
     await site.rest()
     await user.claim("late", pool)
     assert "is being deleted" in await user.waiting("late", "PoolNotReady")
-    assert await user.get(POOL, "pool")
+    assert await user.get(user.pool_kind, "pool")
     await user.release("node")
-    await user.gone(POOL, "pool")
+    await user.gone(user.pool_kind, "pool")
 
 
 async def test_a_deleted_namespace_goes_and_takes_its_addresses_along(user):
@@ -81,19 +85,20 @@ async def test_a_deleted_namespace_goes_and_takes_its_addresses_along(user):
     assert await user.records() == {}
 
 
+@speaking()
 async def test_an_address_stays_while_a_consumer_protects_its_claim(site, user, operator):
     """The operator is down during a rollout, and the new machine reuses the old claim's name."""
     pool = await user.pool()
     await user.bind("node", pool, {"finalizers": [CONSUMER_FINALIZER]})
     await operator.crash()
-    await user.delete(CLAIM, "node")
+    await user.delete(user.claim_kind, "node")
     await site.start_operator()
     assert await user.bind("other", pool) == "10.0.0.11"
     await site.rest()
     assert await user.address_of("node") == "10.0.0.10"
 
-    await user.patch(CLAIM, "node", [{"op": "remove", "path": "/metadata/finalizers/0"}])
-    await user.gone(CLAIM, "node")
+    await user.patch(user.claim_kind, "node", [{"op": "remove", "path": "/metadata/finalizers/0"}])
+    await user.gone(user.claim_kind, "node")
     assert await user.bind("node", pool) == "10.0.0.10"
 
 

@@ -21,7 +21,8 @@ async def test_a_pause_stops_allocation_and_release(site, user, operator, pause,
     await site.rest()
     await user.claim("new", pool, **link)
     await user.delete(CLAIM, "old")
-    assert "is paused" in await user.waiting("new", "Paused")
+    for name in ("new", "old"):
+        assert "is paused" in await user.waiting(name, "Paused")
     await site.rest()
     assert await user.records() == {"10.0.0.10": "Bound"}
     assert await user.address_of("old") == "10.0.0.10"

@@ -1,11 +1,11 @@
-"""Clusters that serve older versions, or that get their CRDs after the operator starts."""
+"""Clusters whose CRDs are older, laxer or later than ours."""
 
 import copy
 
 from moorage.api import crds
 from moorage.sandbox.waiting import until
 from tests.support.site import Site, control_plane, crds_under_test
-from tests.support.tester import ADDRESS, CLAIM, Tester, ready
+from tests.support.tester import ADDRESS, CLAIM, RECORD, Tester, in_network, ready
 
 
 def serving_v1beta1_only():
@@ -54,3 +54,31 @@ async def test_kinds_installed_after_the_start_are_served(clock, log_lines):
         await plane.install(crds_under_test())
         user = await Tester.of(early.client, early.namespace)
         assert await user.bind("node", await user.pool()) == "10.0.0.10"
+
+
+async def test_a_bound_claim_that_is_pointed_at_another_pool_loses_nothing(clock):
+    """The replaced providers' CRDs allow that edit once their webhooks are gone."""
+    lenient = copy.deepcopy(crds_under_test())
+    for version in (version for definition in lenient for version in definition["spec"]["versions"]):
+        version["schema"]["openAPIV3Schema"]["properties"]["spec"].pop("x-kubernetes-validations", None)
+    async with control_plane(lenient) as running, Site.opened(*running, clock, "metal3") as site:
+        user = site.user
+        await site.start_operator()
+        await user.bind("node", await user.pool())
+        await user.pool("other", metadata=in_network("lab"))
+        for name in ("typo", "other"):
+            await user.patch("IPClaim", "node", {"spec": {"pool": {"name": name}}})
+            await site.rest()
+            assert f"now names IPPool site-a/{name}" in await user.waiting("node")
+            assert [record["metadata"]["name"] for record in await user.all(RECORD)] == ["default.10-0-0-10"]
+            assert await user.address_of("node") == "10.0.0.10"
+        await user.release("node")
+        assert (await user.records(), await user.all(user.address_kind)) == ({}, [])
+
+        user = user.speaking(Tester)
+        await user.bind("node", await user.pool())
+        for group in ("ipam.example.com", "ipam.cluster.x-k8s.io"):
+            await user.patch(CLAIM, "node", {"spec": {"poolRef": {"apiGroup": group}}})
+            await site.rest()
+        await user.release("node")
+        await site.judge()

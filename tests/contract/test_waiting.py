@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.metal3 import speaking
 from tests.support.proxy import failure
 from tests.support.tester import CLAIM, CLUSTER_LABEL, KEY, POOL, ready, requesting
 
@@ -27,6 +28,7 @@ async def test_a_full_pool_serves_its_oldest_waiting_claim_first(site, user):
     assert len(await user.events("PoolExhausted")) == 3
 
 
+@speaking("in-cluster", "metal3")
 async def test_the_line_keeps_its_order_across_a_restart_and_a_newcomer_does_not_jump_it(site, user, operator):
     pool = await user.pool(addresses="10.0.0.10")
     await user.bind("holder", pool)
@@ -34,7 +36,7 @@ async def test_the_line_keeps_its_order_across_a_restart_and_a_newcomer_does_not
         await user.claim(name, pool)
         await user.waiting(name, "PoolExhausted")
     await operator.crash()
-    await user.delete(CLAIM, "holder")
+    await user.delete(user.claim_kind, "holder")
     await user.claim("a-newcomer", pool)
     await site.start_operator()
     assert await user.bound("z-oldest") == "10.0.0.10"
@@ -91,11 +93,12 @@ async def test_a_requested_address_is_given(user, spelling):
     assert await user.bind("host", await user.pool(), requesting(spelling)) == "10.0.0.15"
 
 
+@speaking("in-cluster", "metal3")
 async def test_a_requested_address_that_is_taken_names_its_holder_and_comes_when_free(user):
     pool = await user.pool()
     await user.bind("holder", pool)
     await user.claim("host", pool, requesting("10.0.0.10"))
-    assert "held by IPAddressClaim site-a/holder" in await user.waiting("host", "AllocationFailed")
+    assert f"held by {user.claim_kind} site-a/holder" in await user.waiting("host", "AllocationFailed")
     assert await user.bind("behind", pool) == "10.0.0.11"
     await user.release("holder")
     assert await user.bound("host") == "10.0.0.10"
@@ -109,10 +112,11 @@ async def test_a_requested_address_that_is_taken_names_its_holder_and_comes_when
         ("ten", "'ten' is not an IP address"),
     ],
 )
+@speaking("in-cluster", "metal3")
 async def test_a_request_that_cannot_be_met_says_why_and_can_be_corrected(user, requested, reason):
     await user.claim("host", await user.pool(gateway="10.0.0.12"), requesting(requested))
     assert reason in await user.waiting("host", "AllocationFailed")
-    await user.patch(CLAIM, "host", {"metadata": requesting("10.0.0.13")})
+    await user.patch(user.claim_kind, "host", {"metadata": requesting("10.0.0.13")})
     assert await user.bound("host") == "10.0.0.13"
 
 
@@ -123,11 +127,12 @@ async def test_a_request_never_renumbers_a_bound_claim(site, user):
     assert await user.records() == {"10.0.0.10": "Bound"}
 
 
+@speaking("in-cluster", "metal3")
 async def test_a_draining_range_keeps_its_holders_and_takes_no_new_ones(user):
     pool = await user.pool()
     for name in "ab":
         await user.bind(name, pool)
-    await user.annotate(POOL, "pool", {KEY + "draining": "10.0.0.10 - 10.0.0.13, 10.0.0.14"})
+    await user.annotate(user.pool_kind, "pool", {KEY + "draining": "10.0.0.10 - 10.0.0.13, 10.0.0.14"})
     await user.counts_become(pool, used=2, free=5, draining=2, outOfRange=0)
     assert await user.bind("c", pool) == "10.0.0.15"
     await user.release("a")

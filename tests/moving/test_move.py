@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.metal3 import speaking
 from tests.support.moving import ADDRESSES, MOVERS, belonging, move, populate, shown
 from tests.support.tester import GLOBAL_POOL, RECORD
 
@@ -18,6 +19,7 @@ async def assert_arrived(site):
 
 @with_each_mover
 @in_or_out_of_a_cluster
+@speaking()
 async def test_a_namespaced_pool_moves_there_and_back(site, other_site, how, in_cluster):
     for each in (site, other_site):
         await each.start_operator()
@@ -60,9 +62,10 @@ async def test_a_global_pool_holds_what_moved_away_until_it_comes_back(site, oth
 
 @with_each_mover
 @in_or_out_of_a_cluster
+@speaking()
 async def test_a_move_from_a_cluster_that_another_provider_ran(site, other_site, how, in_cluster):
     await other_site.start_operator()
-    pool = await site.user.old_pool(movable=True)
+    pool = await site.user.old_pool()
     for name, address in ADDRESSES.items():
         await site.user.plant(name, pool, address, metadata=await belonging(site.user, in_cluster))
     await other_site.user.claim("newcomer", pool)
@@ -85,3 +88,18 @@ async def test_a_move_while_the_source_operator_is_down_frees_nothing(site, othe
 
     await move(other_site, site, how)
     await assert_arrived(site)
+
+
+@with_each_mover
+@speaking("metal3", "IPAddressClaim-on-IPPool")
+async def test_a_metal3_pool_moves_with_the_cluster_that_it_names(site, other_site, how):
+    for each in (site, other_site):
+        await each.start_operator()
+    await site.user.cluster()
+    pool = await site.user.pool(clusterName="cluster", dnsServers=["10.0.0.2"])
+    await populate(site.user, pool, in_cluster=True)
+    for source, target in ((site, other_site), (other_site, site)):
+        await move(source, target, how)
+        await assert_arrived(target)
+        await source.rest()
+        assert (await source.user.records(), await source.user.all("IPPool")) == ({}, [])

@@ -6,6 +6,7 @@ import os
 import pytest
 
 from moorage.sandbox.user import in_parallel
+from tests.support.metal3 import speaking
 from tests.support.moving import ADDRESSES, clusterctl, populate, restore, shown
 from tests.support.tester import CLUSTER_LABEL, requesting
 
@@ -47,6 +48,7 @@ async def check_every_order(site, target, bind, **kept):
 
 @pytest.mark.parametrize("finalizers", [True, False], ids=["finalizers", "no finalizers"])
 @pytest.mark.parametrize("owners", ["dropped", "dangling", "remapped"])
+@speaking("in-cluster", "metal3")
 async def test_every_claim_ends_with_its_address_in_every_order(site, other_site, operator, owners, finalizers):
     async def bind(name, addresses, _first, metadata):
         await site.user.bind(name, await site.user.pool(name, addresses), metadata)
@@ -55,6 +57,7 @@ async def test_every_claim_ends_with_its_address_in_every_order(site, other_site
 
 
 @pytest.mark.parametrize("owners", ["dropped", "dangling", "remapped"])
+@speaking("in-cluster", "metal3")
 async def test_so_does_every_claim_of_another_providers_backup_that_keeps_finalizers(site, other_site, owners):
     async def bind(name, addresses, first, metadata):
         await site.user.plant(name, await site.user.old_pool(name, addresses), first, metadata=metadata)
@@ -64,6 +67,7 @@ async def test_so_does_every_claim_of_another_providers_backup_that_keeps_finali
 
 
 @pytest.mark.parametrize("into", ["another cluster", "the same cluster"])
+@speaking("in-cluster", "metal3")
 async def test_an_address_restored_without_its_claim_is_held_and_reported(site, other_site, operator, into):
     await site.user.cluster("node")
     await site.user.bind("node", await site.user.pool("node"))

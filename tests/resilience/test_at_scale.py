@@ -9,7 +9,8 @@ import pytest
 from moorage.sandbox.processes import operator_process
 from moorage.sandbox.user import in_parallel
 from moorage.sandbox.waiting import until
-from tests.support.tester import ADDRESS, CLAIM, CLAIM_FINALIZER, RECORD
+from tests.support.metal3 import speaking
+from tests.support.tester import ADDRESS, CLAIM, RECORD
 
 NAMES = [f"node-{number}" for number in range(1000)]
 
@@ -45,6 +46,7 @@ async def test_a_thousand_claims_fill_a_pool_of_a_thousand_and_all_come_back(use
     await user.counts_become(pool, used=0, free=1000)
 
 
+@speaking("in-cluster", "metal3")
 async def test_a_thousand_claims_deleted_as_they_are_bound_leave_nothing(site, user, process, record_property):
     pool = await user.pool(addresses="10.0.0.0/16", prefix=16)
     await user.bind("warm-up", pool)
@@ -62,9 +64,9 @@ async def test_a_thousand_claims_deleted_as_they_are_bound_leave_nothing(site, u
     await until_empty(user, 20)
     seconds = time.monotonic() - deleted
 
-    await site.history.catch_up()
+    await site.judge()
     last = [claim["metadata"] for change, claim in site.history.states_of(user.claim_kind) if change == "DELETED"]
-    overlooked = [m for m in last if CLAIM_FINALIZER in m.get("finalizers", []) and "deletionTimestamp" not in m]
+    overlooked = [m for m in last if user.claim_finalizer in m.get("finalizers", []) and "deletionTimestamp" not in m]
     recorded = sum(change == "ADDED" for change, _ in site.history.states_of(RECORD))
     figures = {"records made": recorded, "claims deleted despite their finalizer": len(overlooked)}
     record_property("race", figures | {"seconds until empty": round(seconds, 1)})

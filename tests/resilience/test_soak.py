@@ -17,6 +17,7 @@ from moorage.kube import errors
 from moorage.sandbox.processes import operator_process
 from moorage.sandbox.waiting import until
 from tests.support.history import PROVIDER_FINALIZERS
+from tests.support.metal3 import DIALECTS
 from tests.support.site import Site, control_plane
 from tests.support.tester import CONSUMER_FINALIZER, RECORD
 
@@ -24,7 +25,8 @@ SEED = int(os.environ.get("SOAK_SEED", "1"))
 SECONDS = float(os.environ.get("SOAK_SECONDS", "25"))
 POOL_SIZE = 30
 NAMES = 2 * POOL_SIZE
-"""Names are reused, and about half exist at any time, so the pool hovers around full."""
+"""Names are reused, and about half exist at any time, so the range hovers around full. One pool of each
+dialect covers it."""
 
 
 class Churn:
@@ -94,7 +96,7 @@ async def test_churn_among_mishaps_breaks_no_promise(clock, tmp_path, record_pro
     async with control_plane() as (plane, user), Site.opened(plane, user, clock) as site:
         await site.history.stop()
         await site.restart_api_server("--etcd-compaction-interval=0")
-        users = user.in_every_dialect()
+        users = [user.speaking(DIALECTS[name]) for name in ("in-cluster", "metal3")]
         pools = [await each.pool(addresses=f"10.0.0.1-10.0.0.{POOL_SIZE}") for each in users]
         churn = Churn(users, pools)
         operators = [operator_process(plane.kubeconfig, tmp_path / f"operator-{name}.log") for name in "ab"]

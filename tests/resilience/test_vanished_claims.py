@@ -2,9 +2,12 @@
 
 import pytest
 
+from tests.support.metal3 import speaking
 from tests.support.moving import restore
 from tests.support.proxy import Hangup
-from tests.support.tester import CONSUMER_FINALIZER, PAUSED, RECORD, ready
+from tests.support.tester import CONSUMER_FINALIZER, PAUSED, RECORD, resting_for
+
+pytestmark = speaking("in-cluster", "metal3")
 
 
 async def held_condition(user):
@@ -18,7 +21,7 @@ async def test_a_claim_that_goes_before_it_shows_its_address_leaves_nothing(site
         await user.force_delete(user.claim_kind, "node")
 
     removed = operator.proxy.once(write, remove_claim)
-    await user.claim("node", await user.pool(addressReuseGracePeriodSeconds=600))
+    await user.claim("node", await user.pool(metadata=resting_for("10m")))
     await removed.wait()
     await site.rest()
     assert (await user.records(), await user.all(user.address_kind), await user.events()) == ({}, [], [])
@@ -51,7 +54,7 @@ async def test_a_claim_that_vanishes_unobserved_is_stranded_until_somebody_frees
     assert await user.records() == {"10.0.0.10": "Stranded"}
     assert "kubectl delete addressrecord default.10-0-0-10" in (await user.events("Stranded"))[0]["message"]
     assert "1 Stranded" in await held_condition(user)
-    assert ready(await user.get(user.claim_kind, "next"))["reason"] == "PoolExhausted"
+    await user.waiting("next", "PoolExhausted")
 
     site.tolerate("wrong free")
     await user.delete(RECORD, "default.10-0-0-10")
@@ -62,7 +65,7 @@ async def test_a_claim_that_vanishes_unobserved_is_stranded_until_somebody_frees
 
 @pytest.mark.parametrize("state", ["Resting", "Orphaned", "Stranded"])
 async def test_a_held_address_goes_back_to_its_claim_and_not_to_a_mere_namesake(site, user, operator, state):
-    pool = await user.pool(addressReuseGracePeriodSeconds=600)
+    pool = await user.pool(metadata=resting_for("10m"))
     await user.bind("node", pool)
     saved = await user.get(user.claim_kind, "node")
     if state == "Stranded":
@@ -101,7 +104,7 @@ async def test_a_bind_cut_short_before_its_commit_is_finished_with_the_same_reco
         await operator.crash()
         raise Hangup
 
-    crashed = operator.proxy.once("PATCH ipaddressclaims/node", crash)
+    crashed = operator.proxy.once(f"PATCH {user.claims_in_requests}/node", crash)
     await user.claim("node", await user.pool())
     await crashed.wait()
     (pending,) = await user.all(RECORD)
@@ -117,4 +120,17 @@ async def test_a_paused_pool_frees_nothing(site, user, operator):
     await site.time_passes(86400)
     assert await user.records() == {"10.0.0.10": "Orphaned"}
     await user.annotate(user.pool_kind, "pool", {PAUSED: None})
+    await user.records_become({})
+
+
+async def test_an_orphan_is_judged_although_a_finalizer_holds_its_address(site, user, operator):
+    await user.bind("node", await user.pool())
+    name = (await user.address_object("node"))["metadata"]["name"]
+    await user.patch(
+        user.address_kind, name, [{"op": "add", "path": "/metadata/finalizers/-", "value": "example.com/dns"}]
+    )
+    await user.force_delete(user.claim_kind, "node")
+    await site.time_passes(3600)
+    assert await user.records() == {"10.0.0.10": "Orphaned"}
+    await user.strip(user.address_kind, name)
     await user.records_become({})

@@ -13,8 +13,12 @@ from moorage.sandbox.waiting import until
 
 BINDING = "ipam.moorage.dev/binding"
 MARK = "clusterctl.cluster.x-k8s.io/delete-for-move"
-PROVIDER_FINALIZERS = {"ipam.cluster.x-k8s.io/ReleaseAddress"}
-CLAIM_KINDS = ("IPAddressClaim",)
+PROVIDER_FINALIZERS = {
+    "ipam.cluster.x-k8s.io/ReleaseAddress",
+    "ipclaim.ipam.metal3.io",
+    "ipam.metal3.io/ipaddressclaim",
+}
+CLAIM_KINDS = ("IPAddressClaim", "IPClaim")
 
 
 class History:
@@ -41,11 +45,11 @@ class History:
         await asyncio.gather(*self._tasks, return_exceptions=True)
         self._tasks.clear()
 
-    async def catch_up(self):
+    async def catch_up(self, list_live):
         async def current():
+            live = await list_live(self._resources)
             for resource in self._resources:
-                live = {each.uid: each.revision for each in (await self._user.client.list(resource)).items}
-                if live != {uid: _revision(each) for uid, each in self._current[resource].items()}:
+                if live[resource] != {uid: _revision(each) for uid, each in self._current[resource].items()}:
                     return False
             return True
 

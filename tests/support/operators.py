@@ -9,6 +9,7 @@ from moorage.kube.client import Client
 from moorage.kube.login import Login
 from moorage.lifecycle.settings import Settings
 from moorage.operator.operator import Operator, Options
+from moorage.pools.catalog import Family
 from moorage.sandbox.waiting import until
 from tests.support.proxy import Proxy
 
@@ -19,13 +20,13 @@ _numbers = itertools.count()
 
 
 class RunningOperator:
-    def __init__(self, plane, *, lease=None, timeout=20.0, **settings):
+    def __init__(self, plane, *, lease=None, families=tuple(Family), timeout=20.0, **settings):
         self.proxy = Proxy(plane)
         self.frozen = False
         self.operator = None
         self._plane = plane
         self._timeout = timeout
-        self._options = Options(Settings(**PROMPT | settings), lease=lease)
+        self._options = Options(Settings(**PROMPT | settings), families, lease)
         self._task = None
 
     async def start(self, *, wait=True):

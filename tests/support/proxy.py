@@ -45,7 +45,7 @@ class Request:
 
     def __str__(self):
         group, _, plural, _, part = self._parts
-        kind = f"metal3-{plural}" if group == "ipam.metal3.io" else plural
+        kind = f"{plural}.metal3" if (group, plural) == ("ipam.metal3.io", "ipaddresses") else plural
         name = "" if plural == "events" else self.name  # an event's name differs from run to run
         return f"{self.verb} {kind}{'/' if name else ''}{name}{part}"
 

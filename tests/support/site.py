@@ -8,13 +8,16 @@ from pathlib import Path
 import yaml
 
 from moorage.api import crds, keys
+from moorage.api.records import RECORDS
 from moorage.audit import Severity, audit, take_snapshot
 from moorage.kube import errors
 from moorage.kube.client import Client
+from moorage.pools.catalog import Family
 from moorage.pools.pool import NetworkScope
 from moorage.sandbox.control_plane import ControlPlane, sandbox_crds
 from moorage.sandbox.waiting import until
 from tests.support.history import History
+from tests.support.metal3 import DIALECTS
 from tests.support.operators import RunningOperator
 from tests.support.tester import Tester
 
@@ -32,7 +35,9 @@ def crds_under_test():
             real = yaml.load(file.read_text(), yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader)
             name = real["metadata"]["name"]
             if name in definitions and name not in own:
-                real["metadata"]["labels"] = definitions[name]["metadata"].get("labels", {keys.CLUSTERCTL: ""})
+                # The labels that each project's own manifests add. Metal3's pools have none that moves them.
+                ours = definitions[name]["metadata"]["labels"]
+                real["metadata"]["labels"] = {keys.CLUSTERCTL: ""} if name.endswith("metal3.io") else ours
                 definitions[name] = real
     return list(definitions.values())
 
@@ -56,14 +61,16 @@ class Site:
         self.operators = []
         self.history = History(user)
         self.scope = NetworkScope.CLUSTER
+        self.families = tuple(Family)
         self._tolerated = set()
+        self._listings = {}
 
     @classmethod
     @contextlib.asynccontextmanager
-    async def opened(cls, plane, user, clock):
+    async def opened(cls, plane, user, clock, dialect="in-cluster"):
         await user.wipe()
-        site = cls(plane, user, clock)
-        site._first_revision = (await user.client.list(user.resources["AddressRecord"])).revision
+        site = cls(plane, user.speaking(DIALECTS[dialect]), clock)
+        site._first_revision = (await user.client.list(RECORDS)).revision
         await site.history.start()
         try:
             yield site
@@ -73,7 +80,7 @@ class Site:
             await site.history.stop()
 
     async def start_operator(self, *, wait=True, **options):
-        operator = RunningOperator(self.plane, **options)
+        operator = RunningOperator(self.plane, **{"families": self.families} | options)
         self.scope = options.get("network_scope", self.scope)
         self.operators.append(operator)
         await operator.start(wait=wait)
@@ -94,19 +101,28 @@ class Site:
         def requests():
             return [len(operator.proxy.requests) for operator in self.operators]
 
-        async def read(resource):
-            listings[resource] = {each.uid: each.revision for each in (await self.user.client.list(resource)).items}
-
         if not idle():
             return False
-        before, listings = requests(), {}
+        before = requests()
         active = [each for each in self.operators if each.alive and not each.frozen]
+        resources = {cache.resource for each in active for cache in each.operator.engine.context.view.caches}
         try:
-            resources = {cache.resource for each in active for cache in each.operator.engine.context.view.caches}
-            await asyncio.gather(*map(read, resources))
+            listings = await self._list(resources)
         except errors.Unavailable:
             return False
         return idle() and requests() == before and all(operator.has_seen(listings) for operator in active)
+
+    async def _list(self, resources):
+        """The revision of every object, by kind. Read again only if etcd has had a write since."""
+
+        async def read(resource):
+            listing = await self.user.client.list(resource)
+            self._listings[resource] = (listing.revision, {each.uid: each.revision for each in listing.items})
+            return listing.revision
+
+        latest = await read(RECORDS)
+        await asyncio.gather(*(read(each) for each in resources if self._listings.get(each, (0,))[0] < latest))
+        return {resource: objects for resource, (_, objects) in self._listings.items()}
 
     async def time_passes(self, seconds):
         await self.time_passes_in([self], seconds)
@@ -143,9 +159,11 @@ class Site:
         for operator in self.operators:
             await operator.proxy.release_watches()
         await self.rest()
-        await self.history.catch_up()
+        await self.history.catch_up(self._list)
         assert self.history.gaps == 0
-        faults = [str(each) for each in await self.findings() if each.severity is Severity.ERROR]
+        findings = await self.findings()
+        faults = [str(each) for each in findings if each.severity is Severity.ERROR]
         faults += self.history.violations()
         faults = [fault for fault in faults if not fault.startswith(tuple(self._tolerated))]
         assert not faults, "\n".join(faults[:10])
+        return findings

@@ -23,6 +23,10 @@ def requesting(address):
     return {"annotations": {KEY + "requested-address": address}}
 
 
+def resting_for(duration):
+    return {"annotations": {KEY + "reuse-delay": duration}}
+
+
 def in_network(name):
     return {"labels": {KEY + "network": name}}
 
@@ -54,8 +58,8 @@ class Tester(User):
         """These kinds move by a label on their CRD."""
         return await self.pool()
 
-    def in_every_dialect(self):
-        return [self]
+    def speaking(self, tester):
+        return tester(self.client, self.installed, self.namespace)
 
     async def cluster(self, name="cluster", paused=False):
         return await self.create("Cluster", name, spec={"paused": paused})
@@ -118,18 +122,32 @@ class Tester(User):
 
     async def plant(self, name, pool, address, *, metadata=None, owned=True, status=True, claim=True):
         """A bound claim and its address, as the replaced provider leaves them."""
-        owners = [owner(pool, controller=False, blockOwnerDeletion=True)]
-        if claim:
-            made = await self.claim(name, pool, {"finalizers": [self.claim_finalizer], **(metadata or {})})
-            owners.append(owner(made, controller=True, blockOwnerDeletion=True))
-        reference = {"apiGroup": "ipam.cluster.x-k8s.io", "kind": pool["kind"], "name": pool["metadata"]["name"]}
-        spec = {"address": address, "prefix": pool["spec"].get("prefix", 64), "poolRef": reference}
-        marks = {"finalizers": [self.address_finalizer], "ownerReferences": owners if owned else []}
-        await self.create(ADDRESS, name, marks, spec=spec | {"claimRef": {"name": name}})
+        made = claim and await self.claim(name, pool, {"finalizers": [self.claim_finalizer], **(metadata or {})})
+        marks = {"finalizers": [self.address_finalizer], "ownerReferences": self.owners_of_address(made, pool) * owned}
+        spec = {"address": address, "prefix": pool["spec"].get("prefix", 64), **self.planted_spec(name, pool)}
+        address_name = self.planted_name(name, pool, address)
+        await self.create(self.address_kind, address_name, marks, spec=spec)
         if claim and status:
-            await self.patch(CLAIM, name, {"status": {"addressRef": {"name": name}}}, "/status")
+            await self.patch(self.claim_kind, name, {"status": self.planted_status(address_name)}, "/status")
 
-    async def old_pool(self, name="pool", *args, movable=True, **fields):
+    def owners_of_address(self, claim, pool):
+        owners = ((claim, True), (pool, False))
+        return [owner(each, controller=controller, blockOwnerDeletion=True) for each, controller in owners if each]
+
+    def planted_name(self, claim_name, _pool, _address):
+        return claim_name
+
+    def planted_spec(self, name, pool):
+        group = pool["apiVersion"].partition("/")[0]
+        return {
+            "poolRef": {"apiGroup": group, "kind": pool["kind"], "name": pool["metadata"]["name"]},
+            "claimRef": {"name": name},
+        }
+
+    def planted_status(self, address_name):
+        return {"addressRef": {"name": address_name}}
+
+    async def old_pool(self, name="pool", *args, **fields):
         """A pool as the replaced provider leaves it."""
         pool = await self.pool(name, *args, metadata={"finalizers": [self.pool_finalizer]}, **fields)
         counts = {"total": 10, "used": 0, "free": 10, "outOfRange": 0}

@@ -1,5 +1,7 @@
 import pytest
 
+from moorage.pools.catalog import Family, find_installed
+from tests.support.tester import Tester
 from tests.sweep.run import Run
 from tests.sweep.scenarios import SCENARIOS
 
@@ -10,21 +12,28 @@ def recorded_points():
 
 
 @pytest.fixture
-def execute(first_plane, second_plane, clock):
+async def execute(first_plane, second_plane, clock, dialect):
+    """Every kind that is watched costs time in each run, so only the dialect's own family is."""
+    both = []
+    for plane, user in (first_plane, second_plane):
+        await user.wipe()
+        installed = await find_installed(user.client, [Family(dialect)])
+        both.append((plane, Tester(user.client, installed, user.namespace)))
+
     async def execute_one(scenario, fault=None, point=None):
-        planes = [first_plane, second_plane] if SCENARIOS[scenario].two_clusters else [first_plane]
-        return await Run(SCENARIOS[scenario], fault, point).execute(planes, clock)
+        planes = both if SCENARIOS[scenario].two_clusters else both[:1]
+        return await Run(SCENARIOS[scenario], fault, point).execute(planes, clock, dialect)
 
     return execute_one
 
 
 @pytest.fixture
-def points_of(execute, recorded_points):
+def points_of(execute, recorded_points, dialect):
     """The requests of a clean run."""
 
     async def record(scenario):
-        if scenario not in recorded_points:
-            recorded_points[scenario] = (await execute(scenario)).points
-        return recorded_points[scenario]
+        if (dialect, scenario) not in recorded_points:
+            recorded_points[dialect, scenario] = (await execute(scenario)).points
+        return recorded_points[dialect, scenario]
 
     return record

@@ -4,8 +4,9 @@ import collections
 import contextlib
 
 from moorage.kube import errors
+from moorage.pools.catalog import Family
 from tests.support.site import Site
-from tests.support.tester import CONSUMER_FINALIZER, RECORD
+from tests.support.tester import CONSUMER_FINALIZER
 from tests.sweep.faults import BLINDING, FAULTS
 
 _UNSWEPT = ("customresourcedefinitions", "namespaces")
@@ -25,9 +26,11 @@ class Run:
         self._recording = self._armed = False
         self._seen = collections.Counter()
 
-    async def execute(self, planes, clock):
+    async def execute(self, planes, clock, dialect):
         async with contextlib.AsyncExitStack() as stack:
-            self.sites = [await stack.enter_async_context(Site.opened(*plane, clock)) for plane in planes]
+            self.sites = [await stack.enter_async_context(Site.opened(*plane, clock, dialect)) for plane in planes]
+            for site in self.sites:
+                site.families = (Family(dialect),)
             self.on_exit = stack.enter_context(contextlib.ExitStack())
             self.site, self.other = self.sites[0], self.sites[-1]
             self.user = self.site.user
@@ -128,12 +131,12 @@ class Run:
         if scenario.strands or arrives_alone or (scenario.forces_out and self.fault in BLINDING):
             may_be_held.add("Stranded")
         for site in self.sites:
-            await site.judge()
+            findings = await site.judge()
             snapshot = await site.user.snapshot()
             leaks = [
                 f"{record.name} is {record.state}" for record in snapshot.records if record.state not in may_be_held
             ]
             assert not leaks, f"leak: {leaks}"
             assert not snapshot.claims, f"never released: {list(snapshot.claims)}"
-            reported = [finding for finding in await site.findings() if finding.code == "HeldAddress"]
-            assert len(reported) == len(await site.user.all(RECORD))
+            reported = [finding for finding in findings if finding.code == "HeldAddress"]
+            assert len(reported) == len(snapshot.records)

@@ -7,7 +7,7 @@ from moorage.kube import errors
 from moorage.sandbox.mover import Mover
 from moorage.sandbox.waiting import until
 from tests.support.moving import populate, restore
-from tests.support.tester import CONSUMER_FINALIZER, GLOBAL_POOL, in_network, requesting
+from tests.support.tester import CONSUMER_FINALIZER, GLOBAL_POOL, in_network, requesting, resting_for
 
 FILTER = "cluster.x-k8s.io/watch-filter"
 
@@ -19,6 +19,7 @@ class Scenario:
     forces_out = False
     """Whether a claim goes without a release, so that an operator that misses it must hold the address."""
     faults_left_out = ()
+    dialects = ("in-cluster", "metal3")
 
     async def prepare(self, run):
         """Free of faults."""
@@ -81,7 +82,7 @@ class Release(Scenario):
 class ReleaseWithRest(Scenario):
     async def prepare(self, run):
         await run.start_operator()
-        run.pool = await run.user.pool(metadata={"annotations": {"ipam.moorage.dev/reuse-delay": "10m"}})
+        run.pool = await run.user.pool(metadata=resting_for("10m"))
         await run.user.bind("node", run.pool)
 
     async def play(self, run):
@@ -232,6 +233,7 @@ class MoveTarget(Move):
 
 
 class MoveGlobalSource(Move):
+    dialects = ("in-cluster",)
     global_pool = True
 
 

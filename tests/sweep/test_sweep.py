@@ -11,19 +11,20 @@ from tests.sweep.scenarios import SCENARIOS
 
 FULL = os.environ.get("SWEEP") == "full"
 POINT = os.environ.get("SWEEP_POINT")
-SAMPLED_ONE_IN = 5
+SAMPLED_ONE_IN = 7
 
 CASES = [
-    (scenario, fault)
+    (dialect, scenario, fault)
     for row, scenario in enumerate(SCENARIOS)
+    for layer, dialect in enumerate(SCENARIOS[scenario].dialects)
     for column, fault in enumerate(FAULTS)
-    if fault not in SCENARIOS[scenario].faults_left_out and (FULL or (row + column) % SAMPLED_ONE_IN == 0)
+    if fault not in SCENARIOS[scenario].faults_left_out and (FULL or (row + 3 * layer + column) % SAMPLED_ONE_IN == 0)
 ]
 
 
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize(("scenario", "fault"), CASES, ids=[f"{scenario}.{fault}." for scenario, fault in CASES])
-async def test_the_promises_hold(execute, points_of, record_property, scenario, fault):
+@pytest.mark.parametrize(("dialect", "scenario", "fault"), CASES, ids=[".".join([*case, ""]) for case in CASES])
+async def test_the_promises_hold(execute, points_of, record_property, dialect, scenario, fault):
     points = [POINT] if POINT else await points_of(scenario)
     assert points
     if fault in WRITES_ONLY:
@@ -38,6 +39,6 @@ async def test_the_promises_hold(execute, points_of, record_property, scenario, 
         try:
             struck += (await execute(scenario, fault, point)).struck
         except Exception as error:
-            error.add_note(f"Replay with: make sweep ONLY={scenario}.{fault}. POINT={shlex.quote(point)}")
+            error.add_note(f"Replay with: make sweep ONLY={dialect}.{scenario}.{fault}. POINT={shlex.quote(point)}")
             raise
     record_property("sweep", {"faults injected": struck, "requests not made again": len(points) - struck})

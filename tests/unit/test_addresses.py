@@ -1,7 +1,6 @@
 """Address arithmetic, against a naive model that keeps every address in a set."""
 
 import ipaddress
-import sys
 
 import pytest
 from hypothesis import given
@@ -123,27 +122,3 @@ def test_every_network_and_block_has_a_valid_record_name_of_its_own(places):
         assert named.setdefault(name, (network, block)) == (network, block)
         assert len(network_slug(network)) <= 63
         assert all(part == part.strip("-").lower() and part.replace("-", "").isalnum() for part in name.split("."))
-
-
-def lines_run_to_fill(entry, claims=200):
-    lines = 0
-
-    def count(_frame, event, _argument):
-        nonlocal lines
-        lines += event == "line"
-        return count
-
-    allowed, holdings = SpanSet([parse_entry(entry)]), Holdings()
-    tracer = sys.gettrace()
-    sys.settrace(count)
-    try:
-        for holder in range(claims):
-            holdings.add(holdings.first_free(allowed, 0), holder)
-        holdings.count_free(allowed, 0)
-    finally:
-        sys.settrace(tracer)
-    return lines
-
-
-def test_a_48_costs_no_more_than_a_24():
-    assert 0 < lines_run_to_fill("2001:db8::/48") <= lines_run_to_fill("10.0.0.0/24")

@@ -1,16 +1,8 @@
 """What makes a pool invalid, and how it says so."""
 
-import msgspec
 import pytest
 
-from moorage.pools.catalog import KINDS
-from moorage.pools.pool import Pool
-
-
-def read(kind_name, annotations=None, **spec):
-    kind = next(kind for kinds in KINDS.values() for kind in kinds if kind.resource.kind == kind_name)
-    manifest = {"metadata": {"name": "pool", "annotations": annotations or {}}, "spec": spec}
-    return Pool.read(kind, msgspec.convert(manifest, kind.resource.model))
+from tests.support.pools import read
 
 
 @pytest.mark.parametrize(
@@ -75,3 +67,39 @@ def test_all_faults_are_named_at_once():
 )
 def test_only_subnets_of_four_or_more_have_reserved_addresses(entry, prefix, size):
     assert read("InClusterIPPool", addresses=[entry], prefix=prefix).layout.size == size
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        ({"namePrefix": "Net_1"}, "spec.namePrefix: 'Net_1' cannot begin an object's name"),
+        ({"pools": [{}]}, "spec.pools[0]: give it a start or a subnet"),
+        ({"pools": [{"start": "10.0.0.1", "end": "2001:db8::1"}]}, "mix IPv4 and IPv6"),
+        ({"pools": [{"subnet": "10.0.0.0"}]}, "spec.pools[0].subnet: '10.0.0.0' is not a CIDR"),
+        ({"pools": [{"start": "10.0.0.1", "prefix": 64}]}, "spec.pools[0].prefix: 64 is not an IPv4 prefix"),
+        ({"dnsServers": ["dns.example.com"]}, "spec.dnsServers[0]: 'dns.example.com' is not an IP address"),
+        ({"preAllocations": {"a": "10.0.0.5", "b": "::ffff:10.0.0.5"}}, "is also pre-allocated to 'a'"),
+    ],
+)
+def test_an_invalid_metal3_pool_names_the_entry_at_fault(change, fault):
+    pool = read("IPPool", **{"namePrefix": "net", "pools": [{"start": "10.0.0.1"}], "prefix": 24} | change)
+    assert pool.layout is None
+    assert fault in "; ".join(pool.errors)
+
+
+@pytest.mark.parametrize(
+    ("change", "size", "warning"),
+    [
+        ({"pools": [{"end": "10.0.0.9"}]}, 0, "yields nothing: give it a start"),
+        ({"pools": [{"start": "10.1.0.1", "subnet": "10.0.0.0/24"}]}, 0, "its start is outside its subnet"),
+        ({"pools": [{"subnet": "10.0.0.0/28", "end": "10.0.0.9"}]}, 15, "end has no effect without a start"),
+        ({"pools": [{"subnet": "10.0.0.0/28"}], "prefix": 0}, 14, "has a prefix"),
+        ({"pools": [{"subnet": "2001:db8::/32"}], "prefix": 64}, 4096 * (2**64 - 1), "only its first 4096 /64"),
+        ({"gateway": "10.9.0.1"}, 254, "its gateway 10.9.0.1 is outside its subnet"),
+        ({"gateway": "10.0.0.1", "preAllocations": {"a": "10.0.0.1"}}, 253, "is a gateway, network or broadcast"),
+    ],
+)
+def test_an_odd_metal3_pool_that_its_provider_accepts_is_served_with_a_warning(change, size, warning):
+    pool = read("IPPool", **{"namePrefix": "net", "pools": [{"start": "10.0.0.1"}], "prefix": 24} | change)
+    assert pool.layout.size == size
+    assert warning in "; ".join(pool.warnings)

@@ -105,6 +105,7 @@ def served_crds() -> list[Json]:
             metal3.CLAIMS,
             [pool, _column("Address", ".status.address.name"), _column("Error", ".status.errorMessage")],
             _SEEN_BY_CLUSTERCTL,
+            _with_fixed_spec(metal3.CLAIMS),
             short_names=_metal3_names("ipc", "ipclaim", "ipclaims"),
         ),
         _definition(
@@ -150,7 +151,7 @@ def stand_in_crds(version: str = cluster_api.VERSIONS[0]) -> list[Json]:
 
 
 def _with_fixed_spec(resource: Resource[KubeObject]) -> Json:
-    """In a real cluster, Cluster API's webhook refuses these changes."""
+    """The makers of these kinds refuse such changes in a webhook."""
     schema = schema_of(resource.model)
     rule = {"rule": "self == oldSelf", "message": "spec cannot be changed"}
     schema["properties"]["spec"]["x-kubernetes-validations"] = [rule]

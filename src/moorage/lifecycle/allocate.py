@@ -121,7 +121,10 @@ def _rival(context: Context, pool: Pool) -> str | None:
     view = context.view
     departed = sorted(key for key in view.records_by_pool if key not in view.pools)
     for key in (*view.neighbours(pool), *departed):
-        for record in view.records_by_pool[key] if key != pool.key else ():
+        layout = view.pools[key].layout if key in view.pools else None
+        if key == pool.key or (layout and not layout.addresses.overlaps(pool.layout.addresses)):
+            continue
+        for record in view.records_by_pool[key]:
             if record.spec.network == pool.network and record.block and pool.layout.addresses.meets(record.block.span):
                 return str(key)
     return None

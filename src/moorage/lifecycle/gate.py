@@ -61,14 +61,14 @@ class Gate:
             return Explanation(CLUSTER_NOT_FOUND, message)
         if pool.arrived:
             return Explanation("Arriving", f"{pool.key} {_ARRIVING}", failure=False)
-        if pool.stamped_network is None:
-            return Explanation("Adopting", f"{pool.key} is being taken into service", failure=False)
         if pool.settled:
             return None
-        change = f"from network {pool.stamped_network!r} to {pool.wanted_network!r}"
+        change = f"to network {pool.wanted_network!r}"
         if clash := self.refused_moves.get(pool.key):
             message = f"{pool.key} cannot change {change}: {clash}. Free it, or put back the label {keys.NETWORK}"
             return Explanation("NetworkChangeRefused", message)
+        if pool.stamped_network is None:
+            return Explanation("Adopting", f"{pool.key} is being taken into service", failure=False)
         return Explanation("ChangingNetwork", f"{pool.key} is changing {change}", failure=False)
 
     def closed(self, pool: Pool) -> Waiting | None:

@@ -121,7 +121,7 @@ class Line:
             address = ticket.claim._replace(name=pool.address_name(ticket.claim.name, block))
             ticket.offer = _Offer(pool.network, block, address)
             self._offered_names[address] += 1
-            self._ledger.offered[pool.network].add(block, ticket.claim)
+            self._ledger.add_offer(pool.network, block, ticket.claim)
             if ticket is not asker:
                 self._call(ticket.claim)
             if ticket.wish in self._unserved:
@@ -157,7 +157,7 @@ class Line:
             passes = asked_for and record.block == block and record.state is not State.MOVED_AWAY
             if record.claim != ticket.claim or not passes:
                 return False
-        others = [*ledger.offered[network].overlapping(block)]
+        others = ledger.offered_to(network, block)
         others += [showing.claim for showing in ledger.showings(network, block)]
         return all(other == ticket.claim for other in others)
 
@@ -174,7 +174,7 @@ class Line:
     def _withdraw(self, ticket: _Ticket) -> None:
         assert ticket.offer is not None
         network, block, address = ticket.offer
-        self._ledger.offered[network].remove(block, ticket.claim)
+        self._ledger.remove_offer(network, block, ticket.claim)
         self._offered_names[address] -= 1
         if not self._offered_names[address]:
             del self._offered_names[address]

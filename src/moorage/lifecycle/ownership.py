@@ -12,16 +12,20 @@ def addresses_naming(context: Context, claim: Claim) -> list[Address]:
 
 def belongs_to(context: Context, address: Address, claim: Claim) -> bool:
     """Whether the address names this UID, or is the one that the claim is known to hold."""
-    if address.claim != claim.key or address.pool != claim.pool:
+    if address.claim != claim.key:
         return False
-    if claim.uid in address.claim_uids or (address.block and address.block == claim.block):
+    if claim.uid in address.claim_uids:
+        return True
+    if address.pool != claim.pool or address.block is None:
+        return False
+    if address.block == claim.block:
         return True
     return any(record.block == address.block and not record.is_pending for record in context.view.records_of(claim))
 
 
 def is_adoptable(context: Context, address: Address, claim: Claim) -> bool:
     """Whether the claim shows signs that a provider gave it this address under another UID."""
-    if claim.binding or is_leftover(context, address):
+    if claim.binding or address.pool != claim.pool or is_leftover(context, address):
         return False
     return address.name == claim.address_name if claim.address_name else claim.has_provider_finalizer
 

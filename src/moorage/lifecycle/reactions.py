@@ -36,12 +36,12 @@ class Reactions:
     def _claim_changed(self, old: Claim | None, new: Claim | None) -> None:
         claim = new or old
         assert claim is not None
+        self._show(self._showing(old), self._showing(new))
         if not self._view.serves(claim):
             if self._view.records_by_claim.count(claim.key) or self._view.addresses_by_claim.count(claim.key):
                 self._context.claim_queue.add(claim.key)
             return
         self._context.claim_queue.add(claim.key)
-        self._show(*(Showing(c.key, c.pool, c.block, True) if c and c.block else None for c in (old, new)))
         if new and new.marked:
             self._context.evidence.saw_mark(new.uid)
         if old is None and has_just_arrived(claim):
@@ -61,8 +61,8 @@ class Reactions:
             for key, name in context.blocked_by_address.items():
                 if (key.namespace, name) == address.object_key:
                     context.claim_queue.add(key)
-        shown = (each if each and self._view.serves(each) else None for each in (old, new))
-        self._show(*(Showing(a.claim, a.pool, a.block, False) if a and a.block else None for a in shown))
+        self._show(self._showing(old), self._showing(new))
+        context.ledger.place_address(old, new if new and self._view.serves(new) else None)
         if not self._view.serves(address):
             return
         context.claim_queue.add(address.claim)
@@ -94,6 +94,13 @@ class Reactions:
         for uid in address.claim_uids or [each.claim_uid for each in records if each.block == address.block]:
             self._context.evidence.saw_mark(uid)
 
+    def _showing(self, each: Claim | Address | None) -> Showing | None:
+        if each is None or each.block is None or not self._view.serves(each):
+            return None
+        if isinstance(each, Claim):
+            return Showing(each.key, each.pool, each.block, annotation=True)
+        return Showing(each.claim, each.pool, each.block, annotation=False)
+
     def _show(self, old: Showing | None, new: Showing | None) -> None:
         if old == new:
             return
@@ -110,10 +117,10 @@ class Reactions:
         before, after = ((r.spec.network, r.block) if r and r.block else None for r in (old, new))
         if before != after:
             if before:
-                context.ledger.recorded[before[0]].remove(before[1], record.name)
+                context.ledger.remove_record(*before, record.name)
                 self._came_free(*before)
             if after:
-                context.ledger.recorded[after[0]].add(after[1], record.name)
+                context.ledger.add_record(*after, record.name)
         for each in filter(None, (old, new)):
             pool = self._view.pools.get(each.pool)
             for key in self._view.neighbours(pool) if pool else list(self._view.pools):
@@ -138,8 +145,13 @@ class Reactions:
             return
         if new:
             pool = view.pools[key] = Pool.read(kind, new, context.settings.network_scope)
-            if old is None and (pool.arrived or key in context.arrivals):
+            # A move overwrites a pool that is there already, stamp and all.
+            overwritten = old is not None and pool.arrived and old.stamp != new.stamp and new.stamp is not None
+            if overwritten or (old is None and (pool.arrived or key in context.arrivals)):
                 context.arrivals.note(key)
+        if not (before and new and before.network == view.pools[key].network):
+            for address in view.addresses_by_pool[key]:
+                context.ledger.place_address(address, address)
         former_neighbours = view.neighbours(before) if before else []
         view.forget_neighbours()
         for neighbour in former_neighbours:

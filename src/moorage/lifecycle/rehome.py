@@ -12,9 +12,9 @@ from moorage.pools.pool import Pool
 async def copy_records(context: Context, pool: Pool) -> str | None:
     """Record all that the pool holds in its wanted network. On a clash, undo that and name the holder."""
     view, target = context.view, pool.wanted_network
-    originals = [record for record in view.records_by_pool[pool.key] if record.spec.network == pool.network]
+    originals = [record for record in view.records_by_pool[pool.key] if record.spec.network != target]
     if rival := _rival(context, originals, target):
-        for copy in view.records_by_pool[pool.key]:
+        for copy in view.records_by_pool[pool.key] if pool.network != target else ():
             if copy.spec.network == target and copy.block and view.record(pool.network, copy.block):
                 await view.records.delete(copy)
         return recording.describe_holder(rival)

@@ -10,7 +10,7 @@ from moorage.kube.timing import timestamp
 from moorage.lifecycle import recording
 from moorage.lifecycle.context import Context
 from moorage.lifecycle.evidence import Departure
-from moorage.lifecycle.ownership import addresses_naming, belongs_to, is_adoptable
+from moorage.lifecycle.ownership import belongs_to, is_adoptable
 from moorage.lifecycle.publish import remove_address
 from moorage.pools.pool import Pool
 
@@ -35,7 +35,7 @@ async def release(context: Context, claim: Claim) -> None:
     addresses = _addresses_of(context, claim)
     used = {claim.block, *(address.block for address in addresses)}
     for address in addresses:
-        if pool and rest and address.block:
+        if pool and rest and address.block and address.pool == pool.key:
             # An inherited address may have no record yet, and after the next step nothing would name it.
             spec = recording.spec_for(claim, pool.network, address.assignment, State.RESTING)
             until = timestamp(seconds_ahead=rest, precise=True)
@@ -52,9 +52,9 @@ async def let_move(context: Context, claim: Claim) -> None:
     view = context.view
     if pool := view.pools.get(claim.pool):
         for address in _addresses_of(context, claim):
-            assert address.block is not None
-            spec = recording.spec_for(claim, pool.network, address.assignment, State.PENDING)
-            await recording.take(context, spec, address.block)
+            if address.block and address.pool == pool.key:
+                spec = recording.spec_for(claim, pool.network, address.assignment, State.PENDING)
+                await recording.take(context, spec, address.block)
     records = view.records_of(claim)
     committed = {record.block for record in records if not record.is_pending}
     for record in records:
@@ -71,7 +71,7 @@ def reuse_delay(pool: Pool | None) -> float:
 def _addresses_of(context: Context, claim: Claim) -> list[Address]:
     return [
         address
-        for address in addresses_naming(context, claim)
+        for address in context.view.addresses_by_claim[claim.key]
         if belongs_to(context, address, claim) or is_adoptable(context, address, claim)
     ]
 

@@ -1,5 +1,6 @@
 """Records and addresses whose claim is gone. Nothing is freed without evidence that it let go."""
 
+import contextlib
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -15,6 +16,7 @@ from moorage.lifecycle.evidence import Departure
 from moorage.lifecycle.ownership import belongs_to, is_adoptable, is_leftover
 from moorage.lifecycle.publish import remove_address
 from moorage.lifecycle.release import reuse_delay
+from moorage.lifecycle.waiting import Waiting
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,15 @@ FREE = Verdict(None)
 
 
 async def sweep(context: Context, key: ClaimKey) -> None:
+    # An IPAddress that somebody's finalizer holds wakes us when it goes, and must not keep the rest waiting.
     for address in _unclaimed_addresses(context, key):
-        await _sweep_address(context, address)
+        with contextlib.suppress(Waiting):
+            await _sweep_address(context, address)
     claim = context.view.claim(key)
     for record in context.view.records_by_claim[key]:
         if (claim is None or record.claim_uid != claim.uid) and context.view.serves_pool(record.pool):
-            await _sweep_record(context, record)
+            with contextlib.suppress(Waiting):
+                await _sweep_record(context, record)
 
 
 def _unclaimed_addresses(context: Context, key: ClaimKey) -> list[Address]:
@@ -41,13 +46,8 @@ def _unclaimed_addresses(context: Context, key: ClaimKey) -> list[Address]:
     return [
         address
         for address in context.view.addresses_by_claim[key]
-        if claim is None or not (belongs_to(context, address, claim) or _may_adopt(context, address, key))
+        if claim is None or not (belongs_to(context, address, claim) or is_adoptable(context, address, claim))
     ]
-
-
-def _may_adopt(context: Context, address: Address, key: ClaimKey) -> bool:
-    claim = context.view.claim(key)
-    return claim is not None and address.pool == claim.pool and is_adoptable(context, address, claim)
 
 
 async def _confirm_gone(context: Context, key: ClaimKey, uid: str = "") -> None:
@@ -125,6 +125,8 @@ def _judge(context: Context, record: AddressRecord) -> Verdict | None:
     if record.state is State.MOVED_AWAY:
         return FREE if pool is None else None
     if record.is_pending:
+        if pool and record.spec.network == pool.wanted_network and _has_settled_twin(context, record):
+            return None  # made for a change of network; it shares its original's fate
         address = _address_of(context, record)
         if address is None or is_leftover(context, address):
             return None if paused else FREE
@@ -148,6 +150,13 @@ def _judge(context: Context, record: AddressRecord) -> Verdict | None:
         context.claim_queue.add_after(record.claim, remaining)
         return None
     return Verdict(State.STRANDED)
+
+
+def _has_settled_twin(context: Context, record: AddressRecord) -> bool:
+    others = context.view.records_by_claim[record.claim]
+    return any(
+        (each.claim_uid, each.block) == (record.claim_uid, record.block) and not each.is_pending for each in others
+    )
 
 
 async def _follow_pool(context: Context, record: AddressRecord) -> None:

@@ -42,9 +42,7 @@ class ClaimTender:
             context.line.leave(key)
             self._waits.pop(key, None)
         if in_scope:
-            # A leftover that somebody's finalizer holds wakes us when it goes.
-            with contextlib.suppress(Waiting):
-                await sweep(context, key)
+            await sweep(context, key)
 
     async def _advance_or_explain(self, claim: Claim) -> None:
         try:
@@ -72,7 +70,8 @@ class ClaimTender:
         elif pause or claim.terminating:
             with contextlib.suppress(Waiting):
                 await account_for(context, claim)
-            if pause and not (claim.terminating or claim.has_provider_finalizer or claim.address_name):
+            new = not (claim.terminating or claim.has_provider_finalizer or claim.address_name)
+            if pause and (new or (claim.let_go and claim.has_provider_finalizer)):
                 raise pause
         else:
             await bind(context, claim)

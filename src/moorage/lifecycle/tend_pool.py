@@ -121,8 +121,7 @@ class PoolTender:
         context = self._context
         if pool.key in context.arrivals or not self._accounted_for(pool.key):
             return False
-        if pool.stamped_network is None:
-            return True
+        # A pool that lost its stamp may have records in a former network too.
         if context.line.has_offers_from(pool.key):
             context.pool_queue.add_after(pool.key, _POLL_SECONDS)
             return False

@@ -21,20 +21,20 @@ class Family(StrEnum):
 
 KINDS = {Family.IN_CLUSTER: in_cluster.KINDS, Family.METAL3: metal3_pools.KINDS}
 
-RESOURCES: list[Resource[KubeObject]] = [
+_SHARED: list[Resource[KubeObject]] = [
     RECORDS,
     *CLUSTERS,
     *cluster_api.CLAIMS,
     *cluster_api.ADDRESSES,
     metal3.CLAIMS,
     metal3.ADDRESSES,
-    *(kind.resource for kinds in KINDS.values() for kind in kinds),
 ]
+RESOURCES = [*_SHARED, *(kind.resource for kinds in KINDS.values() for kind in kinds)]
 
 
 async def find_installed(client: Client, families: Collection[Family] = tuple(Family)) -> Installed:
-    served = await discover(client, RESOURCES)
     wanted = [kind for family in families for kind in KINDS[family]]
+    served = await discover(client, [*_SHARED, *(kind.resource for kind in wanted)])
     claim_kinds = {claim_kind for kind in wanted for claim_kind in kind.marks}
     dialects = [cluster_api.ClusterApiDialect.served_by(served), metal3.Metal3Dialect.served_by(served)]
     return Installed(

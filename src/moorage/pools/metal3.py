@@ -58,10 +58,10 @@ class IPPoolKind(PoolKind):
             for name, block in preallocations.items()
             if off_limits.meets(block.span)
         ]
-        segments, earlier = [], off_limits
+        segments, earlier = [], SpanSet(off_limits)
         for each in ranges:
             segments.append(replace(each.segment, addresses=each.segment.addresses - earlier))
-            earlier |= each.segment.addresses
+            earlier.add(each.span)
         if not any(segment.addresses for segment in segments):
             review.warnings.append("spec.pools has nothing to hand out")
         subnets = SpanSet(each.subnets for each in ranges) - off_limits
