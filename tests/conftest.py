@@ -1,15 +1,20 @@
 import collections
 import logging
+import os
 import ssl
 
 import pytest
 import structlog
 from hypothesis import settings
 
+from moorage.pools.catalog import Family
+
 pytest.register_assert_rewrite("tests.support", "tests.sweep.run", "tests.sweep.scenarios")
 
 from tests.support.clock import Clock  # noqa: E402
-from tests.support.site import Site, control_plane  # noqa: E402
+from tests.support.site import Site, control_plane, narrowed  # noqa: E402
+
+os.environ.setdefault("GOGC", "400")  # the servers trade some memory for time
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -62,16 +67,23 @@ def dialect():
 
 
 @pytest.fixture
-async def site(first_plane, clock, dialect):
+def families(dialect):
+    return [Family.IN_CLUSTER] if dialect == "in-cluster" else [Family.METAL3]
+
+
+@pytest.fixture
+async def site(first_plane, clock, dialect, families):
     """An empty cluster with no operator yet. Its end state and history are judged after the test."""
-    async with Site.opened(*first_plane, clock, dialect) as opened:
+    plane, user = first_plane
+    async with Site.opened(plane, narrowed(user, *families), clock, dialect) as opened:
         yield opened
         await opened.judge()
 
 
 @pytest.fixture
-async def other_site(second_plane, clock, dialect):
-    async with Site.opened(*second_plane, clock, dialect) as opened:
+async def other_site(second_plane, clock, dialect, families):
+    plane, user = second_plane
+    async with Site.opened(plane, narrowed(user, *families), clock, dialect) as opened:
         yield opened
         await opened.judge()
 

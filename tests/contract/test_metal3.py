@@ -19,6 +19,11 @@ def dialect():
     return "metal3"
 
 
+@pytest.fixture
+def families():
+    return list(Family)
+
+
 async def indexes_become(user, expected):
     async def status():
         found = (await user.get("IPPool", "pool")).get("status", {})

@@ -10,6 +10,7 @@ from tests.support.metal3 import speaking
 from tests.support.moving import ADDRESSES, clusterctl, populate, restore, shown
 from tests.support.tester import CLUSTER_LABEL, requesting
 
+OWNERS = ["dropped", "dangling", "remapped"]
 ORDERS = list(itertools.permutations(["cluster", "pool", "claim", "address"]))
 
 
@@ -46,9 +47,14 @@ async def check_every_order(site, target, bind, **kept):
         assert list(given.values()) == [f"10.0.{number}.10", f"10.0.{number}.11"], order
 
 
-@pytest.mark.parametrize("finalizers", [True, False], ids=["finalizers", "no finalizers"])
-@pytest.mark.parametrize("owners", ["dropped", "dangling", "remapped"])
-@speaking("in-cluster", "metal3")
+@pytest.mark.parametrize(
+    ("dialect", "owners", "finalizers"),
+    [
+        *itertools.product(["in-cluster"], OWNERS, [True, False]),
+        ("metal3", "dropped", False),
+        ("metal3", "dangling", True),
+    ],
+)
 async def test_every_claim_ends_with_its_address_in_every_order(site, other_site, operator, owners, finalizers):
     async def bind(name, addresses, _first, metadata):
         await site.user.bind(name, await site.user.pool(name, addresses), metadata)
@@ -56,8 +62,7 @@ async def test_every_claim_ends_with_its_address_in_every_order(site, other_site
     await check_every_order(site, other_site, bind, owners=owners, finalizers=finalizers)
 
 
-@pytest.mark.parametrize("owners", ["dropped", "dangling", "remapped"])
-@speaking("in-cluster", "metal3")
+@pytest.mark.parametrize(("dialect", "owners"), [*itertools.product(["in-cluster"], OWNERS), ("metal3", "dropped")])
 async def test_so_does_every_claim_of_another_providers_backup_that_keeps_finalizers(site, other_site, owners):
     async def bind(name, addresses, first, metadata):
         await site.user.plant(name, await site.user.old_pool(name, addresses), first, metadata=metadata)

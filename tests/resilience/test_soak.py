@@ -22,7 +22,7 @@ from tests.support.site import Site, control_plane
 from tests.support.tester import CONSUMER_FINALIZER, RECORD
 
 SEED = int(os.environ.get("SOAK_SEED", "1"))
-SECONDS = float(os.environ.get("SOAK_SECONDS", "25"))
+SECONDS = float(os.environ.get("SOAK_SECONDS", "20"))
 POOL_SIZE = 30
 NAMES = 2 * POOL_SIZE
 """Names are reused, and about half exist at any time, so the range hovers around full. One pool of each

@@ -29,15 +29,20 @@ class History:
         installed = user.installed
         self._resources = [user.resources["AddressRecord"], *(kind.resource for kind in installed.kinds)]
         self._resources += [each for dialect in installed.dialects for each in (dialect.claims, dialect.addresses)]
+        self._resources += filter(None, [installed.clusters])
         self.events = []
+        self._revisions = set()
         self.gaps = 0
         """How often a watch had to start afresh. A history with gaps cannot be judged whole."""
         self._current = {resource: {} for resource in self._resources}
         self._tasks = []
 
     async def start(self, since=None):
-        for resource in self._resources:
-            self._tasks.append(asyncio.create_task(self._follow(resource, since or await self._list(resource))))
+        revisions = [since] * len(self._resources) if since else await asyncio.gather(*map(self._list, self._resources))
+        self.complete_until = min(revisions)
+        self._tasks = [
+            asyncio.create_task(self._follow(*each)) for each in zip(self._resources, revisions, strict=True)
+        ]
 
     async def stop(self):
         for task in self._tasks:
@@ -45,15 +50,37 @@ class History:
         await asyncio.gather(*self._tasks, return_exceptions=True)
         self._tasks.clear()
 
-    async def catch_up(self, list_live):
+    async def present(self):
+        """The revision of every object there is now, by kind.
+
+        If the watches have shown every write since we last knew, they are the answer. Otherwise we list.
+        """
+        latest = (await self._user.client.list(self._resources[0])).revision
+        if not self._revisions.issuperset(range(self.complete_until + 1, latest + 1)):
+            listings = await asyncio.gather(*map(self._user.client.list, self._resources))
+            live = {
+                resource: {each.uid: each.revision for each in listing.items}
+                for resource, listing in zip(self._resources, listings, strict=True)
+            }
+            if live != self._seen():
+                return live
+        self.complete_until = latest
+        return self._seen()
+
+    async def catch_up(self):
         async def current():
-            live = await list_live(self._resources)
-            for resource in self._resources:
-                if live[resource] != {uid: _revision(each) for uid, each in self._current[resource].items()}:
-                    return False
-            return True
+            return await self.present() == self._seen()
 
         await until(current, "the history to catch up")
+
+    async def occupied_kinds(self):
+        present = await self.present()
+        return [kind for kind, resource in self._user.resources.items() if present.get(resource, True)]
+
+    def _seen(self):
+        return {
+            resource: {uid: _revision(each) for uid, each in now.items()} for resource, now in self._current.items()
+        }
 
     def violations(self):
         return _Judge().judge(sorted(self.events, key=lambda event: event[0]))
@@ -85,6 +112,7 @@ class History:
                             self.gaps, revision = self.gaps + 1, None
                             break
                         revision = _revision(event["object"])
+                        self._revisions.add(revision)
                         self._note(resource, revision, event["type"], event["object"])
             await asyncio.sleep(0.05)
 

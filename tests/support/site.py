@@ -1,18 +1,17 @@
 """One control plane with its operators, emptied before a test and judged after it."""
 
-import asyncio
 import contextlib
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
 
 from moorage.api import crds, keys
-from moorage.api.records import RECORDS
 from moorage.audit import Severity, audit, take_snapshot
 from moorage.kube import errors
 from moorage.kube.client import Client
-from moorage.pools.catalog import Family
+from moorage.pools.catalog import KINDS, Family
 from moorage.pools.pool import NetworkScope
 from moorage.sandbox.control_plane import ControlPlane, sandbox_crds
 from moorage.sandbox.waiting import until
@@ -53,6 +52,13 @@ async def control_plane(definitions=None):
         yield plane, tester
 
 
+def narrowed(user, *families):
+    """Every kind that is watched costs time in each test, so most tests leave out a family that they do not use."""
+    kinds = tuple(kind for kind in user.installed.kinds if any(kind in KINDS[family] for family in families))
+    dialects = tuple(each for each in user.installed.dialects if any(each.claims.kind in kind.marks for kind in kinds))
+    return Tester(user.client, replace(user.installed, kinds=kinds, dialects=dialects), user.namespace)
+
+
 class Site:
     def __init__(self, plane, user, clock):
         self.plane = plane
@@ -61,23 +67,24 @@ class Site:
         self.operators = []
         self.history = History(user)
         self.scope = NetworkScope.CLUSTER
-        self.families = tuple(Family)
+        self.families = [family for family in Family if KINDS[family][0] in user.installed.kinds] or list(Family)
         self._tolerated = set()
-        self._listings = {}
 
     @classmethod
     @contextlib.asynccontextmanager
     async def opened(cls, plane, user, clock, dialect="in-cluster"):
-        await user.wipe()
         site = cls(plane, user.speaking(DIALECTS[dialect]), clock)
-        site._first_revision = (await user.client.list(RECORDS)).revision
         await site.history.start()
+        site._first_revision = site.history.complete_until
         try:
             yield site
         finally:
             for operator in site.operators:
                 await operator.close()
-            await site.history.stop()
+            try:
+                await site.user.wipe(await site.history.occupied_kinds())
+            finally:
+                await site.history.stop()
 
     async def start_operator(self, *, wait=True, **options):
         operator = RunningOperator(self.plane, **{"families": self.families} | options)
@@ -105,24 +112,11 @@ class Site:
             return False
         before = requests()
         active = [each for each in self.operators if each.alive and not each.frozen]
-        resources = {cache.resource for each in active for cache in each.operator.engine.context.view.caches}
         try:
-            listings = await self._list(resources)
+            listings = await self.history.present()
         except errors.Unavailable:
             return False
         return idle() and requests() == before and all(operator.has_seen(listings) for operator in active)
-
-    async def _list(self, resources):
-        """The revision of every object, by kind. Read again only if etcd has had a write since."""
-
-        async def read(resource):
-            listing = await self.user.client.list(resource)
-            self._listings[resource] = (listing.revision, {each.uid: each.revision for each in listing.items})
-            return listing.revision
-
-        latest = await read(RECORDS)
-        await asyncio.gather(*(read(each) for each in resources if self._listings.get(each, (0,))[0] < latest))
-        return {resource: objects for resource, (_, objects) in self._listings.items()}
 
     async def time_passes(self, seconds):
         await self.time_passes_in([self], seconds)
@@ -159,9 +153,10 @@ class Site:
         for operator in self.operators:
             await operator.proxy.release_watches()
         await self.rest()
-        await self.history.catch_up(self._list)
+        await self.history.catch_up()
         assert self.history.gaps == 0
-        findings = await self.findings()
+        self.last_snapshot = await take_snapshot(self.user.client, self.user.installed, self.scope)
+        findings = audit(self.last_snapshot)
         faults = [str(each) for each in findings if each.severity is Severity.ERROR]
         faults += self.history.violations()
         faults = [fault for fault in faults if not fault.startswith(tuple(self._tolerated))]

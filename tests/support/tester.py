@@ -199,8 +199,8 @@ class Tester(User):
     async def binding(self, name):
         return json.loads((await self.get(self.claim_kind, name))["metadata"]["annotations"][KEY + "binding"])
 
-    async def wipe(self):
-        """Empty the cluster of all that tests make, but for namespaces."""
+    async def wipe(self, kinds):
+        """Empty the cluster of these kinds, but for namespaces."""
 
         async def clear(kind):
             for each in await self.all(kind, everywhere=True):
@@ -212,7 +212,7 @@ class Tester(User):
                         await there.strip(kind, name)
                     await there.delete(kind, name)
 
-        await asyncio.gather(*(clear(kind) for kind in self.resources if kind != "Namespace"))
+        await asyncio.gather(*(clear(kind) for kind in kinds if kind != "Namespace"))
 
     async def _until(self, probe, awaited, claim):
         try:

@@ -1,7 +1,6 @@
 import pytest
 
-from moorage.pools.catalog import Family, find_installed
-from tests.support.tester import Tester
+from tests.support.site import narrowed
 from tests.sweep.run import Run
 from tests.sweep.scenarios import SCENARIOS
 
@@ -12,13 +11,8 @@ def recorded_points():
 
 
 @pytest.fixture
-async def execute(first_plane, second_plane, clock, dialect):
-    """Every kind that is watched costs time in each run, so only the dialect's own family is."""
-    both = []
-    for plane, user in (first_plane, second_plane):
-        await user.wipe()
-        installed = await find_installed(user.client, [Family(dialect)])
-        both.append((plane, Tester(user.client, installed, user.namespace)))
+def execute(first_plane, second_plane, clock, dialect, families):
+    both = [(plane, narrowed(user, *families)) for plane, user in (first_plane, second_plane)]
 
     async def execute_one(scenario, fault=None, point=None):
         planes = both if SCENARIOS[scenario].two_clusters else both[:1]

@@ -4,7 +4,6 @@ import collections
 import contextlib
 
 from moorage.kube import errors
-from moorage.pools.catalog import Family
 from tests.support.site import Site
 from tests.support.tester import CONSUMER_FINALIZER
 from tests.sweep.faults import BLINDING, FAULTS
@@ -29,8 +28,6 @@ class Run:
     async def execute(self, planes, clock, dialect):
         async with contextlib.AsyncExitStack() as stack:
             self.sites = [await stack.enter_async_context(Site.opened(*plane, clock, dialect)) for plane in planes]
-            for site in self.sites:
-                site.families = (Family(dialect),)
             self.on_exit = stack.enter_context(contextlib.ExitStack())
             self.site, self.other = self.sites[0], self.sites[-1]
             self.user = self.site.user
@@ -132,7 +129,7 @@ class Run:
             may_be_held.add("Stranded")
         for site in self.sites:
             findings = await site.judge()
-            snapshot = await site.user.snapshot()
+            snapshot = site.last_snapshot
             leaks = [
                 f"{record.name} is {record.state}" for record in snapshot.records if record.state not in may_be_held
             ]

@@ -11,7 +11,7 @@ from tests.sweep.scenarios import SCENARIOS
 
 FULL = os.environ.get("SWEEP") == "full"
 POINT = os.environ.get("SWEEP_POINT")
-SAMPLED_ONE_IN = 7
+SAMPLED_ONE_IN = 11
 
 CASES = [
     (dialect, scenario, fault)

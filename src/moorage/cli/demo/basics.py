@@ -8,7 +8,7 @@ from moorage.kube.objects import Json
 from moorage.sandbox.user import User, in_parallel
 from moorage.sandbox.waiting import until
 
-_RACED_CLAIMS = 300
+_RACED_CLAIMS = 200
 
 
 async def _fill(stage: Stage, user: User) -> None:

@@ -8,7 +8,7 @@ from moorage.sandbox.mover import Mover
 from moorage.sandbox.user import User, in_parallel
 from moorage.sandbox.waiting import until
 
-_CLAIMS = 240
+_CLAIMS = 120
 _CRASHES = 3
 
 
