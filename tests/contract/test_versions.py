@@ -54,6 +54,7 @@ async def test_kinds_installed_after_the_start_are_served(clock, log_lines):
         await plane.install(crds_under_test())
         user = await Tester.of(early.client, early.namespace)
         assert await user.bind("node", await user.pool()) == "10.0.0.10"
+        assert await user.settled_findings() == []
 
 
 async def test_a_bound_claim_that_is_pointed_at_another_pool_loses_nothing(clock):

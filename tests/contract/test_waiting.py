@@ -2,6 +2,7 @@
 
 import pytest
 
+from moorage.sandbox.waiting import until
 from tests.support.metal3 import speaking
 from tests.support.proxy import failure
 from tests.support.tester import CLAIM, CLUSTER_LABEL, KEY, POOL, ready, requesting
@@ -143,14 +144,24 @@ async def test_a_draining_range_keeps_its_holders_and_takes_no_new_ones(user):
     assert "is draining" in await user.waiting("e", "AllocationFailed")
 
 
-async def test_a_request_that_the_api_server_keeps_refusing_is_quoted_on_the_claim(user, operator):
-    async def refuse(request):
-        return failure(403, "Forbidden") if str(request) == "POST ipaddresses/unlucky" else None
+async def test_a_request_that_keeps_failing_is_quoted_on_the_claim_once(user, operator):
+    attempts = []
 
-    operator.proxy.interceptors.append(refuse)
+    async def refuse_in_ever_new_words(request):
+        if str(request) != "POST ipaddresses/unlucky":
+            return None
+        attempts.append(request)
+        return failure(500 + len(attempts))
+
+    async def tried_again():
+        return len(attempts) >= 8
+
+    operator.proxy.interceptors.append(refuse_in_ever_new_words)
     pool = await user.pool()
     await user.claim("unlucky", pool)
-    assert "injected 403" in await user.waiting("unlucky", "AllocationFailed")
+    assert "injected 5" in await user.waiting("unlucky", "AllocationFailed")
     assert await user.bind("other", pool) == "10.0.0.11"
+    await until(tried_again, "more attempts")
+    assert operator.proxy.writes.count("PATCH ipaddressclaims/unlucky/status") == 1
     operator.proxy.interceptors.clear()
     assert await user.bound("unlucky") == "10.0.0.10"

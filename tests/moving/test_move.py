@@ -41,7 +41,7 @@ async def test_a_namespaced_pool_moves_there_and_back(site, other_site, how, in_
     assert "10.0.0.10" not in await site.user.records()
 
 
-@with_each_mover
+@pytest.mark.parametrize("how", [*MOVERS, "as before 1.9.5"])
 @in_or_out_of_a_cluster
 async def test_a_global_pool_holds_what_moved_away_until_it_comes_back(site, other_site, how, in_cluster):
     for each in (site, other_site):

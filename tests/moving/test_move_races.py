@@ -135,6 +135,7 @@ async def test_a_marked_claim_is_left_alone_while_it_lives_and_let_go_unreleased
 
 @speaking("in-cluster", "metal3")
 async def test_a_marked_claim_gets_no_finalizer_back(source, target):
+    """Before version 1.9.5, clusterctl stripped an object before it deleted it."""
     await populate(source.user, await source.user.movable_pool(), False, WEB)
     await move_until(f"mark {source.user.claim_kind} web", source, target)
     await source.user.strip(source.user.claim_kind, "web")

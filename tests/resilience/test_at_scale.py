@@ -24,25 +24,27 @@ async def process(site, tmp_path):
     assert "level='error'" not in operator.log.read_text()
 
 
-async def until_empty(user, timeout):
+async def until_empty(site, timeout):
+    kinds = (site.user.claim_kind, site.user.address_kind, RECORD)
+
     async def empty():
-        return not any([await user.all(kind) for kind in (user.claim_kind, user.address_kind, RECORD)])
+        return not any(map(site.history.now, kinds)) and not any([await site.user.all(kind) for kind in kinds])
 
     await until(empty, "every claim, address and record to go", timeout)
 
 
-async def test_a_thousand_claims_fill_a_pool_of_a_thousand_and_all_come_back(user, process):
+async def test_a_thousand_claims_fill_a_pool_of_a_thousand_and_all_come_back(site, user, process):
     pool = await user.pool(addresses="10.0.0.1-10.0.3.232", prefix=16)
     await in_parallel(user.claim(name, pool) for name in NAMES)
 
     async def all_bound():
-        return all(user.shown_name(claim) for claim in await user.all(CLAIM))
+        return sum(bool(user.shown_name(claim)) for claim in site.history.now(CLAIM)) == len(NAMES)
 
     await until(all_bound, "every claim to be bound", 200)
     assert len({address["spec"]["address"] for address in await user.all(ADDRESS)}) == 1000
     await user.counts_become(pool, total=1000, used=1000, free=0)
     await in_parallel(user.delete(CLAIM, name) for name in NAMES)
-    await until_empty(user, 200)
+    await until_empty(site, 200)
     await user.counts_become(pool, used=0, free=1000)
 
 
@@ -61,7 +63,7 @@ async def test_a_thousand_claims_deleted_as_they_are_bound_leave_nothing(site, u
     # Few at a time, so that the operator keeps up and the deletions fall in the middle of binds.
     await in_parallel(map(create_then_delete, NAMES), width=2)
     deleted = time.monotonic()
-    await until_empty(user, 20)
+    await until_empty(site, 20)
     seconds = time.monotonic() - deleted
 
     await site.judge()

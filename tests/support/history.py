@@ -82,6 +82,10 @@ class History:
             resource: {uid: _revision(each) for uid, each in now.items()} for resource, now in self._current.items()
         }
 
+    def now(self, kind):
+        """The objects of a kind, as far as the watch has come. It costs the server nothing."""
+        return list(self._current[self._user.resources[kind]].values())
+
     def violations(self):
         return _Judge().judge(sorted(self.events, key=lambda event: event[0]))
 

@@ -8,7 +8,7 @@ from moorage.sandbox.mover import Mover
 from tests.support.tester import CLUSTER_LABEL, owner, requesting
 
 MOVE_LABEL = {"labels": {"clusterctl.cluster.x-k8s.io/move": ""}}
-MOVERS = ["stepwise", "stepwise, as before 1.9.5", *(["clusterctl"] if os.environ.get("CLUSTERCTL") else [])]
+MOVERS = ["stepwise", *(["clusterctl"] if os.environ.get("CLUSTERCTL") else [])]
 ADDRESSES = {"db": "10.0.0.10", "web": "10.0.0.12"}
 """A new claim would get db's address, and web would get another than its own."""
 
@@ -31,14 +31,12 @@ async def shown(user, names=ADDRESSES):
     return {name: await user.address_of(name) for name in names}
 
 
-async def move(source, target, how="stepwise", after_step=None):
+async def move(source, target, how="stepwise"):
     """Our mover lets both operators finish reacting to each step, which gives them every chance to err."""
     if how == "clusterctl":
         await clusterctl(source, "--to-kubeconfig", target.plane.kubeconfig)
     else:
-        async for step in Mover(source.user, target.user, finalizers_first="1.9.5" in how).steps():
-            if after_step:
-                await after_step(step)
+        async for _ in Mover(source.user, target.user, finalizers_first=how == "as before 1.9.5").steps():
             await source.rest()
             await target.rest()
 

@@ -159,7 +159,7 @@ class SweepWhileLagging(Scenario):
             await resumed.wait()
 
         async def ours_has_looked():
-            return any(request.name == "node" for request in run.operator.proxy.requests[already:])
+            return run.struck or any(request.name == "node" for request in run.operator.proxy.requests[already:])
 
         already = len(run.operator.proxy.requests)
         binder.proxy.once(f"PATCH {run.user.claims_in_requests}/node", pause_before_commit)

@@ -16,6 +16,7 @@ from moorage.lifecycle.sweep import sweep
 from moorage.lifecycle.waiting import Waiting
 
 _FAILURES_BEFORE_TELLING = 5
+_KEEPS_FAILING = "a request keeps failing and is being retried"
 
 
 @dataclass
@@ -81,9 +82,12 @@ class ClaimTender:
             return
         # Its place is given up, so that it does not sit on an address that it cannot take.
         self._context.line.leave(claim.key)
+        # Said once: errors can differ in every detail, and each status write would set off a retry.
+        if _KEEPS_FAILING in (claim.explanation or ""):
+            return
         reason = RELEASE_BLOCKED if claim.terminating else ALLOCATION_FAILED
         with contextlib.suppress(errors.KubeError):
-            await self._explain(claim, Waiting(reason, f"a request keeps failing and is being retried: {error}"))
+            await self._explain(claim, Waiting(reason, f"{_KEEPS_FAILING}: {error}"))
 
     async def _explain(self, judged: Claim, wait: Waiting) -> None:
         context, why = self._context, wait.explanation
