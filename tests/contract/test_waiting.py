@@ -144,7 +144,7 @@ async def test_a_draining_range_keeps_its_holders_and_takes_no_new_ones(user):
     assert "is draining" in await user.waiting("e", "AllocationFailed")
 
 
-async def test_a_request_that_keeps_failing_is_quoted_on_the_claim_once(user, operator):
+async def test_a_request_that_keeps_failing_is_quoted_on_the_claim_once(site, user, operator):
     attempts = []
 
     async def refuse_in_ever_new_words(request):
@@ -158,10 +158,14 @@ async def test_a_request_that_keeps_failing_is_quoted_on_the_claim_once(user, op
 
     operator.proxy.interceptors.append(refuse_in_ever_new_words)
     pool = await user.pool()
+    await site.rest()
     await user.claim("unlucky", pool)
     assert "injected 5" in await user.waiting("unlucky", "AllocationFailed")
     assert await user.bind("other", pool) == "10.0.0.11"
     await until(tried_again, "more attempts")
     assert operator.proxy.writes.count("PATCH ipaddressclaims/unlucky/status") == 1
+
+    operator.proxy.interceptors.clear()
+    assert await user.bound("unlucky") == "10.0.0.10"
     operator.proxy.interceptors.clear()
     assert await user.bound("unlucky") == "10.0.0.10"

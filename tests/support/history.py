@@ -32,6 +32,8 @@ class History:
         self._resources += filter(None, [installed.clusters])
         self.events = []
         self._revisions = set()
+        self.last_change = {}
+        """The revision of the latest event, by kind."""
         self.gaps = 0
         """How often a watch had to start afresh. A history with gaps cannot be judged whole."""
         self._current = {resource: {} for resource in self._resources}
@@ -117,6 +119,7 @@ class History:
                             break
                         revision = _revision(event["object"])
                         self._revisions.add(revision)
+                        self.last_change[resource] = revision
                         self._note(resource, revision, event["type"], event["object"])
             await asyncio.sleep(0.05)
 

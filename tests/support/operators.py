@@ -96,12 +96,14 @@ class RunningOperator:
             return False
         return engine.idle_for(_HORIZON) and not self.proxy.in_flight
 
-    def has_seen(self, listings):
+    def has_seen(self, listings, last_change):
         """Whether its caches match these live lists, but for the watches that the test is holding up."""
         if self.frozen or not self.alive:
             return True
         for cache in self.operator.engine.context.view.caches:
             behind = cache._tombstones or {each.uid: each.revision for each in cache} != listings.get(cache.resource)
+            # An object that came and went leaves no trace in a list.
+            behind = behind or cache._position < last_change.get(cache.resource, 0)
             if behind and not self.proxy.lags_on(cache.resource.plural):
                 return False
         return True

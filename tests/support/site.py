@@ -116,7 +116,8 @@ class Site:
             listings = await self.history.present()
         except errors.Unavailable:
             return False
-        return idle() and requests() == before and all(operator.has_seen(listings) for operator in active)
+        seen = all(operator.has_seen(listings, self.history.last_change) for operator in active)
+        return seen and idle() and requests() == before
 
     async def time_passes(self, seconds):
         await self.time_passes_in([self], seconds)
