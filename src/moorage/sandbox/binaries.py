@@ -2,13 +2,10 @@
 
 import os
 import shutil
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
-from filelock import AsyncFileLock
-
+from moorage.sandbox.environments import cache_directory, install_programs, made_once
 from moorage.sandbox.processes import SandboxError
 
 KUBERNETES_VERSION = "1.34"
@@ -24,10 +21,6 @@ class Binaries:
     kubectl: Path | None
 
 
-def cache_directory() -> Path:
-    return Path(os.environ.get("MOORAGE_CACHE") or platformdirs.user_cache_dir("moorage")).absolute()
-
-
 async def find_binaries() -> Binaries:
     """From `KUBEBUILDER_ASSETS`, with no download, if that is set. Otherwise from the cache."""
     prefix = cache_directory() / f"kubernetes-{KUBERNETES_VERSION}"
@@ -37,7 +30,9 @@ async def find_binaries() -> Binaries:
             if not _program(name, folders[:1]):
                 raise SandboxError(f"KUBEBUILDER_ASSETS names {assets}, which has no executable {name}")
     else:
-        await _fetch(prefix)
+        async with made_once(prefix, f"Fetching Kubernetes {KUBERNETES_VERSION} and etcd") as missing:
+            if missing:
+                await install_programs(_PACKAGES, prefix, ". To use programs you already have, set KUBEBUILDER_ASSETS")
         folders = [prefix / "bin"]
     return Binaries(
         folders[0] / "etcd",
@@ -50,28 +45,3 @@ async def find_binaries() -> Binaries:
 def _program(name: str, folders: list[Path]) -> Path | None:
     found = shutil.which(name, path=os.pathsep.join(map(str, folders)))
     return Path(found) if found else None
-
-
-async def _fetch(prefix: Path) -> None:
-    complete = prefix / ".complete"
-    if complete.exists():
-        return
-    import rattler  # slow to load, and needed once
-
-    try:
-        prefix.parent.mkdir(parents=True, exist_ok=True)
-        async with AsyncFileLock(prefix.parent / "fetch.lock"):
-            if complete.exists():
-                return
-            print(f"Fetching Kubernetes {KUBERNETES_VERSION} and etcd into {prefix}, once...", file=sys.stderr)
-            gateway = rattler.Gateway(cache_dir=prefix.parent / "index", show_progress=True)
-            system = rattler.VirtualPackage.detect()
-            packages = await rattler.solve(["conda-forge"], _PACKAGES, gateway, virtual_packages=system)
-            await rattler.install(packages, prefix, cache_dir=prefix.parent / "packages", show_progress=True)
-            complete.touch()
-    except Exception as error:  # rattler's errors share no base class
-        cause = " ".join(str(error).split())
-        raise SandboxError(
-            f"cannot fetch the control plane from conda-forge: {cause}. "
-            "To use programs you already have, set KUBEBUILDER_ASSETS"
-        ) from error

@@ -9,7 +9,7 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 LOOPBACK = "127.0.0.1"
@@ -49,8 +49,18 @@ def _die_with_parent() -> Callable[[], None] | None:
 
 
 class Process:
-    def __init__(self, name: str, command: Sequence[str | Path], log: Path) -> None:
+    def __init__(
+        self,
+        name: str,
+        command: Sequence[str | Path],
+        log: Path,
+        environment: Mapping[str, str] | None = None,
+        user: int | None = None,
+    ) -> None:
+        """`environment` is added to ours. `user` is also taken as the group."""
         self.name = name
+        self._environment = environment or {}
+        self._user = user
         self.log = log
         self.command = [str(word) for word in command]
         self._child: subprocess.Popen[bytes] | None = None
@@ -68,11 +78,26 @@ class Process:
                     stdin=subprocess.DEVNULL,
                     stdout=output,
                     stderr=output,
+                    env={**os.environ, **self._environment},
+                    user=self._user,
+                    group=self._user,
+                    extra_groups=None if self._user is None else [],
+                    cwd=None if self._user is None else "/",
                     start_new_session=True,
                     preexec_fn=_die_with_parent(),
                 )
         except OSError as error:
             raise SandboxError(f"cannot start {self.name}: {error}") from error
+
+    async def run(self) -> None:
+        """For a program that ends by itself. Raises unless it succeeds."""
+        self.start()
+        assert self._child is not None
+        try:
+            if await asyncio.to_thread(self._child.wait):
+                self.require_running()
+        finally:
+            self.kill()
 
     def send(self, number: signal.Signals) -> None:
         if self._child:
@@ -83,9 +108,9 @@ class Process:
             self._child.kill()
             self._child.wait()
 
-    async def stop(self, grace: float = 10) -> int | None:
-        """SIGTERM, then SIGKILL if need be. Returns the exit status."""
-        self.send(signal.SIGTERM)
+    async def stop(self, grace: float = 10, how: signal.Signals = signal.SIGTERM) -> int | None:
+        """Ask first, then SIGKILL if need be. Returns the exit status."""
+        self.send(how)
         self.send(signal.SIGCONT)
         try:
             if self._child:
