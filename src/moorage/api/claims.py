@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 import msgspec
 
@@ -11,6 +11,8 @@ from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.references import Assignment, ClaimKey, PoolKey
 from moorage.kube.objects import Json, KubeObject, Model, Resource
+
+M = TypeVar("M", bound=Model)
 
 
 class Movable(KubeObject):
@@ -23,6 +25,16 @@ class Movable(KubeObject):
     def paused(self) -> bool:
         return keys.PAUSED in self.metadata.annotations
 
+    @property
+    def abandoned(self) -> bool:
+        return self.metadata.annotations.get(keys.ABANDON, "false").lower() != "false"
+
+    def _annotation(self, key: str, shape: type[M]) -> M | None:
+        try:
+            return msgspec.json.decode(self.metadata.annotations.get(key, ""), type=shape)
+        except (msgspec.DecodeError, RecursionError):
+            return None
+
 
 class Binding(Model):
     """The value of the binding annotation. Users can write it too, so it is checked before use."""
@@ -34,6 +46,20 @@ class Binding(Model):
     assignment: Assignment
     allocated_to: str | None = None
     """The UID under which the address was allocated. None if it was adopted."""
+
+    def encode(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+
+class TokenNote(Model):
+    """The value of the token annotation. Like the binding, it travels with the claim and is checked before use."""
+
+    claim: str
+    pool: str
+    token: str
+    resource: str | None = None
+    lent: bool = False
+    applied: dict[str, str] = {}
 
     def encode(self) -> str:
         return msgspec.json.encode(self).decode()
@@ -77,6 +103,11 @@ class Claim(Movable):
         return not keys.CLAIM_FINALIZERS.isdisjoint(self.metadata.finalizers)
 
     @property
+    def may_have_had_an_address(self) -> bool:
+        """Whether it has a provider's finalizer, other than one that came with a token of its own."""
+        return self.has_provider_finalizer and not (self.token_note and self.token_note.token == self.uid)
+
+    @property
     def consumer_finalizers(self) -> set[str]:
         return set(self.metadata.finalizers) - keys.CLAIM_FINALIZERS - keys.GARBAGE_COLLECTOR_FINALIZERS
 
@@ -110,16 +141,21 @@ class Claim(Movable):
     def bind(self, network: str, assignment: Assignment, allocated_to: str | None) -> Binding:
         return Binding(*self._binding_subject, network, assignment, allocated_to)
 
+    @cached_property
+    def token_note(self) -> TokenNote | None:
+        note = self._annotation(keys.TOKEN, TokenNote)
+        return note if note and (note.claim, note.pool) == self._binding_subject else None
+
+    def note_token(self, token: str) -> TokenNote:
+        return TokenNote(*self._binding_subject, token)
+
     @property
     def _binding_subject(self) -> tuple[str, str]:
         return f"{self.namespace}/{self.name}", f"{self.pool.kind}/{self.pool.name}"
 
     @cached_property
     def _written_binding(self) -> Binding | None:
-        try:
-            return msgspec.json.decode(self.metadata.annotations.get(keys.BINDING, ""), type=Binding)
-        except (msgspec.DecodeError, RecursionError):
-            return None
+        return self._annotation(keys.BINDING, Binding)
 
 
 class Address(Movable):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from moorage.api import cluster_api, in_cluster, keys, metal3
 from moorage.api.clusters import CLUSTERS
 from moorage.api.records import RECORDS
-from moorage.api.schema import schema_of
+from moorage.api.schema import part_schema, schema_of
 from moorage.kube.discovery import DEFINITIONS
 from moorage.kube.objects import Json, KubeObject, Resource
 
@@ -62,8 +62,8 @@ def _definition(
     )
 
 
-def own_crds() -> list[Json]:
-    """Moorage's own group. Records lack clusterctl's label on purpose: they are rebuilt, not moved."""
+def record_crd() -> Json:
+    """It lacks clusterctl's label on purpose: records are rebuilt, not moved."""
     columns = [
         _column("Address", ".spec.assignment.address"),
         _column("State", ".spec.state"),
@@ -77,7 +77,18 @@ def own_crds() -> list[Json]:
     records["spec"]["versions"][0]["selectableFields"] = [
         {"jsonPath": path} for path in (".spec.state", ".spec.pool.name", ".spec.claim.name")
     ]
-    return [records]
+    return records
+
+
+def outside_pool_crd(resource: Resource[KubeObject], spec_type: type) -> Json:
+    """Only the outside system knows how many addresses there are, so the status counts only those in use."""
+    schema = schema_of(resource.model)
+    spec = schema["properties"]["spec"] = part_schema(spec_type)
+    schema["description"] = spec.pop("description", schema["description"])
+    for unknown in ("total", "free", "outOfRange"):
+        del schema["properties"]["status"]["properties"]["ipAddresses"]["properties"][unknown]
+    columns = [column for column in _USAGE if column["name"] not in ("Total", "Free")]
+    return _definition(resource, columns, _MOVED_WITH_ALL_IT_OWNS, schema)
 
 
 def served_crds() -> list[Json]:

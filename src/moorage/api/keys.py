@@ -10,6 +10,8 @@ ADDRESS_REQUESTS = (REQUESTED_ADDRESS, "ipAddress")
 """The second is Metal3's name for the same."""
 DRAINING = f"{GROUP}/draining"
 REUSE_DELAY = f"{GROUP}/reuse-delay"
+ABANDON = f"{GROUP}/abandon"
+"""Annotation on a claim or pool: let its deletion finish although the outside system cannot be reached."""
 
 # Set by Moorage.
 BINDING = f"{GROUP}/binding"
@@ -22,6 +24,12 @@ CLAIM_UID = f"{GROUP}/claim-uid"
 """Annotation on an IPAddress. The owner reference says the same, but can vanish."""
 PREFIX_LENGTH = f"{GROUP}/prefix-length"
 """Label on a record: 32 or 128 for one address, less for a prefix."""
+TOKEN = f"{GROUP}/token"
+"""Annotation on a claim: its token, and what it holds in an outside system."""
+SPARE_MARK = f"{GROUP}/spare-mark"
+"""Annotation on a pool that has retained addresses: what they bear in the outside system."""
+CREDENTIALS = f"{GROUP}/credentials"
+"""Finalizer and label on a Secret that releases need. Label on a token's record: that Secret's namespace."""
 
 # Cluster API's.
 CLUSTER_NAME = "cluster.x-k8s.io/cluster-name"

@@ -8,14 +8,16 @@ from msgspec import Meta
 from moorage.api import keys
 from moorage.api.claims import Movable
 from moorage.kube.conditions import Condition
-from moorage.kube.objects import Model
+from moorage.kube.objects import Json, Model
+
+_NAME_IN_MARK = 100
 
 
 class Counts(Model):
-    total: Annotated[int, Meta(description="What the pool can hand out, capped at 2^63-1.")]
-    used: Annotated[int, Meta(description="Held by claims of this pool.")]
-    free: Annotated[int, Meta(description="What new claims can still get.")]
-    out_of_range: Annotated[int, Meta(description="In use, but no longer part of the pool.")]
+    total: Annotated[int | None, Meta(description="What the pool can hand out, capped at 2^63-1.")] = None
+    used: Annotated[int | None, Meta(description="Held by claims of this pool.")] = None
+    free: Annotated[int | None, Meta(description="What new claims can still get.")] = None
+    out_of_range: Annotated[int | None, Meta(description="In use, but no longer part of the pool.")] = None
     held: Annotated[int | None, Meta(description="Kept back with no claim: resting, moved or lost.")] = None
     draining: Annotated[int | None, Meta(description="Still in use in the entries being drained.")] = None
 
@@ -46,7 +48,20 @@ class PoolObject(Movable, kw_only=True):
 
     @property
     def stamp(self) -> Stamp | None:
-        try:
-            return msgspec.json.decode(self.metadata.annotations.get(keys.STAMP, ""), type=Stamp)
-        except (msgspec.DecodeError, RecursionError):
-            return None
+        return self._annotation(keys.STAMP, Stamp)
+
+    @property
+    def spare_mark(self) -> str | None:
+        """It begins with the pool's name, so that a copy under another name does not inherit it."""
+        mark = self.metadata.annotations.get(keys.SPARE_MARK, "")
+        return mark if mark and mark.rpartition("/")[0] == self.name[:_NAME_IN_MARK] else None
+
+    @property
+    def new_spare_mark(self) -> str:
+        return f"{self.name[:_NAME_IN_MARK]}/{self.uid}"
+
+
+class OutsidePool(PoolObject):
+    """A pool whose spec a backend reads."""
+
+    spec: Json = {}

@@ -1,4 +1,4 @@
-"""The reasons in a claim's Ready condition. Programs match on these."""
+"""The reasons in Ready conditions. Programs match on these."""
 
 # Cluster API defines these three.
 ALLOCATION_FAILED = "AllocationFailed"
@@ -10,3 +10,7 @@ CLUSTER_NOT_FOUND = "ClusterNotFound"
 ADDRESS_CONFLICT = "AddressConflict"
 ADDRESS_LOST = "AddressLost"
 RELEASE_BLOCKED = "ReleaseBlocked"
+
+# In the Ready condition of a pool on an outside system.
+OUTSIDE_UNREACHABLE = "Unreachable"
+OUTSIDE_MISCONFIGURED = "Misconfigured"

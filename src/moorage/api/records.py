@@ -1,4 +1,7 @@
-"""AddressRecord: one for each address in use, named so that the API server refuses a second."""
+"""AddressRecord: one for each address in use, named so that the API server refuses a second.
+
+A claim on an outside system has a second one, named after its token.
+"""
 
 import hashlib
 import re
@@ -23,6 +26,9 @@ class State(StrEnum):
     MOVED_AWAY = "MovedAway"
     ORPHANED = "Orphaned"
     STRANDED = "Stranded"
+    # For a token only.
+    RELEASING = "Releasing"
+    RELEASED = "Released"
 
     @property
     def held(self) -> bool:
@@ -51,6 +57,24 @@ class Source(Model):
 _Time = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
 
 
+class Access(Model):
+    """All that a release needs once the pool is gone."""
+
+    secret: Annotated[str, Meta(description="The Secret with the credentials, in the pool's namespace.")]
+    pool_spec: Json
+
+
+class Outside(Model):
+    access: Access
+    resource: Annotated[str | None, Meta(description="The id of what the claim got. It never changes.")] = None
+    lent: Annotated[bool, Meta(description="The resource bears no token, and outlives the claim.")] = False
+    options: Annotated[dict[str, str], Meta(description="What the claim last asked for, such as a port.")] = {}
+    applied: Annotated[dict[str, str], Meta(description="The options that are known to be in effect.")] = {}
+    failure: Annotated[str | None, Meta(description="Why the release has not succeeded.")] = None
+    abandoned: Annotated[bool, Meta(description="The claim was let go without a release.")] = False
+    released: _Time | None = None
+
+
 class RecordSpec(Model):
     network: Annotated[str, Meta(description="Within a network, an address has one holder.")]
     assignment: Annotated[Assignment, Meta(description="What the claim's IPAddress says.")]
@@ -58,7 +82,8 @@ class RecordSpec(Model):
     pool: Source
     # Not in a status: backup tools drop that, and a record is created with its state.
     state: State
-    until: Annotated[_Time | None, Meta(description="When a Resting or Orphaned address is freed.")] = None
+    until: Annotated[_Time | None, Meta(description="When a Resting, Orphaned or Released record goes.")] = None
+    outside: Annotated[Outside | None, Meta(description="Set if the record is named after a token.")] = None
 
 
 class AddressRecord(KubeObject):
@@ -89,7 +114,27 @@ class AddressRecord(KubeObject):
 
     @cached_property
     def block(self) -> Block | None:
-        return self.spec.assignment.block(self.pool)
+        """What this record keeps from other claims. A token's keeps nothing."""
+        return None if self.is_token else self.spec.assignment.block(self.pool)
+
+    @property
+    def is_token(self) -> bool:
+        return self.spec.outside is not None
+
+    @property
+    def outside(self) -> Outside:
+        assert self.spec.outside is not None
+        return self.spec.outside
+
+    @cached_property
+    def chosen_block(self) -> Block | None:
+        """The address of a token's resource, once one is chosen."""
+        return self.spec.assignment.block(self.pool) if self.outside.resource else None
+
+    @property
+    def is_given_up(self) -> bool:
+        """Whether a token's resource is, or may be, deleted."""
+        return self.state in (State.RELEASING, State.RELEASED) or self.outside.abandoned
 
 
 RECORDS = Resource(keys.GROUP, "v1alpha1", "AddressRecord", "addressrecords", AddressRecord, namespaced=False)
@@ -115,3 +160,8 @@ def record_name(network: str, block: Block) -> str:
 def record_manifest(spec: RecordSpec, block: Block) -> Json:
     labels = {keys.NETWORK: network_slug(spec.network), keys.PREFIX_LENGTH: str(block.prefix_length)}
     return RECORDS.manifest({"name": record_name(spec.network, block), "labels": labels}, spec=spec.to_json())
+
+
+def token_manifest(spec: RecordSpec, token: str) -> Json:
+    """A token has no dot, and the name of every other record has."""
+    return RECORDS.manifest({"name": token, "labels": {keys.CREDENTIALS: spec.pool.namespace}}, spec=spec.to_json())

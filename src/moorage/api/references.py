@@ -63,3 +63,13 @@ class Assignment(Model):
             return subnet_of(address, self.prefix) if pool.gives_prefixes else Block(address)
         except AddressError:
             return None
+
+    @property
+    def is_well_formed(self) -> bool:
+        try:
+            subnet_of(parse_address(self.address), self.prefix)
+            for address in filter(None, (self.gateway, *self.dns_servers)):
+                parse_address(address)
+        except AddressError:
+            return False
+        return True

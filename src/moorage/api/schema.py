@@ -20,6 +20,11 @@ def schema_of(model: type[KubeObject]) -> Json:
     return {"description": model.__doc__, **schema} if model.__doc__ else schema
 
 
+def part_schema(model: type) -> Json:
+    described = {"description": model.__doc__} if model.__doc__ else {}
+    return described | _convert(inspect.type_info(model))
+
+
 def _convert(info: inspect.Type) -> Json:
     match info:
         case inspect.Metadata():
@@ -34,11 +39,15 @@ def _convert(info: inspect.Type) -> Json:
             }
             required = [field.encode_name for field in info.fields if _is_required(field)]
             return schema | {"required": required} if required else schema
-        case inspect.VarTupleType():
+        case inspect.VarTupleType() | inspect.ListType():
             schema = {"type": "array", "items": _convert(info.item_type)}
             if isinstance(info.item_type, inspect.StructType) and info.item_type.cls is Condition:
                 schema |= {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]}
             return schema
+        case inspect.DictType(value_type=inspect.AnyType()):
+            return {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+        case inspect.LiteralType():
+            return {"type": "string", "enum": list(info.values)}
         case inspect.DictType():
             return {"type": "object", "additionalProperties": _convert(info.value_type)}
         case inspect.EnumType():

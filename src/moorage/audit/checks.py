@@ -22,6 +22,8 @@ def audit(snapshot: Snapshot) -> list[Finding]:
         findings += _check_address(snapshot, address)
     for record in snapshot.records:
         findings += _check_record(snapshot, record)
+    for token in snapshot.tokens:
+        findings += _check_token(snapshot, token)
     return findings
 
 
@@ -72,7 +74,10 @@ def _check_claim(snapshot: Snapshot, claim: Claim) -> Iterator[Finding]:
 
     block = address.block
     records = snapshot.records_of(claim.key, block)
-    if not any(each.claim_uid == claim.uid and each.state in (State.BOUND, State.MOVED_AWAY) for each in records):
+    recorded = any(each.claim_uid == claim.uid and each.state in (State.BOUND, State.MOVED_AWAY) for each in records)
+    if snapshot.pools[claim.pool].access:
+        recorded &= any(each.chosen_block == block and not each.is_given_up for each in snapshot.tokens_of(claim))
+    if not recorded:
         yield _error("UnrecordedAddress", block, claim.key, f"shows {block}, which no record keeps for it")
     elif claim.block != block:
         yield _error("BindingMismatch", block, claim.key, f"shows {block} but is committed to {claim.block}")
@@ -112,3 +117,19 @@ def _check_record(snapshot: Snapshot, record: AddressRecord) -> Iterator[Finding
         yield _error("LeakedRecord", block, subject, f"keeps {block} for {record.claim}, which is gone")
     elif claim.address_name and claim.block not in (None, block) and not snapshot.is_paused(claim):
         yield _error("LeakedRecord", block, subject, f"keeps {block} for {claim.key}, which has {claim.block}")
+
+
+def _check_token(snapshot: Snapshot, token: AddressRecord) -> Iterator[Finding]:
+    block, subject = token.chosen_block, f"AddressRecord {token.name}"
+    claim, pool = snapshot.claims.get(token.claim), snapshot.pools.get(token.pool)
+    claim = claim if claim and claim.uid == token.claim_uid else None
+    if snapshot.is_paused(claim) if claim else (pool and snapshot.is_pool_paused(pool)):
+        return
+    if token.state is State.RELEASING:
+        cause = token.outside.failure or "its release is not finished"
+        yield _error("OrphanedOutside", block, subject, f"may have a resource in {token.pool}: {cause}")
+    elif claim is None and not token.state.held:
+        yield _error("LeakedRecord", block, subject, f"keeps a token for {token.claim}, which is gone")
+    elif token.state is State.STRANDED and block is None:
+        fix = "Set its state to Releasing once the outside system can be reached"
+        yield _warning("HeldAddress", block, subject, f"may have a resource in {token.pool}", fix)

@@ -23,6 +23,7 @@ class Snapshot:
     claims: dict[ClaimKey, Claim]
     addresses: list[Address]
     records: list[AddressRecord]
+    tokens: list[AddressRecord]
     clusters: dict[ObjectKey, Cluster]
 
     def address_shown_by(self, claim: Claim) -> Address | None:
@@ -31,6 +32,9 @@ class Snapshot:
 
     def records_of(self, claim: ClaimKey, block: Block | None) -> list[AddressRecord]:
         return self._records_by_holding.get((claim, block), [])
+
+    def tokens_of(self, claim: Claim) -> list[AddressRecord]:
+        return self._tokens_by_holder.get(claim.uid, [])
 
     def network_of(self, address: Address) -> str | None:
         if pool := self.pools.get(address.pool):
@@ -49,6 +53,13 @@ class Snapshot:
     @cached_property
     def _addresses_by_name(self) -> dict[tuple[str, str, str | None], Address]:
         return {(address.CLAIM_KIND, *address.object_key): address for address in self.addresses}
+
+    @cached_property
+    def _tokens_by_holder(self) -> dict[str, list[AddressRecord]]:
+        grouped = defaultdict(list)
+        for token in self.tokens:
+            grouped[token.claim_uid].append(token)
+        return grouped
 
     @cached_property
     def _records_by_holding(self) -> dict[tuple[ClaimKey, Block | None], list[AddressRecord]]:
@@ -70,10 +81,12 @@ async def take_snapshot(client: Client, installed: Installed, scope: NetworkScop
         claims += (await client.list(dialect.claims)).items
         addresses += (await client.list(dialect.addresses)).items
     clusters = (await client.list(installed.clusters)).items if installed.clusters else []
+    records = (await client.list(RECORDS)).items if installed.has_records else []
     return Snapshot(
         pools={pool.key: pool for pool in pools},
         claims={claim.key: claim for claim in claims if claim.pool[:2] in known},
         addresses=[address for address in addresses if address.pool[:2] in known],
-        records=(await client.list(RECORDS)).items if installed.has_records else [],
+        records=[record for record in records if not record.is_token],
+        tokens=[record for record in records if record.is_token],
         clusters={cluster.object_key: cluster for cluster in clusters},
     )

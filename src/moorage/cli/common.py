@@ -2,7 +2,7 @@
 
 import asyncio
 import signal
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Collection, Coroutine
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -31,6 +31,18 @@ def duration_option(help_text: str) -> Any:
             raise typer.BadParameter(str(error)) from None
 
     return typer.Option(parser=parse, metavar="DURATION", help=help_text)
+
+
+def entries(values: list[str]) -> set[str]:
+    """Of a flag that can be repeated, and that takes several with commas."""
+    return {entry.strip() for value in values for entry in value.split(",")} - {""}
+
+
+def chosen(flag: str, noun: str, values: list[str], choices: Collection[str]) -> tuple[str, ...]:
+    names = entries(values)
+    if unknown := names - set(choices):
+        raise Failure(f"{flag}: no {noun} is called {min(unknown)!r}; choose from {', '.join(choices)}")
+    return tuple(choice for choice in choices if choice in names)
 
 
 def plain(text: str) -> str:

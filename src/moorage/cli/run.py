@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from moorage.cli.common import Failure, Kubeconfig, KubeContext, duration_option, on_stop_signal
+from moorage.backends.endpoints import Endpoints
+from moorage.cli.common import Failure, Kubeconfig, KubeContext, chosen, duration_option, entries, on_stop_signal
 from moorage.kube.client import Client
 from moorage.kube.lease import LeaseTerms
 from moorage.kube.login import Login
@@ -14,7 +15,7 @@ from moorage.lifecycle.settings import Settings
 from moorage.operator import logs
 from moorage.operator.logs import LogFormat
 from moorage.operator.operator import LEASE_NAME, Operator, Options
-from moorage.pools.catalog import Family
+from moorage.pools.catalog import FAMILIES
 from moorage.pools.pool import NetworkScope
 
 
@@ -30,7 +31,7 @@ def run(
         list[str] | None,
         typer.Option(
             metavar="FAMILY,...",
-            help=f"Any of: {', '.join(Family)}. Default: each whose CRDs are installed, now or later.",
+            help=f"Any of: {', '.join(FAMILIES)}. Default: each whose CRDs are installed, now or later.",
         ),
     ] = None,
     namespace: Annotated[str, typer.Option("--namespace", "-n", help="Serve only this namespace's claims.")] = "",
@@ -46,6 +47,19 @@ def run(
     arrival_quiet: Annotated[
         float, duration_option("How long a moved or restored pool must be quiet before it allocates.")
     ] = _default("30s"),
+    outside_timeout: Annotated[
+        float, duration_option("How long to wait for each answer from an outside system.")
+    ] = _default("30s"),
+    late_reply_window: Annotated[
+        float, duration_option("How long after a release to look out for a create that lands late.")
+    ] = _default("24h"),
+    allowed_endpoints: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ENDPOINT,...",
+            help="Where a pool's Secret may point: [https://]host[:port][/path], or *.domain. Default: anywhere.",
+        ),
+    ] = None,
     sync_period: Annotated[
         float, duration_option("How often to look over everything, though nothing has changed.")
     ] = _default("10m"),
@@ -72,25 +86,32 @@ def run(
         raise Failure("the lease duration must exceed the renew deadline, and that the retry period")
     if sync_period < 1:
         raise Failure("--sync-period must be at least 1s")
+    if outside_timeout <= 0:
+        raise Failure("--outside-timeout must be more than 0s")
     settings = Settings(
         namespace=namespace,
         watch_filter=watch_filter,
         network_scope=network_scope,
         orphan_grace=orphan_grace,
         arrival_quiet=arrival_quiet,
+        outside_timeout=outside_timeout,
+        late_reply_window=late_reply_window,
+        allowed_endpoints=_endpoints(allowed_endpoints),
         sync_period=sync_period,
         concurrency=concurrency,
     )
+    families = chosen("--serve", "family", serve or [], FAMILIES) or FAMILIES
     lease = LeaseTerms(LEASE_NAME, leader_elect_namespace, *timing) if leader_elect else None
     logs.configure(logging_format, logging.DEBUG if verbose else logging.INFO)
-    asyncio.run(_run(Login(kubeconfig, context), Options(settings, _families(serve or []), lease)))
+    asyncio.run(_run(Login(kubeconfig, context), Options(settings, families, lease)))
 
 
-def _families(values: list[str]) -> tuple[Family, ...]:
-    names = {name.strip() for value in values for name in value.split(",")} - {""}
-    if unknown := names - set(Family):
-        raise Failure(f"--serve: no family is called {min(unknown)!r}; choose from {', '.join(Family)}")
-    return tuple(family for family in Family if family in names or not names)
+def _endpoints(values: list[str] | None) -> Endpoints:
+    """A flag that is given but empty allows nothing: it may be a variable that failed to expand."""
+    try:
+        return Endpoints.parse(sorted(entries(values))) if values else Endpoints()
+    except ValueError as error:
+        raise Failure(f"--allowed-endpoints: {error}") from None
 
 
 async def _run(login: Login, options: Options) -> None:

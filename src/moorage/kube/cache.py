@@ -56,8 +56,10 @@ class Cache(Generic[T]):
     date before it raises, so the retry does not depend on the watch.
     """
 
-    def __init__(self, client: Client, resource: Resource[T]) -> None:
+    def __init__(self, client: Client, resource: Resource[T], labels: str = "") -> None:
+        """With a label selector, only read from it: a reply could bring in an object that is not watched."""
         self.resource = resource
+        self._labels = labels
         self.synced = asyncio.Event()
         self.on_change: list[Callable[[T | None, T | None], None]] = []
         """Called with the old and the new object, which always have the same UID."""
@@ -85,7 +87,7 @@ class Cache(Generic[T]):
                 if not listed:
                     await self._relist()
                     listed = True
-                async for event in self._client.watch(self.resource, self._position):
+                async for event in self._client.watch(self.resource, self._position, labels=self._labels):
                     self._apply(event)
             except errors.Expired:
                 listed = False
@@ -165,7 +167,7 @@ class Cache(Generic[T]):
 
     async def _relist(self) -> None:
         before, buried_before = dict(self._objects), dict(self._tombstones)
-        items, revision = await self._client.list(self.resource)
+        items, revision = await self._client.list(self.resource, labels=self._labels)
         listed = {item.object_key: item for item in items}
         # The list outranks all we knew when it began, even higher revisions: etcd may have been restored.
         self._tombstones = {

@@ -117,7 +117,7 @@ class Client:
             query["continue"] = page.metadata.next_page
 
     async def watch(
-        self, resource: Resource[T], since: int, namespace: str = "", name: str = ""
+        self, resource: Resource[T], since: int, namespace: str = "", name: str = "", labels: str = ""
     ) -> AsyncGenerator[WatchEvent[T], None]:
         """Changes after `since`, until the server ends the watch. Raises Expired if it cannot."""
         seconds = random.randint(60, 120)
@@ -127,6 +127,7 @@ class Client:
             "allowWatchBookmarks": "true",
             "timeoutSeconds": str(seconds),
             "fieldSelector": name and f"metadata.name={name}",
+            "labelSelector": labels,
         }
         headers = _accept(resource, "PartialObjectMetadata")
         with self._transport_errors():

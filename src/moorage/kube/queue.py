@@ -3,6 +3,7 @@
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 import structlog
@@ -15,10 +16,18 @@ K = TypeVar("K", bound=Hashable)
 log = structlog.get_logger()
 
 
+@dataclass
+class _Crew(Generic[K]):
+    size: int
+    working: int = 0
+    lanes: dict[Hashable, deque[K]] = field(default_factory=dict)
+
+
 class WorkQueue(Generic[K]):
     """Many keys at once, but never one key twice at once. A key whose handler raises is retried.
 
     Keys are taken in order within a lane, and lanes take turns, so a backlog delays only its own lane.
+    A lane for which `own_limit` gives a number has so many workers of its own, and takes none of the others.
     Keys added while the queue is stopped are dropped: whoever starts it adds all there are.
     """
 
@@ -27,11 +36,13 @@ class WorkQueue(Generic[K]):
         handle: Callable[[K], Awaitable[None]],
         concurrency: int,
         lane_of: Callable[[K], Hashable] = lambda _: None,
+        own_limit: Callable[[Hashable], int | None] = lambda _: None,
     ) -> None:
         self._handle = handle
-        self._concurrency = concurrency
         self._lane_of = lane_of
-        self._lanes: dict[Hashable, deque[K]] = {}
+        self._own_limit = own_limit
+        self._shared: _Crew[K] = _Crew(concurrency)
+        self._apart: dict[Hashable, _Crew[K]] = {}
         self._wanted: set[K] = set()
         self._running: dict[K, asyncio.Task[None]] = {}
         self._timers: dict[K, asyncio.TimerHandle] = {}
@@ -46,8 +57,10 @@ class WorkQueue(Generic[K]):
         self._started = False
         for timer in self._timers.values():
             timer.cancel()
-        for pending in (self._timers, self._lanes, self._wanted):
-            pending.clear()
+        for crew in (self._shared, *self._apart.values()):
+            crew.lanes.clear()
+        self._timers.clear()
+        self._wanted.clear()
         tasks = list(self._running.values())
         try:
             if tasks and grace:
@@ -58,6 +71,8 @@ class WorkQueue(Generic[K]):
             await asyncio.gather(*tasks, return_exceptions=True)
             self._running.clear()
             self._failures.clear()
+            self._apart.clear()
+            self._shared.working = 0
 
     def add(self, key: K) -> None:
         if not self._started or key in self._wanted:
@@ -65,7 +80,6 @@ class WorkQueue(Generic[K]):
         self._wanted.add(key)
         if key not in self._running:
             self._enqueue(key)
-            self._dispatch()
 
     def add_after(self, key: K, delay: float) -> None:
         """Of several delays for one key the soonest counts; the handler asks again for what it needs."""
@@ -97,18 +111,23 @@ class WorkQueue(Generic[K]):
         self.add(key)
 
     def _enqueue(self, key: K) -> None:
-        self._lanes.setdefault(self._lane_of(key), deque()).append(key)
+        lane = self._lane_of(key)
+        limit = self._own_limit(lane)
+        crew = self._shared if limit is None else self._apart.setdefault(lane, _Crew(limit))
+        crew.lanes.setdefault(lane, deque()).append(key)
+        self._dispatch(crew)
 
-    def _dispatch(self) -> None:
-        while self._lanes and len(self._running) < self._concurrency:
-            lane = next(iter(self._lanes))
-            keys = self._lanes.pop(lane)
+    def _dispatch(self, crew: _Crew[K]) -> None:
+        while crew.lanes and crew.working < crew.size:
+            lane = next(iter(crew.lanes))
+            keys = crew.lanes.pop(lane)
             key = keys.popleft()
             if keys:
-                self._lanes[lane] = keys
-            self._running[key] = asyncio.create_task(self._work(key))
+                crew.lanes[lane] = keys
+            crew.working += 1
+            self._running[key] = asyncio.create_task(self._work(key, lane, crew))
 
-    async def _work(self, key: K) -> None:
+    async def _work(self, key: K, lane: Hashable, crew: _Crew[K]) -> None:
         self._wanted.discard(key)
         try:
             await self._handle(key)
@@ -117,9 +136,12 @@ class WorkQueue(Generic[K]):
         else:
             self._failures.pop(key, None)
         del self._running[key]
+        crew.working -= 1
         if key in self._wanted:
             self._enqueue(key)
-        self._dispatch()
+        self._dispatch(crew)
+        if not crew.working and crew is not self._shared:
+            del self._apart[lane]
 
     def _retry(self, key: K, error: Exception) -> None:
         failures = self._failures[key] = self.failures(key) + 1

@@ -10,7 +10,7 @@ def has_just_arrived(claim: Claim) -> bool:
     """Whether a claim seen for the first time had an address elsewhere. Status never travels."""
     if claim.address_name or claim.terminating or claim.marked:
         return False
-    return not claim.allocated_here if claim.binding else claim.has_provider_finalizer
+    return not claim.allocated_here if claim.binding else claim.may_have_had_an_address
 
 
 class Arrivals:

@@ -7,6 +7,7 @@
 5. Set the claim's status.
 
 Resuming, adopting and repairing all take this path, and skip the writes that are already made.
+Where an outside system keeps the addresses, the claim gets its resource there first.
 """
 
 from moorage.api import keys
@@ -21,6 +22,9 @@ from moorage.lifecycle.context import Context
 from moorage.lifecycle.established import established
 from moorage.lifecycle.evidence import Departure
 from moorage.lifecycle.gate import missing_pool
+from moorage.lifecycle.outside.obtain import apply_options, obtain
+from moorage.lifecycle.outside.recover import recover
+from moorage.lifecycle.outside.tokens import note_for
 from moorage.lifecycle.ownership import addresses_naming
 from moorage.lifecycle.publish import publish
 from moorage.lifecycle.waiting import Waiting
@@ -28,8 +32,11 @@ from moorage.lifecycle.waiting import Waiting
 
 async def bind(context: Context, claim: Claim) -> None:
     await _look_for_shown_address(context, claim)
+    if context.view.is_outside(claim.pool):
+        await _bind_from_outside(context, claim)
+        return
     if assignment := established(context, claim):
-        context.line.leave(claim.key)
+        context.leave_line(claim.key)
         record = await _secure(context, claim, assignment)
         allocated_to = claim.binding.allocated_to if claim.binding and claim.block == record.block else None
     else:
@@ -37,18 +44,50 @@ async def bind(context: Context, claim: Claim) -> None:
         assert record.block is not None
         assignment, allocated_to = pool.assign(claim, record.block), claim.uid
 
-    committed = await _commit(context, claim, claim.bind(record.spec.network, assignment, allocated_to))
-    # A commit just made shows the claim alive after its record came to be. Otherwise we must look.
-    just_committed = committed is not claim
-    record = await _settle(context, committed, record, assignment, just_committed)
-    if await publish(context, committed, record, assignment, just_committed):
-        await _free_strays(context, committed, record)
+    binding = claim.bind(record.spec.network, assignment, allocated_to)
+    committed = await recording.commit(context, claim, _spelt(claim, binding))
+    await _finish(context, committed, record, assignment, just_committed=committed is not claim)
+
+
+async def _bind_from_outside(context: Context, claim: Claim) -> None:
+    claim, token = await obtain(context, claim)
+    context.leave_line(claim.key)
+    assignment = token.spec.assignment
+    record = await _secure(context, claim, assignment)
+    if claim.binding and claim.block == record.block:
+        allocated_to = claim.binding.allocated_to
+    else:
+        fresh = token.name == claim.uid and not (claim.address_name or addresses_naming(context, claim))
+        allocated_to = claim.uid if fresh else None
+    binding = _spelt(claim, claim.bind(record.spec.network, assignment, allocated_to))
+
+    committed = await recording.commit(context, claim, binding | {keys.TOKEN: note_for(claim, token).encode()})
+    if (applied := await apply_options(context, committed, token)) is not token:
+        committed = await recording.commit(context, committed, {keys.TOKEN: note_for(claim, applied).encode()})
+    await _finish(context, committed, record, assignment, just_committed=committed is not claim)
+
+
+def _spelt(claim: Claim, binding: Binding) -> dict[str, str]:
+    return {} if claim.binding == binding else {keys.BINDING: binding.encode()}
+
+
+async def _finish(
+    context: Context, claim: Claim, record: AddressRecord, assignment: Assignment, just_committed: bool
+) -> None:
+    """A commit just made shows the claim alive after its record came to be. Otherwise we must look."""
+    record = await _settle(context, claim, record, assignment, just_committed)
+    if await publish(context, claim, record, assignment, just_committed):
+        await _free_strays(context, claim, record)
 
 
 async def account_for(context: Context, claim: Claim) -> bool:
     """Make sure that a claim we may not write to has its record. False if it has no address."""
-    context.line.leave(claim.key)
-    assignment = established(context, claim)
+    context.leave_line(claim.key)
+    if context.view.is_outside(claim.pool):
+        token = await recover(context, claim, None, may_ask=False)
+        assignment = token.spec.assignment if token else None
+    else:
+        assignment = established(context, claim)
     if assignment is None:
         return False
     record = await _secure(context, claim, assignment)
@@ -92,7 +131,8 @@ def _network_of(context: Context, claim: Claim) -> str:
     """The pool decides, or failing that a record. The annotation does not: users can write it."""
     if pool := context.view.pools.get(claim.pool):
         return pool.network
-    networks = {each.spec.network for each in context.view.records_by_claim[claim.key] if each.pool == claim.pool}
+    records = context.view.records_by_claim[claim.key] or context.view.tokens_by_claim[claim.key]
+    networks = {each.spec.network for each in records if each.pool == claim.pool}
     if not networks:
         raise missing_pool(claim.pool)
     return claim.binding.network if claim.binding and claim.binding.network in networks else min(networks)
@@ -105,19 +145,6 @@ def _conflict(assignment: Assignment, rival: AddressRecord) -> Waiting:
         f"replace one of the machines, or label the pools {keys.NETWORK} if their networks are separate",
         brief=True,
     )
-
-
-async def _commit(context: Context, claim: Claim, binding: Binding) -> Claim:
-    """Conditional on the claim as we judged it: alive, unmarked, and not committed to anything else."""
-    finalizer = context.view.marks_for(claim).claim_finalizer
-    finalizers = claim.metadata.finalizers
-    if claim.binding == binding and finalizer in finalizers:
-        return claim
-    metadata = {
-        "finalizers": list(dict.fromkeys((*finalizers, finalizer))),
-        "annotations": {keys.BINDING: binding.encode()},
-    }
-    return await context.view.claims[claim.KIND].patch(claim, {"metadata": metadata})
 
 
 async def _settle(

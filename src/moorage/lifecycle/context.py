@@ -1,7 +1,7 @@
 """What the steps of the lifecycle share."""
 
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from moorage.api.claims import Claim
 from moorage.api.references import ClaimKey, PoolKey
@@ -15,6 +15,7 @@ from moorage.lifecycle.evidence import Evidence
 from moorage.lifecycle.gate import Gate
 from moorage.lifecycle.ledger import Ledger
 from moorage.lifecycle.line import Line
+from moorage.lifecycle.outside.state import OutsideState
 from moorage.lifecycle.settings import Settings
 from moorage.lifecycle.view import View
 from moorage.pools.installed import Installed
@@ -38,8 +39,18 @@ class Context:
     claim_queue: WorkQueue[ClaimKey]
     """One key covers a claim and all records and addresses that name it, so these never race here."""
     pool_queue: WorkQueue[PoolKey]
+    outside: OutsideState
     blocked_by_address: dict[ClaimKey, str] = field(default_factory=dict)
     """Claims that wait for somebody else's IPAddress of this name to go."""
+
+    @property
+    def queues(self) -> tuple[WorkQueue[Any], ...]:
+        outside = self.outside
+        return self.claim_queue, self.pool_queue, outside.token_queue, outside.patrol_queue, outside.secret_queue
+
+    def leave_line(self, claim: ClaimKey) -> None:
+        self.line.leave(claim)
+        self.outside.turns.leave(claim)
 
     async def confirm_claim(self, claim: Claim) -> None:
         await confirm(self.view.claims[claim.KIND], claim)

@@ -5,6 +5,7 @@ from collections.abc import Hashable
 
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.kube.client import Client
+from moorage.kube.objects import ObjectKey
 from moorage.kube.queue import WorkQueue
 from moorage.lifecycle.arrivals import Arrivals
 from moorage.lifecycle.context import Context
@@ -12,6 +13,12 @@ from moorage.lifecycle.evidence import Evidence
 from moorage.lifecycle.gate import Gate
 from moorage.lifecycle.ledger import Ledger
 from moorage.lifecycle.line import Line
+from moorage.lifecycle.outside.patrol import patrol
+from moorage.lifecycle.outside.reactions import OutsideReactions
+from moorage.lifecycle.outside.state import OutsideState
+from moorage.lifecycle.outside.tend_secret import tend_secret
+from moorage.lifecycle.outside.tend_token import tend_token
+from moorage.lifecycle.outside.turns import Turns
 from moorage.lifecycle.reactions import Reactions
 from moorage.lifecycle.settings import Settings
 from moorage.lifecycle.tend_claim import ClaimTender
@@ -20,6 +27,7 @@ from moorage.lifecycle.view import View
 from moorage.pools.installed import Installed
 
 _POOL_CONCURRENCY = 4
+_OUTSIDE_CONCURRENCY = 8
 
 
 class Engine:
@@ -28,7 +36,14 @@ class Engine:
         ledger = Ledger(view)
         arrivals = Arrivals(settings.arrival_quiet)
         gate = Gate(view, arrivals)
-        claim_queue = WorkQueue(self._tend_claim, settings.concurrency, self._lane_of)
+        claim_queue = WorkQueue(self._tend_claim, settings.concurrency, self._lane_of, self._own_limit)
+        # Each pool and Secret has workers of its own, so that a slow outside system delays no other.
+        outside = OutsideState(
+            token_queue=WorkQueue(self._tend_token, 1, self._pool_of_token, lambda _: _OUTSIDE_CONCURRENCY),
+            patrol_queue=WorkQueue(self._patrol, 1, lambda pool: pool, lambda _: 1),
+            secret_queue=WorkQueue(self._tend_secret, 1, lambda secret: secret, lambda _: 1),
+            turns=Turns(claim_queue.add),
+        )
         self.context = Context(
             client=client,
             settings=settings,
@@ -42,43 +57,50 @@ class Engine:
             line=Line(view, ledger, gate.is_open, claim_queue.add),
             claim_queue=claim_queue,
             pool_queue=WorkQueue(self._tend_pool, _POOL_CONCURRENCY),
+            outside=outside,
         )
         self._claims = ClaimTender(self.context)
         self._pools = PoolTender(self.context)
-        Reactions(self.context)
+        self._outside = OutsideReactions(self.context)
+        Reactions(self.context, self._outside)
 
     async def watch(self) -> None:
         """Keep the caches current until cancelled. A standby does too, so that it takes over knowing all."""
         async with asyncio.TaskGroup() as tasks:
             for cache in self.context.view.caches:
                 tasks.create_task(cache.run())
+            if self.context.view.outside_kinds:
+                tasks.create_task(self.context.view.secrets.run())
 
     async def synced(self) -> None:
         for cache in self.context.view.caches:
             await cache.synced.wait()
 
     def start(self) -> None:
-        self.context.claim_queue.start()
-        self.context.pool_queue.start()
+        for queue in self.context.queues:
+            queue.start()
         self.look_at_everything()
+        self._outside.start()
 
     async def stop(self, grace: float) -> None:
         """No promise needs the grace: it only saves the next operator from finishing our binds."""
-        await asyncio.gather(self.context.claim_queue.stop(grace), self.context.pool_queue.stop(grace))
+        await asyncio.gather(*(queue.stop(grace) for queue in self.context.queues))
         self.context.line.clear()
+        self.context.outside.turns.clear()
 
     def look_at_everything(self) -> None:
         context, view = self.context, self.context.view
         claims = [claim for pool in view.claims_by_pool for claim in view.claims_by_pool[pool]]
         # Those that show no address go first, so that a restart does not keep them waiting.
         claims.sort(key=lambda c: (c.address_name is not None, c.metadata.creation_timestamp, c.revision))
-        for key in (*(claim.key for claim in claims), *view.addresses_by_claim, *view.records_by_claim):
+        others = (*view.addresses_by_claim, *view.records_by_claim, *view.tokens_by_claim)
+        for key in (*(claim.key for claim in claims), *others):
             context.claim_queue.add(key)
         for pool in view.pools:
             context.pool_queue.add(pool)
 
     def idle_for(self, seconds: float) -> bool:
-        return self.context.claim_queue.idle_for(seconds) and self.context.pool_queue.idle_for(seconds)
+        return all(queue.idle_for(seconds) for queue in self.context.queues)
 
     async def _tend_claim(self, key: ClaimKey) -> None:
         await self._claims.tend(key)
@@ -86,6 +108,22 @@ class Engine:
     async def _tend_pool(self, key: PoolKey) -> None:
         await self._pools.tend(key)
 
+    async def _tend_token(self, name: str) -> None:
+        await tend_token(self.context, name)
+
+    async def _patrol(self, pool: PoolKey) -> None:
+        await patrol(self.context, pool)
+
+    async def _tend_secret(self, key: ObjectKey) -> None:
+        await tend_secret(self.context, key)
+
     def _lane_of(self, key: ClaimKey) -> Hashable:
         claim = self.context.view.claim(key)
         return claim.pool if claim else None
+
+    def _own_limit(self, lane: Hashable) -> int | None:
+        return _OUTSIDE_CONCURRENCY if isinstance(lane, PoolKey) and self.context.view.is_outside(lane) else None
+
+    def _pool_of_token(self, name: str) -> Hashable:
+        token = self.context.view.records.get("", name)
+        return token.pool if token else None

@@ -17,7 +17,7 @@ from moorage.pools.pool import UnusableRequest
 
 def established(context: Context, claim: Claim) -> Assignment | None:
     """The witnesses are heard in order of trust. The annotation comes late, as users can write it."""
-    _require_same_pool(context, claim)
+    require_same_pool(context, claim)
     addresses = addresses_naming(context, claim)
     settled = [record for record in context.view.records_of(claim) if not record.is_pending]
 
@@ -54,7 +54,7 @@ def require_fresh(claim: Claim, wanted: Block | None) -> None:
         )
 
 
-def _require_same_pool(context: Context, claim: Claim) -> None:
+def require_same_pool(context: Context, claim: Claim) -> None:
     """The replaced providers' webhooks refuse this edit, but their CRDs may be left without them."""
     pools = [record.pool for record in context.view.records_of(claim) if not record.is_pending]
     pools += [each.pool for each in context.view.addresses_by_claim[claim.key] if claim.uid in each.claim_uids]

@@ -23,6 +23,10 @@ class Departure(Enum):
     """Deleted with our finalizer stripped, so a machine may still be running on the address."""
 
 
+def _got_no_further_than_its_token(claim: Claim) -> bool:
+    return claim.binding is None and claim.token_note is not None and claim.token_note.token == claim.uid
+
+
 class Evidence:
     def __init__(self, longest_wait: float) -> None:
         self._departures: TTLCache[str, Departure] = TTLCache(_MEMORY_SIZE, _MEMORY_SECONDS)
@@ -39,7 +43,7 @@ class Evidence:
     def saw_claim_deleted(self, last: Claim) -> None:
         if last.marked or self.departure(last.uid) is Departure.MOVED:
             departure = Departure.MOVED
-        elif last.allocated_here and not last.address_name:
+        elif (last.allocated_here or _got_no_further_than_its_token(last)) and not last.address_name:
             departure = Departure.UNUSED
         elif last.allocated_here and last.has_provider_finalizer and not last.terminating:
             departure = Departure.FORCED if last.consumer_finalizers else Departure.DELETED

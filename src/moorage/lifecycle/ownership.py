@@ -2,6 +2,8 @@
 
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
+from moorage.api.records import AddressRecord
+from moorage.api.references import ClaimKey
 from moorage.lifecycle.context import Context
 
 
@@ -27,7 +29,7 @@ def is_adoptable(context: Context, address: Address, claim: Claim) -> bool:
     """Whether the claim shows signs that a provider gave it this address under another UID."""
     if claim.binding or address.pool != claim.pool or is_leftover(context, address):
         return False
-    return address.name == claim.address_name if claim.address_name else claim.has_provider_finalizer
+    return address.name == claim.address_name if claim.address_name else claim.may_have_had_an_address
 
 
 def is_leftover(context: Context, address: Address) -> bool:
@@ -45,3 +47,17 @@ def is_leftover(context: Context, address: Address) -> bool:
             return True
     pool = context.view.pools.get(address.pool)
     return pool is not None and any(owner.uid == pool.object.uid for owner in metadata.owner_references)
+
+
+def unclaimed_addresses(context: Context, key: ClaimKey) -> list[Address]:
+    claim = context.view.claim(key)
+    return [
+        address
+        for address in context.view.addresses_by_claim[key]
+        if claim is None or not (belongs_to(context, address, claim) or is_adoptable(context, address, claim))
+    ]
+
+
+def unclaimed_address_of(context: Context, record: AddressRecord) -> Address | None:
+    addresses = unclaimed_addresses(context, record.claim)
+    return next((each for each in addresses if each.block == record.block and each.pool == record.pool), None)

@@ -13,13 +13,15 @@ from moorage.api.references import PoolKey
 from moorage.lifecycle.arrivals import has_just_arrived
 from moorage.lifecycle.context import Context
 from moorage.lifecycle.ledger import Showing
+from moorage.lifecycle.outside.reactions import OutsideReactions
 from moorage.pools.kind import PoolKind
 from moorage.pools.pool import Pool
 
 
 class Reactions:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, outside: OutsideReactions) -> None:
         self._context = context
+        self._outside = outside
         view = self._view = context.view
         view.records.on_change.append(self._record_changed)
         for claims in view.claims.values():
@@ -47,6 +49,7 @@ class Reactions:
         if old is None and has_just_arrived(claim):
             self._note_arrival(claim.pool)
         if new is None:
+            self._context.outside.setbacks.forget(claim.pool, claim.key)
             self._recount(claim.pool)
 
     def _claim_deleted(self, last: Claim) -> None:
@@ -107,6 +110,7 @@ class Reactions:
         if old:
             self._context.ledger.shown.remove(old.block, old)
             self._context.line.wake()
+            self._outside.address_came_free(old.pool)
         if new:
             self._context.ledger.shown.add(new.block, new)
 
@@ -156,6 +160,7 @@ class Reactions:
         view.forget_neighbours()
         for neighbour in former_neighbours:
             self._recount(neighbour)
+        self._outside.pool_changed(key, before, view.pools.get(key))
         self._wake_pool(key)
 
     def _wake_pool(self, key: PoolKey) -> None:

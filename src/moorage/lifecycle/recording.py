@@ -1,4 +1,6 @@
-"""Writes to address records."""
+"""Writes to address records, and the write that commits a claim to one."""
+
+import json
 
 import structlog
 from msgspec.structs import replace
@@ -47,6 +49,16 @@ async def rewrite(context: Context, record: AddressRecord, spec: RecordSpec) -> 
     return await context.view.records.patch(record, {"spec": _difference(record.spec.to_json(), spec.to_json())})
 
 
+async def commit(context: Context, claim: Claim, annotations: dict[str, str]) -> Claim:
+    """Conditional on the claim as we judged it: alive, unmarked, and not committed to anything else."""
+    finalizer = context.view.marks_for(claim).claim_finalizer
+    finalizers = claim.metadata.finalizers
+    if annotations.items() <= claim.metadata.annotations.items() and finalizer in finalizers:
+        return claim
+    metadata = {"finalizers": list(dict.fromkeys((*finalizers, finalizer))), "annotations": annotations}
+    return await context.view.claims[claim.KIND].patch(claim, {"metadata": metadata})
+
+
 async def hold(context: Context, record: AddressRecord, state: State, seconds: float | None = None) -> None:
     """Keep the address back, for so long or until further notice."""
     if record.state is not state:
@@ -65,16 +77,24 @@ async def free(context: Context, record: AddressRecord, rest: float = 0) -> None
 
 
 async def announce(context: Context, record: AddressRecord) -> None:
-    if record.state not in _WHY_HELD:
+    # Where a token has an address, the record of that address speaks for both.
+    if record.state not in _WHY_HELD or (record.is_token and record.outside.resource):
         return
+    tokens = [each for each in context.view.tokens_by_claim[record.claim] if each.claim_uid == record.claim_uid]
     if record.spec.until:
         outlook = f"It is freed at {record.spec.until[:19]}Z unless the claim comes back"
+    elif tokens and record.state is State.STRANDED:
+        patch = json.dumps({"spec": {"state": State.RELEASING}})
+        outlook = (
+            f"Once no machine uses it, run: kubectl patch addressrecord {tokens[0].name} --type merge -p '{patch}'"
+        )
     else:
         outlook = (
             "Once no machine uses it, delete its IPAddress, if there is one, "
             f"and then run: kubectl delete addressrecord {record.name}"
         )
-    message = f"{record.block} is held: {record.claim} {_WHY_HELD[record.state]}. {outlook}"
+    why = "was let go without a release" if any(each.outside.abandoned for each in tokens) else _WHY_HELD[record.state]
+    message = f"{record.block or 'Whatever bears its token'} is held: {record.claim} {why}. {outlook}"
     if pool := context.view.pools.get(record.pool):
         await events.warn(context.client, pool.kind.resource, pool.object, record.state, message)
     else:

@@ -1,7 +1,8 @@
 """What an operator can be told."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from moorage.backends.endpoints import Endpoints
 from moorage.pools.pool import NetworkScope
 
 
@@ -14,6 +15,9 @@ class Settings:
     network_scope: NetworkScope = NetworkScope.CLUSTER
     orphan_grace: float = 15 * 60
     arrival_quiet: float = 30
+    outside_timeout: float = 30
+    late_reply_window: float = 24 * 3600
+    allowed_endpoints: Endpoints = field(default_factory=Endpoints)
     sync_period: float = 10 * 60
     concurrency: int = 32
 

@@ -40,17 +40,19 @@ class ClaimTender:
         if in_scope and claim and context.view.serves(claim):
             await self._advance_or_explain(claim)
         else:
-            context.line.leave(key)
+            context.leave_line(key)
             self._waits.pop(key, None)
         if in_scope:
             await sweep(context, key)
+            for token in context.view.tokens_by_claim[key]:
+                context.outside.token_queue.add(token.name)
 
     async def _advance_or_explain(self, claim: Claim) -> None:
         try:
             await self._advance(claim)
         except Waiting as wait:
             if not isinstance(wait, InLine):
-                self._context.line.leave(claim.key)
+                self._context.leave_line(claim.key)
             await self._explain(claim, wait)
         except (errors.Refused, errors.Unavailable) as error:
             if self._context.claim_queue.failures(claim.key) >= _FAILURES_BEFORE_TELLING:
@@ -63,10 +65,10 @@ class ClaimTender:
         context = self._context
         pause = context.gate.pause_on(claim)
         if claim.marked:
-            context.line.leave(claim.key)
+            context.leave_line(claim.key)
             await let_move(context, claim)
         elif claim.let_go and not pause:
-            context.line.leave(claim.key)
+            context.leave_line(claim.key)
             await release(context, claim)
         elif pause or claim.terminating:
             with contextlib.suppress(Waiting):
@@ -81,7 +83,7 @@ class ClaimTender:
         if claim.marked or self._context.gate.pause_on(claim) or (claim.address_name and not claim.let_go):
             return
         # Its place is given up, so that it does not sit on an address that it cannot take.
-        self._context.line.leave(claim.key)
+        self._context.leave_line(claim.key)
         # Said once: errors can differ in every detail, and each status write would set off a retry.
         if _KEEPS_FAILING in (claim.explanation or ""):
             return

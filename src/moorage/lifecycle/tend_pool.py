@@ -3,6 +3,7 @@
 from moorage.api import keys
 from moorage.api.claims import Explanation
 from moorage.api.pools import Stamp
+from moorage.api.reasons import OUTSIDE_MISCONFIGURED, OUTSIDE_UNREACHABLE
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.kube import events
 from moorage.kube.objects import Json, OwnerReference
@@ -35,7 +36,7 @@ class PoolTender:
             return
 
         paused = bool(context.gate.pool_pause(pool))
-        if pool.object.terminating and (pool.object.marked or not (paused or self._in_use(key))):
+        if pool.object.terminating and (pool.object.marked or not (paused or self._still_needed(pool))):
             await context.view.pool_objects[key.kind].drop_finalizers(pool.object, frozenset({pool.kind.finalizer}))
         elif not pool.object.marked:
             if not (paused or pool.object.terminating):
@@ -43,17 +44,24 @@ class PoolTender:
             if pool := context.view.pools.get(key):
                 await self._report(pool)
 
+    def _still_needed(self, pool: Pool) -> bool:
+        """What a pool retains outside goes with it. The patrol deletes that, and then takes the mark off."""
+        context = self._context
+        if context.view.is_in_use(pool.key):
+            return True
+        retains = context.view.is_outside(pool.key) and pool.object.spare_mark and not pool.object.abandoned
+        if retains and pool.key not in context.outside.observations:
+            context.outside.patrol_queue.add(pool.key)
+        return bool(retains)
+
     def _forget(self, key: PoolKey) -> None:
         view = self._context.view
         self._listed.discard(key)
         self._announced.pop(key, None)
+        self._context.outside.observations.pop(key, None)
         self._context.gate.refused_moves.pop(key, None)
         if not (view.claims_by_pool.count(key) or view.addresses_by_pool.count(key)):
             self._context.arrivals.settle(key)
-
-    def _in_use(self, key: PoolKey) -> bool:
-        view = self._context.view
-        return bool(view.addresses_by_pool.count(key)) or any(claim.block for claim in view.claims_by_pool[key])
 
     async def _await_arrivals(self, key: PoolKey) -> None:
         """Open the pool after a quiet spell, and after a live list, since the quiet may be a stalled watch."""
@@ -136,12 +144,15 @@ class PoolTender:
         context = self._context
         if pool.arrived and pool.object.stamp is None:
             return  # its lack of status is all that would tell a restarted operator to wait
-        trouble = context.gate.trouble(pool)
+        observation = context.outside.observations.get(pool.key)
+        trouble = _foremost(pool, context.gate.trouble(pool), observation.trouble if observation else _as_stored(pool))
         fields = context.installed.status_fields[pool.key.kind]
-        usage = usage_of(context, pool, trouble)
+        usage = usage_of(context, pool, trouble, observation.remarks if observation else {})
         patch = pool.kind.status_patch(pool.object, usage, fields)
         if patch:
             await context.view.pool_objects[pool.key.kind].patch_status(pool.object, patch)
+        if observation and context.outside.observations.get(pool.key) is observation:
+            del context.outside.observations[pool.key]
 
         # A status that can say these things shows whether they are news. Otherwise we must remember.
         announced = self._announced.get(pool.key)
@@ -152,6 +163,18 @@ class PoolTender:
         for item in current:
             if item.message not in (announced or ()):
                 await events.warn(context.client, pool.kind.resource, pool.object, item.reason, item.message)
+
+
+def _as_stored(pool: Pool) -> Explanation | None:
+    """What the last patrol, by whichever operator, found wrong with the pool's outside system."""
+    for condition in pool.object.status.conditions if pool.object.status else ():
+        if condition.type == "Ready" and condition.reason in (OUTSIDE_UNREACHABLE, OUTSIDE_MISCONFIGURED):
+            return Explanation(condition.reason, condition.message or "")
+    return None
+
+
+def _foremost(pool: Pool, own: Explanation | None, outside: Explanation | None) -> Explanation | None:
+    return (outside or own) if pool.object.terminating and pool.object.spare_mark else (own or outside)
 
 
 def _worth_an_event(pool: Pool, usage: Usage, trouble: Explanation | None, fields: frozenset[str]) -> list[Explanation]:

@@ -1,18 +1,22 @@
 """A pool's counts and conditions."""
 
 from collections import Counter
+from collections.abc import Mapping
 
 from moorage.api.claims import Explanation
 from moorage.api.pools import Counts
 from moorage.kube.conditions import Condition
 from moorage.lifecycle.context import Context
-from moorage.pools.kind import HELD_CONDITION, Usage
+from moorage.pools.kind import Usage
 from moorage.pools.pool import Pool
 
+_HELD = "AddressesHeld"
 _LARGEST_COUNT = 2**63 - 1
 
 
-def usage_of(context: Context, pool: Pool, trouble: Explanation | None) -> Usage:
+def usage_of(
+    context: Context, pool: Pool, trouble: Explanation | None, remarks: Mapping[str, Condition | None]
+) -> Usage:
     layout, generation = pool.layout, pool.object.metadata.generation
     records = [each for each in context.view.records_by_pool[pool.key] if each.spec.network == pool.network]
     held = {(record.claim, record.block): record.state for record in records if record.state.held}
@@ -48,8 +52,8 @@ def usage_of(context: Context, pool: Pool, trouble: Explanation | None) -> Usage
     if held:
         tally = ", ".join(f"{count} {state}" for state, count in sorted(Counter(held.values()).items()))
         message = f"{tally}; see {listing_command(pool)}"
-        holding_back = Condition(HELD_CONDITION, "True", "Held", message, observed_generation=generation)
-    return Usage(counts, ready, holding_back, holders, out_of_range)
+        holding_back = Condition(_HELD, "True", "Held", message, observed_generation=generation)
+    return Usage(counts, ready, {_HELD: holding_back, **remarks}, holders, out_of_range)
 
 
 def listing_command(pool: Pool) -> str:

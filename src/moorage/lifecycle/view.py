@@ -11,10 +11,12 @@ from moorage.api.records import RECORDS, AddressRecord, record_name
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.kube.cache import Cache, Index
 from moorage.kube.client import Client
-from moorage.kube.objects import KubeObject
+from moorage.kube.objects import KubeObject, ObjectKey
+from moorage.kube.secrets import SECRET_NAMES
 from moorage.lifecycle.settings import Settings
 from moorage.pools.installed import Installed
 from moorage.pools.kind import Marks
+from moorage.pools.outside import OutsideKind
 from moorage.pools.pool import Pool
 
 T = TypeVar("T", bound=KubeObject)
@@ -34,12 +36,17 @@ def _contested_name(record: AddressRecord) -> ClaimKey | None:
     return None if record.state.held or name == record.claim.name else record.claim._replace(name=name)
 
 
+def secret_of(record: AddressRecord) -> ObjectKey | None:
+    return (record.pool.namespace, record.outside.access.secret) if record.is_token else None
+
+
 class View:
     """It covers every namespace even under `--namespace`: an address in use anywhere is in use."""
 
     def __init__(self, client: Client, installed: Installed, settings: Settings) -> None:
         self._settings = settings
         self._kinds = {(kind.resource.group, kind.resource.kind): kind for kind in installed.kinds}
+        self.outside_kinds = {name: kind for name, kind in self._kinds.items() if isinstance(kind, OutsideKind)}
         self._neighbours: dict[PoolKey, list[PoolKey]] = {}
         self.dialects: dict[str, Dialect] = {each.claims.kind: each for each in installed.dialects}
 
@@ -48,11 +55,16 @@ class View:
         self.addresses = {kind: Cache(client, each.addresses) for kind, each in self.dialects.items()}
         self.pool_objects = {kind.resource.kind: Cache(client, kind.resource) for kind in installed.kinds}
         self.clusters = Cache(client, installed.clusters) if installed.clusters else None
+        self.secrets = Cache(client, SECRET_NAMES, labels=keys.CREDENTIALS)
+        """Only the metadata, of only those that we protect. Nothing waits for it, so it is not among `caches`."""
         self.pools: dict[PoolKey, Pool] = {}
 
         claims, addresses = self.claims.values(), self.addresses.values()
-        self.records_by_claim = _index([self.records], lambda record: record.claim)
-        self.records_by_pool = _index([self.records], lambda record: record.pool)
+        self.records_by_claim = _index([self.records], lambda each: None if each.is_token else each.claim)
+        self.records_by_pool = _index([self.records], lambda each: None if each.is_token else each.pool)
+        self.tokens_by_claim = _index([self.records], lambda each: each.claim if each.is_token else None)
+        self.tokens_by_pool = _index([self.records], lambda each: each.pool if each.is_token else None)
+        self.tokens_by_secret = _index([self.records], secret_of)
         self.records_by_address_name = _index([self.records], _contested_name)
         self.addresses_by_claim = _index(addresses, lambda each: each.claim if self.serves(each) else None)
         self.addresses_by_pool = _index(addresses, lambda each: each.pool if self.serves(each) else None)
@@ -73,6 +85,16 @@ class View:
 
     def serves_pool(self, pool: PoolKey) -> bool:
         return pool[:2] in self._kinds
+
+    def is_outside(self, pool: PoolKey) -> bool:
+        return pool[:2] in self.outside_kinds
+
+    def is_in_use(self, pool: PoolKey) -> bool:
+        return bool(self.addresses_by_pool.count(pool)) or any(claim.block for claim in self.claims_by_pool[pool])
+
+    def pools_using(self, secret: ObjectKey) -> list[Pool]:
+        pools = self.pools.values()
+        return [pool for pool in pools if pool.access and (pool.key.namespace, pool.access.secret) == secret]
 
     def in_scope(self, key: ClaimKey) -> bool:
         """Whether `--serve`, `--namespace` and `--watch-filter` leave this name to this operator."""
@@ -96,12 +118,19 @@ class View:
         """The records that name this very claim, by UID."""
         return [record for record in self.records_by_claim[claim.key] if record.claim_uid == claim.uid]
 
+    def tokens_of(self, claim: Claim) -> list[AddressRecord]:
+        return [token for token in self.tokens_by_claim[claim.key] if token.claim_uid == claim.uid]
+
+    def holder_of(self, record: AddressRecord) -> Claim | None:
+        claim = self.claim(record.claim)
+        return claim if claim and claim.uid == record.claim_uid else None
+
     def names_in(self, pool: PoolKey) -> list[ClaimKey]:
         """Every claim name that has to do with the pool, oldest claim first."""
         claims = sorted(self.claims_by_pool[pool], key=lambda c: (c.metadata.creation_timestamp, c.revision))
         names = [claim.key for claim in claims]
         names += [address.claim for address in self.addresses_by_pool[pool]]
-        names += [record.claim for record in self.records_by_pool[pool]]
+        names += [record.claim for record in (*self.records_by_pool[pool], *self.tokens_by_pool[pool])]
         return list(dict.fromkeys(names))
 
     def marks_for(self, claim: Claim) -> Marks:

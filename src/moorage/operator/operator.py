@@ -20,7 +20,6 @@ from moorage.kube.timing import backoff
 from moorage.lifecycle.engine import Engine
 from moorage.lifecycle.settings import Settings
 from moorage.pools import catalog
-from moorage.pools.catalog import Family
 from moorage.pools.installed import Installed
 
 log = structlog.get_logger()
@@ -36,7 +35,7 @@ class CannotStart(Exception):
 @dataclass(frozen=True)
 class Options:
     settings: Settings = field(default_factory=Settings)
-    families: tuple[Family, ...] = tuple(Family)
+    families: tuple[str, ...] = catalog.FAMILIES
     lease: LeaseTerms | None = None
     """None for no leader election."""
 

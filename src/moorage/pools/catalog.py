@@ -1,25 +1,35 @@
 """Every pool kind and dialect that Moorage can serve, and which of them a cluster has."""
 
 from collections.abc import Collection
-from enum import StrEnum
+from typing import Any
 
-from moorage.api import cluster_api, metal3
+from moorage.api import cluster_api, crds, keys, metal3
 from moorage.api.clusters import CLUSTERS
+from moorage.api.pools import OutsidePool
 from moorage.api.records import RECORDS
+from moorage.backends import Backend
+from moorage.backends.registry import installed_backends
 from moorage.kube.client import Client
 from moorage.kube.discovery import discover
-from moorage.kube.objects import KubeObject, Resource
+from moorage.kube.objects import Json, KubeObject, Resource
 from moorage.pools import in_cluster
 from moorage.pools import metal3 as metal3_pools
 from moorage.pools.installed import Installed
+from moorage.pools.kind import PoolKind
+from moorage.pools.outside import OutsideKind
 
 
-class Family(StrEnum):
-    IN_CLUSTER = "in-cluster"
-    METAL3 = "metal3"
+def _kind_of(backend: type[Backend[Any]]) -> OutsideKind:
+    resource = Resource(keys.GROUP, RECORDS.version, backend.kind, f"{backend.kind.lower()}s", OutsidePool)
+    return OutsideKind(resource, keys.IN_CLUSTER_POOL_FINALIZER, in_cluster.MARKS, backend)
 
 
-KINDS = {Family.IN_CLUSTER: in_cluster.KINDS, Family.METAL3: metal3_pools.KINDS}
+_REPLACED: dict[str, tuple[PoolKind, ...]] = {"in-cluster": in_cluster.KINDS, "metal3": metal3_pools.KINDS}
+_OUTSIDE = {name: _kind_of(backend) for name, backend in installed_backends().items() if name not in _REPLACED}
+
+KINDS = _REPLACED | {name: (kind,) for name, kind in _OUTSIDE.items()}
+"""By family, which is what `--serve` names."""
+FAMILIES = tuple(KINDS)
 
 _SHARED: list[Resource[KubeObject]] = [
     RECORDS,
@@ -32,7 +42,13 @@ _SHARED: list[Resource[KubeObject]] = [
 RESOURCES = [*_SHARED, *(kind.resource for kinds in KINDS.values() for kind in kinds)]
 
 
-async def find_installed(client: Client, families: Collection[Family] = tuple(Family)) -> Installed:
+def own_crds() -> list[Json]:
+    """Those of Moorage's own group, which includes the pools of every installed backend."""
+    pools = [crds.outside_pool_crd(kind.resource, kind.backend.spec_type) for kind in _OUTSIDE.values()]
+    return [crds.record_crd(), *pools]
+
+
+async def find_installed(client: Client, families: Collection[str] = FAMILIES) -> Installed:
     wanted = [kind for family in families for kind in KINDS[family]]
     served = await discover(client, [*_SHARED, *(kind.resource for kind in wanted)])
     claim_kinds = {claim_kind for kind in wanted for claim_kind in kind.marks}

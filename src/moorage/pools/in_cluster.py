@@ -118,15 +118,15 @@ def _warn_if_empty(addresses: SpanSet, review: Review) -> None:
         review.warnings.append("nothing is left to hand out once the exclusions are taken away")
 
 
-_MARKS = {
+MARKS = {
     IPAddressClaim.KIND: Marks(
         keys.IN_CLUSTER_CLAIM_FINALIZER, keys.IN_CLUSTER_ADDRESS_FINALIZER, claim_controls_address=True
     )
 }
 
 KINDS: tuple[PoolKind, ...] = (
-    AddressPoolKind(in_cluster.IP_POOLS, keys.IN_CLUSTER_POOL_FINALIZER, _MARKS),
-    AddressPoolKind(in_cluster.GLOBAL_IP_POOLS, keys.IN_CLUSTER_POOL_FINALIZER, _MARKS),
-    PrefixPoolKind(in_cluster.PREFIX_POOLS, keys.IN_CLUSTER_POOL_FINALIZER, _MARKS),
-    PrefixPoolKind(in_cluster.GLOBAL_PREFIX_POOLS, keys.IN_CLUSTER_POOL_FINALIZER, _MARKS),
+    AddressPoolKind(in_cluster.IP_POOLS, keys.IN_CLUSTER_POOL_FINALIZER, MARKS),
+    AddressPoolKind(in_cluster.GLOBAL_IP_POOLS, keys.IN_CLUSTER_POOL_FINALIZER, MARKS),
+    PrefixPoolKind(in_cluster.PREFIX_POOLS, keys.IN_CLUSTER_POOL_FINALIZER, MARKS),
+    PrefixPoolKind(in_cluster.GLOBAL_PREFIX_POOLS, keys.IN_CLUSTER_POOL_FINALIZER, MARKS),
 )

@@ -15,8 +15,6 @@ from moorage.kube.conditions import Condition, with_condition
 from moorage.kube.objects import Json, Resource
 from moorage.pools.layout import Layout, Review
 
-HELD_CONDITION = "AddressesHeld"
-
 
 @dataclass(frozen=True)
 class Marks:
@@ -32,7 +30,8 @@ class Marks:
 class Usage:
     counts: Counts
     ready: Condition
-    held: Condition | None
+    remarks: Mapping[str, Condition | None]
+    """Further conditions, by type. None for one that is to go."""
     holders: dict[str, Block]
     """The address of each IPAddress, by the name of its claim."""
     out_of_range: list[tuple[ClaimKey, Block]]
@@ -50,7 +49,11 @@ class PoolKind(ABC):
 
     @abstractmethod
     def layout(self, pool: PoolObject, review: Review) -> Layout | None:
-        """None if the spec is at fault, and then `review` says where."""
+        """None if the spec is at fault, and then `review` says where; or if only an outside system knows."""
+
+    def network(self, pool: PoolObject) -> str | None:
+        """The network that the spec implies, if the pool has no label for one."""
+        return None
 
     def reuse_delay(self, pool: PoolObject) -> float | None:
         """The delay that the spec sets, for kinds that have such a field."""
@@ -78,10 +81,11 @@ class PoolKind(ABC):
             patch["ipAddresses"] = counts
         if "conditions" in fields:
             conditions = with_condition(status.conditions, usage.ready)
-            if usage.held:
-                conditions = with_condition(conditions, usage.held)
-            else:
-                conditions = tuple(each for each in conditions if each.type != HELD_CONDITION)
+            for name, remark in usage.remarks.items():
+                if remark:
+                    conditions = with_condition(conditions, remark)
+                else:
+                    conditions = tuple(each for each in conditions if each.type != name)
             if conditions != status.conditions:
                 patch["conditions"] = msgspec.to_builtins(conditions)
         return patch

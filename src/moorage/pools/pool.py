@@ -16,10 +16,12 @@ from moorage.addresses import (
 from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.pools import PoolObject
+from moorage.api.records import Access
 from moorage.api.references import Assignment, PoolKey
 from moorage.kube.timing import parse_duration
 from moorage.pools.kind import PoolKind
 from moorage.pools.layout import Layout, Review
+from moorage.pools.outside import OutsideKind
 
 DEFAULT_NETWORK = "default"
 
@@ -49,7 +51,7 @@ class Pool:
     kind: PoolKind
     object: PoolObject
     layout: Layout | None
-    """None if there are errors."""
+    """None if there are errors, or if the addresses are an outside system's."""
     errors: tuple[str, ...]
     warnings: tuple[str, ...]
     wanted_network: str
@@ -75,7 +77,7 @@ class Pool:
             None if review.errors else layout,
             tuple(review.errors),
             tuple(review.warnings),
-            pool.metadata.labels.get(keys.NETWORK) or scope.network_of(kind.key(pool)),
+            pool.metadata.labels.get(keys.NETWORK) or kind.network(pool) or scope.network_of(kind.key(pool)),
             SpanSet(draining.values()),
             delay or 0,
         )
@@ -83,6 +85,11 @@ class Pool:
     @cached_property
     def key(self) -> PoolKey:
         return self.kind.key(self.object)
+
+    @cached_property
+    def access(self) -> Access | None:
+        """How to reach a valid pool's outside system, if it has one."""
+        return self.kind.access(self.object) if isinstance(self.kind, OutsideKind) and not self.errors else None
 
     @cached_property
     def stamped_network(self) -> str | None:
@@ -185,13 +192,7 @@ class Pool:
     def could_have_assigned(self, claim: Claim, assignment: Assignment) -> bool:
         """Whether a binding annotation, which anybody may have written, is one this pool might make."""
         block = assignment.block(self.key)
-        if self.layout is None or block is None:
-            return False
-        try:
-            subnet_of(block.first, assignment.prefix)
-            for address in filter(None, (assignment.gateway, *assignment.dns_servers)):
-                parse_address(address)
-        except AddressError:
+        if self.layout is None or block is None or not assignment.is_well_formed:
             return False
         return (
             block.host_bits == self.layout.host_bits
@@ -200,7 +201,11 @@ class Pool:
         )
 
     def overlaps(self, other: "Pool") -> bool:
-        """Whether the two may compete for an address. A pool that cannot be read may."""
+        """Whether the two may compete for an address. A pool whose addresses are not known may."""
         if self.wanted_network != other.wanted_network and self.network != other.network:
             return False
         return not self.layout or not other.layout or self.layout.addresses.overlaps(other.layout.subnets)
+
+
+def reuse_delay(pool: Pool | None) -> float:
+    return pool.reuse_delay if pool and not pool.object.terminating else 0

@@ -13,6 +13,7 @@ from moorage.kube.client import Client
 from moorage.kube.discovery import DEFINITIONS
 from moorage.kube.login import Login
 from moorage.kube.objects import NAMESPACES, Json
+from moorage.pools.catalog import own_crds
 from moorage.sandbox.binaries import Binaries, find_binaries
 from moorage.sandbox.credentials import Credentials
 from moorage.sandbox.processes import LOOPBACK, Process, SandboxError, free_port
@@ -22,7 +23,7 @@ _START_SECONDS = 120
 
 
 def sandbox_crds() -> list[Json]:
-    return [*crds.own_crds(), *crds.served_crds(), *crds.stand_in_crds()]
+    return [*own_crds(), *crds.served_crds(), *crds.stand_in_crds()]
 
 
 class ControlPlane:

@@ -1,4 +1,4 @@
-"""What `clusterctl move` does to pools, claims and addresses, one request at a time.
+"""What `clusterctl move` does to pools, claims, addresses and Secrets, one request at a time.
 
 It exists so that a test can stop a move between any two steps, which the real command does not allow.
 """
@@ -11,6 +11,7 @@ from moorage.api import keys
 from moorage.kube import errors
 from moorage.kube.discovery import DEFINITION_NAMES
 from moorage.kube.objects import Json
+from moorage.kube.secrets import SECRETS
 from moorage.sandbox.user import User
 
 _COPIED_METADATA = ("labels", "annotations", "finalizers")
@@ -69,6 +70,7 @@ class Mover:
         """The objects that move, owners before dependents. One with an owner that stays, stays."""
         definitions = (await self._source.client.list(DEFINITION_NAMES, labels=keys.CLUSTERCTL)).items
         crd_labels = {definition.name: definition.metadata.labels for definition in definitions}
+        crd_labels[SECRETS.qualified_name] = {}
         for kind, resource in self._source.resources.items():
             for each in await self._source.all(kind) if resource.qualified_name in crd_labels else ():
                 metadata = each["metadata"]
@@ -106,19 +108,18 @@ class Mover:
             for owner in original["metadata"].get("ownerReferences", [])
             if owner["uid"] in node.owners
         ]
+        content: Json = {part: original[part] for part in ("spec", "data") if part in original}
         while not node.new_uid:
             with contextlib.suppress(errors.Stale):
-                node.new_uid = (await self._put(node, metadata, original["spec"]))["metadata"]["uid"]
+                node.new_uid = (await self._put(node, metadata, content))["metadata"]["uid"]
 
-    async def _put(self, node: _Node, metadata: Json, spec: Json) -> Json:
+    async def _put(self, node: _Node, metadata: Json, content: Json) -> Json:
         existing = await self._target.get(node.kind, node.name)
         if existing is None:
-            return await self._target.create(node.kind, node.name, metadata, spec=spec)
+            return await self._target.create(node.kind, node.name, metadata, **content)
         if node.stays_on_source:
             return existing
-        return await self._target.replace(
-            node.kind, existing | {"metadata": existing["metadata"] | metadata, "spec": spec}
-        )
+        return await self._target.replace(node.kind, existing | content | {"metadata": existing["metadata"] | metadata})
 
     async def _delete(self, node: _Node) -> AsyncIterator[str]:
         source = self._source

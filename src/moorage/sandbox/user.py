@@ -14,6 +14,7 @@ from moorage.kube.client import Client
 from moorage.kube.events import EVENTS
 from moorage.kube.lease import LEASES
 from moorage.kube.objects import NAMESPACES, Json, KubeObject, Resource
+from moorage.kube.secrets import SECRETS
 from moorage.pools import catalog
 from moorage.pools.installed import Installed
 from moorage.sandbox.waiting import GaveUp, until
@@ -38,7 +39,7 @@ class User:
         self.client = client
         self.installed = installed
         self.namespace = namespace
-        resources: list[Resource[KubeObject]] = [NAMESPACES, EVENTS, LEASES, RECORDS]
+        resources: list[Resource[KubeObject]] = [NAMESPACES, EVENTS, LEASES, SECRETS, RECORDS]
         resources += [kind.resource for kind in installed.kinds]
         resources += [each for dialect in installed.dialects for each in (dialect.claims, dialect.addresses)]
         resources += [installed.clusters] if installed.clusters else []

@@ -6,10 +6,10 @@ import typer
 from rich.console import Console
 
 from moorage.cli.common import Failure, run_until_interrupted
-from moorage.cli.demo import basics, metal3, mishaps
+from moorage.cli.demo import basics, metal3, mishaps, outside
 from moorage.cli.demo.stage import Scenario, Stage
 
-SCENARIOS = {scenario.name: scenario for scenario in (*basics.SCENARIOS, *mishaps.SCENARIOS, *metal3.SCENARIOS)}
+SCENARIOS = {scenario.name: scenario for module in (basics, mishaps, metal3, outside) for scenario in module.SCENARIOS}
 TOUR = ("fill", "race")
 
 

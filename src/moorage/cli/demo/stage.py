@@ -11,12 +11,13 @@ from moorage.audit import Severity
 from moorage.kube.client import Client
 from moorage.kube.objects import Json
 from moorage.sandbox.control_plane import ControlPlane
-from moorage.sandbox.processes import Process, operator_process
+from moorage.sandbox.processes import LOOPBACK, Process, operator_process
 from moorage.sandbox.user import User
 from moorage.sandbox.waiting import GaveUp, until
 
-ARRIVAL_QUIET = "2s"
-"""Far below the default, so that nobody has to sit through it."""
+# In seconds, and far below the defaults, so that nobody has to sit through them.
+ARRIVAL_QUIET = 2
+OUTSIDE_TIMEOUT = 4
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,8 @@ class Site:
     async def running(cls) -> AsyncIterator["Site"]:
         async with ControlPlane.running() as plane, Client.connect(plane.login) as client:
             log = plane.directory / "operator.log"
-            operator = operator_process(plane.kubeconfig, log, f"--arrival-quiet={ARRIVAL_QUIET}")
+            waits = (f"--arrival-quiet={ARRIVAL_QUIET}s", f"--outside-timeout={OUTSIDE_TIMEOUT}s")
+            operator = operator_process(plane.kubeconfig, log, *waits, f"--allowed-endpoints={LOOPBACK}")
             operator.start()
             try:
                 yield cls(plane, operator, await User.of(client))

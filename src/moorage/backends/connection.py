@@ -1,0 +1,144 @@
+"""Calls a backend from the event loop, and holds it to its side of the interface."""
+
+import asyncio
+import contextlib
+import functools
+import threading
+import time
+import traceback
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+import structlog
+
+from moorage.addresses import parse_address, subnet_of
+from moorage.backends.endpoints import Endpoints
+from moorage.backends.errors import BackendError, TimedOut, Unavailable
+from moorage.backends.http import GuardedSession
+from moorage.backends.interface import Allocation, Backend, Request, Spec
+
+T = TypeVar("T")
+
+_REQUESTS_IN_A_CALL = 5
+"""Each request has the timeout. A whole call, which may log in first, gets so many times as long."""
+_MOST_ABANDONED_CALLS = 8
+_LONGEST_MESSAGE = 500
+
+log = structlog.get_logger()
+
+
+class Connection:
+    """For one spec and one set of credentials. Every failure is a BackendError that holds none of them."""
+
+    def __init__(
+        self,
+        backend: type[Backend[Any]],
+        spec: Spec,
+        secret: Mapping[str, str],
+        *,
+        spare_mark: str | None = None,
+        endpoints: Endpoints | None = None,
+        timeout: float = 30,
+    ) -> None:
+        self._new_session = functools.partial(GuardedSession, secret, endpoints or Endpoints(), timeout)
+        self._new_backend = functools.partial(backend, spec, secret, spare_mark=spare_mark)
+        self._secret = secret
+        self._timeout = timeout
+        self._http = self._new_session()
+        self._backends: dict[GuardedSession, Backend[Any]] = {}
+        self._turn = asyncio.Lock()
+        self._threads: list[threading.Thread] = []
+        self._silence: tuple[str, float] = ("", float("-inf"))
+
+    async def find(self, token: str) -> list[Allocation]:
+        return await self._call(lambda backend: [_checked(each) for each in backend.find(token) if each.token == token])
+
+    async def create(self, request: Request) -> Allocation:
+        def create(backend: Backend[Any]) -> Allocation:
+            made = _checked(backend.create(request))
+            if made.token not in (None, request.token):
+                raise ValueError("create returned what another token holds")
+            return made
+
+        return await self._call(create)
+
+    async def release(self, allocation: Allocation) -> None:
+        await self._call(lambda backend: backend.release(allocation))
+
+    async def keep(self, allocation: Allocation, options: Mapping[str, str]) -> None:
+        await self._call(lambda backend: backend.keep(allocation, options))
+
+    async def apply(self, allocation: Allocation, options: Mapping[str, str]) -> None:
+        await self._call(lambda backend: backend.apply(allocation, options))
+
+    async def list(self) -> list[Allocation]:
+        return await self._call(lambda backend: [_checked(each) for each in backend.list()])
+
+    async def _call(self, question: Callable[[Backend[Any]], T]) -> T:
+        async with self._turn:
+            # Those that queued behind a timeout share it, rather than each sit through one.
+            message, since = self._silence
+            if time.monotonic() - since < self._timeout / 6:
+                raise TimedOut(message)
+            try:
+                return await self._in_a_thread(question)
+            except TimedOut as error:
+                self._silence = (str(error), time.monotonic())
+                raise
+
+    async def _in_a_thread(self, question: Callable[[Backend[Any]], T]) -> T:
+        outcome: Future[T] = Future()
+        outcome.set_running_or_notify_cancel()
+        http, limit = self._http, self._timeout * _REQUESTS_IN_A_CALL
+
+        def work() -> None:
+            try:
+                if http not in self._backends:
+                    self._backends[http] = self._new_backend(http)
+                outcome.set_result(question(self._backends[http]))
+            except Exception as error:
+                outcome.set_exception(self._fit_to_show(error, http))
+            finally:
+                if http is not self._http:
+                    self._backends.pop(http, None)
+
+        self._threads = [thread for thread in self._threads if thread.is_alive()]
+        if len(self._threads) < _MOST_ABANDONED_CALLS:
+            # Not an executor's: those are shared, and are waited for when the process ends.
+            self._threads.append(threading.Thread(target=work, daemon=True))
+            self._threads[-1].start()
+            try:
+                with contextlib.suppress(TimeoutError):
+                    return await asyncio.wait_for(asyncio.wrap_future(outcome), limit)
+            finally:
+                if not outcome.done():
+                    self._http = self._new_session()
+                    http.close()
+        raise TimedOut(f"the outside system did not finish within {limit:g} s")
+
+    def _fit_to_show(self, error: Exception, http: GuardedSession) -> BackendError:
+        backend = self._backends.get(http)
+        confidential = backend.confidential if backend else self._secret.values()
+
+        def concealed(text: str) -> str:
+            for secret in sorted({each.strip() for each in confidential} - {""}, key=len, reverse=True):
+                text = text.replace(secret, "***")
+            return text
+
+        if not isinstance(error, BackendError):
+            log.warning("backend failed", where="".join(traceback.format_tb(error.__traceback__)[-3:]))
+            return Unavailable(f"the backend cannot use the outside system's answer ({type(error).__name__})")
+        printable = "".join(each if each.isprintable() else " " for each in concealed(str(error)))
+        kind = next(each for each in type(error).__mro__ if each.__module__ == BackendError.__module__)
+        shown: BackendError = kind(" ".join(printable.split())[:_LONGEST_MESSAGE])
+        return shown
+
+
+def _checked(allocation: Allocation) -> Allocation:
+    subnet_of(parse_address(allocation.address), allocation.prefix)
+    if allocation.gateway:
+        parse_address(allocation.gateway)
+    if not (isinstance(allocation.id, str) and allocation.id):
+        raise TypeError("an allocation's id must be text")
+    return allocation

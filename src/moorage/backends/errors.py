@@ -1,0 +1,25 @@
+"""The ways an outside system fails. The message is shown to users, so it should say what to do."""
+
+
+class BackendError(Exception):
+    pass
+
+
+class Unavailable(BackendError):
+    """No answer, or none that settles the matter. A write may have been applied, or may still be."""
+
+
+class TimedOut(Unavailable):
+    pass
+
+
+class Exhausted(BackendError):
+    """No address can be had now: the range is full, or a quota is used up."""
+
+
+class Refused(BackendError):
+    """The system understood, and said no to this one request."""
+
+
+class Misconfigured(BackendError):
+    """The pool or its credentials are at fault, so no request would succeed."""

@@ -1,0 +1,112 @@
+"""The HTTP session that backends are given."""
+
+import ssl
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import requests
+import urllib3
+from requests.adapters import HTTPAdapter
+from requests.utils import get_environ_proxies
+
+from moorage.backends.endpoints import Endpoints
+from moorage.backends.errors import Misconfigured, TimedOut, Unavailable
+
+_LARGEST_ANSWER = 32 * 2**20
+_REDIRECTS = (301, 302, 303, 307, 308)
+
+
+class _Adapter(HTTPAdapter):
+    """Trust comes from the Secret's text alone: no caller can make it read a file."""
+
+    def __init__(self, cacert: str) -> None:
+        super().__init__()
+        self._cacert = cacert
+        self._trust: ssl.SSLContext | None = None
+
+    def build_connection_pool_key_attributes(self, request: Any, verify: Any, cert: Any = None) -> tuple[Any, Any]:
+        host, _ = super().build_connection_pool_key_attributes(request, True)
+        if host["scheme"] != "https":
+            return host, {}
+        if verify is False:
+            return host, {"cert_reqs": "CERT_NONE"}
+        try:
+            self._trust = self._trust or ssl.create_default_context(cadata=self._cacert or None)
+        except (ssl.SSLError, TypeError, ValueError):
+            raise Misconfigured("the Secret's key 'cacert' holds no PEM certificate") from None
+        return host, {"ssl_context": self._trust}
+
+    def cert_verify(self, conn: Any, url: Any, verify: Any, cert: Any) -> None:
+        """The pool's attributes above say it all."""
+
+
+class GuardedSession(requests.Session):
+    """Sends each request once, to an allowed endpoint, and bounds the answer in time and size."""
+
+    def __init__(self, secret: Mapping[str, str], endpoints: Endpoints, timeout: float) -> None:
+        super().__init__()
+        self.trust_env = False  # or the operator's own .netrc could go to a host that a tenant names
+        self.headers["User-Agent"] = "moorage"
+        self._endpoints = endpoints
+        self._timeout = timeout
+        self._closed = False
+        adapter = _Adapter(secret.get("cacert", "").strip())
+        for scheme in ("http://", "https://"):
+            self.mount(scheme, adapter)
+
+    def close(self) -> None:
+        """A call that was given up on cannot be stopped, but it begins no further request."""
+        self._closed = True
+        super().close()
+
+    def prepare_request(self, request: requests.Request) -> requests.PreparedRequest:
+        try:
+            return super().prepare_request(request)
+        except requests.RequestException as error:  # its message would quote the value
+            raise Misconfigured(f"the Secret holds an unusable URL or credential ({type(error).__name__})") from None
+
+    def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
+        url = request.url or ""
+        origin = self._endpoints.check(url)
+        if self._closed:
+            raise Unavailable("the call was given up")
+        deadline = time.monotonic() + self._timeout
+        try:
+            response = self.get_adapter(url).send(
+                request,
+                stream=True,
+                timeout=self._timeout,
+                verify=options.get("verify") is not False,
+                proxies=get_environ_proxies(url),
+            )
+            with response:
+                if response.status_code in _REDIRECTS:
+                    raise Misconfigured(f"{origin} answers with a redirect, which is not followed; name the final URL")
+                response._content = _read(response, origin, deadline)
+                response._content_consumed = True  # type: ignore[attr-defined]
+        except (requests.Timeout, urllib3.exceptions.TimeoutError, TimeoutError):
+            raise TimedOut(f"{origin} did not answer within {self._timeout:g} s") from None
+        except requests.exceptions.SSLError as error:
+            raise Misconfigured(f"TLS with {origin} failed: {_cause(error)}; check the Secret's 'cacert'") from None
+        except (OSError, urllib3.exceptions.HTTPError) as error:
+            raise Unavailable(f"no answer from {origin}: {_cause(error)}") from None
+        return response
+
+
+def _read(response: requests.Response, origin: str, deadline: float) -> bytes:
+    body = bytearray()
+    while chunk := response.raw.read1(2**16, decode_content=True):
+        body += chunk
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        if len(body) > _LARGEST_ANSWER:
+            raise Unavailable(f"{origin} sent an answer of more than {_LARGEST_ANSWER >> 20} MiB")
+    return bytes(body)
+
+
+def _cause(error: BaseException) -> str:
+    """The operating system's words. The layers above add URLs, and bytes that the server sent."""
+    while deeper := error.__cause__ or error.__context__:
+        error = deeper
+    return getattr(error, "verify_message", None) or getattr(error, "strerror", None) or "the connection was closed"

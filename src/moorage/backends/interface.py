@@ -1,0 +1,124 @@
+"""What the lifecycle asks of an outside system."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Generic, TypeVar
+
+import msgspec
+import requests
+
+from moorage.backends.errors import Misconfigured
+
+
+class Spec(msgspec.Struct, rename="camel", omit_defaults=True):
+    """The base of a pool's spec and of its parts. The pool's CRD is made from them."""
+
+
+S = TypeVar("S", bound=Spec)
+
+
+@dataclass(frozen=True)
+class Allocation:
+    """One address, as the outside system has it."""
+
+    id: str
+    address: str
+    prefix: int
+    gateway: str | None = None
+    token: str | None = None
+    """The token that it bears. With none it is only lent to a claim, and is not deleted with it."""
+    usable: bool = True
+    """False for one that turned out not to be the token's alone."""
+    spare: bool = False
+    """Whether it bears the pool's spare mark, and so goes with the pool."""
+    options: Mapping[str, str] = field(default_factory=dict)
+    """The claim options that it satisfies now."""
+    version: str = ""
+    """For the backend's own use, to make its next write conditional."""
+
+
+@dataclass(frozen=True)
+class Request:
+    token: str
+    claim_name: str
+    address: str | None = None
+    """The one address that will do."""
+    options: Mapping[str, str] = field(default_factory=dict)
+    in_use: int = 0
+    """How many addresses the pool's other claims hold."""
+    is_taken: Callable[[str], bool] = lambda _: False
+    """Whether Moorage would turn this address down. A backend that can choose should pass those over."""
+
+
+class Backend(ABC, Generic[S]):
+    """One pool's view of an outside system. Methods block, and are called one at a time, in a thread.
+
+    Any call may be the last before a crash, may be made again, and may take effect long after it failed.
+    """
+
+    kind: ClassVar[str]
+    """The pool's kind, in the group ipam.moorage.dev."""
+    spec_type: type[S]
+    claim_options: ClassVar[tuple[str, ...]] = ()
+    """Annotations under `ipam.moorage.dev/` that are passed on from a claim."""
+
+    def __init__(self, spec: S, secret: Mapping[str, str], http: requests.Session, spare_mark: str | None) -> None:
+        self.spec = spec
+        self.http = http
+        """Has timeouts, keeps to `--allowed-endpoints`, trusts the Secret's `cacert`, and follows no redirect."""
+        self.spare_mark = spare_mark
+        """What this pool's spares bear. It is set before `keep` is first called."""
+        self.confidential = {value for key, value in secret.items() if key != "url"}
+        """Texts that are cut out of every error message."""
+        self._secret = secret
+
+    def credential(self, key: str) -> str:
+        if not (value := self._secret.get(key, "").strip()):
+            raise Misconfigured(f"the Secret {self.secret_name(self.spec)} has no key {key!r}")
+        self.confidential |= set() if key == "url" else {value}
+        return value
+
+    @classmethod
+    @abstractmethod
+    def secret_name(cls, spec: S) -> str:
+        """The Secret with the credentials, in the pool's namespace."""
+
+    @classmethod
+    def faults(cls, spec: S) -> Sequence[str]:
+        """What is wrong with a spec, judged without asking anybody. Each names its field."""
+        return ()
+
+    @classmethod
+    def network(cls, spec: S) -> str | None:
+        """A name for the address space, if the spec puts the pool in one of its own."""
+        return None
+
+    @abstractmethod
+    def find(self, token: str) -> Sequence[Allocation]:
+        """All that bear exactly this token, wherever the spec points now. Raise if in doubt."""
+
+    @abstractmethod
+    def create(self, request: Request) -> Allocation:
+        """Make one, with the token in the same request; or return one to lend. Never resend after a failure."""
+
+    @abstractmethod
+    def release(self, allocation: Allocation) -> None:
+        """Delete it by id. That it is gone already is no error."""
+
+    @abstractmethod
+    def list(self) -> Sequence[Allocation]:
+        """All in the pool that bear a token, whoever's, and all that it may lend."""
+
+    @classmethod
+    def retains(cls, spec: S) -> bool:
+        """Whether what a claim gives back goes to `keep` instead of `release`."""
+        return False
+
+    def keep(self, allocation: Allocation, options: Mapping[str, str]) -> None:
+        """Make it fit to lend: undo what `options` asked for, and put the spare mark in place of any token."""
+        raise NotImplementedError
+
+    def apply(self, allocation: Allocation, options: Mapping[str, str]) -> None:
+        """Make a claim's allocation satisfy its options."""
+        raise NotImplementedError

@@ -1,0 +1,75 @@
+"""NetBox's REST API. pynetbox would follow links and redirects, and cannot tell a 404 from a wrong URL."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import requests
+
+from moorage.backends.errors import Misconfigured, Refused, Unavailable
+
+Row = dict[str, Any]
+
+_PAGE_SIZE = 1000
+_MOST_PAGES = 200
+
+
+class Invalid(Refused):
+    """A 400, which names the fields at fault."""
+
+    def __init__(self, faults: Row) -> None:
+        said = "; ".join(f"{field}: {_words(text)}" for field, text in faults.items())
+        super().__init__(f"NetBox answers 400: {said}")
+        self.fields = set(faults)
+
+
+class Missing(Refused):
+    """NetBox's own 404: the object is gone, or hidden from this token."""
+
+
+class Api:
+    def __init__(self, url: str, token: str, http: requests.Session) -> None:
+        if not (token.isascii() and token.isprintable()):
+            raise Misconfigured("the Secret's key 'token' has characters that no NetBox token has")
+        self._url = url.rstrip("/").removesuffix("/api") + "/api/ipam/"
+        self._http = http
+        bare = token.split()[-1]  # it is often pasted with its keyword
+        keyword = "Bearer" if bare.startswith("nbt_") else "Token"
+        self._headers = {"Authorization": f"{keyword} {bare}", "Accept": "application/json"}
+
+    def rows(self, path: str, **query: str) -> Iterator[Row]:
+        """Callers check what they filter by: NetBox ignores a filter that it does not know."""
+        last_id = 0
+        for _ in range(_MOST_PAGES):
+            # Paged by id, since an offset skips a row when another is deleted meanwhile.
+            paging = {"limit": str(_PAGE_SIZE), "ordering": "id", "id__gt": str(last_id)}
+            page = self.call("GET", path, None, **query, **paging)
+            yield from page["results"]
+            if not page["next"]:
+                return
+            last_id = page["results"][-1]["id"]
+        raise Unavailable(f"NetBox has more than {_MOST_PAGES} pages of {path}")
+
+    def call(self, method: str, path: str, body: Row | None = None, **query: str) -> Any:
+        response = self._http.request(method, f"{self._url}{path}/", params=query, json=body, headers=self._headers)
+        status = response.status_code
+        if status == 204:
+            return None
+        if status >= 500 or status in (408, 429):
+            raise Unavailable(f"NetBox answers {status}")
+        try:
+            answer = response.json()
+        except ValueError:
+            raise Misconfigured(f"the answer ({status}) is not from NetBox's API; check the Secret's 'url'") from None
+        if status < 300:
+            return answer
+        faults = answer if isinstance(answer, dict) else {"detail": answer}
+        if status == 400:
+            raise Invalid(faults)
+        cause = f"NetBox answers {status}: {_words(faults.get('detail', ''))}"
+        if status in (401, 403):
+            raise Misconfigured(f"{cause.rstrip('.')}; check that the token is valid and may {method} {path}")
+        raise Missing(cause) if status == 404 else Refused(cause)
+
+
+def _words(said: object) -> str:
+    return " ".join(map(str, said)) if isinstance(said, list) else str(said)

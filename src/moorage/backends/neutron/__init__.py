@@ -1,0 +1,5 @@
+"""Floating IPs from OpenStack Neutron."""
+
+from moorage.backends.neutron.backend import Neutron
+
+__all__ = ["Neutron"]

@@ -1,0 +1,32 @@
+"""The backends that are installed."""
+
+import functools
+import inspect
+from importlib.metadata import entry_points
+from typing import Any
+
+import structlog
+
+from moorage.backends.interface import Backend
+
+ENTRY_POINT = "moorage.backends"
+
+log = structlog.get_logger()
+
+
+@functools.cache
+def installed_backends() -> dict[str, type[Backend[Any]]]:
+    """By the name that `--serve` knows them under. A broken one does not take the others with it."""
+    found: dict[str, type[Backend[Any]]] = {}
+    for entry in sorted(entry_points(group=ENTRY_POINT), key=lambda e: (not e.module.startswith("moorage."), e.name)):
+        try:
+            backend = entry.load()
+            if not issubclass(backend, Backend) or inspect.isabstract(backend) or not backend.spec_type:
+                raise TypeError("it is not a complete subclass of moorage.backends.Backend")
+            if entry.name in found or any(backend.kind == other.kind for other in found.values()):
+                raise ValueError("another backend has its name or its kind")
+        except Exception as error:
+            log.warning("backend left out", name=entry.name, source=entry.value, cause=str(error))
+        else:
+            found[entry.name] = backend
+    return found

@@ -1,0 +1,23 @@
+"""Secrets."""
+
+from moorage.kube.objects import KubeObject, Resource
+
+
+class Secret(KubeObject):
+    data: dict[str, bytes] | None = None
+
+    def __repr__(self) -> str:
+        return f"Secret({self.namespace}/{self.name})"
+
+    @property
+    def texts(self) -> dict[str, str]:
+        return {key: _decode(value) for key, value in (self.data or {}).items()}
+
+
+def _decode(value: bytes) -> str:
+    """A Secret is often made from a file, with whatever byte order mark its editor wrote."""
+    return value.decode("utf-16" if value[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
+
+
+SECRETS = Resource("", "v1", "Secret", "secrets", Secret)
+SECRET_NAMES = Resource("", "v1", "Secret", "secrets", KubeObject)

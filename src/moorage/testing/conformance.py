@@ -1,0 +1,190 @@
+"""What the lifecycle relies on, as tests."""
+
+import contextlib
+import uuid
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+import pytest
+import requests
+
+from moorage.addresses import parse_address, subnet_of
+from moorage.api.schema import part_schema
+from moorage.backends import Allocation, Backend, BackendError, Exhausted, Refused, Request, Unavailable
+from moorage.backends.endpoints import Endpoints
+from moorage.backends.http import GuardedSession
+
+_TIMEOUT_SECONDS = 30
+_LARGEST_POOL = 32
+
+
+@dataclass(frozen=True)
+class BackendCase:
+    backend: type[Backend[Any]]
+    spec: Mapping[str, Any]
+    """As in a manifest. The pool must have between 4 and 32 free addresses, and nothing to lend."""
+    secret: Mapping[str, str]
+    wrong_secret: Mapping[str, str]
+    """Well formed, with credentials that the system refuses."""
+
+
+class _Session(GuardedSession):
+    """Can lose the answer to a write, or to every request."""
+
+    loses: Callable[[requests.PreparedRequest], bool] = staticmethod(lambda _: False)
+
+    def send(self, request: requests.PreparedRequest, **options: Any) -> requests.Response:
+        response = super().send(request, **options)
+        if self.loses(request):
+            raise Unavailable("the answer was lost")
+        return response
+
+
+@dataclass
+class _Bench:
+    case: BackendCase
+    tokens: list[str] = field(default_factory=list)
+
+    def connect(self, secret: Mapping[str, str] | None = None) -> Backend[Any]:
+        """A new instance, which like a restarted operator's remembers nothing."""
+        secret = secret or self.case.secret
+        spec = msgspec.convert(self.case.spec, self.case.backend.spec_type)
+        return self.case.backend(spec, secret, _Session(secret, Endpoints(), _TIMEOUT_SECONDS), None)
+
+    def request(self, **details: Any) -> Request:
+        self.tokens.append(token := str(uuid.uuid4()))
+        return Request(token, "node", **details)
+
+
+def _identity(allocation: Allocation) -> tuple[object, ...]:
+    return allocation.id, allocation.address, allocation.prefix, allocation.gateway, allocation.token
+
+
+class BackendConformance:
+    """Subclass it in a test module, with a name that begins with Test, and define a fixture `case`."""
+
+    @pytest.fixture
+    def bench(self, case: BackendCase) -> Iterator[_Bench]:
+        bench = _Bench(case)
+        yield bench
+        backend = bench.connect()
+        for allocation in (each for token in bench.tokens for each in backend.find(token)):
+            if allocation.token in bench.tokens:
+                backend.release(allocation)
+
+    @pytest.fixture
+    def backend(self, bench: _Bench) -> Backend[Any]:
+        return bench.connect()
+
+    def test_the_spec_makes_a_crd_and_names_a_secret(self, case: BackendCase) -> None:
+        spec = msgspec.convert(case.spec, case.backend.spec_type)
+        assert set(case.spec) <= set(part_schema(case.backend.spec_type)["properties"])
+        assert not case.backend.faults(spec)
+        assert case.backend.secret_name(spec)
+
+    def test_what_is_created_is_found_by_its_token_alone(self, bench: _Bench, backend: Backend[Any]) -> None:
+        request, other = bench.request(), bench.request()
+        made = backend.create(request)
+        backend.create(other)
+        assert (made.token, made.usable, type(made.id)) == (request.token, True, str)
+        subnet_of(parse_address(made.address), made.prefix)
+        assert made.address != made.gateway
+        assert [_identity(each) for each in bench.connect().find(request.token)] == [_identity(made)]
+
+    def test_a_token_that_is_unknown_or_only_alike_finds_nothing(self, bench: _Bench, backend: Backend[Any]) -> None:
+        request = bench.request()
+        backend.create(request)
+        for token in (str(uuid.uuid4()), request.token[:-1], request.token[1:]):
+            assert not backend.find(token)
+
+    def test_every_bearer_of_a_token_is_found_and_goes_by_itself(self, bench: _Bench, backend: Backend[Any]) -> None:
+        """A create that lands after its retry makes two, unless the system has a way to refuse it."""
+        request = bench.request()
+        first, second = backend.create(request), backend.create(request)
+        assert {each.id for each in backend.find(request.token)} == {first.id, second.id}
+        backend.release(second)
+        assert {each.id for each in backend.find(request.token)} == {first.id} - {second.id}
+
+    def test_the_list_has_every_token(self, bench: _Bench, backend: Backend[Any]) -> None:
+        made = {_identity(backend.create(bench.request())) for _ in range(2)}
+        listed = [_identity(each) for each in bench.connect().list()]
+        assert made <= set(listed)
+        assert len(listed) == len(set(listed))
+
+    def test_a_release_takes_one_and_can_be_repeated(self, bench: _Bench, backend: Backend[Any]) -> None:
+        going, staying = (backend.create(bench.request()) for _ in range(2))
+        bench.connect().release(going)
+        heir = backend.create(bench.request())
+        backend.release(going)
+        listed = {each.token for each in backend.list()}
+        assert going.token not in listed
+        assert {staying.token, heir.token} <= listed
+
+    def test_a_create_whose_answer_is_lost_is_not_sent_again(self, bench: _Bench, backend: Backend[Any]) -> None:
+        request, sent = bench.request(), []
+
+        def bears_the_token(each: requests.PreparedRequest) -> bool:
+            body = each.body.decode() if isinstance(each.body, bytes) else str(each.body)
+            sent.extend([each] * (each.method != "GET" and request.token in f"{each.url} {body}"))
+            return each in sent
+
+        _session_of(backend).loses = bears_the_token
+        with contextlib.suppress(Unavailable):
+            backend.create(request)
+        assert len(sent) <= 1
+        assert len(bench.connect().find(request.token)) == 1
+
+    def test_silence_is_not_taken_for_absence(self, bench: _Bench, backend: Backend[Any]) -> None:
+        backend.create(request := bench.request())
+        _session_of(backend).loses = lambda _: True
+        for question in _questions(backend, request.token):
+            with contextlib.suppress(BackendError):
+                assert request.token in {each.token for each in question()}
+
+    def test_concurrent_creates_get_different_addresses(self, bench: _Bench) -> None:
+        with ThreadPoolExecutor(4) as threads:
+            made = list(threads.map(lambda each: bench.connect().create(each), [bench.request() for _ in range(4)]))
+        usable = [each.address for each in made if each.usable]
+        assert usable
+        assert len(usable) == len(set(usable))
+
+    def test_a_requested_address_is_given_or_refused(self, bench: _Bench, backend: Backend[Any]) -> None:
+        taken, freed = (backend.create(bench.request()) for _ in range(2))
+        backend.release(freed)
+        with pytest.raises(Refused):
+            backend.create(refused := bench.request(address=taken.address))
+        assert not backend.find(refused.token)
+        with contextlib.suppress(Refused):
+            assert backend.create(bench.request(address=freed.address)).address == freed.address
+
+    def test_a_full_pool_says_so_and_recovers(self, bench: _Bench, backend: Backend[Any]) -> None:
+        made: list[Allocation] = []
+
+        def fill() -> None:
+            while len(made) <= _LARGEST_POOL:
+                made.append(backend.create(bench.request(in_use=len(made))))
+
+        with pytest.raises(Exhausted, match=r"\w"):
+            fill()
+        assert len({each.address for each in made}) == len(made)
+        assert not backend.find(bench.tokens[-1])
+        backend.release(made.pop())
+        assert backend.create(bench.request(in_use=len(made))).token == bench.tokens[-1]
+
+    def test_wrong_credentials_are_an_error_and_not_an_empty_answer(self, bench: _Bench, case: BackendCase) -> None:
+        backend = bench.connect(case.wrong_secret)
+        for question in _questions(backend, str(uuid.uuid4())):
+            with pytest.raises(BackendError, match=r"\w"):
+                question()
+
+
+def _questions(backend: Backend[Any], token: str) -> list[Callable[[], Sequence[Allocation]]]:
+    return [lambda: backend.find(token), backend.list]
+
+
+def _session_of(backend: Backend[Any]) -> _Session:
+    assert isinstance(backend.http, _Session)
+    return backend.http
