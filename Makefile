@@ -5,16 +5,24 @@ READY := $(VENV)/.ready
 # Each worker runs control planes of its own.
 WORKERS ?= 2
 
-.PHONY: demo test sweep soak test-install lint format constraints
+.PHONY: install demo test test-netbox sweep soak test-install lint format constraints
 
 demo: $(READY)
 	$(BIN)/moorage demo $(SCENARIOS)
 
+install: $(READY)
+
 test: $(READY)
-	$(BIN)/pytest -n $(WORKERS) --dist worksteal $(TESTS)
+	$(BIN)/moorage sandbox --prepare --with neutron
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m 'not netbox' $(TESTS)
+
+test-netbox: $(READY)
+	$(BIN)/moorage sandbox --prepare --with neutron,netbox
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m netbox $(TESTS)
 
 # ONLY picks cases by name, such as metal3.bind.crash-before. or just move. POINT picks one request.
 sweep: $(READY)
+	$(BIN)/moorage sandbox --prepare --with neutron,netbox
 	SWEEP=full SWEEP_POINT='$(POINT)' $(BIN)/pytest -n $(if $(POINT),0,$(WORKERS)) --dist worksteal tests/sweep -k '$(ONLY)'
 
 SEED ?= 1

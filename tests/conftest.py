@@ -1,4 +1,5 @@
 import collections
+import contextlib
 import logging
 import os
 import ssl
@@ -7,12 +8,14 @@ import pytest
 import structlog
 from hypothesis import settings
 
-from moorage.pools.catalog import Family
-
-pytest.register_assert_rewrite("tests.support", "tests.sweep.run", "tests.sweep.scenarios")
+pytest.register_assert_rewrite(
+    "tests.support", "tests.sweep.run", "tests.sweep.scenarios", "tests.sweep.outside_scenarios"
+)
 
 from tests.support.clock import Clock  # noqa: E402
+from tests.support.metal3 import DIALECTS  # noqa: E402
 from tests.support.site import Site, control_plane, narrowed  # noqa: E402
+from tests.support.systems import Systems  # noqa: E402
 
 os.environ.setdefault("GOGC", "400")  # the servers trade some memory for time
 
@@ -68,24 +71,41 @@ def dialect():
 
 @pytest.fixture
 def families(dialect):
-    return [Family.IN_CLUSTER] if dialect == "in-cluster" else [Family.METAL3]
+    return ["metal3" if dialect in DIALECTS and dialect != "in-cluster" else dialect]
+
+
+@pytest.fixture(scope="session")
+async def systems():
+    async with contextlib.AsyncExitStack() as stack:
+        yield Systems(stack)
 
 
 @pytest.fixture
-async def site(first_plane, clock, dialect, families):
+async def system(systems, dialect):
+    """The outside system that the dialect names, if it names one."""
+    async with systems.use(dialect) as running:
+        yield running
+
+
+@pytest.fixture
+async def site(first_plane, clock, dialect, families, system):
     """An empty cluster with no operator yet. Its end state and history are judged after the test."""
     plane, user = first_plane
-    async with Site.opened(plane, narrowed(user, *families), clock, dialect) as opened:
+    async with Site.opened(plane, narrowed(user, *families), clock, dialect, system) as opened:
         yield opened
-        await opened.judge()
+        if not opened.judged:
+            await opened.judge()
 
 
 @pytest.fixture
-async def other_site(second_plane, clock, dialect, families):
+async def other_site(site, second_plane, clock, dialect, families, system):
     plane, user = second_plane
-    async with Site.opened(plane, narrowed(user, *families), clock, dialect) as opened:
+    async with Site.opened(plane, narrowed(user, *families), clock, dialect, system) as opened:
+        opened.share_with(site)
         yield opened
         await opened.judge()
+        await site.judge()
+        site.judged = True  # it cannot be judged without its peer
 
 
 @pytest.fixture

@@ -6,8 +6,10 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
+import psutil
 import pytest
 import yaml
 from typer.testing import CliRunner
@@ -134,6 +136,8 @@ async def test_the_operator_says_how_to_install_its_crd():
     ("arguments", "cause"),
     [
         (["run", "--serve", "in-cluster,nope"], "no family is called 'nope'"),
+        (["run", "--allowed-endpoints", "ftp://a.example"], "'ftp://a.example' is not of the form"),
+        (["sandbox", "--with", "neutron,nope"], "no system is called 'nope'"),
         (["demo", "nope\x1b[2J"], "no scenario is called 'nope\\x1b[2J'"),
     ],
 )
@@ -177,13 +181,53 @@ async def test_kubebuilder_assets_are_used_and_nothing_is_fetched(tmp_path):
     assert (result.returncode, cache.exists()) == (0, False), result.stdout + result.stderr
 
 
-async def test_every_demo_scenario_passes_and_cleans_up(tmp_path):
-    names = [line.split()[0] for line in (await moorage("demo", "--list")).stdout.splitlines()]
+@pytest.fixture
+def scratch():
+    """A temporary folder that, unlike pytest's, the user who runs PostgreSQL can pass through."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o711)
+        yield Path(folder)
+
+
+@pytest.mark.netbox
+async def test_a_sandbox_with_outside_systems_serves_them_and_keeps_their_data(scratch, tmp_path):
+    specs = {
+        "NeutronFloatingIPPool": {"identityRef": {"name": "cloud-credentials", "cloudName": "openstack"}},
+        "NetBoxPool": {"credentialsRef": {"name": "netbox"}, "prefix": "10.30.0.0/24"},
+    }
+    for number, ending in enumerate([signal.SIGINT, signal.SIGKILL]):
+        command = [*MOORAGE, "sandbox", "--dir", scratch / "data", "--with", "neutron,netbox"]
+        sandbox = Process("the sandbox", command, tmp_path / f"{number}.log", {"TMPDIR": str(scratch)})
+        sandbox.start()
+        try:
+            await logged(sandbox, "export KUBECONFIG=")
+            async with Client.connect(Login(scratch / "data" / "kubeconfig")) as client:
+                user = await Tester.of(client)
+                for kind, spec in specs.items():
+                    pool = await user.get(kind, "pool") or await user.create(kind, "pool", spec=spec)
+                    await user.bind(f"{kind.lower()}-{number}", pool)
+                    status = (await user.get(kind, "pool"))["status"]
+                    assert [each["type"] for each in status["conditions"]] == ["Ready"], "nothing is missing"
+            programs = psutil.Process(sandbox._child.pid).children(recursive=True)
+            sandbox.send(ending)
+
+            async def all_gone(programs=programs):
+                return not any(each.is_running() and each.status() != "zombie" for each in programs)
+
+            await until(all_gone, "the sandbox's processes to end")
+        finally:
+            await sandbox.stop()
+
+
+@pytest.mark.parametrize("with_netbox", [False, pytest.param(True, marks=pytest.mark.netbox)])
+async def test_every_demo_scenario_passes_and_cleans_up(scratch, with_netbox):
+    names = [line.split()[0] for line in CliRunner().invoke(app, ["demo", "--list"]).stdout.splitlines()]
     assert names == list(demo.SCENARIOS)
-    result = await moorage("demo", *names, TMPDIR=str(tmp_path))
+    names = [name for name in names if (name == "netbox") == with_netbox]
+    result = await moorage("demo", *names, TMPDIR=str(scratch))
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout.count("ok an audit of") >= len(names)
-    assert (processes_using(tmp_path), list(tmp_path.iterdir())) == ([], [])
+    assert (processes_using(scratch), list(scratch.iterdir())) == ([], [])
 
 
 async def test_the_demo_fails_when_the_cluster_is_not_right(tmp_path):

@@ -5,7 +5,6 @@ import ipaddress
 import pytest
 
 from moorage.pools import metal3
-from moorage.pools.catalog import Family
 from moorage.sandbox.user import in_parallel
 from moorage.sandbox.waiting import until
 from tests.support.metal3 import ClusterApiOnMetal3
@@ -21,7 +20,7 @@ def dialect():
 
 @pytest.fixture
 def families():
-    return list(Family)
+    return ["in-cluster", "metal3"]
 
 
 async def indexes_become(user, expected):
@@ -318,12 +317,12 @@ async def test_the_api_server_takes_the_largest_indexes_that_we_would_write(user
 
 
 async def test_a_family_that_is_not_served_is_left_alone(site, user):
-    operator = await site.start_operator(families=(Family.IN_CLUSTER,))
+    operator = await site.start_operator(families=("in-cluster",))
     pool = await user.pool()
     for tester in (user, user.speaking(ClusterApiOnMetal3)):
         await tester.claim("node", pool, {"annotations": {PAUSED: ""}})
         await tester.claim("other", pool)
     await site.rest()
     assert operator.proxy.writes == []
-    await site.start_operator(families=(Family.METAL3,))
+    await site.start_operator(families=("metal3",))
     await user.bound("other")

@@ -167,5 +167,3 @@ async def test_a_request_that_keeps_failing_is_quoted_on_the_claim_once(site, us
 
     operator.proxy.interceptors.clear()
     assert await user.bound("unlucky") == "10.0.0.10"
-    operator.proxy.interceptors.clear()
-    assert await user.bound("unlucky") == "10.0.0.10"

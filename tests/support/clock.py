@@ -2,8 +2,10 @@
 
 import time
 
+from moorage.backends import connection
 from moorage.kube import timing
 from moorage.lifecycle import arrivals, evidence
+from moorage.lifecycle.outside import setbacks, state
 
 
 class Clock:
@@ -11,7 +13,7 @@ class Clock:
         self.skipped = 0.0
 
     def install(self, monkeypatch):
-        for module in (arrivals, evidence, timing):
+        for module in (arrivals, connection, evidence, setbacks, state, timing):
             monkeypatch.setattr(module, "time", self)
         return self
 

@@ -258,7 +258,9 @@ class _Judge:
         before = self.records.pop(name, None)
         if change not in ("DELETED", "VANISHED"):
             self.records[name] = record
-        if change == "DELETED":
+        if "outside" in record["spec"]:
+            self._token(name, before and before["spec"], record["spec"], change)
+        if change == "DELETED" and "outside" not in record["spec"]:
             if fault := self._fault_in_freeing(record["spec"]):
                 self._report("wrong free", f"record {name} was deleted although {fault}")
         elif change == "MODIFIED" and before and before["spec"]["claim"] != record["spec"]["claim"]:
@@ -267,12 +269,23 @@ class _Judge:
             if alive and alive["metadata"]["uid"] == holder["uid"]:
                 self._report("wrong free", f"record {name} was taken from a living claim")
 
+    def _token(self, name, before, spec, change):
+        if change == "DELETED" and spec["state"] not in ("Released", "MovedAway"):
+            self._report("leak", f"token {name} was forgotten while {spec['state']}")
+        resource = before and before["outside"].get("resource")
+        if resource and resource != spec["outside"].get("resource"):
+            self._report("renumbered", f"token {name} changed its resource")
+        begins = resource and spec["state"] == "Releasing" != before["state"] and before["claim"] == spec["claim"]
+        if begins and (fault := self._fault_in_freeing(before)):
+            self._report("wrong free", f"token {name} was released although {fault}")
+
     def _fault_in_freeing(self, spec):
         holder, pool, state = spec["claim"], spec["pool"], spec["state"]
         uid, address = holder["uid"], spec["assignment"]["address"]
         claim = self.last_state.get(uid)
         living = self.claims.get((holder["kind"], holder["namespace"], holder["name"]))
-        twins = (other["spec"] for other in self.records.values())
+        others = (other["spec"] for other in self.records.values())
+        twins = (other for other in others if "outside" not in other and "outside" not in spec)
         if uid in self.released and state != "MovedAway":
             return None
         if any((twin["claim"], twin["assignment"]["address"]) == (holder, address) for twin in twins):

@@ -23,7 +23,7 @@ async def belonging(user, in_cluster):
 
 async def populate(user, pool, in_cluster, addresses=ADDRESSES):
     for name, address in addresses.items():
-        await user.bind(name, pool, await belonging(user, in_cluster) | requesting(address))
+        await user.bind(name, pool, await belonging(user, in_cluster) | (requesting(address) if address else {}))
         await user.annotate(user.claim_kind, name, dict.fromkeys(requesting("")["annotations"]))
 
 

@@ -4,29 +4,31 @@ import asyncio
 import contextlib
 import itertools
 
+from moorage.backends.endpoints import Endpoints
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.login import Login
 from moorage.lifecycle.settings import Settings
 from moorage.operator.operator import Operator, Options
-from moorage.pools.catalog import Family
+from moorage.pools.catalog import FAMILIES
 from moorage.sandbox.waiting import until
 from tests.support.proxy import Proxy
 
 # Only what keeps passing states out of statuses is shortened.
 PROMPT = {"patience": 0.02, "status_delay": 0.01}
+ON_LOOPBACK = {"allowed_endpoints": Endpoints.parse(["127.0.0.1"])}
 _HORIZON = 1.0
 _numbers = itertools.count()
 
 
 class RunningOperator:
-    def __init__(self, plane, *, lease=None, families=tuple(Family), timeout=20.0, **settings):
-        self.proxy = Proxy(plane)
+    def __init__(self, plane, *, lease=None, families=FAMILIES, timeout=20.0, **settings):
+        self.proxy = Proxy(plane.server, plane.credentials.certificate)
         self.frozen = False
         self.operator = None
         self._plane = plane
         self._timeout = timeout
-        self._options = Options(Settings(**PROMPT | settings), families, lease)
+        self._options = Options(Settings(**PROMPT | ON_LOOPBACK | settings), families, lease)
         self._task = None
 
     async def start(self, *, wait=True):
@@ -80,8 +82,7 @@ class RunningOperator:
         """After the clock has skipped. A handler that is called early just asks again."""
         rung = False
         if self.working:
-            context = self.operator.engine.context
-            for queue in (context.claim_queue, context.pool_queue):
+            for queue in self.operator.engine.context.queues:
                 for key, timer in list(queue._timers.items()):
                     timer.cancel()
                     queue._fire(key)

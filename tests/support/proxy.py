@@ -1,4 +1,4 @@
-"""An HTTP proxy in front of the real API server, where faults are injected."""
+"""An HTTP proxy in front of a real server, where faults are injected."""
 
 import asyncio
 import contextlib
@@ -13,11 +13,13 @@ from aiohttp import web
 from moorage.sandbox.processes import LOOPBACK
 
 _PATH = re.compile(r"/apis?/(?:([^/]+\.[^/]+)/)?v[^/]+(?:/namespaces/([^/]+)(?=/))?/([^/]+)(?:/([^/]+))?(/status)?$")
-_PASSED_HEADERS = ("Authorization", "Accept", "Content-Type", "User-Agent")
 
 
 @dataclass(frozen=True)
 class Request:
+    PASSED_HEADERS = ("Authorization", "Accept", "Content-Type", "User-Agent")
+    is_outside = False
+
     method: str
     target: str
     headers: dict
@@ -60,8 +62,8 @@ def failure(code, reason="Injected", headers=None):
 
 
 class Proxy:
-    def __init__(self, plane):
-        self._plane = plane
+    def __init__(self, server, certificate=None, request_type=Request):
+        self._server, self._certificate, self._request_type = server, certificate, request_type
         self.requests = []
         """All but watches, in order of arrival."""
         self.interceptors = []
@@ -74,7 +76,7 @@ class Proxy:
         self._watches = {}
 
     async def start(self):
-        trust = ssl.create_default_context(cafile=self._plane.credentials.certificate)
+        trust = ssl.create_default_context(cafile=self._certificate) if self._certificate else True
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(ssl=trust, limit=0),
             timeout=aiohttp.ClientTimeout(total=None),
@@ -140,17 +142,30 @@ class Proxy:
         self.interceptors.append(interceptor)
         return happened
 
+    def always(self, description, action):
+        """As `once`, but for every such request until the function that this returns is called."""
+
+        async def interceptor(request):
+            return await action(request) if str(request).startswith(description) else None
+
+        self.interceptors.append(interceptor)
+        return lambda: self.interceptors.remove(interceptor)
+
     async def forward(self, request):
         async with self._send(request) as answer:
-            return web.Response(status=answer.status, body=await answer.read(), content_type="application/json")
+            headers = {
+                name: answer.headers[name] for name in ("Content-Type", "X-Subject-Token") if name in answer.headers
+            }
+            return web.Response(status=answer.status, body=await answer.read(), headers=headers)
 
     def _send(self, request):
-        url = aiohttp.client.URL(self._plane.server + request.target, encoded=True)
+        url = aiohttp.client.URL(self._server + request.target, encoded=True)
         return self._session.request(request.method, url, headers=request.headers, data=request.body or None)
 
     async def _handle(self, incoming):
-        headers = {name: incoming.headers[name] for name in _PASSED_HEADERS if name in incoming.headers}
-        request = Request(incoming.method, incoming.raw_path, headers, await incoming.read())
+        passed = self._request_type.PASSED_HEADERS
+        headers = {name: incoming.headers[name] for name in passed if name in incoming.headers}
+        request = self._request_type(incoming.method, incoming.raw_path, headers, await incoming.read())
         try:
             if incoming.query.get("watch"):
                 return await self._relay_watch(incoming, request)

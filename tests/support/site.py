@@ -7,17 +7,18 @@ from pathlib import Path
 
 import yaml
 
-from moorage.api import crds, keys
+from moorage.api import keys
 from moorage.audit import Severity, audit, take_snapshot
 from moorage.kube import errors
 from moorage.kube.client import Client
-from moorage.pools.catalog import KINDS, Family
+from moorage.pools.catalog import FAMILIES, KINDS, own_crds
 from moorage.pools.pool import NetworkScope
 from moorage.sandbox.control_plane import ControlPlane, sandbox_crds
 from moorage.sandbox.waiting import until
 from tests.support.history import History
 from tests.support.metal3 import DIALECTS
 from tests.support.operators import RunningOperator
+from tests.support.outside import outside_faults, speaking_to
 from tests.support.tester import Tester
 
 NAMESPACES = ("site-a", "site-b")
@@ -29,7 +30,7 @@ def crds_under_test():
     if folder := os.environ.get("MOORAGE_TEST_CRDS"):
         files = sorted(Path(folder).rglob("*.yaml"))
         assert files, f"MOORAGE_TEST_CRDS names {folder}, which holds no CRDs"
-        own = {each["metadata"]["name"] for each in crds.own_crds()}
+        own = {each["metadata"]["name"] for each in own_crds()}
         for file in files:
             real = yaml.load(file.read_text(), yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader)
             name = real["metadata"]["name"]
@@ -67,13 +68,17 @@ class Site:
         self.operators = []
         self.history = History(user)
         self.scope = NetworkScope.CLUSTER
-        self.families = [family for family in Family if KINDS[family][0] in user.installed.kinds] or list(Family)
+        self.families = [family for family in FAMILIES if KINDS[family][0] in user.installed.kinds] or FAMILIES
+        self.peers = [self]
+        """The sites that share the outside system."""
+        self.judged = False
         self._tolerated = set()
 
     @classmethod
     @contextlib.asynccontextmanager
-    async def opened(cls, plane, user, clock, dialect="in-cluster"):
-        site = cls(plane, user.speaking(DIALECTS[dialect]), clock)
+    async def opened(cls, plane, user, clock, dialect="in-cluster", system=None):
+        site = cls(plane, user.speaking(speaking_to(system) if system else DIALECTS[dialect]), clock)
+        site.system = system
         await site.history.start()
         site._first_revision = site.history.complete_until
         try:
@@ -146,6 +151,9 @@ class Site:
         self.history = History(self.user)
         await self.history.start(since=self._first_revision)
 
+    def share_with(self, other):
+        self.peers = other.peers = [self, other]
+
     async def findings(self):
         return audit(await take_snapshot(self.user.client, self.user.installed, self.scope))
 
@@ -160,6 +168,10 @@ class Site:
         findings = audit(self.last_snapshot)
         faults = [str(each) for each in findings if each.severity is Severity.ERROR]
         faults += self.history.violations()
+        if self.system:
+            for peer in self.peers:
+                await peer.history.catch_up()
+            faults += await outside_faults(self.system, self.peers)
         faults = [fault for fault in faults if not fault.startswith(tuple(self._tolerated))]
         assert not faults, "\n".join(faults[:10])
         return findings

@@ -155,7 +155,8 @@ class Tester(User):
 
     async def records(self):
         """The state of each recorded address."""
-        return {each["spec"]["assignment"]["address"]: each["spec"]["state"] for each in await self.all(RECORD)}
+        specs = [each["spec"] for each in await self.all(RECORD)]
+        return {spec["assignment"]["address"]: spec["state"] for spec in specs if "outside" not in spec}
 
     async def records_become(self, expected):
         async def same():

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.site import narrowed
 from tests.sweep.run import Run
-from tests.sweep.scenarios import SCENARIOS
+from tests.sweep.scenario_list import SCENARIOS
 
 
 @pytest.fixture(scope="session")
@@ -11,12 +11,13 @@ def recorded_points():
 
 
 @pytest.fixture
-def execute(first_plane, second_plane, clock, dialect, families):
+def execute(first_plane, second_plane, clock, dialect, families, systems):
     both = [(plane, narrowed(user, *families)) for plane, user in (first_plane, second_plane)]
 
     async def execute_one(scenario, fault=None, point=None):
         planes = both if SCENARIOS[scenario].two_clusters else both[:1]
-        return await Run(SCENARIOS[scenario], fault, point).execute(planes, clock, dialect)
+        async with systems.use(dialect) as system:
+            return await Run(SCENARIOS[scenario], fault, point).execute(planes, clock, dialect, system)
 
     return execute_one
 

@@ -18,23 +18,28 @@ async def crash_before(run, _request):
 
 
 async def crash_after(run, request):
-    await run.operator.proxy.forward(request)
+    await run.forward(request)
     await crash_before(run, request)
 
 
 async def reply_lost(run, request):
-    await run.operator.proxy.forward(request)
+    await run.forward(request)
     raise Hangup
 
 
 async def lands_after_the_retry(run, request):
-    run.after_play.append(lambda: run.operator.proxy.forward(request))
+    run.after_play.append(lambda: run.forward(request))
     raise Hangup
 
 
 async def lands_after_the_release(run, request):
-    run.after_reuse.append(lambda: run.operator.proxy.forward(request))
+    run.after_reuse.append(lambda: run.forward(request))
     raise Hangup
+
+
+async def error_after_success(run, request):
+    await run.forward(request)
+    return failure(500, "InternalError")
 
 
 async def conflict(_run, request):
@@ -116,6 +121,7 @@ FAULTS = {
         reply_lost,
         lands_after_the_retry,
         lands_after_the_release,
+        error_after_success,
         conflict,
         throttled,
         server_error,
@@ -129,8 +135,11 @@ FAULTS = {
     )
 }
 
-WRITES_ONLY = {"crash-after", "lands-after-the-retry", "lands-after-the-release"}
-"""A read changes nothing, so at a read these are the same as crash-before and reply-lost."""
+WRITES_ONLY = {"crash-after", "lands-after-the-retry", "lands-after-the-release", "error-after-success"}
+"""A read changes nothing, so at a read these are the same as crash-before, reply-lost and server-error."""
+
+OUTSIDE_ONLY = {"error-after-success"}
+"""From the API server, the operator takes this exactly as it takes a lost reply."""
 
 BLINDING = {"crash-before", "crash-after", "missed-events"}
 """After these the operator may not know how a claim went, and must hold its address."""

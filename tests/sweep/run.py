@@ -2,12 +2,17 @@
 
 import collections
 import contextlib
+import re
+import uuid
 
 from moorage.kube import errors
 from tests.support.site import Site
 from tests.support.tester import CONSUMER_FINALIZER
 from tests.sweep.faults import BLINDING, FAULTS
 
+OUTSIDE = " outside"
+"""Ends the name of a point that is a request to an outside system."""
+_DIFFERS_EACH_TIME = re.compile(r"([0-9a-f-]{36})|203-0-113-\d+")
 _UNSWEPT = ("customresourcedefinitions", "namespaces")
 """Read at the start, before anything is at stake. A failure there ends the process."""
 
@@ -18,19 +23,27 @@ class Run:
         self.scenario, self.fault, self.point = scenario, fault, point
         self.points = []
         self.struck = False
-        self.settings, self.labels = {}, {}
+        self.settings, self.labels, self.annotations = {}, {}, {}
         self.after_play, self.after_reuse = [], []
         self.claim_disturbed = self.reuse_the_name = False
         self.operator = self.other = None
         self._recording = self._armed = False
         self._seen = collections.Counter()
 
-    async def execute(self, planes, clock, dialect):
+    async def execute(self, planes, clock, dialect, system=None):
         async with contextlib.AsyncExitStack() as stack:
-            self.sites = [await stack.enter_async_context(Site.opened(*plane, clock, dialect)) for plane in planes]
+            self.sites = [
+                await stack.enter_async_context(Site.opened(*plane, clock, dialect, system)) for plane in planes
+            ]
+            self.system = system
             self.on_exit = stack.enter_context(contextlib.ExitStack())
             self.site, self.other = self.sites[0], self.sites[-1]
             self.user = self.site.user
+            if system:
+                self.sites[0].peers = self.sites[-1].peers = self.sites
+                self._foreign = await system.make_by_hand(f"moorage:{uuid.uuid4()}")
+                for proxy in system.proxies:
+                    proxy.interceptors.append(self._intercept)
             await self.scenario.prepare(self)
             await self.rest()
             self._recording = self._armed = True
@@ -47,6 +60,9 @@ class Run:
         self.operator = await self.site.start_operator(wait=wait, **self.settings)
         self.operator.proxy.interceptors.append(self._intercept)
 
+    async def forward(self, request):
+        return await (self.system if request.is_outside else self.operator.proxy).forward(request)
+
     def stop_recording(self):
         """What follows repeats what another scenario sweeps."""
         self._recording = False
@@ -60,7 +76,7 @@ class Run:
 
     async def claim(self, name):
         with contextlib.suppress(errors.AlreadyExists):
-            await self.user.claim(name, self.pool, {"labels": self.labels})
+            await self.user.claim(name, self.pool, {"labels": self.labels, "annotations": self.annotations})
 
     async def remove_consumer_finalizer(self, name):
         ours = {"path": "/metadata/finalizers/0", "value": CONSUMER_FINALIZER}
@@ -69,8 +85,9 @@ class Run:
     async def _intercept(self, request):
         if not self._armed or request.plural in _UNSWEPT:
             return None
-        self._seen[str(request)] += 1
-        point = f"{request} #{self._seen[str(request)]}"
+        name = _DIFFERS_EACH_TIME.sub(lambda match: "token" if match[1] else "floating-ip", str(request))
+        self._seen[name] += 1
+        point = f"{name} #{self._seen[name]}" + OUTSIDE * request.is_outside
         if self._recording:
             self.points.append(point)
         if point != self.point:
@@ -95,6 +112,8 @@ class Run:
                 assert served or snapshot.is_paused(claim) or (claim.explanation and excused) or waits_for_another, (
                     f"unserved: {claim.key} says {claim.explanation!r}"
                 )
+        if self.system:
+            await self.site.judge()
         if not self.claim_disturbed:
             await self.scenario.verify(self)
 
@@ -109,6 +128,8 @@ class Run:
             await self.claim(name)
             await self.rest()
         await self._call(self.after_reuse)
+        if self.system:
+            await self.time_passes(30)  # until the next patrol
         await self.site.judge()
 
     async def _check_nothing_leaks(self):
@@ -137,3 +158,8 @@ class Run:
             assert not snapshot.claims, f"never released: {list(snapshot.claims)}"
             reported = [finding for finding in findings if finding.code == "HeldAddress"]
             assert len(reported) == len(snapshot.records)
+            unreleased = [each for each in snapshot.tokens if each.state not in (*may_be_held, "Released")]
+            assert not unreleased, f"leak: {unreleased}"
+        if self.system:
+            assert self._foreign in await self.system.holdings(), "another cluster's resource was touched"
+            await scenario.verify_outside_at_the_end(self)

@@ -21,6 +21,9 @@ class Scenario:
     faults_left_out = ()
     dialects = ("in-cluster", "metal3")
 
+    def sweeps(self, point, dialect):
+        return True
+
     async def prepare(self, run):
         """Free of faults."""
         await run.start_operator()
@@ -32,6 +35,9 @@ class Scenario:
 
     async def verify(self, run):
         """What must hold beyond the promises, once the fault has passed and if "node" was left alone."""
+
+    async def verify_outside_at_the_end(self, run):
+        """What must hold in the outside system once every claim is deleted."""
 
 
 class Bind(Scenario):
@@ -244,21 +250,3 @@ class MovePausedSource(Move):
 class MovePausedTarget(Move):
     in_cluster = True
     struck = "target"
-
-
-SCENARIOS = {
-    "bind": Bind(),
-    "bind-contended": BindContended(),
-    "release": Release(),
-    "release-with-rest": ReleaseWithRest(),
-    "adopt": Adopt(),
-    "sweep-orphan": SweepOrphan(),
-    "sweep-stranded": SweepStranded(),
-    "sweep-while-lagging": SweepWhileLagging(),
-    "change-network": ChangeNetwork(),
-    "move-source": MoveSource(),
-    "move-target": MoveTarget(),
-    "move-global-source": MoveGlobalSource(),
-    "move-paused-source": MovePausedSource(),
-    "move-paused-target": MovePausedTarget(),
-}

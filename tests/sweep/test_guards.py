@@ -8,7 +8,7 @@ import pytest
 
 from moorage.api.claims import Claim, Movable
 from moorage.kube.client import Client
-from moorage.lifecycle import allocate, release, sweep
+from moorage.lifecycle import allocate, release, sweep, verdicts
 from moorage.lifecycle.arrivals import Arrivals
 
 
@@ -64,25 +64,25 @@ GUARDS = {
         *("release-with-rest", "crash-before", "DELETE ipaddresses", "leak: .*Stranded"),
     ),
     "the sweeper reads the claim live": Guard(
-        sweep._confirm_gone,
+        verdicts.confirm_gone,
         "live is not None and",
         "False and",
         *("sweep-while-lagging", "throttled", "GET", "wrong free"),
     ),
     "a pending record without a claim is freed": Guard(
-        sweep._judge,
-        "return None if paused else FREE",
-        "return None",
+        verdicts.judge,
+        "None if paused else FREE",
+        "None",
         *("bind", "claim-deleted", "PATCH ipaddressclaims", "LeakedRecord"),
     ),
     "nothing is freed without evidence": Guard(
-        sweep._judge,
+        verdicts.judge,
         "return Verdict(State.STRANDED)",
         "return FREE",
         *("sweep-orphan", "crash-before", "GET", "wrong free"),
     ),
     "an orphan gets its grace": Guard(
-        sweep._judge,
+        verdicts.judge,
         "Verdict(State.ORPHANED, max(context.settings.orphan_grace, reuse_delay(pool)))",
         "FREE",
         *("sweep-orphan", "throttled", "GET", "wrong free"),

@@ -6,29 +6,37 @@ import shlex
 
 import pytest
 
-from tests.sweep.faults import FAULTS, WRITES_ONLY
-from tests.sweep.scenarios import SCENARIOS
+from tests.sweep.faults import FAULTS, OUTSIDE_ONLY, WRITES_ONLY
+from tests.sweep.run import OUTSIDE
+from tests.sweep.scenario_list import SCENARIOS
 
 FULL = os.environ.get("SWEEP") == "full"
 POINT = os.environ.get("SWEEP_POINT")
-SAMPLED_ONE_IN = 11
+SAMPLED_ONE_IN = 23
 
-CASES = [
-    (dialect, scenario, fault)
-    for row, scenario in enumerate(SCENARIOS)
-    for layer, dialect in enumerate(SCENARIOS[scenario].dialects)
-    for column, fault in enumerate(FAULTS)
-    if fault not in SCENARIOS[scenario].faults_left_out and (FULL or (row + 3 * layer + column) % SAMPLED_ONE_IN == 0)
-]
+
+def cases():
+    every = [
+        (dialect, name, fault)
+        for name, scenario in SCENARIOS.items()
+        for dialect in scenario.dialects
+        for fault in FAULTS
+        if fault not in scenario.faults_left_out and (fault not in OUTSIDE_ONLY or name.startswith("outside"))
+    ]
+    for case in every if FULL else every[::SAMPLED_ONE_IN]:
+        yield pytest.param(*case, id=".".join([*case, ""]), marks=[pytest.mark.netbox] * (case[0] == "netbox"))
 
 
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize(("dialect", "scenario", "fault"), CASES, ids=[".".join([*case, ""]) for case in CASES])
+@pytest.mark.parametrize(("dialect", "scenario", "fault"), list(cases()))
 async def test_the_promises_hold(execute, points_of, record_property, dialect, scenario, fault):
     points = [POINT] if POINT else await points_of(scenario)
     assert points
     if fault in WRITES_ONLY:
         points = [point for point in points if not point.startswith(("GET", "LIST"))]
+    points = [point for point in points if SCENARIOS[scenario].sweeps(point, dialect)]
+    if fault in OUTSIDE_ONLY:
+        points = [point for point in points if point.endswith(OUTSIDE)]
     if not FULL:
         # Pool status is written in batches, so those requests differ from run to run.
         steady = sorted(point for point in points if "pools" not in point)

@@ -74,3 +74,25 @@ async def test_stopping_lets_work_under_way_finish_and_starts_no_more():
     await begun.wait()
     await queue.stop(grace=30)
     assert finished == ["first"]
+
+
+async def test_a_lane_with_workers_of_its_own_takes_none_of_the_others():
+    begun, unblocked = [], asyncio.Event()
+
+    async def handle(key):
+        begun.append(key)
+        if key[0] == "s":
+            await unblocked.wait()
+
+    async def others_done():
+        return "b2" in begun
+
+    queue = WorkQueue(handle, 1, lane_of=lambda key: key[0], own_limit={"s": 2}.get)
+    queue.start()
+    for key in ("s1", "s2", "s3", "b1", "b2"):
+        queue.add(key)
+    await until(others_done, "the other lane")
+    assert begun == ["s1", "s2", "b1", "b2"]
+    unblocked.set()
+    await drained(queue)
+    assert begun[4:] == ["s3"]

@@ -1,0 +1,11 @@
+import pytest
+
+
+@pytest.fixture
+def dialect():
+    return "neutron"
+
+
+@pytest.fixture
+def families(dialect):
+    return [dialect]

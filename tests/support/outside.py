@@ -1,0 +1,60 @@
+"""Speaks to pools on an outside system, and judges what is left there."""
+
+import contextlib
+import json
+
+from moorage.kube import errors
+from tests.support.tester import KEY, RECORD, Tester
+
+SECRET = "credentials"
+
+
+def on_port(port):
+    return {"annotations": {KEY + "port-id": port}}
+
+
+def speaking_to(system):
+    return type("OutsideTester", (OutsideTester,), {"system": system, "pool_kind": system.kind})
+
+
+class OutsideTester(Tester):
+    system = None
+
+    async def pool(self, name="pool", metadata=None, secret=SECRET, texts=None, **spec):
+        with contextlib.suppress(errors.AlreadyExists):
+            await self.create("Secret", secret, stringData=texts or self.system.secret())
+        return await self.create(self.pool_kind, name, metadata, spec=self.system.spec(secret) | spec)
+
+    async def rotate(self, texts, secret=SECRET):
+        await self.patch("Secret", secret, {"stringData": texts})
+
+    async def tokens(self):
+        """The state of each token's record, by the name of its claim."""
+        specs = [each["spec"] for each in await self.all(RECORD)]
+        return {spec["claim"]["name"]: spec["state"] for spec in specs if "outside" in spec}
+
+    async def token_of(self, name):
+        return json.loads((await self.get(self.claim_kind, name))["metadata"]["annotations"][KEY + "token"])["token"]
+
+
+async def outside_faults(system, sites):
+    """Exactly one resource for each living claim, and none otherwise but for those that a record reports as held."""
+    holdings, faults = await system.holdings(), []
+    accounted = set()
+    for site in sites:
+        for claim in site.history.now("IPAddressClaim"):
+            metadata, annotations = claim["metadata"], claim["metadata"].get("annotations", {})
+            if claim.get("status", {}).get("addressRef") and KEY + "token" in annotations:
+                note = json.loads(annotations[KEY + "token"])
+                address = json.loads(annotations[KEY + "binding"])["assignment"]["address"]
+                expected = (address, None if note.get("lent") else note["token"])
+                if "deletionTimestamp" not in metadata and expected not in [(h.address, h.token) for h in holdings]:
+                    faults.append(f"lost outside: {metadata['name']} shows {address}, which is not there for it")
+                accounted.add(expected)
+        for record in site.history.now(RECORD):
+            spec = record["spec"]
+            if "outside" in spec and spec["state"] in ("MovedAway", "Orphaned", "Stranded"):
+                accounted.add((spec["assignment"]["address"], record["metadata"]["name"]))
+    ours = {each["metadata"]["uid"] for site in sites for _, each in site.history.states_of("IPAddressClaim")}
+    leaks = [each for each in holdings if each.token in ours and (each.address, each.token) not in accounted]
+    return faults + [f"leak outside: {each}" for each in leaks]

@@ -1,0 +1,173 @@
+"""Scenarios on an outside system."""
+
+import contextlib
+
+from moorage.kube import errors
+from tests.support.moving import populate
+from tests.support.outside import SECRET, on_port
+from tests.support.tester import requesting
+from tests.sweep import scenarios
+from tests.sweep.run import OUTSIDE
+
+
+class OnNeutron(scenarios.Scenario):
+    dialects = ("neutron",)
+    sweeps_the_api_server = True
+
+    def sweeps(self, point, dialect):
+        """Every outside request. The writes to the API server are the same for each backend, so one will do."""
+        decisive = not point.startswith(("GET", "LIST", "POST events")) and "pool/status" not in point
+        return point.endswith(OUTSIDE) or (decisive and dialect == "neutron" and self.sweeps_the_api_server)
+
+
+class OnBoth(OnNeutron):
+    dialects = ("neutron", "netbox")
+
+
+class Bind(OnBoth):
+    """Includes the first login."""
+
+    async def prepare(self, run):
+        await run.start_operator()
+        run.pool = {"apiVersion": "ipam.moorage.dev/v1alpha1", "kind": run.user.pool_kind, "metadata": {"name": "pool"}}
+
+    async def play(self, run):
+        await run.user.pool()
+        await run.rest()
+        await run.claim("node")
+
+    async def verify(self, run):
+        assert await run.user.address_of("node")
+
+
+class Release(OnBoth):
+    async def prepare(self, run):
+        await super().prepare(run)
+        await run.user.bind("node", run.pool)
+
+    async def play(self, run):
+        await run.user.delete(run.user.claim_kind, "node")
+
+    async def verify(self, run):
+        assert await run.user.get(run.user.claim_kind, "node") is None
+
+
+class Orphan(OnNeutron, scenarios.SweepOrphan):
+    """The pool and the Secret are deleted too, and the Secret goes only after the release."""
+
+    async def prepare(self, run):
+        await super().prepare(run)
+        await run.user.delete(run.user.pool_kind, "pool")
+        await run.user.delete("Secret", SECRET)
+
+    async def verify_outside_at_the_end(self, run):
+        assert await run.user.get("Secret", SECRET) is None
+
+
+class Move(OnNeutron, scenarios.Move):
+    async def prepare(self, run):
+        source, _ = self.sides(run)
+        await run.start_operator()
+        await run.other.start_operator()
+        run.pool = await source.user.pool()
+        await populate(source.user, run.pool, self.in_cluster, {"node": None})
+        run.before = await run.system.holdings()
+        run.address = await source.user.address_of("node")
+
+    async def verify(self, run):
+        assert await self.sides(run)[1].user.address_of("node") == run.address
+        assert await run.system.holdings() == run.before
+
+
+class MoveSource(Move):
+    pass
+
+
+class MoveTarget(Move):
+    struck = "target"
+
+
+class Attach(OnNeutron):
+    sweeps_the_api_server = False
+
+    async def prepare(self, run):
+        await super().prepare(run)
+        run.port = await run.system.port()
+        run.annotations = on_port(run.port)["annotations"]
+
+    async def play(self, run):
+        await run.claim("node")
+        await run.rest()
+        run.annotations = {}
+
+    async def verify(self, run):
+        attached = [each.address for each in await run.system.holdings() if each.port == run.port]
+        assert attached == [await run.user.address_of("node")]
+
+
+class Lend(Attach):
+    """A pre-allocated floating IP is attached."""
+
+    async def prepare(self, run):
+        await run.start_operator()
+        run.listed, run.port = await run.system.make_by_hand(), await run.system.port()
+        run.pool = await run.user.pool(preAllocatedFloatingIPs=[run.listed.address])
+        run.annotations = on_port(run.port)["annotations"]
+
+    async def verify(self, run):
+        await super().verify(run)
+        assert await run.user.address_of("node") == run.listed.address
+
+    async def verify_outside_at_the_end(self, run):
+        assert run.listed in await run.system.holdings()
+
+
+class TakeBack(Lend):
+    """It is detached again, and another claim waits to have it on the same port."""
+
+    async def prepare(self, run):
+        await super().prepare(run)
+        await run.user.bind("node", run.pool, {"annotations": run.annotations})
+        wishes = run.annotations | requesting(run.listed.address)["annotations"]
+        await run.user.claim("waiter", run.pool, {"annotations": wishes})
+        run.annotations = {}
+
+    async def play(self, run):
+        await run.user.delete(run.user.claim_kind, "node")
+
+    async def verify(self, run):
+        assert await run.user.address_of("waiter") == run.listed.address
+        assert run.listed._replace(port=run.port) in await run.system.holdings()
+
+
+class Retain(OnNeutron):
+    """The floating IP outlives its claim, and goes with its pool."""
+
+    sweeps_the_api_server = False
+
+    async def prepare(self, run):
+        await run.start_operator()
+        run.pool = await run.user.pool(reclaimPolicy="Retain")
+        await run.user.bind("node", run.pool)
+
+    async def play(self, run):
+        with contextlib.suppress(errors.NotFound):
+            await run.user.delete(run.user.claim_kind, "node")
+        await run.rest()
+        await run.user.delete(run.user.pool_kind, "pool")
+
+    async def verify_outside_at_the_end(self, run):
+        assert not [each for each in await run.system.holdings() if "spare" in each.description]
+        assert await run.user.get(run.user.pool_kind, "pool") is None
+
+
+class Surplus(OnBoth):
+    """A create has landed after its retry, and the patrol finds it."""
+
+    async def prepare(self, run):
+        await super().prepare(run)
+        await run.user.bind("node", run.pool)
+        await run.system.make_by_hand(f"moorage:{await run.user.token_of('node')}", **run.system.ELSEWHERE)
+
+    async def play(self, run):
+        await run.time_passes(30)
