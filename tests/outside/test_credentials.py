@@ -4,6 +4,7 @@ import pytest
 
 from moorage.backends.endpoints import Endpoints
 from tests.support.outside import SECRET
+from tests.support.proxy import Hangup
 from tests.support.systems import on_each_system
 from tests.support.tester import CLAIM, KEY
 
@@ -62,6 +63,28 @@ async def test_a_pool_pointed_at_another_project_still_releases_in_the_first(sit
     await site.rest()
     await user.release("node")
     assert await system.holdings() == []
+
+
+async def test_a_create_in_doubt_is_settled_before_the_pools_new_secret_is_used(site, user, operator, system):
+    async def go_down_after_it(request):
+        await system.forward(request)
+        recovery.append(system.proxy.always("", hang_up))
+        raise Hangup
+
+    async def hang_up(_request):
+        raise Hangup
+
+    recovery = []
+    system.proxy.once(system.CREATE, go_down_after_it)
+    await user.claim("node", await user.pool())
+    await site.rest()
+    stranger = await type(system.project).named(system.cloud, "stranger")
+    await user.create("Secret", "stranger", stringData={"clouds.yaml": stranger.clouds_yaml()})
+    await user.patch(user.pool_kind, "pool", {"spec": system.spec("stranger")})
+    assert "an earlier attempt, with the Secret credentials" in await user.waiting("node", "AllocationFailed")
+    recovery.pop()()
+    await site.time_passes(10)
+    assert ([await user.bound("node")], await stranger.floating_ips()) == (await system.addresses(), [])
 
 
 async def test_a_secret_is_read_only_from_the_pools_namespace(site, user, operator, system):

@@ -198,7 +198,28 @@ async def test_a_resource_deleted_by_hand_is_reported_and_not_given_again(site, 
     assert address in await condition(user, "AddressesMissing")
     assert [each["involvedObject"]["name"] for each in await user.events("AddressLost")] == ["node"]
     assert await user.address_of("node") == address
+    await user.patch(user.pool_kind, "pool", {"spec": system.HARMLESS_EDIT})
+    await site.rest()
+    assert address in await condition(user, "AddressesMissing")
+
+    await system.make_again(address, f"moorage:{await user.token_of('node')}")
+    await site.time_passes(30)
+    assert address in await system.addresses(), "under another id, it is still the claim's"
+    assert await condition(user, "AddressesMissing") is None
     await user.release("node")
+
+
+async def test_a_release_that_the_api_server_blocks_is_explained_too(site, user, operator, system):
+    async def forbid(_request):
+        return failure(403)
+
+    await user.bind("node", await user.pool(reclaimPolicy="Retain"))
+    await site.rest()
+    allow = operator.proxy.always("PATCH neutronfloatingippools/pool", forbid)
+    await user.delete(CLAIM, "node")
+    assert "injected 403" in await user.waiting("node", "ReleaseBlocked")
+    allow()
+    await user.gone(CLAIM, "node")
 
 
 async def test_a_token_copied_to_another_claim_neither_gives_nor_releases_anything(site, user, operator, system):

@@ -77,6 +77,14 @@ async def test_resting_and_draining_addresses_are_passed_over(site, user, operat
     assert await user.bind("third", pool) == "10.30.0.2"
 
 
+async def test_a_drained_range_larger_than_netbox_will_show_is_passed_over(site, user, operator, system):
+    await system.make("ipam/prefixes", prefix="2001:db8:1::/64")
+    await system.make("ipam/ip-addresses", address="2001:db8:1::1:0:0/64")
+    draining = {"annotations": {KEY + "draining": "2001:db8:1::/96"}}
+    pool = await user.pool(metadata=draining, prefix="2001:db8:1::/64", gateway="")
+    assert await user.bind("node", pool) == "2001:db8:1::1:0:1"
+
+
 @pytest.mark.parametrize("version", [1, 2])
 async def test_the_least_permissions_do_with_either_token_format(site, user, operator, system, version):
     token = await system.user_who_may(version, **LEAST)

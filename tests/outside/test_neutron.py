@@ -1,4 +1,5 @@
 import asyncio
+import uuid
 
 import pytest
 
@@ -172,23 +173,51 @@ async def test_a_pool_that_cannot_delete_what_it_retains_says_so_and_can_be_aban
 
 
 async def test_listing_a_created_floating_ip_saves_it_from_deletion(site, user, operator, system):
+    async def hang_up(_request):
+        raise Hangup
+
     address = await user.bind("node", await user.pool())
+    await site.rest()
+    # The edited pool has to log in anew, and cannot at first. The pool as it was could go on.
+    recover = system.keystone_proxy.always("", hang_up)
     await user.patch(user.pool_kind, "pool", {"spec": {"preAllocatedFloatingIPs": [address]}})
-    await user.release("node")
+    await site.rest()
+    await user.delete(CLAIM, "node")
+    await user.waiting("node", "ReleaseBlocked")
+    recover()
+    await site.time_passes(10)
     assert [(each.address, each.description) for each in await system.holdings()] == [(address, "")]
 
 
 async def test_an_address_that_another_pool_holds_is_turned_down(site, user, operator, system):
     """Neutron chooses at random, so all that it has is put out of bounds."""
     pool = await user.pool(metadata={"annotations": {KEY + "draining": "203.0.113.0/24"}})
-    await user.claim("node", pool)
+    await user.claim("node", pool, on_port(port := await system.port()))
     assert KEY + "network" in await user.waiting("node", "AddressConflict")
     await site.time_passes(60)
     assert len(await system.holdings()) == 3
     await user.annotate(user.pool_kind, "pool", {KEY + "draining": None})
     address = await user.bound("node")
-    await site.rest()
-    assert await system.addresses() == [address]
+    await site.time_passes(30)
+    assert [(each.address, each.port) for each in await system.holdings()] == [(address, port)]
+
+
+async def test_a_lent_floating_ip_is_detached_only_for_its_own_claim(site, user, operator, system):
+    listed, port, other_port = await system.make_by_hand(), await system.port(), await system.port("elsewhere")
+    pool = await user.pool(preAllocatedFloatingIPs=[listed.address])
+    await user.bind("node", pool, on_port(port))
+    annotations = (await user.get(CLAIM, "node"))["metadata"]["annotations"]
+    token = await user.token_of("node")
+    copied = {key: text.replace("node", "copy").replace(token, str(uuid.uuid4())) for key, text in annotations.items()}
+    await user.claim("copy", pool, {"annotations": copied, "finalizers": [user.claim_finalizer]})
+    await site.time_passes(30)
+    await user.release("copy")
+    assert await system.holdings() == [listed._replace(port=port)]
+
+    await user.annotate(CLAIM, "node", on_port(other_port)["annotations"])
+    await user.waiting("node", "AllocationFailed")
+    await user.release("node")
+    assert await system.holdings() == [listed]
 
 
 async def test_the_network_is_chosen_by_id_or_filter_and_faults_are_named(site, user, operator, system):

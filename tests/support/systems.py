@@ -82,6 +82,7 @@ class NeutronSystem(System):
     kind = "NeutronFloatingIPPool"
     FIND, CREATE, DELETE = "GET floatingips?description", "POST floatingips", "DELETE floatingips/one"
     ELSEWHERE = {}
+    HARMLESS_EDIT = {"maxIPs": 99}
 
     async def start(self, stack, directory):
         self.cloud = await stack.enter_async_context(OpenStack.running(directory))
@@ -119,6 +120,11 @@ class NeutronSystem(System):
     async def delete(self, held):
         await self.project.neutron.call("DELETE", f"/floatingips/{held.id}")
 
+    async def make_again(self, address, description):
+        """Only an administrator may name the address."""
+        fields = {"floating_network_id": self.network, "project_id": self.project.id, "description": description}
+        await self.cloud.neutron.call("POST", "/floatingips", {"floatingip": fields | {"floating_ip_address": address}})
+
     async def attach(self, held, port):
         await self.project.neutron.call("PUT", f"/floatingips/{held.id}", {"floatingip": {"port_id": port}})
 
@@ -152,6 +158,7 @@ class NeutronSystem(System):
 class NetBoxSystem(System):
     kind = "NetBoxPool"
     FIND, CREATE, DELETE = "GET ip-addresses?description", "POST ip-addresses", "DELETE ip-addresses/one"
+    HARMLESS_EDIT = {"dnsZone": "example.org"}
     ELSEWHERE = {"address": "10.30.0.200"}
     """For `make_by_hand`, to keep clear of the addresses that claims get."""
 
@@ -211,6 +218,9 @@ class NetBoxSystem(System):
         row = {"address": f"{address}/24", "description": description, **fields}
         return Held(address, description, (await self.netbox.admin.call("POST", "/ipam/ip-addresses/", row))["id"])
 
+    async def make_again(self, address, description):
+        await self.make_by_hand(description, address)
+
     async def delete(self, held):
         await self.netbox.admin.call("DELETE", f"/ipam/ip-addresses/{held.id}/")
 
@@ -224,6 +234,7 @@ class NetBoxSystem(System):
         await self.netbox.admin.call("PATCH", f"/ipam/ip-ranges/{blocking['id']}/", start)
 
     async def reset(self):
+        self._made = [path for path in self._made if "ip-addresses" not in path]
         await super().reset()
         while self._made:
             await self.netbox.admin.call("DELETE", self._made.pop())

@@ -114,7 +114,7 @@ def test_the_operators_own_netrc_is_not_sent(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("chunk", "timeout", "cause"), [(b"x", 0.2, "within 0.2 s"), (b"x" * 2**20, 30, "32 MiB")], ids=["slow", "large"]
+    ("chunk", "timeout", "cause"), [(b"x", 0.2, "within 0.2 s"), (b"x" * 2**20, 30, "8 MiB")], ids=["slow", "large"]
 )
 def test_an_endless_answer_is_cut_off(chunk, timeout, cause):
     def endless(handler):
@@ -126,6 +126,7 @@ def test_an_endless_answer_is_cut_off(chunk, timeout, cause):
         session(timeout).get(url)
 
 
+@pytest.mark.filterwarnings("ignore:Unverified HTTPS")
 def test_tls_trusts_the_secrets_text_and_never_a_file(tmp_path):
     identity = Credentials.kept_in(tmp_path)
     with server(reply(200), identity) as (url, _):

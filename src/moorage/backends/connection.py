@@ -94,6 +94,7 @@ class Connection:
 
         def work() -> None:
             try:
+                http.bytes_read = 0
                 if http not in self._backends:
                     self._backends[http] = self._new_backend(http)
                 outcome.set_result(question(self._backends[http]))

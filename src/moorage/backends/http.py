@@ -13,7 +13,7 @@ from requests.utils import get_environ_proxies
 from moorage.backends.endpoints import Endpoints
 from moorage.backends.errors import Misconfigured, TimedOut, Unavailable
 
-_LARGEST_ANSWER = 32 * 2**20
+_MOST_BYTES_IN_A_CALL = 8 * 2**20
 _REDIRECTS = (301, 302, 303, 307, 308)
 
 
@@ -51,6 +51,8 @@ class GuardedSession(requests.Session):
         self._endpoints = endpoints
         self._timeout = timeout
         self._closed = False
+        self.bytes_read = 0
+        """Set back for each call of a backend, so that pages cannot add up without end."""
         adapter = _Adapter(secret.get("cacert", "").strip())
         for scheme in ("http://", "https://"):
             self.mount(scheme, adapter)
@@ -83,7 +85,7 @@ class GuardedSession(requests.Session):
             with response:
                 if response.status_code in _REDIRECTS:
                     raise Misconfigured(f"{origin} answers with a redirect, which is not followed; name the final URL")
-                response._content = _read(response, origin, deadline)
+                response._content = self._read(response, origin, deadline)
                 response._content_consumed = True  # type: ignore[attr-defined]
         except (requests.Timeout, urllib3.exceptions.TimeoutError, TimeoutError):
             raise TimedOut(f"{origin} did not answer within {self._timeout:g} s") from None
@@ -93,16 +95,16 @@ class GuardedSession(requests.Session):
             raise Unavailable(f"no answer from {origin}: {_cause(error)}") from None
         return response
 
-
-def _read(response: requests.Response, origin: str, deadline: float) -> bytes:
-    body = bytearray()
-    while chunk := response.raw.read1(2**16, decode_content=True):
-        body += chunk
-        if time.monotonic() > deadline:
-            raise TimeoutError
-        if len(body) > _LARGEST_ANSWER:
-            raise Unavailable(f"{origin} sent an answer of more than {_LARGEST_ANSWER >> 20} MiB")
-    return bytes(body)
+    def _read(self, response: requests.Response, origin: str, deadline: float) -> bytes:
+        body = bytearray()
+        while chunk := response.raw.read1(2**16, decode_content=True):
+            body += chunk
+            self.bytes_read += len(chunk)
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            if self.bytes_read > _MOST_BYTES_IN_A_CALL:
+                raise Unavailable(f"{origin} answers with more than {_MOST_BYTES_IN_A_CALL >> 20} MiB")
+        return bytes(body)
 
 
 def _cause(error: BaseException) -> str:

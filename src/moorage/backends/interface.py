@@ -47,8 +47,15 @@ class Request:
     options: Mapping[str, str] = field(default_factory=dict)
     in_use: int = 0
     """How many addresses the pool's other claims hold."""
+    drained: Sequence[tuple[str, str]] = ()
+    """The first and last address of each range that is being drained. `is_taken` covers these too."""
     is_taken: Callable[[str], bool] = lambda _: False
     """Whether Moorage would turn this address down. A backend that can choose should pass those over."""
+
+    def accepts(self, allocation: Allocation) -> bool:
+        return (
+            allocation.usable and self.address in (None, allocation.address) and not self.is_taken(allocation.address)
+        )
 
 
 class Backend(ABC, Generic[S]):

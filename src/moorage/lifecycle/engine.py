@@ -113,6 +113,9 @@ class Engine:
 
     async def _patrol(self, pool: PoolKey) -> None:
         await patrol(self.context, pool)
+        # A Secret that was made anew has no label, so no watch tells of it.
+        if (present := self.context.view.pools.get(pool)) and present.access:
+            self.context.outside.secret_queue.add((pool.namespace, present.access.secret))
 
     async def _tend_secret(self, key: ObjectKey) -> None:
         await tend_secret(self.context, key)

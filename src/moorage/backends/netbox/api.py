@@ -10,7 +10,6 @@ from moorage.backends.errors import Misconfigured, Refused, Unavailable
 Row = dict[str, Any]
 
 _PAGE_SIZE = 1000
-_MOST_PAGES = 200
 
 
 class Invalid(Refused):
@@ -39,7 +38,7 @@ class Api:
     def rows(self, path: str, **query: str) -> Iterator[Row]:
         """Callers check what they filter by: NetBox ignores a filter that it does not know."""
         last_id = 0
-        for _ in range(_MOST_PAGES):
+        while True:
             # Paged by id, since an offset skips a row when another is deleted meanwhile.
             paging = {"limit": str(_PAGE_SIZE), "ordering": "id", "id__gt": str(last_id)}
             page = self.call("GET", path, None, **query, **paging)
@@ -47,7 +46,6 @@ class Api:
             if not page["next"]:
                 return
             last_id = page["results"][-1]["id"]
-        raise Unavailable(f"NetBox has more than {_MOST_PAGES} pages of {path}")
 
     def call(self, method: str, path: str, body: Row | None = None, **query: str) -> Any:
         response = self._http.request(method, f"{self._url}{path}/", params=query, json=body, headers=self._headers)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
-from moorage.addresses import Block, Span, format_address, parse_address, parse_cidr
+from moorage.addresses import Block, Span, SpanSet, format_address, parse_address, parse_cidr
 from moorage.backends import marks
 from moorage.backends.errors import Exhausted, Misconfigured, Refused, Unavailable
 from moorage.backends.interface import Allocation, Backend, Request
@@ -16,6 +16,7 @@ from moorage.backends.netbox.spec import NetBoxSpec
 _ADDRESSES = "ip-addresses"
 _FIELDS = "id,address,vrf,description,custom_fields"
 _MOST_RACES_LOST = 10
+_PAGES_OF_FREE_ADDRESSES = (20, 1000)
 
 
 class _Parent(NamedTuple):
@@ -49,9 +50,8 @@ class NetBox(Backend[NetBoxSpec]):
         return [self._checked_for_twins(row) for row in rows if self._token_of(row) == token]
 
     def list(self) -> Sequence[Allocation]:
-        parent = self._parent()
         marked = {} if self.spec.token_field else {"description__isw": marks.PREFIX}
-        rows = self._addresses(parent=_cidr(parent.subnet), vrf_id=str(parent.vrf_id or "null"), **marked)
+        rows = self._addresses_in(self._parent(), **marked)
         return [self._allocation(row) for row in rows if self._token_of(row) and self._contains(_address_of(row))]
 
     def create(self, request: Request) -> Allocation:
@@ -64,8 +64,8 @@ class NetBox(Backend[NetBoxSpec]):
                 row = self._api.call("POST", _ADDRESSES, self._new_row(parent, address, request))
             except Invalid as error:
                 # What is in the way may be an earlier attempt of ours that has just landed.
-                if landed := [each for each in self.find(request.token) if each.usable]:
-                    return landed[0]
+                if landed := next(filter(request.accepts, self.find(request.token)), None):
+                    return landed
                 if request.address or error.fields != {"address"}:
                     raise
             else:
@@ -78,7 +78,7 @@ class NetBox(Backend[NetBoxSpec]):
 
     def _available(self, parent: _Parent, request: Request) -> Iterator[int]:
         seen: set[int] = set()
-        for limit in (20, 1000):
+        for limit in _PAGES_OF_FREE_ADDRESSES:
             rows = self._api.call("GET", f"{parent.path}/available-ips", limit=str(limit))
             for address in (each for each in map(_address_of, rows) if each not in seen):
                 seen.add(address)
@@ -86,6 +86,13 @@ class NetBox(Backend[NetBoxSpec]):
                     yield address
             if len(rows) < limit:
                 return
+        # NetBox shows no more than that, and all of it is held back. What lies above is worked out here.
+        drained = SpanSet(Span(*map(parse_address, bounds)) for bounds in request.drained)
+        used = SpanSet.of_addresses(map(_address_of, self._addresses_in(parent)))
+        above = SpanSet([Span(max(seen), self._span.last)]) - SpanSet.of_addresses(seen) - drained - used
+        for address in (each for span in above for each in range(span.first, span.last + 1)):
+            if self._may_give(parent, address) and not request.is_taken(format_address(address)):
+                yield address
 
     def _requested(self, parent: _Parent, text: str) -> Iterator[int]:
         address = parse_address(text)
@@ -123,6 +130,9 @@ class NetBox(Backend[NetBoxSpec]):
     def _holders(self, address: int, vrf_id: int | None) -> Sequence[Row]:
         rows = self._addresses(address=format_address(address))
         return [row for row in rows if (_address_of(row), _vrf_of(row).get("id")) == (address, vrf_id)]
+
+    def _addresses_in(self, parent: _Parent, **query: str) -> Sequence[Row]:
+        return self._addresses(parent=_cidr(parent.subnet), vrf_id=str(parent.vrf_id or "null"), **query)
 
     def _addresses(self, **query: str) -> Sequence[Row]:
         return tuple(self._api.rows(_ADDRESSES, fields=_FIELDS, **query))

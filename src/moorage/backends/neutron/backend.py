@@ -66,8 +66,8 @@ class Neutron(Backend[NeutronSpec]):
             made = self._api.create(self._network, marks.describe(request.token), port, request.address)
         except Exhausted:
             # Neutron checks the quota first, so this can hide that an earlier attempt has just landed.
-            if landed := self.find(request.token):
-                return landed[0]
+            if landed := next(filter(request.accepts, self.find(request.token)), None):
+                return landed
             raise
         return self._allocation(made)
 
@@ -110,8 +110,14 @@ class Neutron(Backend[NeutronSpec]):
         for each in self._api.floating_ips(port_id=port):
             if (each.port, each.network) != (port, self._network):
                 continue
-            if marks.token_in(each.description) not in (None, request.token) or request.is_taken(each.address):
-                raise Refused(f"port {port} has {each.address}, which is another claim's")
+            token = marks.token_in(each.description)
+            if token == request.token and not request.accepts(self._allocation(each)):
+                self._api.update(each.id, each.revision, port_id=None)  # ours, but turned down: it must make way
+                return None
+            if token not in (None, request.token) or request.is_taken(each.address):
+                raise Refused(
+                    f"port {port} has {each.address}, which is another claim's; detach it if that claim is gone"
+                )
             if request.address not in (None, each.address):
                 raise Refused(f"the claim must get {request.address}, but port {port} has {each.address}")
             return each

@@ -7,21 +7,20 @@
 """
 
 import asyncio
-import contextlib
 from dataclasses import dataclass
 from typing import NoReturn
 
 from msgspec.structs import replace
 
-from moorage.addresses import Block, parse_address
+from moorage.addresses import Block, format_address, parse_address
 from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.reasons import ADDRESS_CONFLICT, ADDRESS_LOST
 from moorage.api.records import Access, AddressRecord, Outside, State
 from moorage.api.references import Assignment
-from moorage.backends import Allocation, BackendError, Refused, Request
+from moorage.backends import Allocation, BackendError, Refused, Request, Unavailable
 from moorage.backends.connection import Connection
-from moorage.kube import errors
+from moorage.kube import errors, events
 from moorage.lifecycle import recording
 from moorage.lifecycle.context import Context, confirm
 from moorage.lifecycle.outside import credentials, tokens
@@ -88,10 +87,18 @@ class Acquisition:
     async def _access(self, token: AddressRecord | None) -> Access:
         """The pool's, unless it was edited after an attempt that turns out to have succeeded."""
         assert self.pool.access is not None
-        if token and (former := token.outside.access) != self.pool.access:
-            with contextlib.suppress(BackendError):
-                if await (await credentials.connect(self.context, token.pool, former)).find(token.name):
-                    return former
+        if token is None or (former := token.outside.access) == self.pool.access:
+            return self.pool.access
+        doubt = f"an earlier attempt, with the Secret {former.secret}, may have left a resource with token {token.name}"
+        try:
+            if await (await credentials.connect(self.context, token.pool, former)).find(token.name):
+                return former
+        except Unavailable as error:
+            raise Refused(f"{doubt}. That is checked first: {error}") from None
+        except BackendError as error:
+            # Those credentials no longer work, which is most likely why the pool was edited.
+            claims = self.context.view.dialects[self.claim.KIND].claims
+            await events.warn(self.context.client, claims, self.claim, "LeftOutside", f"{doubt}: {error}")
         return self.pool.access
 
     async def _write_down(self, token: AddressRecord | None, access: Access) -> AddressRecord:
@@ -131,6 +138,7 @@ class Acquisition:
             address=str(self.wanted) if self.wanted else None,
             options=tokens.options_of(context, claim),
             in_use=len(holders - {claim.key}),
+            drained=[(format_address(first), format_address(last)) for first, last in self.pool.draining],
             is_taken=lambda address: asyncio.run_coroutine_threadsafe(is_taken(address), loop).result(RETRY_SECONDS),
         )
         context.outside.stir(claim.pool)
@@ -151,7 +159,7 @@ class Acquisition:
 
     async def _choose(self, token: AddressRecord, allocation: Allocation, surplus: bool) -> AddressRecord | None:
         context, claim = self.context, self.claim
-        block = Block(parse_address(allocation.address))
+        block = tokens.block_of(allocation)
         if not allocation.usable or self.wanted not in (None, block) or self._is_taken(block):
             return None
         assignment = self.shown or Assignment(claim.name, str(block), allocation.prefix, allocation.gateway)

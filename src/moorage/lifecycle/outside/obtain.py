@@ -49,7 +49,7 @@ async def apply_options(context: Context, claim: Claim, token: AddressRecord) ->
     try:
         with _pacing(context, claim):
             connection = await connect(context, token.pool, token.outside.access)
-            allocation = await tokens.look_up(connection, token.name, token.outside.resource, token.outside.lent)
+            allocation = await tokens.look_up_chosen(connection, token)
             if allocation is None:
                 raise Refused(f"{token.chosen_block} is not, or no longer, the pool's to change")
             if not options.items() <= allocation.options.items():
@@ -95,7 +95,9 @@ def _open_pool(context: Context, claim: Claim, wanted: Block | None) -> Pool:
     pool = context.view.pools.get(claim.pool)
     if pool is None:
         raise missing_pool(claim.pool)
-    if closed := context.gate.missing_cluster(claim) or context.gate.closed(pool):
+    gate = context.gate
+    # The pause again: the claim may have waited long for its turn.
+    if closed := gate.pause_on(claim) or gate.missing_cluster(claim) or gate.closed(pool):
         if context.arrivals:
             context.claim_queue.add_after(claim.key, _ARRIVAL_POLL_SECONDS)
         raise closed

@@ -2,15 +2,17 @@
 
 import contextlib
 import functools
+from dataclasses import dataclass
 
 import structlog
 
+from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Explanation
 from moorage.api.reasons import ADDRESS_LOST, OUTSIDE_MISCONFIGURED, OUTSIDE_UNREACHABLE
 from moorage.api.records import Access, AddressRecord, State, record_name
-from moorage.api.references import Assignment, PoolKey
-from moorage.backends import Allocation, BackendError, Refused, Unavailable
+from moorage.api.references import PoolKey
+from moorage.backends import Allocation, BackendError, Refused, Unavailable, marks
 from moorage.backends.connection import Connection
 from moorage.kube import events
 from moorage.kube.conditions import Condition
@@ -26,6 +28,20 @@ _EXAMPLES = 5
 log = structlog.get_logger()
 
 
+@dataclass(frozen=True)
+class _Search:
+    access: Access
+    connection: Connection
+    listed: list[Allocation]
+
+    def shows(self, token: AddressRecord) -> bool:
+        return (None if token.outside.lent else token.name, token.chosen_block) in self._holdings
+
+    @functools.cached_property
+    def _holdings(self) -> set[tuple[str | None, Block]]:
+        return {(each.token, tokens.block_of(each)) for each in self.listed}
+
+
 async def patrol(context: Context, key: PoolKey) -> None:
     view = context.view
     pool, known = view.pools.get(key), view.tokens_by_pool[key]
@@ -34,32 +50,34 @@ async def patrol(context: Context, key: PoolKey) -> None:
     context.outside.patrol_again(key)
     if key in context.arrivals or (pool and (pool.object.marked or context.gate.pool_pause(pool))):
         return
-    if pool and pool.access:
-        await _patrol_pool(context, pool, pool.access)
-    # Tokens that the pool no longer reaches: it was deleted, or points elsewhere now.
+    # Taken first: a resource is there before its record is Bound, so none of these can be too new for a list.
+    bound = [token for token in known if token.state is State.BOUND]
+    # Some tokens may be beyond the pool: it was deleted, or points elsewhere now.
     elsewhere: list[Access] = []
-    for token in view.tokens_by_pool[key]:
+    for token in known:
         if token.state is not State.MOVED_AWAY and token.outside.access not in (pool and pool.access, *elsewhere):
             elsewhere.append(token.outside.access)
+    searches = []
     for access in elsewhere:
         with contextlib.suppress(BackendError):
-            await _search(context, key, access)
+            searches.append(await _search(context, key, access))
+    if pool and pool.access:
+        await _observe(context, pool, bound, searches)
 
 
-async def _patrol_pool(context: Context, pool: Pool, access: Access) -> None:
+async def _observe(context: Context, pool: Pool, bound: list[AddressRecord], elsewhere: list[_Search]) -> None:
     outside = context.outside
     retry_in = functools.partial(outside.patrol_queue.add_after, pool.key)
     observation = None
     with contextlib.suppress(BackendError), outside.setbacks.pacing(pool.key, pool.key, retry_in):
         try:
-            observation = Observation(None, await _compare(context, pool, access))
+            observation = Observation(None, await _compare(context, pool, bound, elsewhere))
         except BackendError as error:
             observation = Observation(_trouble(pool, error))
             raise
     if observation:
         outside.observations[pool.key] = observation
         context.pool_queue.add(pool.key)
-    outside.secret_queue.add((pool.key.namespace, access.secret))
 
 
 def _trouble(pool: Pool, error: BackendError) -> Explanation:
@@ -69,23 +87,21 @@ def _trouble(pool: Pool, error: BackendError) -> Explanation:
     return Explanation(OUTSIDE_UNREACHABLE if isinstance(error, Unavailable) else OUTSIDE_MISCONFIGURED, message)
 
 
-async def _compare(context: Context, pool: Pool, access: Access) -> dict[str, Condition | None]:
-    # Taken first: a resource is there before its record is Bound, so none of these can be too new for the list.
-    bound = [token for token in context.view.tokens_by_pool[pool.key] if token.state is State.BOUND]
-    connection, listed = await _search(context, pool.key, access)
-    by_id = {each.id: each for each in listed}
+async def _compare(
+    context: Context, pool: Pool, bound: list[AddressRecord], elsewhere: list[_Search]
+) -> dict[str, Condition | None]:
+    assert pool.access is not None
+    here = await _search(context, pool.key, pool.access)
+    connection, listed = here.connection, here.listed
     missing = []
     for token in bound:
-        outside = token.outside
-        found = by_id.get(outside.resource or "")
-        if found and tokens.is_chosen(found, token.name, outside.resource, outside.lent):
+        own = next((each for each in (here, *elsewhere) if each.access == token.outside.access), None)
+        if here.shows(token):
             if context.view.in_scope(token.claim) and _is_unchanged(context, token):
-                await tokens.update(context, token, access=access)
-        elif outside.access == access and not outside.lent:
-            found = await tokens.look_up(connection, token.name, outside.resource, outside.lent)
-            if found is None and await context.view.records.live("", token.name) and _is_unchanged(context, token):
-                missing.append(token.spec.assignment.address)
-                await _report_missing(context, token)
+                await tokens.update(context, token, access=here.access)
+        elif own and await _is_missing(context, token, own):
+            missing.append(token.spec.assignment.address)
+            await _report_missing(context, token)
     if pool.object.terminating and pool.object.spare_mark:
         await _delete_spares(context, pool, connection, listed)
 
@@ -94,6 +110,14 @@ async def _compare(context: Context, pool: Pool, access: Access) -> dict[str, Co
         **_remark("AddressesMissing", missing, "are held by claims, but the outside system no longer has them"),
         **_remark("ForeignAddresses", foreign, "bear tokens unknown here. They may be another cluster's, and are left"),
     }
+
+
+async def _is_missing(context: Context, token: AddressRecord, search: _Search) -> bool:
+    """What is lent cannot be looked up by itself, and need not be in the pool's list."""
+    if token.outside.lent or search.shows(token) or await tokens.look_up_chosen(search.connection, token):
+        return False
+    await context.view.records.live("", token.name)
+    return _is_unchanged(context, token)
 
 
 def _is_unchanged(context: Context, token: AddressRecord) -> bool:
@@ -111,12 +135,12 @@ async def _report_missing(context: Context, token: AddressRecord) -> None:
     if (claim := context.view.holder_of(token)) and context.outside.is_news(token.name):
         message = (
             f"{token.chosen_block} was deleted from the outside system of {token.pool}, or lost its token there, "
-            "so others may be given it. The claim keeps it; reserve it there again, or replace the machine"
+            f"so others may be given it. The claim keeps it; make it again, described as {marks.describe(token.name)}"
         )
         await events.warn(context.client, context.view.dialects[claim.KIND].claims, claim, ADDRESS_LOST, message)
 
 
-async def _search(context: Context, key: PoolKey, access: Access) -> tuple[Connection, list[Allocation]]:
+async def _search(context: Context, key: PoolKey, access: Access) -> _Search:
     connection = await connect(context, key, access)
     try:
         listed = await connection.list()
@@ -127,27 +151,30 @@ async def _search(context: Context, key: PoolKey, access: Access) -> tuple[Conne
                 await _delete_surplus(context, connection, await connection.find(token.name))
         raise
     await _delete_surplus(context, connection, listed)
-    return connection, listed
+    return _Search(access, connection, listed)
 
 
 async def _delete_surplus(context: Context, connection: Connection, listed: list[Allocation]) -> None:
-    records = context.view.records
+    records, ids = context.view.records, {each.id for each in listed}
     for allocation in listed:
         token = records.get("", allocation.token or "")
         if token and token.is_pending and not context.claim_queue.busy(token.claim):
             context.claim_queue.add(token.claim)
-        if token and _is_surplus(context, token, allocation):
+        if token and _is_surplus(context, token, allocation, ids):
             live = await records.live("", token.name)
-            if live and _is_surplus(context, live, allocation):
+            if live and _is_surplus(context, live, allocation, ids):
                 await connection.release(allocation)
                 log.info("surplus address deleted", address=allocation.address, claim=str(token.claim))
 
 
-def _is_surplus(context: Context, token: AddressRecord, allocation: Allocation) -> bool:
+def _is_surplus(context: Context, token: AddressRecord, allocation: Allocation, ids: set[str]) -> bool:
     if not (token.is_token and context.view.in_scope(token.claim)) or is_paused(context, token):
         return False
-    another_chosen = token.outside.resource not in (None, allocation.id) and token.state is not State.MOVED_AWAY
-    return another_chosen or token.state is State.RELEASED
+    if token.state is State.RELEASED:
+        return True
+    chosen = token.outside.resource
+    stands_in_for_it = tokens.block_of(allocation) == token.chosen_block and chosen not in ids
+    return chosen not in (None, allocation.id) and not stands_in_for_it and token.state is not State.MOVED_AWAY
 
 
 async def _delete_spares(context: Context, pool: Pool, connection: Connection, listed: list[Allocation]) -> None:
@@ -157,9 +184,7 @@ async def _delete_spares(context: Context, pool: Pool, connection: Connection, l
         return
     deleted = set()
     for spare in (each for each in listed if each.spare):
-        block = Assignment("", spare.address, 0).block(pool.key)
-        assert block is not None
-        record = await view.records.live("", record_name(pool.network, block))
+        record = await view.records.live("", record_name(pool.network, tokens.block_of(spare)))
         if spare.options or (record and record.state is not State.RESTING):
             message = f"{spare.address}, which {pool.key} retained, may be in use and is left; delete it by hand"
             await events.warn(context.client, pool.kind.resource, pool.object, "LeftOutside", message)

@@ -70,8 +70,7 @@ async def _rebuild(context: Context, claim: Claim, note: TokenNote, may_ask: boo
             message = f"the claim is being moved or restored, and gets {claim.block} back once that is over"
             raise Waiting(POOL_NOT_READY, message, failure=False, brief=True)
         connection = await connect(context, claim.pool, pool.access)
-        found = await tokens.look_up(connection, note.token, note.resource, note.lent)
-        if found is None or Assignment("", found.address, 0).block(claim.pool) != claim.block:
+        if await tokens.look_up(connection, note.token, claim.block, note.lent) is None:
             return None
 
     spec = tokens.spec_from_note(claim, note, pool.network, pool.access, assignment, State.BOUND)

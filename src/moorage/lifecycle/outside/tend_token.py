@@ -1,6 +1,5 @@
 """Takes a token's record from its claim's departure, through the release outside, to its own end."""
 
-import contextlib
 import functools
 
 import structlog
@@ -10,8 +9,9 @@ from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.reasons import RELEASE_BLOCKED
 from moorage.api.records import RECORDS, AddressRecord, State
-from moorage.backends import BackendError, Refused
-from moorage.kube import events
+from moorage.backends import Allocation, BackendError, Refused, Unavailable
+from moorage.backends.connection import Connection
+from moorage.kube import errors, events
 from moorage.kube.timing import seconds_until, timestamp
 from moorage.lifecycle import recording
 from moorage.lifecycle.context import Context, confirm
@@ -70,12 +70,22 @@ async def _release_or_explain(context: Context, token: AddressRecord) -> None:
         with context.outside.setbacks.pacing(token.pool, token.name, retry_in):
             await _release(context, token)
     except BackendError as error:
-        current = context.view.records.get("", token.name)
-        if current and current.state is State.RELEASING and current.outside.failure != str(error):
-            await tokens.update(context, current, failure=str(error))
-            if context.view.holder_of(token) is None:
-                message = f"what {token.claim} had from {token.pool} cannot be released: {error}"
-                await events.warn(context.client, RECORDS, current, RELEASE_BLOCKED, message)
+        await _record_failure(context, token, str(error))
+    except errors.Refused as error:
+        await _record_failure(context, token, str(error))
+        raise
+
+
+async def _record_failure(context: Context, token: AddressRecord, failure: str) -> None:
+    current = context.view.records.get("", token.name)
+    if current and current.state is State.RELEASING and current.outside.failure != failure:
+        await tokens.update(context, current, failure=failure)
+        if context.view.holder_of(token) is None:
+            message = (
+                f"what {token.claim} had from {token.pool} cannot be released: {failure}. "
+                f"To give up, and let the Secret go, run: kubectl delete addressrecord {token.name}"
+            )
+            await events.warn(context.client, RECORDS, current, RELEASE_BLOCKED, message)
 
 
 async def _release(context: Context, token: AddressRecord) -> None:
@@ -84,7 +94,7 @@ async def _release(context: Context, token: AddressRecord) -> None:
     retains = await _ready_to_retain(context, token)
     connection = await connect(context, token.pool, outside.access)
     bearers = await connection.find(token.name)
-    lent = await tokens.look_up(connection, token.name, outside.resource, True) if _was_changed(token) else None
+    lent = await _lent_and_changed(context, connection, token)
 
     if bearers or lent:
         # Read after them, and each write below is conditional on them, so none can hit a later holder.
@@ -93,10 +103,10 @@ async def _release(context: Context, token: AddressRecord) -> None:
             return
         await confirm(context.view.records, token)
     if lent:
-        await connection.keep(lent, outside.options)
+        await connection.keep(lent, _to_undo(token, lent))
     for bearer in bearers:
-        if retains and bearer.id == outside.resource:
-            await connection.keep(bearer, outside.options)
+        if retains and tokens.block_of(bearer) == token.chosen_block:
+            await connection.keep(bearer, _to_undo(token, bearer))
         else:
             await connection.release(bearer)
     if bearers and (left := await connection.find(token.name)):
@@ -108,8 +118,22 @@ async def _release(context: Context, token: AddressRecord) -> None:
     log.info("token released", token=token.name, claim=str(token.claim), pool=str(token.pool))
 
 
-def _was_changed(token: AddressRecord) -> bool:
-    return token.outside.lent and bool(token.outside.options)
+async def _lent_and_changed(context: Context, connection: Connection, token: AddressRecord) -> Allocation | None:
+    """It bears no token, so only the record of its address shows that it is still this claim's."""
+    if not (token.outside.lent and token.outside.options):
+        return None
+    lent = await tokens.look_up_chosen(connection, token)
+    for record in context.view.records_by_claim[token.claim]:
+        if (record.block, record.claim_uid) == (token.chosen_block, token.claim_uid):
+            await confirm(context.view.records, record)
+            return lent
+    return None
+
+
+def _to_undo(token: AddressRecord, allocation: Allocation) -> dict[str, str]:
+    """What the claim asked for last may have been refused, and then what it asked for before is in effect."""
+    applied = token.outside.applied
+    return applied if applied and applied.items() <= allocation.options.items() else token.outside.options
 
 
 async def _is_still_wanted(context: Context, token: AddressRecord, claim: Claim | None) -> bool:
@@ -129,10 +153,13 @@ async def _follow_pool(context: Context, token: AddressRecord) -> AddressRecord:
     """An edited pool, with a new Secret or policy, has its say if it can see the resource."""
     pool, outside = context.view.pools.get(token.pool), token.outside
     if pool and pool.access and pool.access != outside.access and outside.resource:
-        with contextlib.suppress(BackendError):
-            connection = await connect(context, token.pool, pool.access)
-            if await tokens.look_up(connection, token.name, outside.resource, outside.lent):
+        try:
+            if await tokens.look_up_chosen(await connect(context, token.pool, pool.access), token):
                 return await tokens.update(context, token, access=pool.access)
+        except BackendError as error:
+            # Silence is no answer: the edit may be the one that says to keep this address.
+            if isinstance(error, Unavailable) and pool.access.secret == outside.access.secret:
+                raise
     return token
 
 

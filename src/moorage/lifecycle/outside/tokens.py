@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from moorage.addresses import Block, parse_address
 from moorage.api import keys
 from moorage.api.claims import Claim, TokenNote
 from moorage.api.records import Access, AddressRecord, Holder, Outside, RecordSpec, State, token_manifest
@@ -56,11 +57,15 @@ async def pass_on(context: Context, token: AddressRecord, claim: Claim, state: S
     return await recording.rewrite(context, token, spec)
 
 
-async def look_up(connection: Connection, token: str, resource: str | None, lent: bool) -> Allocation | None:
-    """The one resource that was chosen for a token."""
+def block_of(allocation: Allocation) -> Block:
+    return Block(parse_address(allocation.address))
+
+
+async def look_up(connection: Connection, token: str, block: Block | None, lent: bool) -> Allocation | None:
+    """What a claim holds. It is known by its address: ids change when data is exported and imported."""
     found = await (connection.list() if lent else connection.find(token))
-    return next((each for each in found if is_chosen(each, token, resource, lent)), None)
+    return next((each for each in found if (each.token, block_of(each)) == (None if lent else token, block)), None)
 
 
-def is_chosen(allocation: Allocation, token: str, resource: str | None, lent: bool) -> bool:
-    return allocation.id == resource and allocation.token == (None if lent else token)
+async def look_up_chosen(connection: Connection, token: AddressRecord) -> Allocation | None:
+    return await look_up(connection, token.name, token.chosen_block, token.outside.lent)
