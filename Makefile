@@ -5,7 +5,7 @@ READY := $(VENV)/.ready
 # Each worker runs control planes of its own.
 WORKERS ?= 2
 
-.PHONY: install demo test test-netbox sweep soak test-install lint format constraints
+.PHONY: install demo test test-slow test-netbox sweep soak test-install lint format constraints
 
 demo: $(READY)
 	$(BIN)/moorage demo $(SCENARIOS)
@@ -14,7 +14,11 @@ install: $(READY)
 
 test: $(READY)
 	$(BIN)/moorage sandbox --prepare --with neutron
-	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m 'not netbox' $(TESTS)
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m 'not netbox and not slow' $(TESTS)
+
+test-slow: $(READY)
+	$(BIN)/moorage sandbox --prepare --with neutron
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m 'slow and not netbox' $(TESTS)
 
 test-netbox: $(READY)
 	$(BIN)/moorage sandbox --prepare --with neutron,netbox

@@ -20,6 +20,7 @@ from moorage.cli.main import app
 from moorage.kube.client import Client
 from moorage.kube.login import Login
 from moorage.sandbox.binaries import find_binaries
+from moorage.sandbox.outside import SYSTEMS
 from moorage.sandbox.processes import Process, free_port, operator_process
 from moorage.sandbox.waiting import until
 from tests.support.site import control_plane
@@ -219,11 +220,13 @@ async def test_a_sandbox_with_outside_systems_serves_them_and_keeps_their_data(s
             await sandbox.stop()
 
 
-@pytest.mark.parametrize("with_netbox", [False, pytest.param(True, marks=pytest.mark.netbox)])
-async def test_every_demo_scenario_passes_and_cleans_up(scratch, with_netbox):
+@pytest.mark.parametrize(
+    "system", [None, pytest.param("neutron", marks=pytest.mark.slow), pytest.param("netbox", marks=pytest.mark.netbox)]
+)
+async def test_every_demo_scenario_passes_and_cleans_up(scratch, system):
     names = [line.split()[0] for line in CliRunner().invoke(app, ["demo", "--list"]).stdout.splitlines()]
     assert names == list(demo.SCENARIOS)
-    names = [name for name in names if (name == "netbox") == with_netbox]
+    names = [system] if system else [name for name in names if name not in SYSTEMS]
     result = await moorage("demo", *names, TMPDIR=str(scratch))
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout.count("ok an audit of") >= len(names)

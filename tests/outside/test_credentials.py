@@ -8,6 +8,8 @@ from tests.support.proxy import Hangup
 from tests.support.systems import on_each_system
 from tests.support.tester import CLAIM, KEY
 
+pytestmark = pytest.mark.slow
+
 
 @on_each_system
 async def test_wrong_credentials_are_explained_never_quoted_and_replaced_by_editing(
@@ -116,6 +118,8 @@ async def test_an_application_credential_works_through_the_catalog(site, user, o
     made = await project.keystone.call("POST", f"/users/{project.user_id}/application_credentials", body)
     auth = {f"application_credential_{part}": made["application_credential"][part] for part in ("id", "secret")}
     texts = {"clouds.yaml": project.clouds_yaml(auth, auth_type="v3applicationcredential")}
+    astray = await user.pool("astray", texts=texts, identityRef=system.spec()["identityRef"] | {"region": "Nowhere"})
+    assert "no network endpoint for this region" in await user.complaint(astray, "Misconfigured")
     assert [await user.bind("node", await user.pool(texts=texts))] == await system.addresses()
     await user.release("node")
 

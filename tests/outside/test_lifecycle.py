@@ -48,6 +48,7 @@ async def test_a_claim_gets_one_resource_and_gives_it_back(site, user, operator,
 
 
 @on_each_system
+@pytest.mark.slow
 async def test_a_full_pool_quotes_the_cause_and_serves_the_oldest_first(site, user, operator, system):
     await system.leave_room_for(1)
     pool = await user.pool()
@@ -149,6 +150,7 @@ async def test_a_release_that_is_forbidden_is_explained_and_can_be_abandoned(sit
     assert await system.addresses() == [other]
 
 
+@pytest.mark.slow
 async def test_a_blocked_release_finishes_by_itself_once_it_can(site, user, operator, system):
     await user.bind("node", await user.pool())
     await user.force_delete("Secret", SECRET)
@@ -159,6 +161,7 @@ async def test_a_blocked_release_finishes_by_itself_once_it_can(site, user, oper
     assert await user.get(CLAIM, "node") is None
 
 
+@pytest.mark.slow
 async def test_a_pause_stops_every_write_outside(site, user, operator, system):
     pool = await user.pool()
     await user.bind("node", pool)
@@ -176,6 +179,7 @@ async def test_a_pause_stops_every_write_outside(site, user, operator, system):
     assert [await user.bound("new")] == await system.addresses()
 
 
+@pytest.mark.slow
 async def test_a_claim_that_vanishes_unseen_keeps_its_resource(site, user, operator, system):
     address = await user.bind("node", await user.pool())
     await operator.crash()
@@ -188,6 +192,7 @@ async def test_a_claim_that_vanishes_unseen_keeps_its_resource(site, user, opera
 
 
 @on_each_system
+@pytest.mark.slow
 async def test_a_resource_deleted_by_hand_is_reported_and_not_given_again(site, user, operator, system):
     site.tolerate("lost outside")
     pool = await user.pool()
@@ -209,6 +214,7 @@ async def test_a_resource_deleted_by_hand_is_reported_and_not_given_again(site, 
     await user.release("node")
 
 
+@pytest.mark.slow
 async def test_a_release_that_the_api_server_blocks_is_explained_too(site, user, operator, system):
     async def forbid(_request):
         return failure(403)
@@ -222,6 +228,7 @@ async def test_a_release_that_the_api_server_blocks_is_explained_too(site, user,
     await user.gone(CLAIM, "node")
 
 
+@pytest.mark.slow
 async def test_a_token_copied_to_another_claim_neither_gives_nor_releases_anything(site, user, operator, system):
     pool = await user.pool()
     address = await user.bind("victim", pool)
@@ -234,6 +241,7 @@ async def test_a_token_copied_to_another_claim_neither_gives_nor_releases_anythi
     assert await system.addresses() == [address]
 
 
+@pytest.mark.slow
 async def test_stripped_annotations_and_a_deleted_ipaddress_are_put_back(site, user, operator, system):
     address = await user.bind("node", await user.pool())
     before = (await user.get(CLAIM, "node"))["metadata"]["annotations"][KEY + "token"]
@@ -245,6 +253,7 @@ async def test_stripped_annotations_and_a_deleted_ipaddress_are_put_back(site, u
     assert system.writes == [system.CREATE]
 
 
+@pytest.mark.slow
 class TestASlowSystem:
     @pytest.fixture
     def families(self):

@@ -11,6 +11,7 @@ from tests.support.tester import ADDRESS, CLAIM, KEY, requesting
 MACHINE_FINALIZER = "openstackmachine.infrastructure.cluster.x-k8s.io/ip-claim"
 
 
+@pytest.mark.slow
 async def test_it_serves_an_openstack_machine(site, user, operator, system):
     """The machine provider attaches the floating IP itself, and protects the claim until its ports are gone."""
     address = await user.bind("node", await user.pool(floatingIPNetwork=None), {"finalizers": [MACHINE_FINALIZER]})
@@ -79,6 +80,7 @@ async def test_floating_ips_made_by_hand_are_used_and_never_deleted(site, user, 
     assert await system.holdings() == before
 
 
+@pytest.mark.slow
 async def test_two_operators_never_lend_one_floating_ip_twice(site, user, system):
     listed = [(await system.make_by_hand()).address for _ in range(3)]
     for name in "ab":
@@ -91,6 +93,7 @@ async def test_two_operators_never_lend_one_floating_ip_twice(site, user, system
     assert sorted(await asyncio.gather(*(user.bind(name, pool, labels) for name, labels in claims))) == sorted(listed)
 
 
+@pytest.mark.slow
 async def test_a_port_is_attached_when_named_later_but_nothing_is_taken_from_another(site, user, operator, system):
     first, second = await system.port(), await system.port("elsewhere")
     pool = await user.pool()
@@ -107,6 +110,7 @@ async def test_a_port_is_attached_when_named_later_but_nothing_is_taken_from_ano
     assert await user.address_of("node") == address
 
 
+@pytest.mark.slow
 async def test_an_attachment_that_lands_after_the_release_is_refused(site, user, operator, system):
     listed, late = await system.make_by_hand(), []
 
@@ -122,6 +126,7 @@ async def test_an_attachment_that_lands_after_the_release_is_refused(site, user,
     assert await system.holdings() == [listed]
 
 
+@pytest.mark.slow
 async def test_max_ips_stops_creating_but_not_lending(site, user, operator, system):
     pool = await user.pool(maxIPs=2)
     await site.rest()
@@ -138,6 +143,7 @@ async def test_max_ips_stops_creating_but_not_lending(site, user, operator, syst
     await user.bound("node-3")
 
 
+@pytest.mark.slow
 async def test_retain_keeps_floating_ips_for_this_pool_and_deletes_them_with_it(site, user, operator, system):
     pool, port = await user.pool(), await system.port()
     address = await user.bind("node", pool, on_port(port))
@@ -157,6 +163,7 @@ async def test_retain_keeps_floating_ips_for_this_pool_and_deletes_them_with_it(
     assert await system.holdings() == []
 
 
+@pytest.mark.slow
 async def test_a_pool_that_cannot_delete_what_it_retains_says_so_and_can_be_abandoned(site, user, operator, system):
     async def refuse(_request):
         return failure(503)
@@ -172,6 +179,7 @@ async def test_a_pool_that_cannot_delete_what_it_retains_says_so_and_can_be_aban
     assert await system.addresses() == [address]
 
 
+@pytest.mark.slow
 async def test_listing_a_created_floating_ip_saves_it_from_deletion(site, user, operator, system):
     async def hang_up(_request):
         raise Hangup
@@ -189,6 +197,7 @@ async def test_listing_a_created_floating_ip_saves_it_from_deletion(site, user, 
     assert [(each.address, each.description) for each in await system.holdings()] == [(address, "")]
 
 
+@pytest.mark.slow
 async def test_an_address_that_another_pool_holds_is_turned_down(site, user, operator, system):
     """Neutron chooses at random, so all that it has is put out of bounds."""
     pool = await user.pool(metadata={"annotations": {KEY + "draining": "203.0.113.0/24"}})
@@ -202,6 +211,7 @@ async def test_an_address_that_another_pool_holds_is_turned_down(site, user, ope
     assert [(each.address, each.port) for each in await system.holdings()] == [(address, port)]
 
 
+@pytest.mark.slow
 async def test_a_lent_floating_ip_is_detached_only_for_its_own_claim(site, user, operator, system):
     listed, port, other_port = await system.make_by_hand(), await system.port(), await system.port("elsewhere")
     pool = await user.pool(preAllocatedFloatingIPs=[listed.address])
@@ -220,6 +230,7 @@ async def test_a_lent_floating_ip_is_detached_only_for_its_own_claim(site, user,
     assert await system.holdings() == [listed]
 
 
+@pytest.mark.slow
 async def test_the_network_is_chosen_by_id_or_filter_and_faults_are_named(site, user, operator, system):
     assert await user.bind("node", await user.pool("by-id", floatingIPNetwork={"id": system.network}))
     for name, wrong in {"name": "no such&name=public", "tags": ["absent"], "projectID": "nobody"}.items():

@@ -53,8 +53,10 @@ async def outside_faults(system, sites):
                 accounted.add(expected)
         for record in site.history.now(RECORD):
             spec = record["spec"]
-            if "outside" in spec and spec["state"] in ("MovedAway", "Orphaned", "Stranded"):
-                accounted.add((spec["assignment"]["address"], record["metadata"]["name"]))
+            if spec["state"] in ("MovedAway", "Orphaned", "Stranded"):
+                accounted |= {
+                    (each.address, each.token) for each in holdings if each.address == spec["assignment"]["address"]
+                }
     ours = {each["metadata"]["uid"] for site in sites for _, each in site.history.states_of("IPAddressClaim")}
     leaks = [each for each in holdings if each.token in ours and (each.address, each.token) not in accounted]
     return faults + [f"leak outside: {each}" for each in leaks]

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import tempfile
+import uuid
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import parse_qsl
@@ -47,6 +48,9 @@ class Held(NamedTuple):
 
 
 class System:
+    bystander = None
+    """A resource with another cluster's token. It is kept from one run of the sweep to the next, to save time."""
+
     @property
     def writes(self):
         return [
@@ -67,8 +71,17 @@ class System:
         for proxy in self.proxies:
             proxy.interceptors.clear()
             proxy.requests.clear()
-        for each in await self.holdings():
+        holdings = await self.holdings()
+        self.bystander = self.bystander if self.bystander in holdings else None
+        for each in set(holdings) - {self.bystander}:
             await self.delete(each)
+
+    async def set_bystander(self, wanted):
+        if wanted and not self.bystander:
+            self.bystander = await self.make_by_hand(f"moorage:{uuid.uuid4()}")
+        elif self.bystander and not wanted:
+            await self.delete(self.bystander)
+            self.bystander = None
 
     @staticmethod
     async def _proxy(stack, server):
@@ -248,13 +261,15 @@ class Systems:
         self._running = {}
 
     @contextlib.asynccontextmanager
-    async def use(self, name):
+    async def use(self, name, with_bystander=False):
         kind = {"neutron": NeutronSystem, "netbox": NetBoxSystem}.get(name)
         if kind and name not in self._running:
             directory = Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="moorage-"))) / name
             await (system := kind()).start(self._stack, directory)
             self._running[name] = system
         try:
+            if kind:
+                await self._running[name].set_bystander(with_bystander)
             yield self._running.get(name)
         finally:
             if kind:

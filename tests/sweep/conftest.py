@@ -16,7 +16,7 @@ def execute(first_plane, second_plane, clock, dialect, families, systems):
 
     async def execute_one(scenario, fault=None, point=None):
         planes = both if SCENARIOS[scenario].two_clusters else both[:1]
-        async with systems.use(dialect) as system:
+        async with systems.use(dialect, with_bystander=True) as system:
             return await Run(SCENARIOS[scenario], fault, point).execute(planes, clock, dialect, system)
 
     return execute_one

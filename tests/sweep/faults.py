@@ -138,8 +138,5 @@ FAULTS = {
 WRITES_ONLY = {"crash-after", "lands-after-the-retry", "lands-after-the-release", "error-after-success"}
 """A read changes nothing, so at a read these are the same as crash-before, reply-lost and server-error."""
 
-OUTSIDE_ONLY = {"error-after-success"}
-"""From the API server, the operator takes this exactly as it takes a lost reply."""
-
 BLINDING = {"crash-before", "crash-after", "missed-events"}
 """After these the operator may not know how a claim went, and must hold its address."""

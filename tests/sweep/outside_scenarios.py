@@ -7,17 +7,27 @@ from tests.support.moving import populate
 from tests.support.outside import SECRET, on_port
 from tests.support.tester import requesting
 from tests.sweep import scenarios
+from tests.sweep.faults import FAULTS
 from tests.sweep.run import OUTSIDE
+
+AT_AN_OUTSIDE_READ = {"crash-before", "reply-lost", "server-error", "frozen-until-reuse"}
+AT_ANY_WRITE = {"crash-after", "lands-after-the-retry", "lands-after-the-release", "name-reused", "frozen-until-reuse"}
+AT_AN_OUTSIDE_WRITE = AT_AN_OUTSIDE_READ | AT_ANY_WRITE | {"error-after-success", "claim-deleted"}
 
 
 class OnNeutron(scenarios.Scenario):
+    """These runs cost several times what others do, so faults that much resemble another are left out."""
+
     dialects = ("neutron",)
+    faults_left_out = tuple(FAULTS.keys() - AT_AN_OUTSIDE_WRITE)
     sweeps_the_api_server = True
 
-    def sweeps(self, point, dialect):
-        """Every outside request. The writes to the API server are the same for each backend, so one will do."""
-        decisive = not point.startswith(("GET", "LIST", "POST events")) and "pool/status" not in point
-        return point.endswith(OUTSIDE) or (decisive and dialect == "neutron" and self.sweeps_the_api_server)
+    def sweeps(self, point, dialect, fault):
+        is_write = not point.startswith(("GET", "LIST", "POST events", "POST v3/auth")) and "pool/status" not in point
+        if point.endswith(OUTSIDE):
+            return is_write or fault in AT_AN_OUTSIDE_READ
+        # The API server is asked the same for every backend, so one will do.
+        return is_write and dialect == "neutron" and self.sweeps_the_api_server and fault in AT_ANY_WRITE
 
 
 class OnBoth(OnNeutron):

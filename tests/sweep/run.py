@@ -3,7 +3,6 @@
 import collections
 import contextlib
 import re
-import uuid
 
 from moorage.kube import errors
 from tests.support.site import Site
@@ -41,7 +40,6 @@ class Run:
             self.user = self.site.user
             if system:
                 self.sites[0].peers = self.sites[-1].peers = self.sites
-                self._foreign = await system.make_by_hand(f"moorage:{uuid.uuid4()}")
                 for proxy in system.proxies:
                     proxy.interceptors.append(self._intercept)
             await self.scenario.prepare(self)
@@ -161,5 +159,5 @@ class Run:
             unreleased = [each for each in snapshot.tokens if each.state not in (*may_be_held, "Released")]
             assert not unreleased, f"leak: {unreleased}"
         if self.system:
-            assert self._foreign in await self.system.holdings(), "another cluster's resource was touched"
+            assert self.system.bystander in await self.system.holdings(), "another cluster's resource was touched"
             await scenario.verify_outside_at_the_end(self)

@@ -18,10 +18,11 @@ class Scenario:
     """Whether an address is left without a claim that nobody saw go, fault or no fault."""
     forces_out = False
     """Whether a claim goes without a release, so that an operator that misses it must hold the address."""
-    faults_left_out = ()
+    faults_left_out = ("error-after-success",)
+    """From the API server, the operator takes that one exactly as it takes a lost reply."""
     dialects = ("in-cluster", "metal3")
 
-    def sweeps(self, point, dialect):
+    def sweeps(self, point, dialect, fault):
         return True
 
     async def prepare(self, run):
@@ -179,7 +180,7 @@ class SweepWhileLagging(Scenario):
 
 
 class ChangeNetwork(Scenario):
-    faults_left_out = ("frozen", "frozen-until-reuse")
+    faults_left_out = (*Scenario.faults_left_out, "frozen", "frozen-until-reuse")
     """Changing a pool's network assumes one active operator."""
 
     async def prepare(self, run):

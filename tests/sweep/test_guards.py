@@ -108,6 +108,7 @@ GUARDS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", GUARDS)
 async def test_the_sweep_misses_this_guard(execute, points_of, monkeypatch, name):
     guard = GUARDS[name]

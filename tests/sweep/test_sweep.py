@@ -6,13 +6,13 @@ import shlex
 
 import pytest
 
-from tests.sweep.faults import FAULTS, OUTSIDE_ONLY, WRITES_ONLY
-from tests.sweep.run import OUTSIDE
+from tests.sweep.faults import FAULTS, WRITES_ONLY
 from tests.sweep.scenario_list import SCENARIOS
 
 FULL = os.environ.get("SWEEP") == "full"
 POINT = os.environ.get("SWEEP_POINT")
-SAMPLED_ONE_IN = 23
+SAMPLED_ONE_IN = 29
+MARKS = {"neutron": pytest.mark.slow, "netbox": pytest.mark.netbox}
 
 
 def cases():
@@ -21,10 +21,10 @@ def cases():
         for name, scenario in SCENARIOS.items()
         for dialect in scenario.dialects
         for fault in FAULTS
-        if fault not in scenario.faults_left_out and (fault not in OUTSIDE_ONLY or name.startswith("outside"))
+        if fault not in scenario.faults_left_out
     ]
     for case in every if FULL else every[::SAMPLED_ONE_IN]:
-        yield pytest.param(*case, id=".".join([*case, ""]), marks=[pytest.mark.netbox] * (case[0] == "netbox"))
+        yield pytest.param(*case, id=".".join([*case, ""]), marks=MARKS.get(case[0], ()))
 
 
 @pytest.mark.timeout(900)
@@ -34,9 +34,7 @@ async def test_the_promises_hold(execute, points_of, record_property, dialect, s
     assert points
     if fault in WRITES_ONLY:
         points = [point for point in points if not point.startswith(("GET", "LIST"))]
-    points = [point for point in points if SCENARIOS[scenario].sweeps(point, dialect)]
-    if fault in OUTSIDE_ONLY:
-        points = [point for point in points if point.endswith(OUTSIDE)]
+    points = [point for point in points if SCENARIOS[scenario].sweeps(point, dialect, fault)]
     if not FULL:
         # Pool status is written in batches, so those requests differ from run to run.
         steady = sorted(point for point in points if "pools" not in point)

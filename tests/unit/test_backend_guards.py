@@ -211,6 +211,20 @@ async def test_what_a_careless_backend_returns_for_another_token_is_dropped():
         await connection.create(Request("ours", "node"))
 
 
+async def test_a_backend_that_keeps_failing_is_made_anew():
+    instances = []
+
+    def fail_while_the_first(backend, _token):
+        instances.append(backend)
+        if backend is instances[0]:
+            raise Unavailable("what it remembers is wrong")
+        return []
+
+    connection = connection_to(fail_while_the_first)
+    outcomes = await asyncio.gather(*(connection.find("token") for _ in range(4)), return_exceptions=True)
+    assert [isinstance(each, Unavailable) for each in outcomes] == [True, True, True, False]
+
+
 async def test_a_call_that_hangs_is_given_up_and_sends_nothing_more():
     woken, outcomes = threading.Event(), []
 

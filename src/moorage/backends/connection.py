@@ -14,7 +14,7 @@ import structlog
 
 from moorage.addresses import parse_address, subnet_of
 from moorage.backends.endpoints import Endpoints
-from moorage.backends.errors import BackendError, TimedOut, Unavailable
+from moorage.backends.errors import BackendError, Misconfigured, TimedOut, Unavailable
 from moorage.backends.http import GuardedSession
 from moorage.backends.interface import Allocation, Backend, Request, Spec
 
@@ -23,6 +23,8 @@ T = TypeVar("T")
 _REQUESTS_IN_A_CALL = 5
 """Each request has the timeout. A whole call, which may log in first, gets so many times as long."""
 _MOST_ABANDONED_CALLS = 8
+_FAILURES_BEFORE_STARTING_ANEW = 3
+"""What a backend remembers, such as an endpoint from a catalog, may be the cause."""
 _LONGEST_MESSAGE = 500
 
 log = structlog.get_logger()
@@ -47,6 +49,7 @@ class Connection:
         self._timeout = timeout
         self._http = self._new_session()
         self._backends: dict[GuardedSession, Backend[Any]] = {}
+        self._failures = 0
         self._turn = asyncio.Lock()
         self._threads: list[threading.Thread] = []
         self._silence: tuple[str, float] = ("", float("-inf"))
@@ -97,9 +100,16 @@ class Connection:
                 http.bytes_read = 0
                 if http not in self._backends:
                     self._backends[http] = self._new_backend(http)
-                outcome.set_result(question(self._backends[http]))
+                answer = question(self._backends[http])
+                self._failures = 0
+                outcome.set_result(answer)
             except Exception as error:
-                outcome.set_exception(self._fit_to_show(error, http))
+                shown = self._fit_to_show(error, http)
+                self._failures += isinstance(shown, (Unavailable, Misconfigured))
+                if self._failures >= _FAILURES_BEFORE_STARTING_ANEW:
+                    self._failures = 0
+                    self._backends.pop(http, None)
+                outcome.set_exception(shown)
             finally:
                 if http is not self._http:
                     self._backends.pop(http, None)

@@ -43,9 +43,13 @@ class Api:
             # The SDK's retries stay at their default of none: it would resend a POST.
             session = Session(auth, http, verify=cloud.verify, redirect=False)
             self._project = session.get_project_id()
-            override: Any = {"network_endpoint_override": cloud.endpoint_override} if cloud.endpoint_override else {}
+            endpoint = cloud.endpoint_override or auth.get_access(session).service_catalog.url_for(
+                "network", interface=cloud.interface, region_name=region or cloud.region
+            )
+            # With its version: if the SDK's discovery fails, it keeps to the URL that it was given.
+            versioned = endpoint.rstrip("/").removesuffix("/v2.0") + "/v2.0"
             self._network: Any = openstack.connection.Connection(
-                session=session, region_name=region or cloud.region, interface=cloud.interface, **override
+                session=session, network_endpoint_override=versioned
             ).network
 
     def external_network(self, choice: NetworkChoice) -> str:

@@ -47,12 +47,17 @@ class Acquisition:
         """A claim with a wish of its own may be served, or fail, where others would not."""
         return self.wanted is None and not tokens.options_of(self.context, self.claim)
 
+    @property
+    def _nothing_yet(self) -> Assignment:
+        return Assignment(self.claim.name, "", 0)
+
     async def run(self) -> AddressRecord:
         context, key = self.context, self.claim.pool
         token = context.view.records.get("", self.claim.uid)
         if token is None:
             self._await_turn()
         self._require_available()
+        await clear_the_way(context, self.claim, self.shown or self._nothing_yet)
         access = await self._access(token)
         secret = await credentials.read_secret(context, key, access)
         connection = await credentials.connect(context, key, access, secret)
@@ -104,7 +109,7 @@ class Acquisition:
     async def _write_down(self, token: AddressRecord | None, access: Access) -> AddressRecord:
         context, claim = self.context, self.claim
         if token is None:
-            spec = recording.spec_for(claim, self.pool.network, Assignment(claim.name, "", 0), State.PENDING)
+            spec = recording.spec_for(claim, self.pool.network, self._nothing_yet, State.PENDING)
             token = await tokens.create(context, claim.uid, replace(spec, outside=Outside(access)))
         else:
             await confirm(context.view.records, token)
@@ -163,7 +168,6 @@ class Acquisition:
         if not allocation.usable or self.wanted not in (None, block) or self._is_taken(block):
             return None
         assignment = self.shown or Assignment(claim.name, str(block), allocation.prefix, allocation.gateway)
-        await clear_the_way(context, claim, assignment)
         spec = recording.spec_for(claim, self.pool.network, assignment, State.PENDING)
         record = await recording.take(context, spec, block)
         if not self._may_have(record) or (record.is_pending and await recording.outranking(context, record)):
