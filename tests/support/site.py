@@ -160,7 +160,8 @@ class Site:
     async def judge(self):
         """The end state and the whole history."""
         for operator in self.operators:
-            await operator.proxy.release_watches()
+            if not operator.frozen:
+                await operator.proxy.release_watches()
         await self.rest()
         await self.history.catch_up()
         assert self.history.gaps == 0

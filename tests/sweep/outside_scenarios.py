@@ -68,10 +68,13 @@ class Orphan(OnNeutron, scenarios.SweepOrphan):
     async def prepare(self, run):
         await super().prepare(run)
         await run.user.delete(run.user.pool_kind, "pool")
-        await run.user.delete("Secret", SECRET)
+        # A stranded token does not keep its Secret, and a sleeper's evidence would then come too late to act on.
+        if run.fault != "frozen-until-reuse":
+            await run.user.delete("Secret", SECRET)
 
     async def verify_outside_at_the_end(self, run):
-        assert await run.user.get("Secret", SECRET) is None
+        secret = await run.user.get("Secret", SECRET)
+        assert secret is None or "deletionTimestamp" not in secret["metadata"]
 
 
 class Move(OnNeutron, scenarios.Move):
@@ -90,7 +93,8 @@ class Move(OnNeutron, scenarios.Move):
 
 
 class MoveSource(Move):
-    pass
+    faults_left_out = (*Move.faults_left_out, "name-reused")
+    """The mover would mark and delete a claim that it never copied, and nothing can tell that from a move."""
 
 
 class MoveTarget(Move):
