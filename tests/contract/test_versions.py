@@ -3,7 +3,7 @@
 import copy
 
 from moorage.api import crds
-from moorage.pools.catalog import own_crds
+from moorage.pools.catalog import FAMILIES, own_crds
 from moorage.sandbox.waiting import until
 from tests.support.site import Site, control_plane, crds_under_test
 from tests.support.tester import ADDRESS, CLAIM, RECORD, Tester, in_network, ready
@@ -46,7 +46,7 @@ async def test_claims_are_served_at_v1beta1_where_that_is_all_there_is(clock):
 
 async def test_kinds_installed_after_the_start_are_served(clock, log_lines):
     async with control_plane(own_crds()) as (plane, early), Site.opened(plane, early, clock) as site:
-        await site.start_operator(wait=False)
+        await site.start_operator(wait=False, families=FAMILIES)
 
         async def idle():
             return any("nothing to serve yet" in line["event"] for line in log_lines)
