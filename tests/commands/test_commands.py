@@ -146,6 +146,7 @@ async def test_an_unknown_name_is_refused_with_the_choices(arguments, cause):
     assert_one_line_failure(await moorage(*arguments), cause)
 
 
+@pytest.mark.slow
 async def test_a_sandbox_keeps_its_data_and_leaves_no_process_however_it_ends(tmp_path):
     data = tmp_path / "a sandbox"
     for number, ending in enumerate([signal.SIGINT, signal.SIGKILL] if sys.platform == "linux" else [signal.SIGINT]):
@@ -220,9 +221,8 @@ async def test_a_sandbox_with_outside_systems_serves_them_and_keeps_their_data(s
             await sandbox.stop()
 
 
-@pytest.mark.parametrize(
-    "system", [None, pytest.param("neutron", marks=pytest.mark.slow), pytest.param("netbox", marks=pytest.mark.netbox)]
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("system", [None, "neutron", pytest.param("netbox", marks=pytest.mark.netbox)])
 async def test_every_demo_scenario_passes_and_cleans_up(scratch, system):
     names = [line.split()[0] for line in CliRunner().invoke(app, ["demo", "--list"]).stdout.splitlines()]
     assert names == list(demo.SCENARIOS)

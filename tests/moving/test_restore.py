@@ -50,9 +50,12 @@ async def check_every_order(site, target, bind, **kept):
 @pytest.mark.parametrize(
     ("dialect", "owners", "finalizers"),
     [
-        *itertools.product(["in-cluster"], OWNERS, [True, False]),
         ("metal3", "dropped", False),
-        ("metal3", "dangling", True),
+        pytest.param("metal3", "dangling", True, marks=pytest.mark.slow),
+        *(
+            pytest.param("in-cluster", *case, marks=() if case == ("dangling", True) else pytest.mark.slow)
+            for case in itertools.product(OWNERS, [True, False])
+        ),
     ],
 )
 async def test_every_claim_ends_with_its_address_in_every_order(site, other_site, operator, owners, finalizers):
@@ -62,6 +65,7 @@ async def test_every_claim_ends_with_its_address_in_every_order(site, other_site
     await check_every_order(site, other_site, bind, owners=owners, finalizers=finalizers)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("dialect", "owners"), [*itertools.product(["in-cluster"], OWNERS), ("metal3", "dropped")])
 async def test_so_does_every_claim_of_another_providers_backup_that_keeps_finalizers(site, other_site, owners):
     async def bind(name, addresses, first, metadata):
