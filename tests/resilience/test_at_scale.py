@@ -33,6 +33,7 @@ async def until_empty(site, timeout):
     await until(empty, "every claim, address and record to go", timeout)
 
 
+@pytest.mark.slow
 async def test_a_thousand_claims_fill_a_pool_of_a_thousand_and_all_come_back(site, user, process):
     pool = await user.pool(addresses="10.0.0.1-10.0.3.232", prefix=16)
     await in_parallel(user.claim(name, pool) for name in NAMES)
