@@ -28,6 +28,7 @@ pytestmark = pytest.mark.usefixtures("operator")
 async def test_a_claim_gets_an_address_with_every_mark_of_the_contract(site, user):
     await user.cluster()
     pool = await user.pool(gateway="10.0.0.1")
+    await site.rest()
     await user.bind("node", pool, {"labels": {CLUSTER_LABEL: "cluster", "tier": "gold"}})
 
     claim, address = await user.get(CLAIM, "node"), await user.get(ADDRESS, "node")

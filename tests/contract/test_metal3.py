@@ -33,6 +33,7 @@ async def indexes_become(user, expected):
 
 async def test_an_ip_claim_gets_all_that_the_machine_provider_reads(site, user, operator):
     pool = await user.pool(namePrefix="net", gateway="10.0.0.1", dnsServers=["10.0.0.2", "10.0.0.3"])
+    await site.rest()
     await user.bind("data-0", pool, {"labels": {"host": "rack-1", CLUSTER_LABEL: "absent"}})
 
     claim, address = await user.get("IPClaim", "data-0"), await user.address_object("data-0")

@@ -16,6 +16,7 @@ PAUSES = {
 async def test_a_pause_stops_allocation_and_release(site, user, operator, pause, link):
     await user.cluster()
     pool = await user.pool()
+    await site.rest()
     await user.bind("old", pool, **link)
     await PAUSES[pause](user, True)
     await site.rest()

@@ -21,7 +21,9 @@ async def test_a_claim_that_goes_before_it_shows_its_address_leaves_nothing(site
         await user.force_delete(user.claim_kind, "node")
 
     removed = operator.proxy.once(write, remove_claim)
-    await user.claim("node", await user.pool(metadata=resting_for("10m")))
+    pool = await user.pool(metadata=resting_for("10m"))
+    await site.rest()
+    await user.claim("node", pool)
     await removed.wait()
     await site.rest()
     assert (await user.records(), await user.all(user.address_kind), await user.events()) == ({}, [], [])

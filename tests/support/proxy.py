@@ -45,6 +45,11 @@ class Request:
     def verb(self):
         return self.method if self.name else "LIST"
 
+    def reads_like(self, description):
+        """A status write must be named as one: on a slow host it can come before the write that a test means."""
+        text = str(self)
+        return text.startswith(description) and text.endswith("/status") == description.endswith("/status")
+
     def __str__(self):
         group, _, plural, _, part = self._parts
         kind = f"{plural}.metal3" if (group, plural) == ("ipam.metal3.io", "ipaddresses") else plural
@@ -131,7 +136,7 @@ class Proxy:
         happened = asyncio.Event()
 
         async def interceptor(request):
-            if str(request).startswith(description):
+            if request.reads_like(description):
                 self.interceptors.remove(interceptor)
                 try:
                     return await action(request)
@@ -146,7 +151,7 @@ class Proxy:
         """As `once`, but for every such request until the function that this returns is called."""
 
         async def interceptor(request):
-            return await action(request) if str(request).startswith(description) else None
+            return await action(request) if request.reads_like(description) else None
 
         self.interceptors.append(interceptor)
         return lambda: self.interceptors.remove(interceptor)

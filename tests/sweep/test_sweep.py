@@ -39,6 +39,8 @@ async def test_the_promises_hold(execute, points_of, record_property, dialect, s
         # Pool status is written in batches, so those requests differ from run to run.
         steady = sorted(point for point in points if "pools" not in point)
         points = random.Random(f"{scenario} {fault}").sample(steady, min(1, len(steady)))
+    if not points:
+        pytest.skip("the scenario makes no request at which this fault is injected")
 
     struck = 0
     for point in points:
