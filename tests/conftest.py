@@ -9,9 +9,14 @@ import structlog
 from hypothesis import settings
 
 pytest.register_assert_rewrite(
-    "tests.support", "tests.sweep.run", "tests.sweep.scenarios", "tests.sweep.outside_scenarios"
+    "tests.support",
+    "tests.sweep.run",
+    "tests.sweep.scenarios",
+    "tests.sweep.outside_scenarios",
+    "tests.sweep.set_scenarios",
 )
 
+from tests.support.address_sets import SET_DIALECTS  # noqa: E402
 from tests.support.clock import Clock  # noqa: E402
 from tests.support.metal3 import DIALECTS  # noqa: E402
 from tests.support.site import Site, control_plane, narrowed  # noqa: E402
@@ -71,6 +76,8 @@ def dialect():
 
 @pytest.fixture
 def families(dialect):
+    if dialect in SET_DIALECTS:
+        return ["address-sets", SET_DIALECTS[dialect].family]
     return ["metal3" if dialect in DIALECTS and dialect != "in-cluster" else dialect]
 
 

@@ -39,7 +39,7 @@ async def test_claims_are_served_at_v1beta1_where_that_is_all_there_is(clock):
 
         await site.rest()
         operator.proxy.requests.clear()
-        operator.operator.engine.look_at_everything()
+        operator.look_at_everything()
         await site.judge()
         assert operator.proxy.writes == []
 

@@ -57,6 +57,17 @@ async def test_a_secret_is_kept_while_needed_and_a_pool_can_go_on_to_another(sit
     assert await system.addresses() == [await user.address_of("new")]
 
 
+async def test_a_stale_view_of_a_secret_does_not_keep_it_from_being_let_go(site, user, operator, system):
+    await user.bind("node", await user.pool())
+    await site.rest()
+    operator.proxy.hold_watches("secrets")
+    await user.annotate("Secret", SECRET, {"edited": "unseen"})
+    await user.release("node")
+    await user.delete(user.pool_kind, "pool")
+    await site.time_passes(2 * 86400)
+    assert "finalizers" not in (await user.get("Secret", SECRET))["metadata"]
+
+
 async def test_a_pool_pointed_at_another_project_still_releases_in_the_first(site, user, operator, system):
     await user.bind("node", await user.pool())
     stranger = await type(system.project).named(system.cloud, "stranger")

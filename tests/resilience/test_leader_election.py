@@ -12,7 +12,7 @@ async def leader_and_standby(site, terms):
     standby = await site.start_operator(lease=terms, wait=False)
 
     async def watching():
-        return standby.operator and standby.operator.engine
+        return standby.controllers
 
     await until(watching, "the standby to watch")
     await site.rest()

@@ -2,6 +2,7 @@
 
 import time
 
+from moorage.address_sets import sightings
 from moorage.backends import connection
 from moorage.kube import timing
 from moorage.lifecycle import arrivals, evidence
@@ -13,7 +14,7 @@ class Clock:
         self.skipped = 0.0
 
     def install(self, monkeypatch):
-        for module in (arrivals, connection, evidence, setbacks, state, timing):
+        for module in (arrivals, connection, evidence, setbacks, sightings, state, timing):
             monkeypatch.setattr(module, "time", self)
         return self
 

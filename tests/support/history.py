@@ -10,6 +10,7 @@ import json
 
 from moorage.kube import errors
 from moorage.sandbox.waiting import until
+from tests.support.set_history import OWNER_KINDS, SET_KINDS, SetJudge
 
 BINDING = "ipam.moorage.dev/binding"
 MARK = "clusterctl.cluster.x-k8s.io/delete-for-move"
@@ -30,6 +31,9 @@ class History:
         self._resources = [user.resources["AddressRecord"], *(kind.resource for kind in installed.kinds)]
         self._resources += [each for dialect in installed.dialects for each in (dialect.claims, dialect.addresses)]
         self._resources += filter(None, [installed.clusters])
+        if installed.address_sets:
+            self._resources += [user.resources[kind] for kind in ("AddressSet", "AddressSetTemplate", "Secret")]
+            self._resources += [each for each in installed.address_sets.consumers if each != installed.clusters]
         self.events = []
         self._revisions = set()
         self.last_change = {}
@@ -89,7 +93,27 @@ class History:
         return list(self._current[self._user.resources[kind]].values())
 
     def violations(self):
-        return _Judge().judge(sorted(self.events, key=lambda event: event[0]))
+        events = sorted(self.events, key=lambda event: event[0])
+        return _Judge().judge(events) + SetJudge().judge(events)
+
+    def labelled(self, resource, label, listings):
+        """What a watch on the label would show. None while we are behind ourselves."""
+        if self._seen()[resource] != listings[resource]:
+            return None
+        now = self._current[resource]
+        return {uid: _revision(each) for uid, each in now.items() if label in each["metadata"].get("labels", {})}
+
+    def awaits_the_collector(self, listings):
+        """Whether a set, or part of one, has outlived its owner and is about to be deleted."""
+        if not self._user.installed.address_sets:
+            return False
+        alive = {uid for listing in listings.values() for uid in listing}
+        for each in (each["metadata"] for kind in SET_KINDS for each in self.now(kind)):
+            owners = each.get("ownerReferences", [])
+            gone = owners and all(o["kind"] in OWNER_KINDS and o["uid"] not in alive for o in owners)
+            if gone and "deletionTimestamp" not in each:
+                return True
+        return listings != self._seen()
 
     def states_of(self, kind):
         return [(change, each) for _, change, each in sorted(self.events, key=lambda e: e[0]) if each["kind"] == kind]
@@ -101,6 +125,7 @@ class History:
         for uid in self._current[resource].keys() - listed.keys():
             self._note(resource, revision, "VANISHED", self._current[resource][uid])
         for each in listed.values():
+            each.setdefault("kind", resource.kind)
             self._note(resource, _revision(each), "LISTED", each)
         return revision
 

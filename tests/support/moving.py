@@ -65,6 +65,10 @@ async def clusterctl(site, *flags):
     }
     for cluster in await site.user.all("Cluster"):
         await site.user.patch("Cluster", cluster["metadata"]["name"], {"status": provisioned}, "/status")
+    for machine in await site.user.all("Machine") if "Machine" in site.user.resources else ():
+        await site.user.patch(
+            "Machine", machine["metadata"]["name"], {"status": {"nodeRef": {"name": "node"}}}, "/status"
+        )
     where = [] if "--from-directory" in flags else ["--kubeconfig", site.plane.kubeconfig, "-n", site.user.namespace]
     home = str(site.plane.directory)
     # Its version check would call out to the internet.
@@ -87,6 +91,5 @@ async def restore(user, kind, saved, *, owners="dropped", finalizers=True, new_u
             each | {"uid": new_uids[each["uid"]]} for each in references if each["uid"] in new_uids
         ]
     if await user.get(kind, metadata["name"]) is None:
-        new_uids[metadata["uid"]] = (await user.create(kind, metadata["name"], kept, spec=saved["spec"]))["metadata"][
-            "uid"
-        ]
+        content = {part: saved[part] for part in ("spec", "data") if part in saved}
+        new_uids[metadata["uid"]] = (await user.create(kind, metadata["name"], kept, **content))["metadata"]["uid"]

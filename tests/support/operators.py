@@ -59,7 +59,15 @@ class RunningOperator:
 
     @property
     def working(self):
-        return self.operator is not None and self.operator.working.is_set()
+        return self.operator is not None and self.operator.working
+
+    @property
+    def controllers(self):
+        return self.operator.controllers if self.operator else []
+
+    def look_at_everything(self):
+        for controller in self.controllers:
+            controller.look_at_everything()
 
     async def crash(self):
         """No cleaning up and no further request; all that it knew is lost."""
@@ -82,7 +90,7 @@ class RunningOperator:
         """After the clock has skipped. A handler that is called early just asks again."""
         rung = False
         if self.working:
-            for queue in self.operator.engine.context.queues:
+            for queue in (queue for controller in self.controllers for queue in controller.queues):
                 for key, timer in list(queue._timers.items()):
                     timer.cancel()
                     queue._fire(key)
@@ -92,19 +100,22 @@ class RunningOperator:
     def is_idle(self):
         if self.frozen or not self.alive:
             return True
-        engine = self.operator and self.operator.engine
-        if not engine or not (self.working or self._options.lease):
+        if not self.controllers or not (self.working or self._options.lease):
             return False
-        return engine.idle_for(_HORIZON) and not self.proxy.in_flight
+        return all(each.idle_for(_HORIZON) for each in self.controllers) and not self.proxy.in_flight
 
-    def has_seen(self, listings, last_change):
+    def has_seen(self, listings, history):
         """Whether its caches match these live lists, but for the watches that the test is holding up."""
         if self.frozen or not self.alive:
             return True
-        for cache in self.operator.engine.context.view.caches:
-            behind = cache._tombstones or {each.uid: each.revision for each in cache} != listings.get(cache.resource)
-            # An object that came and went leaves no trace in a list.
-            behind = behind or cache._position < last_change.get(cache.resource, 0)
+        for cache in {cache for controller in self.controllers for cache in controller.caches}:
+            cached = {each.uid: each.revision for each in cache}
+            if cache._label:
+                behind = cached != history.labelled(cache.resource, cache._label, listings)
+            else:
+                behind = cache._tombstones or cached != listings.get(cache.resource)
+                # An object that came and went leaves no trace in a list.
+                behind = behind or cache._position < history.last_change.get(cache.resource, 0)
             if behind and not self.proxy.lags_on(cache.resource.plural):
                 return False
         return True

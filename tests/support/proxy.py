@@ -27,7 +27,8 @@ class Request:
 
     @property
     def _parts(self):
-        return _PATH.match(self.target.partition("?")[0]).groups("")
+        path = self.target.partition("?")[0]
+        return match.groups("") if (match := _PATH.match(path)) else ("", "", path, "", "")
 
     @property
     def plural(self):

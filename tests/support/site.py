@@ -11,10 +11,11 @@ from moorage.api import keys
 from moorage.audit import Severity, audit, take_snapshot
 from moorage.kube import errors
 from moorage.kube.client import Client
-from moorage.pools.catalog import FAMILIES, KINDS, own_crds
+from moorage.pools.catalog import ADDRESS_SETS, KINDS, own_crds
 from moorage.pools.pool import NetworkScope
 from moorage.sandbox.control_plane import ControlPlane, sandbox_crds
 from moorage.sandbox.waiting import until
+from tests.support.address_sets import SET_DIALECTS
 from tests.support.history import History
 from tests.support.metal3 import DIALECTS
 from tests.support.operators import RunningOperator
@@ -55,9 +56,12 @@ async def control_plane(definitions=None):
 
 def narrowed(user, *families):
     """Every kind that is watched costs time in each test, so most tests leave out a family that they do not use."""
-    kinds = tuple(kind for kind in user.installed.kinds if any(kind in KINDS[family] for family in families))
+    kinds = tuple(kind for kind in user.installed.kinds if any(kind in KINDS.get(family, ()) for family in families))
     dialects = tuple(each for each in user.installed.dialects if any(each.claims.kind in kind.marks for kind in kinds))
-    return Tester(user.client, replace(user.installed, kinds=kinds, dialects=dialects), user.namespace)
+    sets = user.installed.address_sets if ADDRESS_SETS in families else None
+    return Tester(
+        user.client, replace(user.installed, kinds=kinds, dialects=dialects, address_sets=sets), user.namespace
+    )
 
 
 class Site:
@@ -68,7 +72,8 @@ class Site:
         self.operators = []
         self.history = History(user)
         self.scope = NetworkScope.CLUSTER
-        self.families = [family for family in FAMILIES if KINDS[family][0] in user.installed.kinds] or FAMILIES
+        self.families = [family for family, kinds in KINDS.items() if kinds[0] in user.installed.kinds]
+        self.families += [ADDRESS_SETS] if user.installed.address_sets else []
         self.peers = [self]
         """The sites that share the outside system."""
         self.judged = False
@@ -77,7 +82,7 @@ class Site:
     @classmethod
     @contextlib.asynccontextmanager
     async def opened(cls, plane, user, clock, dialect="in-cluster", system=None):
-        site = cls(plane, user.speaking(speaking_to(system) if system else DIALECTS[dialect]), clock)
+        site = cls(plane, user.speaking(speaking_to(system) if system else (DIALECTS | SET_DIALECTS)[dialect]), clock)
         site.system = system
         await site.history.start()
         site._first_revision = site.history.complete_until
@@ -121,7 +126,8 @@ class Site:
             listings = await self.history.present()
         except errors.Unavailable:
             return False
-        seen = all(operator.has_seen(listings, self.history.last_change) for operator in active)
+        seen = all(operator.has_seen(listings, self.history) for operator in active)
+        seen = seen and not self.history.awaits_the_collector(listings)
         return seen and idle() and requests() == before
 
     async def time_passes(self, seconds):

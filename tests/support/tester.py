@@ -38,7 +38,7 @@ def owner(each, **flags):
 
 
 def ready(each):
-    return next((c for c in each.get("status", {}).get("conditions", []) if c["type"] == "Ready"), {})
+    return next((c for c in (each or {}).get("status", {}).get("conditions", []) if c["type"] == "Ready"), {})
 
 
 class Tester(User):

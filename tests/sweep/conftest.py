@@ -1,7 +1,6 @@
 import pytest
 
 from tests.support.site import narrowed
-from tests.sweep.run import Run
 from tests.sweep.scenario_list import SCENARIOS
 
 
@@ -17,7 +16,11 @@ def execute(first_plane, second_plane, clock, dialect, families, systems):
     async def execute_one(scenario, fault=None, point=None):
         planes = both if SCENARIOS[scenario].two_clusters else both[:1]
         async with systems.use(dialect, with_bystander=True) as system:
-            return await Run(SCENARIOS[scenario], fault, point).execute(planes, clock, dialect, system)
+            return (
+                await SCENARIOS[scenario]
+                .run_type(SCENARIOS[scenario], fault, point)
+                .execute(planes, clock, dialect, system)
+            )
 
     return execute_one
 

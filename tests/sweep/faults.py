@@ -5,9 +5,7 @@ or raises Hangup. What it leaves in `run.after_play` and `run.after_reuse` is ca
 """
 
 import asyncio
-import contextlib
 
-from moorage.kube import errors
 from tests.support.proxy import Hangup, failure
 
 
@@ -66,19 +64,18 @@ async def missed_events(run, _request):
 
 async def claim_deleted(run, _request):
     run.claim_disturbed = True
-    with contextlib.suppress(errors.NotFound):
-        await run.user.delete(run.user.claim_kind, "node")
+    await run.delete_node()
 
 
 async def claim_forced_out(run, _request):
     """The API server's own race looks like this to the operator, and so does a finalizer stripped by hand."""
     run.claim_disturbed = True
-    await run.user.force_delete(run.user.claim_kind, "node")
+    await run.force_node_out()
 
 
-async def name_reused(run, request):
-    await claim_forced_out(run, request)
-    await run.claim("node")
+async def name_reused(run, _request):
+    run.claim_disturbed = True
+    await run.replace_node()
 
 
 async def frozen(run, request):

@@ -76,6 +76,17 @@ class Run:
         with contextlib.suppress(errors.AlreadyExists):
             await self.user.claim(name, self.pool, {"labels": self.labels, "annotations": self.annotations})
 
+    async def delete_node(self):
+        with contextlib.suppress(errors.NotFound):
+            await self.user.delete(self.user.claim_kind, "node")
+
+    async def force_node_out(self):
+        await self.user.force_delete(self.user.claim_kind, "node")
+
+    async def replace_node(self):
+        await self.force_node_out()
+        await self.claim("node")
+
     async def remove_consumer_finalizer(self, name):
         ours = {"path": "/metadata/finalizers/0", "value": CONSUMER_FINALIZER}
         await self.user.patch(self.user.claim_kind, name, [{"op": "test", **ours}, {"op": "remove", **ours}])
@@ -119,8 +130,7 @@ class Run:
         """What is still to land, or to wake, finds its claim released and the address with another."""
         if not self.after_reuse:
             return
-        with contextlib.suppress(errors.NotFound):
-            await self.user.delete(self.user.claim_kind, "node")
+        await self.delete_node()
         await self.time_passes(3600)
         for name in ("heir", "node") if self.reuse_the_name else ("heir",):
             await self.claim(name)

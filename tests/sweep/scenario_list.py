@@ -1,5 +1,6 @@
 from tests.sweep import outside_scenarios as outside
 from tests.sweep import scenarios
+from tests.sweep import set_scenarios as sets
 
 SCENARIOS = {
     "bind": scenarios.Bind(),
@@ -26,4 +27,11 @@ SCENARIOS = {
     "outside-take-back": outside.TakeBack(),
     "outside-retain": outside.Retain(),
     "outside-surplus": outside.Surplus(),
+    "set-render": sets.Render(),
+    "set-add-entry": sets.AddEntry(),
+    "set-remake": sets.Remake(),
+    "set-release": sets.Release(),
+    "set-deselect": sets.Deselect(),
+    "set-move-source": sets.MoveSource(),
+    "set-move-target": sets.MoveTarget(),
 }

@@ -8,6 +8,7 @@ from moorage.sandbox.mover import Mover
 from moorage.sandbox.waiting import until
 from tests.support.moving import populate, restore
 from tests.support.tester import CONSUMER_FINALIZER, GLOBAL_POOL, in_network, requesting, resting_for
+from tests.sweep.run import Run
 
 FILTER = "cluster.x-k8s.io/watch-filter"
 
@@ -21,6 +22,7 @@ class Scenario:
     faults_left_out = ("error-after-success",)
     """From the API server, the operator takes that one exactly as it takes a lost reply."""
     dialects = ("in-cluster", "metal3")
+    run_type = Run
 
     def sweeps(self, point, dialect, fault):
         return True

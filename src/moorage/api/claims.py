@@ -15,6 +15,14 @@ from moorage.kube.objects import Json, KubeObject, Model, Resource
 M = TypeVar("M", bound=Model)
 
 
+def read_annotation(carrier: KubeObject, key: str, shape: type[M]) -> M | None:
+    """None if it is absent or cannot be read."""
+    try:
+        return msgspec.json.decode(carrier.metadata.annotations.get(key, ""), type=shape)
+    except (msgspec.DecodeError, RecursionError):
+        return None
+
+
 class Movable(KubeObject):
     @property
     def marked(self) -> bool:
@@ -27,13 +35,14 @@ class Movable(KubeObject):
 
     @property
     def abandoned(self) -> bool:
-        return self.metadata.annotations.get(keys.ABANDON, "false").lower() != "false"
+        return self.is_flagged(keys.ABANDON)
 
-    def _annotation(self, key: str, shape: type[M]) -> M | None:
-        try:
-            return msgspec.json.decode(self.metadata.annotations.get(key, ""), type=shape)
-        except (msgspec.DecodeError, RecursionError):
-            return None
+    @property
+    def cluster_name(self) -> str | None:
+        return self.metadata.labels.get(keys.CLUSTER_NAME) or None
+
+    def is_flagged(self, annotation: str) -> bool:
+        return self.metadata.annotations.get(annotation, "false").lower() != "false"
 
 
 class Binding(Model):
@@ -86,13 +95,14 @@ class Claim(Movable):
         raise NotImplementedError
 
     @property
-    def defect(self) -> str | None:
-        """What in its own spec keeps the claim from being given an address."""
+    def reason(self) -> str | None:
+        """The reason that goes with the explanation, in a dialect that has reasons."""
         return None
 
     @property
-    def cluster_name(self) -> str | None:
-        return self.metadata.labels.get(keys.CLUSTER_NAME) or None
+    def defect(self) -> str | None:
+        """What in its own spec keeps the claim from being given an address."""
+        return None
 
     @property
     def key(self) -> ClaimKey:
@@ -143,7 +153,7 @@ class Claim(Movable):
 
     @cached_property
     def token_note(self) -> TokenNote | None:
-        note = self._annotation(keys.TOKEN, TokenNote)
+        note = read_annotation(self, keys.TOKEN, TokenNote)
         return note if note and (note.claim, note.pool) == self._binding_subject else None
 
     def note_token(self, token: str) -> TokenNote:
@@ -155,7 +165,7 @@ class Claim(Movable):
 
     @cached_property
     def _written_binding(self) -> Binding | None:
-        return self._annotation(keys.BINDING, Binding)
+        return read_annotation(self, keys.BINDING, Binding)
 
 
 class Address(Movable):

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from moorage.api.claims import Address, Claim, Dialect, Explanation
 from moorage.api.references import CLUSTER_API_IPAM, Assignment, ClaimKey, PoolKey
-from moorage.kube.conditions import Condition, with_condition
+from moorage.kube.conditions import Condition, condition_of, with_condition
 from moorage.kube.discovery import Served
 from moorage.kube.objects import Json, Model, Resource
 
@@ -59,8 +59,16 @@ class IPAddressClaim(Claim):
 
     @property
     def explanation(self) -> str | None:
-        conditions = self.status.conditions if self.status else ()
-        return next((each.message for each in conditions if (each.type, each.status) == ("Ready", "False")), None)
+        return self._not_ready.message if self._not_ready else None
+
+    @property
+    def reason(self) -> str | None:
+        return self._not_ready.reason if self._not_ready else None
+
+    @property
+    def _not_ready(self) -> Condition | None:
+        ready = condition_of(self.status.conditions if self.status else (), "Ready")
+        return ready if ready and ready.status == "False" else None
 
     @property
     def cluster_name(self) -> str | None:

@@ -1,14 +1,29 @@
-"""The little that an address manager needs to know of a Cluster."""
+"""The little that an address manager needs to know of Clusters, Machines and hosts."""
 
+from moorage.api import keys
 from moorage.api.claims import Movable
 from moorage.kube.objects import Model, Resource
 
 
+class Consumer(Movable):
+    """Something that a template can make an address set for."""
+
+    @property
+    def may_have_had_addresses(self) -> bool:
+        """Judged by what survives a move or restore."""
+        raise NotImplementedError
+
+
+class Endpoint(Model):
+    host: str = ""
+
+
 class ClusterSpec(Model):
     paused: bool = False
+    control_plane_endpoint: Endpoint | None = None
 
 
-class Cluster(Movable):
+class Cluster(Consumer):
     spec: ClusterSpec | None = None
 
     @property
@@ -16,5 +31,58 @@ class Cluster(Movable):
         # Marking for a move wipes the annotations, a pause among them.
         return super().paused or self.marked or (self.spec is not None and self.spec.paused)
 
+    @property
+    def cluster_name(self) -> str:
+        return self.name
 
-CLUSTERS = [Resource("cluster.x-k8s.io", version, "Cluster", "clusters", Cluster) for version in ("v1beta2", "v1beta1")]
+    @property
+    def may_have_had_addresses(self) -> bool:
+        return bool(self.spec and self.spec.control_plane_endpoint and self.spec.control_plane_endpoint.host)
+
+
+class MachineSpec(Model, rename={"cluster_name": "clusterName", "provider_id": "providerID"}):
+    cluster_name: str = ""
+    provider_id: str = ""
+
+
+class Machine(Consumer):
+    spec: MachineSpec | None = None
+
+    @property
+    def cluster_name(self) -> str | None:
+        return (self.spec and self.spec.cluster_name) or super().cluster_name
+
+    @property
+    def may_have_had_addresses(self) -> bool:
+        return bool(self.spec and self.spec.provider_id)
+
+
+class SecretReference(Model):
+    name: str = ""
+    namespace: str = ""
+
+
+class HostSpec(Model):
+    network_data: SecretReference | None = None
+    meta_data: SecretReference | None = None
+
+
+class BareMetalHost(Consumer):
+    spec: HostSpec | None = None
+
+    @property
+    def secrets(self) -> dict[str, str]:
+        """The name of the Secret in each field that is set."""
+        spec = self.spec or HostSpec()
+        references = {"networkData": spec.network_data, "metaData": spec.meta_data}
+        return {field: each.name for field, each in references.items() if each and each.name}
+
+    @property
+    def may_have_had_addresses(self) -> bool:
+        return keys.ADDRESSES_READY in self.metadata.labels
+
+
+_VERSIONS = ("v1beta2", "v1beta1")
+CLUSTERS = [Resource("cluster.x-k8s.io", version, "Cluster", "clusters", Cluster) for version in _VERSIONS]
+MACHINES = [Resource("cluster.x-k8s.io", version, "Machine", "machines", Machine) for version in _VERSIONS]
+HOSTS = Resource("metal3.io", "v1alpha1", "BareMetalHost", "baremetalhosts", BareMetalHost)

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from moorage.api import cluster_api, in_cluster, keys, metal3
-from moorage.api.clusters import CLUSTERS
+from moorage.api.address_sets import SETS, TEMPLATES
+from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
 from moorage.api.records import RECORDS
 from moorage.api.schema import part_schema, schema_of
 from moorage.kube.discovery import DEFINITIONS
@@ -12,6 +13,7 @@ from moorage.kube.objects import Json, KubeObject, Resource
 _SEEN_BY_CLUSTERCTL = {keys.CLUSTERCTL: ""}
 _MOVED_WITH_ALL_IT_OWNS = _SEEN_BY_CLUSTERCTL | {keys.MOVE_HIERARCHY: ""}
 
+_RULES = "x-kubernetes-validations"
 _READY = '.status.conditions[?(@.type=="Ready")]'
 
 
@@ -80,6 +82,39 @@ def record_crd() -> Json:
     return records
 
 
+def address_set_crds() -> list[Json]:
+    state = [_column("Ready", f"{_READY}.status"), _column("Message", f"{_READY}.message", wide=True)]
+    set_columns = [_column("Address", ".status.addresses[0].address"), _column("Secret", ".spec.secretName")]
+    set_schema = schema_of(SETS.model)
+    prefix = "(has({0}.claimPrefix) ? {0}.claimPrefix : '')"
+    set_schema["properties"]["spec"][_RULES] = [
+        {"rule": f"{prefix.format('self')} == {prefix.format('oldSelf')}", "message": "claimPrefix cannot be changed"},
+        {
+            "rule": "!has(oldSelf.secretName) || (has(self.secretName) && self.secretName == oldSelf.secretName)",
+            "message": "secretName cannot be changed once it is set",
+        },
+    ]
+    counts = [
+        _column(title, f".status.{field}", "integer")
+        for title, field in (("Selected", "selected"), ("Sets ready", "ready"))
+    ]
+    template_schema = schema_of(TEMPLATES.model)
+    template_schema["properties"]["spec"]["properties"]["target"][_RULES] = [
+        {"rule": "self.kind == oldSelf.kind", "message": "kind cannot be changed"}
+    ]
+    return [
+        _definition(
+            SETS, [*set_columns, _column("Reason", f"{_READY}.reason"), *state], _MOVED_WITH_ALL_IT_OWNS, set_schema
+        ),
+        _definition(
+            TEMPLATES,
+            [_column("Target", ".spec.target.kind"), *counts, *state],
+            _MOVED_WITH_ALL_IT_OWNS,
+            template_schema,
+        ),
+    ]
+
+
 def outside_pool_crd(resource: Resource[KubeObject], spec_type: type) -> Json:
     """Only the outside system knows how many addresses there are, so the status counts only those in use."""
     schema = schema_of(resource.model)
@@ -135,10 +170,11 @@ def _metal3_names(short: str, singular: str, plural: str) -> list[str]:
 
 
 def stand_in_crds(version: str = cluster_api.VERSIONS[0]) -> list[Json]:
-    """Small substitutes for the CRDs that Cluster API installs. For sandboxes only."""
+    """Small substitutes for the CRDs that Cluster API and the bare-metal operator install. For sandboxes only."""
     position = cluster_api.VERSIONS.index(version)
     pool = _column("Pool", ".spec.poolRef.name")
     anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    free_form = {"type": "object", "properties": {"spec": anything, "status": anything}}
     return [
         _definition(
             cluster_api.CLAIMS[position],
@@ -156,7 +192,11 @@ def stand_in_crds(version: str = cluster_api.VERSIONS[0]) -> list[Json]:
             CLUSTERS[position],
             [_column("Paused", ".spec.paused", "boolean")],
             _SEEN_BY_CLUSTERCTL,
-            {"type": "object", "properties": {"spec": anything, "status": anything}},
+            free_form,
+        ),
+        _definition(MACHINES[position], [_column("Cluster", ".spec.clusterName")], _SEEN_BY_CLUSTERCTL, free_form),
+        _definition(
+            HOSTS, [_column("Network", ".spec.networkData.name")], _MOVED_WITH_ALL_IT_OWNS, free_form, "metal3"
         ),
     ]
 
@@ -165,5 +205,5 @@ def _with_fixed_spec(resource: Resource[KubeObject]) -> Json:
     """The makers of these kinds refuse such changes in a webhook."""
     schema = schema_of(resource.model)
     rule = {"rule": "self == oldSelf", "message": "spec cannot be changed"}
-    schema["properties"]["spec"]["x-kubernetes-validations"] = [rule]
+    schema["properties"]["spec"][_RULES] = [rule]
     return schema

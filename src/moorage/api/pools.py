@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Meta
 
 from moorage.api import keys
-from moorage.api.claims import Movable
+from moorage.api.claims import Movable, read_annotation
 from moorage.kube.conditions import Condition
 from moorage.kube.objects import Json, Model
 
@@ -48,7 +48,7 @@ class PoolObject(Movable, kw_only=True):
 
     @property
     def stamp(self) -> Stamp | None:
-        return self._annotation(keys.STAMP, Stamp)
+        return read_annotation(self, keys.STAMP, Stamp)
 
     @property
     def spare_mark(self) -> str | None:

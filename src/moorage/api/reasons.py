@@ -11,6 +11,19 @@ ADDRESS_CONFLICT = "AddressConflict"
 ADDRESS_LOST = "AddressLost"
 RELEASE_BLOCKED = "ReleaseBlocked"
 
+# In the Ready condition of an address set or template, beside Paused and AddressConflict.
+INVALID_SPEC = "InvalidSpec"
+WAITING_FOR_ADDRESS = "WaitingForAddress"
+CLAIM_NOT_OWNED = "ClaimNotOwned"
+CLAIM_TERMINATING = "ClaimTerminating"
+CLAIM_LOST = "ClaimLost"
+SECRET_NOT_OWNED = "SecretNotOwned"
+ARRIVING = "Arriving"
+MOVED_AWAY = "MovedAway"
+DELETING = "Deleting"
+REQUEST_REFUSED = "RequestRefused"
+SETS_NOT_READY = "SetsNotReady"
+
 # In the Ready condition of a pool on an outside system.
 OUTSIDE_UNREACHABLE = "Unreachable"
 OUTSIDE_MISCONFIGURED = "Misconfigured"

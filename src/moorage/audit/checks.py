@@ -5,8 +5,11 @@ from collections.abc import Iterator
 
 from moorage.addresses import Block, Holdings
 from moorage.api import keys
+from moorage.api.address_sets import AddressSet
 from moorage.api.claims import Address, Claim
+from moorage.api.cluster_api import IPAddressClaim
 from moorage.api.records import AddressRecord, State
+from moorage.api.references import Assignment, ClaimKey
 from moorage.audit.findings import Finding, Severity
 from moorage.audit.snapshot import Snapshot
 from moorage.kube.timing import seconds_until
@@ -17,13 +20,15 @@ _CHECK_OPERATOR = "Check that Moorage is running, and read its log"
 def audit(snapshot: Snapshot) -> list[Finding]:
     findings = [*_duplicates(snapshot)]
     for claim in snapshot.claims.values():
-        findings += _check_claim(snapshot, claim)
+        findings += _check_claim(snapshot, claim) if claim.pool[:2] in snapshot.known_kinds else ()
     for address in snapshot.addresses:
-        findings += _check_address(snapshot, address)
+        findings += _check_address(snapshot, address) if address.pool[:2] in snapshot.known_kinds else ()
     for record in snapshot.records:
         findings += _check_record(snapshot, record)
     for token in snapshot.tokens:
         findings += _check_token(snapshot, token)
+    for address_set in snapshot.sets:
+        findings += _check_set(snapshot, address_set)
     return findings
 
 
@@ -133,3 +138,17 @@ def _check_token(snapshot: Snapshot, token: AddressRecord) -> Iterator[Finding]:
     elif token.state is State.STRANDED and block is None:
         fix = "Set its state to Releasing once the outside system can be reached"
         yield _warning("HeldAddress", block, subject, f"may have a resource in {token.pool}", fix)
+
+
+def _check_set(snapshot: Snapshot, address_set: AddressSet) -> Iterator[Finding]:
+    cluster = snapshot.clusters.get((address_set.namespace, address_set.cluster_name or ""))
+    if address_set.marked or address_set.moved_claims or address_set.paused or (cluster and cluster.paused):
+        return
+    for rendered in address_set.note.addresses:
+        key = ClaimKey(IPAddressClaim.KIND, address_set.namespace, address_set.claim_name(rendered.name))
+        claim = snapshot.claims.get(key)
+        address = snapshot.address_shown_by(claim) if claim and claim.is_owned_by(address_set) else None
+        block = Assignment("", rendered.address, rendered.prefix).block(rendered.pool_ref.seen_from(key.namespace))
+        if claim is None or claim.let_go or address is None or address.block != block:
+            fix = "Free the address if another has it, or replace the machine"
+            yield _error("RenderedWithoutClaim", block, address_set, f"has rendered {block} but does not hold it", fix)

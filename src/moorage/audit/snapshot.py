@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from moorage.addresses import Block
+from moorage.api.address_sets import SETS, AddressSet
 from moorage.api.claims import Address, Claim
 from moorage.api.clusters import Cluster
 from moorage.api.records import RECORDS, AddressRecord
@@ -17,14 +18,14 @@ from moorage.pools.pool import NetworkScope, Pool
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Claims and addresses of pool kinds that Moorage does not know are left out."""
-
     pools: dict[PoolKey, Pool]
     claims: dict[ClaimKey, Claim]
     addresses: list[Address]
     records: list[AddressRecord]
     tokens: list[AddressRecord]
     clusters: dict[ObjectKey, Cluster]
+    sets: list[AddressSet]
+    known_kinds: set[tuple[str, str]]
 
     def address_shown_by(self, claim: Claim) -> Address | None:
         address = self._addresses_by_name.get((claim.KIND, claim.namespace, claim.address_name))
@@ -84,9 +85,11 @@ async def take_snapshot(client: Client, installed: Installed, scope: NetworkScop
     records = (await client.list(RECORDS)).items if installed.has_records else []
     return Snapshot(
         pools={pool.key: pool for pool in pools},
-        claims={claim.key: claim for claim in claims if claim.pool[:2] in known},
-        addresses=[address for address in addresses if address.pool[:2] in known],
+        claims={claim.key: claim for claim in claims},
+        addresses=addresses,
         records=[record for record in records if not record.is_token],
         tokens=[record for record in records if record.is_token],
         clusters={cluster.object_key: cluster for cluster in clusters},
+        sets=(await client.list(SETS)).items if installed.address_sets else [],
+        known_kinds=known,
     )

@@ -56,10 +56,10 @@ class Cache(Generic[T]):
     date before it raises, so the retry does not depend on the watch.
     """
 
-    def __init__(self, client: Client, resource: Resource[T], labels: str = "") -> None:
-        """With a label selector, only read from it: a reply could bring in an object that is not watched."""
+    def __init__(self, client: Client, resource: Resource[T], label: str = "") -> None:
+        """With a `label`, only the objects that have it are kept."""
         self.resource = resource
-        self._labels = labels
+        self._label = label
         self.synced = asyncio.Event()
         self.on_change: list[Callable[[T | None, T | None], None]] = []
         """Called with the old and the new object, which always have the same UID."""
@@ -87,7 +87,7 @@ class Cache(Generic[T]):
                 if not listed:
                     await self._relist()
                     listed = True
-                async for event in self._client.watch(self.resource, self._position, labels=self._labels):
+                async for event in self._client.watch(self.resource, self._position, labels=self._label):
                     self._apply(event)
             except errors.Expired:
                 listed = False
@@ -167,7 +167,7 @@ class Cache(Generic[T]):
 
     async def _relist(self) -> None:
         before, buried_before = dict(self._objects), dict(self._tombstones)
-        items, revision = await self._client.list(self.resource, labels=self._labels)
+        items, revision = await self._client.list(self.resource, labels=self._label)
         listed = {item.object_key: item for item in items}
         # The list outranks all we knew when it began, even higher revisions: etcd may have been restored.
         self._tombstones = {
@@ -210,7 +210,10 @@ class Cache(Generic[T]):
         cached = self._objects.get(fresh.object_key)
         # At or below the watch's position, the cache has this state or a later one, perhaps deletion.
         newer = fresh.revision > max(self._position, cached.revision if cached else 0)
-        if newer and not self._is_buried(fresh):
+        if newer and self._label and self._label not in fresh.metadata.labels:
+            if cached:
+                self._bury(cached)
+        elif newer and not self._is_buried(fresh):
             self._store(fresh.object_key, fresh)
         return fresh
 

@@ -19,6 +19,7 @@ from moorage.kube.login import Credentials, Login
 from moorage.kube.objects import Json, KubeObject, Resource, can_name_an_object
 
 T = TypeVar("T", bound=KubeObject)
+Shape = TypeVar("Shape")
 
 _PAGE_SIZE = 1000
 _THROTTLED_ATTEMPTS = 8
@@ -102,6 +103,9 @@ class Client:
             return _decode(await self.request("GET", resource.path(namespace, name)), resource)
         except errors.NotFound:
             return None
+
+    async def read(self, path: str, shape: type[Shape]) -> Shape:
+        return _parse(await self.request("GET", path), shape)
 
     async def list(self, resource: Resource[T], namespace: str = "", labels: str = "") -> Listing[T]:
         """A consistent read of the whole collection, page by page."""
@@ -235,9 +239,6 @@ def _retry_after(response: aiohttp.ClientResponse, attempt: int) -> float:
     asked = response.headers.get("Retry-After", "")
     delay = min(int(asked), 300) if asked.isdecimal() else 0.1 * 2.0**attempt
     return delay * random.uniform(1.0, 1.2)
-
-
-Shape = TypeVar("Shape")
 
 
 @functools.cache

@@ -1,5 +1,7 @@
 """Status conditions."""
 
+from collections.abc import Mapping
+
 from msgspec.structs import replace
 
 from moorage.kube.objects import Model
@@ -22,9 +24,20 @@ def shorten(message: str, limit: int = _LONGEST_MESSAGE) -> str:
     return message if len(message) <= limit else message[: limit - 3] + "..."
 
 
+def condition_of(conditions: tuple[Condition, ...], kind: str) -> Condition | None:
+    return next((each for each in conditions if each.type == kind), None)
+
+
 def with_condition(conditions: tuple[Condition, ...], wanted: Condition) -> tuple[Condition, ...]:
     """The list with `wanted` in it. Equal to `conditions` if there is nothing new to say."""
-    old = next((each for each in conditions if each.type == wanted.type), None)
+    old = condition_of(conditions, wanted.type)
     since = old.last_transition_time if old and old.status == wanted.status else None
     new = replace(wanted, last_transition_time=since or timestamp(), message=shorten(wanted.message or ""))
     return tuple(new if each is old else each for each in conditions) if old else (*conditions, new)
+
+
+def with_conditions(conditions: tuple[Condition, ...], wanted: Mapping[str, Condition | None]) -> tuple[Condition, ...]:
+    """`wanted` is by type, and has None for one that is to go."""
+    for kind, each in wanted.items():
+        conditions = with_condition(conditions, each) if each else tuple(c for c in conditions if c.type != kind)
+    return conditions

@@ -17,6 +17,10 @@ class Refused(KubeError):
     """The server understood and said no. Asking again will not help until something changes."""
 
 
+class UnknownKind(KubeError):
+    """The cluster does not serve the kind, or not just now. That proves no object gone."""
+
+
 class Expired(KubeError):
     """A list or watch cannot go on from where it was."""
 

@@ -31,6 +31,9 @@ class OwnerReference(Model):
     def group(self) -> str:
         return self.api_version.rpartition("/")[0]
 
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
+
 
 class ObjectMeta(Model):
     name: str = ""
@@ -75,6 +78,9 @@ class KubeObject(Model, dict=True):
     @property
     def terminating(self) -> bool:
         return self.metadata.deletion_timestamp is not None
+
+    def is_owned_by(self, owner: "KubeObject") -> bool:
+        return any(reference.uid == owner.uid for reference in self.metadata.owner_references)
 
 
 T_co = TypeVar("T_co", bound=KubeObject, covariant=True)

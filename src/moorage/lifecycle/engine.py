@@ -1,10 +1,10 @@
-"""The lifecycle put together: caches that always run, and queues that run while this operator works."""
+"""The lifecycle put together."""
 
-import asyncio
 from collections.abc import Hashable
 
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.kube.client import Client
+from moorage.kube.controller import Controller
 from moorage.kube.objects import ObjectKey
 from moorage.kube.queue import WorkQueue
 from moorage.lifecycle.arrivals import Arrivals
@@ -30,7 +30,7 @@ _POOL_CONCURRENCY = 4
 _OUTSIDE_CONCURRENCY = 8
 
 
-class Engine:
+class Engine(Controller):
     def __init__(self, client: Client, installed: Installed, installation: str, settings: Settings) -> None:
         view = View(client, installed, settings)
         ledger = Ledger(view)
@@ -63,28 +63,15 @@ class Engine:
         self._pools = PoolTender(self.context)
         self._outside = OutsideReactions(self.context)
         Reactions(self.context, self._outside)
-
-    async def watch(self) -> None:
-        """Keep the caches current until cancelled. A standby does too, so that it takes over knowing all."""
-        async with asyncio.TaskGroup() as tasks:
-            for cache in self.context.view.caches:
-                tasks.create_task(cache.run())
-            if self.context.view.outside_kinds:
-                tasks.create_task(self.context.view.secrets.run())
-
-    async def synced(self) -> None:
-        for cache in self.context.view.caches:
-            await cache.synced.wait()
+        watched = [*view.caches, view.secrets] if view.outside_kinds else view.caches
+        super().__init__(view.caches, watched, self.context.queues)
 
     def start(self) -> None:
-        for queue in self.context.queues:
-            queue.start()
-        self.look_at_everything()
+        super().start()
         self._outside.start()
 
     async def stop(self, grace: float) -> None:
-        """No promise needs the grace: it only saves the next operator from finishing our binds."""
-        await asyncio.gather(*(queue.stop(grace) for queue in self.context.queues))
+        await super().stop(grace)
         self.context.line.clear()
         self.context.outside.turns.clear()
 
@@ -98,9 +85,6 @@ class Engine:
             context.claim_queue.add(key)
         for pool in view.pools:
             context.pool_queue.add(pool)
-
-    def idle_for(self, seconds: float) -> bool:
-        return all(queue.idle_for(seconds) for queue in self.context.queues)
 
     async def _tend_claim(self, key: ClaimKey) -> None:
         await self._claims.tend(key)

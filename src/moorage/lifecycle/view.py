@@ -55,7 +55,7 @@ class View:
         self.addresses = {kind: Cache(client, each.addresses) for kind, each in self.dialects.items()}
         self.pool_objects = {kind.resource.kind: Cache(client, kind.resource) for kind in installed.kinds}
         self.clusters = Cache(client, installed.clusters) if installed.clusters else None
-        self.secrets = Cache(client, SECRET_NAMES, labels=keys.CREDENTIALS)
+        self.secrets = Cache(client, SECRET_NAMES, label=keys.CREDENTIALS)
         """Only the metadata, of only those that we protect. Nothing waits for it, so it is not among `caches`."""
         self.pools: dict[PoolKey, Pool] = {}
 

@@ -1,4 +1,4 @@
-"""Runs the lifecycle for whatever the cluster serves, for as long as this process leads."""
+"""Runs the lifecycle and address sets for whatever the cluster serves, for as long as this process leads."""
 
 import asyncio
 import socket
@@ -9,10 +9,12 @@ from typing import Any
 
 import structlog
 
+from moorage.address_sets.engine import SetEngine
 from moorage.api.records import RECORDS
 from moorage.kube import errors
 from moorage.kube.cache import Cache
 from moorage.kube.client import Client
+from moorage.kube.controller import Controller
 from moorage.kube.discovery import DEFINITION_NAMES
 from moorage.kube.lease import Election, LeaseTerms
 from moorage.kube.objects import NAMESPACES, KubeObject
@@ -48,8 +50,12 @@ class Operator:
         self._leading = asyncio.Event()
         self._deposed = asyncio.Event()
         self._definitions_changed = asyncio.Event()
-        self.engine: Engine | None = None
-        self.working = asyncio.Event()
+        self.controllers: list[Controller] = []
+        self._at_work: set[Controller] = set()
+
+    @property
+    def working(self) -> bool:
+        return bool(self.controllers) and self._at_work.issuperset(self.controllers)
 
     def stop(self) -> None:
         """Finish the binds under way, hand the Lease over, and return from `run`."""
@@ -67,8 +73,7 @@ class Operator:
 
     async def _stop_when_asked(self) -> None:
         await self._stopping.wait()
-        if self.engine:
-            await self.engine.stop(_STOP_GRACE_SECONDS)
+        await asyncio.gather(*(controller.stop(_STOP_GRACE_SECONDS) for controller in self.controllers))
 
     async def _serve_and_lead(self, election: Election | None) -> None:
         system = await self._client.get(NAMESPACES, "", "kube-system")
@@ -107,13 +112,28 @@ class Operator:
 
     async def _serve(self, installed: Installed, installation: str) -> None:
         while True:
-            if installed.has_records and installed.kinds and installed.dialects:
-                self.engine = Engine(self._client, installed, installation, self._options.settings)
-                work = [self.engine.watch(), self._work(self.engine, installed)]
-            else:
+            served = self._controllers_for(installed, installation)
+            self.controllers = list(served)
+            if not served:
                 log.warning("nothing to serve yet: waiting for the CRDs of records, pools, claims and addresses")
-                self.engine, work = None, []
+            # Each waits only for its own lists, so a kind that one may not read does not hold up the other.
+            work = [task for each, what in served.items() for task in (each.watch(), self._work(each, what))]
             installed = await _first_of(self._await_other_kinds(installed), *work)
+
+    def _controllers_for(self, installed: Installed, installation: str) -> dict[Controller, dict[str, str]]:
+        """Each with what the log says that it serves."""
+        served: dict[Controller, dict[str, str]] = {}
+        if installed.has_records and installed.kinds and installed.dialects:
+            served[Engine(self._client, installed, installation, self._options.settings)] = {
+                "pools": ",".join(kind.resource.kind for kind in installed.kinds),
+                "claims": ",".join(f"{each.claims.kind}/{each.claims.version}" for each in installed.dialects),
+            }
+        if sets := installed.address_sets:
+            shared = [cache for controller in served for cache in controller.caches]
+            served[SetEngine(self._client, sets, self._options.settings, shared)] = {
+                "address_sets_for": ",".join(resource.kind for resource in sets.consumers)
+            }
+        return served
 
     async def _await_other_kinds(self, current: Installed) -> Installed:
         failures = 0
@@ -130,28 +150,24 @@ class Operator:
                 if installed != current:
                     return installed
 
-    async def _work(self, engine: Engine, installed: Installed) -> None:
-        await engine.synced()
+    async def _work(self, controller: Controller, served: dict[str, str]) -> None:
+        await controller.synced()
         while True:
             await self._leading.wait()
             if self._stopping.is_set():
                 await asyncio.Future()
-            engine.start()
-            self.working.set()
-            log.info(
-                "serving",
-                pools=",".join(kind.resource.kind for kind in installed.kinds),
-                claims=",".join(f"{each.claims.kind}/{each.claims.version}" for each in installed.dialects),
-            )
+            controller.start()
+            self._at_work.add(controller)
+            log.info("serving", **served)
             try:
                 while not self._deposed.is_set():
                     try:
                         await asyncio.wait_for(self._deposed.wait(), self._options.settings.sync_period)
                     except TimeoutError:
-                        engine.look_at_everything()
+                        controller.look_at_everything()
             finally:
-                self.working.clear()
-                await engine.stop(grace=0)
+                self._at_work.discard(controller)
+                await controller.stop(grace=0)
 
 
 async def _first_of(*work: Coroutine[Any, Any, Any]) -> Any:

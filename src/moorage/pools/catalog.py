@@ -4,17 +4,18 @@ from collections.abc import Collection
 from typing import Any
 
 from moorage.api import cluster_api, crds, keys, metal3
-from moorage.api.clusters import CLUSTERS
+from moorage.api.address_sets import SETS, TEMPLATES
+from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
 from moorage.api.pools import OutsidePool
 from moorage.api.records import RECORDS
 from moorage.backends import Backend
 from moorage.backends.registry import installed_backends
 from moorage.kube.client import Client
-from moorage.kube.discovery import discover
+from moorage.kube.discovery import Served, discover
 from moorage.kube.objects import Json, KubeObject, Resource
 from moorage.pools import in_cluster
 from moorage.pools import metal3 as metal3_pools
-from moorage.pools.installed import Installed
+from moorage.pools.installed import Installed, SetKinds
 from moorage.pools.kind import PoolKind
 from moorage.pools.outside import OutsideKind
 
@@ -25,11 +26,14 @@ def _kind_of(backend: type[Backend[Any]]) -> OutsideKind:
 
 
 _REPLACED: dict[str, tuple[PoolKind, ...]] = {"in-cluster": in_cluster.KINDS, "metal3": metal3_pools.KINDS}
-_OUTSIDE = {name: _kind_of(backend) for name, backend in installed_backends().items() if name not in _REPLACED}
+ADDRESS_SETS = "address-sets"
+_OUTSIDE = {
+    name: _kind_of(backend) for name, backend in installed_backends().items() if name not in (*_REPLACED, ADDRESS_SETS)
+}
 
 KINDS = _REPLACED | {name: (kind,) for name, kind in _OUTSIDE.items()}
 """By family, which is what `--serve` names."""
-FAMILIES = tuple(KINDS)
+FAMILIES = (*KINDS, ADDRESS_SETS)
 
 _SHARED: list[Resource[KubeObject]] = [
     RECORDS,
@@ -39,18 +43,20 @@ _SHARED: list[Resource[KubeObject]] = [
     metal3.CLAIMS,
     metal3.ADDRESSES,
 ]
-RESOURCES = [*_SHARED, *(kind.resource for kinds in KINDS.values() for kind in kinds)]
+_FOR_SETS: list[Resource[KubeObject]] = [SETS, TEMPLATES, *MACHINES, HOSTS]
+RESOURCES = [*_SHARED, *_FOR_SETS, *(kind.resource for kinds in KINDS.values() for kind in kinds)]
 
 
 def own_crds() -> list[Json]:
     """Those of Moorage's own group, which includes the pools of every installed backend."""
     pools = [crds.outside_pool_crd(kind.resource, kind.backend.spec_type) for kind in _OUTSIDE.values()]
-    return [crds.record_crd(), *pools]
+    return [crds.record_crd(), *pools, *crds.address_set_crds()]
 
 
 async def find_installed(client: Client, families: Collection[str] = FAMILIES) -> Installed:
-    wanted = [kind for family in families for kind in KINDS[family]]
-    served = await discover(client, [*_SHARED, *(kind.resource for kind in wanted)])
+    wanted = [kind for family in families for kind in KINDS.get(family, ())]
+    for_sets = _FOR_SETS if ADDRESS_SETS in families else []
+    served = await discover(client, [*_SHARED, *for_sets, *(kind.resource for kind in wanted)])
     claim_kinds = {claim_kind for kind in wanted for claim_kind in kind.marks}
     dialects = [cluster_api.ClusterApiDialect.served_by(served), metal3.Metal3Dialect.served_by(served)]
     return Installed(
@@ -61,4 +67,13 @@ async def find_installed(client: Client, families: Collection[str] = FAMILIES) -
         status_fields={
             kind.resource.kind: served.status_fields(kind.resource) for kind in wanted if kind.resource in served
         },
+        address_sets=_set_kinds(served),
     )
+
+
+def _set_kinds(served: Served) -> SetKinds | None:
+    dialect = cluster_api.ClusterApiDialect.served_by(served)
+    if dialect is None or SETS not in served or TEMPLATES not in served:
+        return None
+    consumers = served.first(CLUSTERS), served.first(MACHINES), served.first([HOSTS])
+    return SetKinds(dialect, tuple(each for each in consumers if each))

@@ -11,7 +11,7 @@ from moorage.api import keys
 from moorage.api.claims import Claim, Explanation
 from moorage.api.pools import Counts, PoolObject, PoolStatus
 from moorage.api.references import ClaimKey, PoolKey
-from moorage.kube.conditions import Condition, with_condition
+from moorage.kube.conditions import Condition, with_conditions
 from moorage.kube.objects import Json, Resource
 from moorage.pools.layout import Layout, Review
 
@@ -80,12 +80,7 @@ class PoolKind(ABC):
         if counts and counts != (status.ip_addresses.to_json() if status.ip_addresses else {}):
             patch["ipAddresses"] = counts
         if "conditions" in fields:
-            conditions = with_condition(status.conditions, usage.ready)
-            for name, remark in usage.remarks.items():
-                if remark:
-                    conditions = with_condition(conditions, remark)
-                else:
-                    conditions = tuple(each for each in conditions if each.type != name)
+            conditions = with_conditions(status.conditions, {"Ready": usage.ready, **usage.remarks})
             if conditions != status.conditions:
                 patch["conditions"] = msgspec.to_builtins(conditions)
         return patch

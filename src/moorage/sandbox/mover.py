@@ -1,4 +1,4 @@
-"""What `clusterctl move` does to pools, claims, addresses and Secrets, one request at a time.
+"""What `clusterctl move` does to the kinds that a `User` knows, one request at a time.
 
 It exists so that a test can stop a move between any two steps, which the real command does not allow.
 """

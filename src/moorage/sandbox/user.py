@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from moorage.api import metal3
+from moorage.api.address_sets import SETS, TEMPLATES
 from moorage.api.records import RECORDS
 from moorage.audit import Finding, Severity, Snapshot, audit, take_snapshot
 from moorage.kube import errors
@@ -43,6 +44,7 @@ class User:
         resources += [kind.resource for kind in installed.kinds]
         resources += [each for dialect in installed.dialects for each in (dialect.claims, dialect.addresses)]
         resources += [installed.clusters] if installed.clusters else []
+        resources += [SETS, TEMPLATES, *installed.address_sets.consumers] if installed.address_sets else []
         self.resources = {
             "Metal3IPAddress" if resource == metal3.ADDRESSES else resource.kind: resource for resource in resources
         }

@@ -6,10 +6,14 @@ import typer
 from rich.console import Console
 
 from moorage.cli.common import Failure, run_until_interrupted
-from moorage.cli.demo import basics, metal3, mishaps, outside
+from moorage.cli.demo import address_sets, basics, metal3, mishaps, outside
 from moorage.cli.demo.stage import Scenario, Stage
 
-SCENARIOS = {scenario.name: scenario for module in (basics, mishaps, metal3, outside) for scenario in module.SCENARIOS}
+SCENARIOS = {
+    scenario.name: scenario
+    for module in (basics, mishaps, metal3, address_sets, outside)
+    for scenario in module.SCENARIOS
+}
 TOUR = ("fill", "race")
 
 
@@ -22,7 +26,7 @@ def demo(
     """Start a sandbox, play scenarios, check what happened, and stop."""
     if list_them:
         for scenario in SCENARIOS.values():
-            print(f"{scenario.name:<8} {scenario.title}")
+            print(f"{scenario.name:<16} {scenario.title}")
         return
     names = scenarios or TOUR
     if unknown := [name for name in names if name not in SCENARIOS]:

@@ -78,4 +78,4 @@ async def unprotect(context: Context, secret: KubeObject) -> None:
     labels = {name: None for name in _LABELS if metadata.labels.get(name) == _OURS}
     finalizers = [name for name in metadata.finalizers if name != keys.CREDENTIALS]
     if labels or keys.CREDENTIALS in metadata.finalizers:
-        await context.client.patch(SECRETS, secret, {"metadata": {"labels": labels, "finalizers": finalizers}})
+        await context.view.secrets.patch(secret, {"metadata": {"labels": labels, "finalizers": finalizers}})

@@ -1,0 +1,43 @@
+"""What the steps that serve sets and templates share."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from moorage.address_sets.sightings import Sightings
+from moorage.address_sets.view import View
+from moorage.kube.client import Client
+from moorage.kube.objects import ObjectKey
+from moorage.kube.queue import WorkQueue
+from moorage.lifecycle.settings import Settings
+
+POLL_SECONDS = 10
+"""For what no watch of ours covers: somebody else's Secret, and owners of other kinds."""
+
+
+class Placement(NamedTuple):
+    """One template's business with one target."""
+
+    namespace: str
+    template: str
+    target: str
+
+
+@dataclass(frozen=True)
+class Context:
+    client: Client
+    settings: Settings
+    view: View
+    sightings: Sightings
+    set_queue: WorkQueue[ObjectKey]
+    leftover_queue: WorkQueue[ObjectKey]
+    """Claims that have a set's finalizer, and perhaps no set."""
+    template_queue: WorkQueue[ObjectKey]
+    placement_queue: WorkQueue[Placement]
+    blocked: dict[ObjectKey, set[ObjectKey]] = field(default_factory=dict)
+    """For each claim, the sets that wait to have its name."""
+    refusals: dict[Placement, str] = field(default_factory=dict)
+    """What the API server said to a set that a template could not make."""
+
+    @property
+    def queues(self) -> tuple[WorkQueue[Any], ...]:
+        return self.set_queue, self.leftover_queue, self.template_queue, self.placement_queue

@@ -1,0 +1,93 @@
+"""Sets, templates and what they work with, as the caches show them."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from moorage.api import keys
+from moorage.api.address_sets import SETS, TEMPLATES, AddressSet, part_note
+from moorage.api.claims import Claim, Movable
+from moorage.api.clusters import HOSTS, BareMetalHost, Consumer
+from moorage.kube.cache import Cache, Index
+from moorage.kube.client import Client
+from moorage.kube.objects import KubeObject, ObjectKey, OwnerReference, Resource
+from moorage.kube.secrets import SECRETS
+from moorage.lifecycle.settings import Settings
+from moorage.pools.installed import SetKinds
+
+T = TypeVar("T", bound=KubeObject)
+
+
+def set_named_by(part: KubeObject) -> ObjectKey | None:
+    """The set that a claim or Secret says it is part of. A name alone proves nothing."""
+    for owner in part.metadata.owner_references:
+        if (owner.group, owner.kind) == (SETS.group, SETS.kind):
+            return part.namespace, owner.name
+    note = part_note(part)
+    return (part.namespace, note.set) if note else None
+
+
+class View:
+    def __init__(self, client: Client, kinds: SetKinds, settings: Settings, shared: Sequence[Cache[Any]]) -> None:
+        """`shared` are caches that somebody else keeps current. They save a second copy of every claim."""
+        self._settings = settings
+
+        def cache_of(resource: Resource[T]) -> Cache[T]:
+            return next((each for each in shared if each.resource == resource), None) or Cache(client, resource)
+
+        self.sets = Cache(client, SETS)
+        self.templates = Cache(client, TEMPLATES)
+        self.secrets = Cache(client, SECRETS, label=keys.ADDRESS_SET)
+        self.claims = cache_of(kinds.dialect.claims)
+        self.addresses = cache_of(kinds.dialect.addresses)
+        self.consumers = {resource.kind: cache_of(resource) for resource in kinds.consumers}
+
+        self.claims_by_set: Index[ObjectKey, Claim] = Index(set_named_by)
+        self.claims.on_change.append(self.claims_by_set.update)
+
+    @property
+    def caches(self) -> list[Cache[Any]]:
+        return [self.sets, self.templates, self.secrets, self.claims, self.addresses, *self.consumers.values()]
+
+    def in_scope(self, each: KubeObject) -> bool:
+        namespace, wanted = self._settings.namespace, self._settings.watch_filter
+        return namespace in ("", each.namespace) and wanted in ("", each.metadata.labels.get(keys.WATCH_FILTER))
+
+    def consumer(self, kind: str, namespace: str, name: str | None) -> Consumer | None:
+        return self.consumers[kind].get(namespace, name) if name and kind in self.consumers else None
+
+    def cache_for(self, owner: OwnerReference) -> Cache[Consumer] | None:
+        cache = self.consumers.get(owner.kind)
+        return cache if cache and cache.resource.group == owner.group else None
+
+    def owner(self, namespace: str, reference: OwnerReference) -> Consumer | None:
+        cache = self.cache_for(reference)
+        found = cache and cache.get(namespace, reference.name)
+        return found if found and found.uid == reference.uid else None
+
+    def owners(self, each: KubeObject) -> list[Consumer]:
+        found = (self.owner(each.namespace, reference) for reference in each.metadata.owner_references)
+        return [owner for owner in found if owner]
+
+    def host_of(self, address_set: AddressSet) -> BareMetalHost | None:
+        return next((each for each in self.owners(address_set) if isinstance(each, BareMetalHost)), None)
+
+    def cluster_for_claims(self, address_set: AddressSet) -> str | None:
+        """A host's Cluster comes and goes, while a claim cannot change its own."""
+        lasting = [each for each in self.owners(address_set) if not isinstance(each, HOSTS.model)]
+        return next((each.cluster_name for each in (address_set, *lasting) if each.cluster_name), None)
+
+    def pause_on(self, each: Movable) -> str | None:
+        """What pauses the object: itself, an owner, or the Cluster of either."""
+        for holder in (each, *self.owners(each)):
+            cluster = self.consumer("Cluster", each.namespace, holder.cluster_name)
+            if cluster and cluster.paused:
+                return f"Cluster {each.namespace}/{cluster.name} is paused; unpause it"
+            if holder.paused:
+                return f"{type(holder).__name__} {holder.name} is paused; remove its annotation {keys.PAUSED}"
+        return None
+
+    async def look_for_cluster(self, each: Movable) -> None:
+        """A Cluster that the cache lacks may be one that has just arrived, paused."""
+        name = each.cluster_name
+        if name and "Cluster" in self.consumers and not self.consumer("Cluster", each.namespace, name):
+            await self.consumers["Cluster"].live(each.namespace, name)

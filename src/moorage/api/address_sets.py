@@ -1,0 +1,263 @@
+"""AddressSet and AddressSetTemplate, and the notes that tie a set to its claims and its Secret."""
+
+from functools import cached_property
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta
+
+from moorage.addresses import AddressError, parse_address, subnet_of
+from moorage.api import keys
+from moorage.api.claims import Movable, read_annotation
+from moorage.api.references import PoolKey
+from moorage.kube.conditions import Condition, condition_of
+from moorage.kube.objects import Json, KubeObject, Model, OwnerReference, Resource
+from moorage.kube.selectors import LabelSelector
+
+MOST_ENTRIES = 256
+LONGEST_NAME = 253
+
+_LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
+_NAME = {"maxLength": LONGEST_NAME, "pattern": rf"^{_LABEL}(\.{_LABEL})*$"}
+_ADDRESS = {"maxLength": 49}
+_Text = Annotated[str, Meta(extra_json_schema={"minLength": 1, "maxLength": LONGEST_NAME})]
+_Address = Annotated[str, Meta(extra_json_schema=_ADDRESS)]
+
+
+def _field(description: str, schema: Json | None = None, **more: object) -> Meta:
+    return Meta(description=description, extra_json_schema=(schema or {}) | more)
+
+
+class PoolRef(Model):
+    api_group: _Text
+    kind: _Text
+    name: _Text
+
+    def seen_from(self, namespace: str) -> PoolKey:
+        return PoolKey.seen_from(namespace, self.api_group, self.kind, self.name)
+
+
+class Route(Model):
+    to: Annotated[str, _field("The destination, as a CIDR.", _ADDRESS)]
+    via: Annotated[str | None, _field("Default: the pool's gateway.", _ADDRESS)] = None
+
+
+class Entry(Model):
+    name: Annotated[
+        str, _field("The key in metaData, and the end of the claim's name.", maxLength=63, pattern=f"^{_LABEL}$")
+    ]
+    pool_ref: PoolRef
+    requested_address: Annotated[str | None, _field("This address or none.", _ADDRESS)] = None
+    interface: Annotated[
+        str | None,
+        _field("With neither this nor macAddress, the entry is not in networkData.", pattern="^[!-.0-9;-~]{1,15}$"),
+    ] = None
+    mac_address: Annotated[str | None, _field("The interface's.", pattern="^[0-9a-fA-F]{2}(:[0-9a-fA-F]{2}){5}$")] = (
+        None
+    )
+    vlan: Annotated[int | None, _field("Puts the address on this VLAN of the interface.", minimum=1, maximum=4094)] = (
+        None
+    )
+    mtu: Annotated[
+        int | None, _field("Of the VLAN if there is one, else of the interface.", minimum=68, maximum=65535)
+    ] = None
+    default_route: Annotated[bool, _field("Route all else of this family through the pool's gateway.")] = False
+    routes: Annotated[tuple[Route, ...], _field("Further routes.", maxItems=64)] = ()
+    dns_servers: Annotated[tuple[_Address, ...], _field("Added to the machine's resolvers.", maxItems=16)] = ()
+
+    @property
+    def has_link(self) -> bool:
+        return bool(self.interface or self.mac_address)
+
+
+_BY_NAME = {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"], "maxItems": MOST_ENTRIES}
+
+
+class Content(Model):
+    """The part of a set's spec that a template gives."""
+
+    addresses: Annotated[tuple[Entry, ...], _field("One claim is made for each.", _BY_NAME)] = ()
+    wire_host: Annotated[bool, _field("Name the Secret in the BareMetalHost that owns the set. Default: true.")] = True
+
+
+class SetSpec(Content):
+    cluster_name: Annotated[
+        str | None, _field("The Cluster that pauses the set. Default: its owner's.", _NAME, maxLength=63)
+    ] = None
+    claim_prefix: Annotated[
+        str | None, _field("Claims are named <claimPrefix>-<entry name>. Default: the set's name.", _NAME)
+    ] = None
+    secret_name: Annotated[str | None, _field("The Secret to render, with keys metaData and networkData.", _NAME)] = (
+        None
+    )
+
+
+class Shown(Model):
+    name: str
+    address: str
+    prefix: int
+    gateway: str | None = None
+
+
+class Rendered(Model):
+    """An address that a set has committed to."""
+
+    name: str
+    pool_ref: PoolRef
+    address: str
+    prefix: int
+    gateway: str | None = None
+    held: bool = False
+    """Its entry was removed while a machine might be using it."""
+
+    @property
+    def shown(self) -> Shown:
+        return Shown(self.name, self.address, self.prefix, self.gateway)
+
+    @property
+    def is_well_formed(self) -> bool:
+        try:
+            subnet_of(parse_address(self.address), self.prefix)
+            parse_address(self.gateway or self.address)
+        except AddressError:
+            return False
+        return True
+
+
+class Note(Model):
+    def encode(self) -> str:
+        return msgspec.json.encode(self).decode()
+
+
+class SetNote(Note):
+    """The value of the `rendered` annotation. It travels with the set when status and UID do not."""
+
+    set: str
+    """`namespace/name`, so that a copy of the manifest under another name does not inherit it."""
+    lineage: str
+    """The set's first UID. Its claims bear it too, and so are told from those of a namesake after a restore."""
+    uid: str
+    """The UID under which the set was last whole."""
+    addresses: tuple[Rendered, ...] = ()
+
+
+class PartNote(Note):
+    """The value of the `address-set` annotation on a set's claims and Secret."""
+
+    set: str
+    lineage: str
+    uid: str
+    kept_for: tuple[OwnerReference, ...] = ()
+    """Once a claim is rendered, the set's owners: should the set be forced out, the claim waits for them."""
+
+
+def part_note(part: KubeObject) -> PartNote | None:
+    return read_annotation(part, keys.ADDRESS_SET, PartNote) if keys.ADDRESS_SET in part.metadata.annotations else None
+
+
+class SetStatus(Model):
+    addresses: Annotated[tuple[Shown, ...], _field("What is rendered, once every entry has an address.")] = ()
+    moved_claims: Annotated[tuple[str, ...], _field("Claims that left in a move, and are not made again.")] = ()
+    conditions: tuple[Condition, ...] = ()
+
+
+class AddressSet(Movable):
+    """All the addresses of one machine, host or cluster."""
+
+    spec: SetSpec
+    status: SetStatus | None = None
+
+    @property
+    def cluster_name(self) -> str | None:
+        return self.spec.cluster_name or super().cluster_name
+
+    @property
+    def ready(self) -> Condition | None:
+        return condition_of(self.status.conditions if self.status else (), "Ready")
+
+    @property
+    def is_ready(self) -> bool:
+        return self.ready is not None and self.ready.status == "True"
+
+    @property
+    def moved_claims(self) -> tuple[str, ...]:
+        return self.status.moved_claims if self.status else ()
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        return {entry.name: entry for entry in self.spec.addresses}
+
+    @cached_property
+    def written_note(self) -> SetNote | None:
+        note = read_annotation(self, keys.RENDERED, SetNote)
+        sound = note and note.set == self._subject and all(each.is_well_formed for each in note.addresses)
+        return note if sound else None
+
+    @cached_property
+    def note(self) -> SetNote:
+        """Where the annotation was lost, as by `kubectl replace`, the status stands in for it."""
+        if self.written_note:
+            return self.written_note
+        addresses = tuple(
+            Rendered(each.name, self.entries[each.name].pool_ref, each.address, each.prefix, each.gateway)
+            for each in (self.status.addresses if self.status else ())
+            if each.name in self.entries
+        )
+        return SetNote(self._subject, self.uid, self.uid, addresses)
+
+    @cached_property
+    def rendered(self) -> dict[str, Rendered]:
+        return {each.name: each for each in self.note.addresses}
+
+    @property
+    def arrived(self) -> bool:
+        """Whether a move or restore brought the set, which has not been whole here yet."""
+        return self.note.uid != self.uid
+
+    def claim_name(self, entry_name: str) -> str:
+        return f"{self.spec.claim_prefix or self.name}-{entry_name}"
+
+    @property
+    def _subject(self) -> str:
+        return f"{self.namespace}/{self.name}"
+
+    def __str__(self) -> str:
+        return f"AddressSet {self._subject}"
+
+
+class Target(Model):
+    kind: Literal["Machine", "BareMetalHost", "Cluster"]
+    selector: Annotated[LabelSelector | None, _field("Default: all in the template's namespace.")] = None
+
+
+class TemplateSpec(Model):
+    target: Target
+    template: Content
+
+
+class TemplateStatus(Model):
+    selected: Annotated[int | None, _field("How many objects the template selects.")] = None
+    ready: Annotated[int | None, _field("How many of them have a set that is ready.")] = None
+    conditions: tuple[Condition, ...] = ()
+
+
+class AddressSetTemplate(Movable):
+    """Makes one AddressSet for each selected Machine, BareMetalHost or Cluster, owned by it."""
+
+    spec: TemplateSpec
+    status: TemplateStatus | None = None
+
+    @property
+    def selector(self) -> LabelSelector:
+        return self.spec.target.selector or LabelSelector()
+
+    @property
+    def arrived(self) -> bool:
+        return self.metadata.annotations.get(keys.SERVED_AS, self.uid) != self.uid
+
+    def set_name(self, target_name: str) -> str:
+        return f"{target_name}-{self.name}"
+
+
+SETS = Resource(keys.GROUP, "v1alpha1", "AddressSet", "addresssets", AddressSet)
+TEMPLATES = Resource(keys.GROUP, "v1alpha1", "AddressSetTemplate", "addresssettemplates", AddressSetTemplate)

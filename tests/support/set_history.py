@@ -1,0 +1,81 @@
+"""Judges what address sets ever rendered. Like the judge of claims, it shares no code with the operator."""
+
+import base64
+import ipaddress
+import json
+
+KEY = "ipam.moorage.dev/"
+SET_KINDS = ("AddressSet", "IPAddressClaim", "Secret")
+OWNER_KINDS = ("AddressSet", "Machine", "BareMetalHost", "Cluster")
+_MARK = "clusterctl.cluster.x-k8s.io/delete-for-move"
+
+
+def _owner(metadata):
+    return next((each["uid"] for each in metadata.get("ownerReferences", []) if each["kind"] in OWNER_KINDS), None)
+
+
+class SetJudge:
+    """A machine uses an address from when a Secret shows it until the machine is gone, or somebody says it is free."""
+
+    def __init__(self):
+        self.found = []
+        self.sets = {}  # by UID, for good
+        self.over = set()  # machines that are gone, and sets that are given up
+        self.in_use = {}  # (UID of the set, entry): address
+
+    def judge(self, events):
+        for revision, change, each in events:
+            self.revision, gone, metadata = revision, change in ("DELETED", "VANISHED"), each["metadata"]
+            if each["kind"] == "AddressSet":
+                self._set(each, gone)
+            elif each["kind"] in OWNER_KINDS and gone:
+                self.over.add(metadata["uid"])
+            elif each["kind"] == "Secret" and not gone and _owner(metadata) in self.sets:
+                self._secret(each)
+            elif each["kind"] == "IPAddressClaim" and not gone and _owner(metadata) in self.sets:
+                self._claim(metadata)
+        return self.found
+
+    def _report(self, kind, message):
+        self.found.append(f"{kind} at revision {self.revision}: {message}")
+
+    def _runs(self, set_uid):
+        return not self.over & {set_uid, _owner(self.sets[set_uid]["metadata"])}
+
+    def _set(self, address_set, gone):
+        metadata = address_set["metadata"]
+        uid, annotations = metadata["uid"], metadata.get("annotations", {})
+        self.sets[uid] = address_set
+        deleted, unowned = gone or "deletionTimestamp" in metadata, _owner(metadata) is None
+        if _MARK in annotations or (deleted and (unowned or KEY + "release" in annotations)):
+            self.over.add(uid)
+        wanted = {entry["name"] for entry in address_set["spec"].get("addresses", [])}
+        for holder, entry in list(self.in_use):
+            if (
+                holder == uid
+                and entry not in wanted
+                and (unowned or entry in annotations.get(KEY + "release-entries", ""))
+            ):
+                del self.in_use[holder, entry]
+
+    def _secret(self, secret):
+        uid = _owner(secret["metadata"])
+        shown = json.loads(base64.b64decode(secret.get("data", {}).get("metaData", "e30=")))
+        for entry, text in shown.items() if self._runs(uid) else ():
+            address, name = ipaddress.ip_address(text), secret["metadata"]["name"]
+            if self.in_use.setdefault((uid, entry), address) != address:
+                self._report("rendered anew", f"{name} showed {self.in_use[uid, entry]} for {entry}, then {address}")
+            for (other, _), used in self.in_use.items():
+                if used == address and other != uid and self._runs(other):
+                    self._report(
+                        "rendered twice", f"{name} shows {address}, as {self.sets[other]['metadata']['name']} did"
+                    )
+
+    def _claim(self, metadata):
+        uid, annotations = _owner(metadata), metadata.get("annotations", {})
+        let_go = "deletionTimestamp" in metadata and KEY + "address-set" not in metadata.get("finalizers", [])
+        if not let_go or not self._runs(uid) or _MARK in annotations or KEY + "release" in annotations:
+            return
+        bound_to = json.loads(annotations.get(KEY + "binding", "{}")).get("assignment", {}).get("address")
+        if any(holder == uid and str(address) == bound_to for (holder, _), address in self.in_use.items()):
+            self._report("let go early", f"{metadata['name']} gave {bound_to} up under a running machine")
