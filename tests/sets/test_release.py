@@ -3,6 +3,7 @@
 import pytest
 
 from moorage.kube.objects import KubeObject, Resource
+from moorage.sandbox.waiting import until
 from tests.support.address_sets import DRAINING, MACHINE, SET
 from tests.support.proxy import failure
 from tests.support.tester import CLAIM, KEY, owner
@@ -50,6 +51,22 @@ async def test_a_deleted_set_goes_on_keeping_its_claims_until_it_is_annotated(si
     await site.rest()
     assert (await user.address_of("node-front"), await user.secret("node")) == ("10.0.0.10", {"front": "10.0.0.10"})
     await user.annotate(SET, "node", {KEY + "release": "true"})
+    await nothing_is_left(user)
+
+
+async def test_a_deleted_set_waits_for_a_machine_that_orphans_it(site, user):
+    await user.address_set("node", await user.pools("front"), await user.machine(metadata=DRAINING))
+    await user.rendered("node")
+    await user.delete(SET, "node")
+    await user.delete(MACHINE, "node", "Orphan")
+
+    async def orphaned():
+        return "ownerReferences" not in (await user.get(SET, "node"))["metadata"]
+
+    await until(orphaned, "the collector to strip the reference")
+    await site.rest()
+    assert await user.records() == BOUND
+    await user.strip(MACHINE, "node")
     await nothing_is_left(user)
 
 

@@ -1,5 +1,6 @@
 """A set's claims and Secret, from its creation on."""
 
+import asyncio
 import base64
 
 import pytest
@@ -83,6 +84,22 @@ async def test_another_providers_pool_serves_as_well_and_its_renumbering_is_a_co
     await provide(user, "node-lan", "10.9.0.6")
     assert "was given 10.9.0.6" in await user.says("node", "AddressConflict")
     assert await user.secret("node") == {"lan": "10.9.0.5"}
+
+
+async def test_an_address_that_another_provider_drops_is_asked_for_again_and_then_reported(site, user, operator):
+    """The in-cluster provider releases a deleted claim whatever finalizers it has."""
+    site.tolerate("RenderedWithoutClaim")
+    await user.address_set("node", [{"name": "lan", "poolRef": FOREIGN_POOL}])
+    await user.says("node", "WaitingForAddress")
+    await provide(user, "node-lan", "10.9.0.5")
+    await user.rendered("node")
+    await user.delete(CLAIM, "node-lan")
+    await user.delete(ADDRESS, "node-lan")
+    await site.time_passes(30)
+    assert "has rendered 10.9.0.5" in await user.says("node", "AddressConflict")
+    assert (await user.get(CLAIM, "node-lan"))["metadata"]["annotations"]["ipAddress"] == "10.9.0.5"
+    await provide(user, "node-lan", "10.9.0.5")
+    await user.rendered("node")
 
 
 async def test_a_predecessors_ipaddress_of_the_same_name_is_not_rendered(site, user, operator):
@@ -207,12 +224,14 @@ async def test_an_entry_removed_under_a_machine_is_held_until_it_is_released(sit
     await user.rendered("node")
     await user.change_entries("node", [front])
     assert await user.rendered("node") == {"front": "10.0.0.10"}
+    await user.patch(SET, "node", {"metadata": {"annotations": None}})
     await site.rest()
     assert await user.records() == {"10.0.0.10": "Bound", "10.0.1.10": "Bound"}
     assert f"{KEY}release-entries=back" in (await user.get(SET, "node"))["status"]["conditions"][1]["message"]
     await user.annotate(SET, "node", {KEY + "release-entries": "back"})
     await user.records_become({"10.0.0.10": "Bound"})
     assert [each["type"] for each in (await user.get(SET, "node"))["status"]["conditions"]] == ["Ready"]
+    assert KEY + "release-entries" not in (await user.get(SET, "node"))["metadata"]["annotations"]
 
 
 async def test_an_entry_can_be_corrected_until_it_is_rendered_and_not_after(site, user, operator):
@@ -225,6 +244,26 @@ async def test_an_entry_can_be_corrected_until_it_is_rendered_and_not_after(site
         await user.change_entries("node", [changed])
         assert "entry lan has 10.0.0.15" in await user.says("node", "InvalidSpec")
     assert (await user.secret("node"), await user.records()) == ({"lan": "10.0.0.15"}, {"10.0.0.15": "Bound"})
+
+
+async def test_a_claim_that_one_operator_gives_up_is_not_rendered_by_another(site, user, operator):
+    async def let_another_discard_it(request):
+        if "10.0.0.10" in request.body.decode():
+            stop()
+            operator.frozen = True
+            operator.proxy.hold_watches()
+            await user.delete(CLAIM, "node-front")
+            await user.claim("waiter", await user.get(user.pool_kind, "front"), requesting("10.0.0.10"))
+            await site.start_operator(patience=60)
+            await user.bound("waiter")
+            operator.frozen = False
+            passed.set()
+
+    passed = asyncio.Event()
+    stop = operator.proxy.always("PATCH addresssets/node", let_another_discard_it)
+    await user.address_set("node", await user.pools("front"))
+    await passed.wait()
+    assert await user.rendered("node") == {"front": "10.0.0.11"}
 
 
 async def test_bad_input_is_refused_or_explained(site, user, operator):

@@ -3,7 +3,9 @@
 import pytest
 
 from moorage.kube import errors
+from moorage.sandbox.waiting import until
 from tests.support.address_sets import DRAINING, HOST, MACHINE, SET, TEMPLATE, WORKER
+from tests.support.proxy import failure
 from tests.support.tester import CLAIM, CLUSTER_LABEL, KEY, owner
 
 pytestmark = pytest.mark.usefixtures("operator")
@@ -142,7 +144,10 @@ async def test_a_host_keeps_its_addresses_while_machines_come_and_go(site, user)
     claim = await user.get(CLAIM, "host-net-front")
     assert "clusterName" not in claim["spec"]
 
-    # What the machine provider does when a machine that had a data template lets go of its host.
+    # What the machine provider does as a machine with a data template takes the host, and lets go of it.
+    await user.patch(HOST, "host", {"spec": {"networkData": {"name": "theirs"}, "metaData": {"name": "theirs"}}})
+    await site.rest()
+    assert wiring(await user.get(HOST, "host"))[0] == "false"
     freed = {"metadata": {"labels": {CLUSTER_LABEL: None}}, "spec": {"networkData": None, "metaData": None}}
     await user.patch(HOST, "host", freed)
     await user.delete(MACHINE, "node")
@@ -162,6 +167,31 @@ async def test_a_host_is_never_taken_from_another_secret_or_pointed_at_a_strange
     await site.rest()
     assert await user.all(HOST) == hosts
     assert "from Secret by-hand" in (await user.get(SET, "configured-net"))["status"]["conditions"][1]["message"]
+
+
+async def test_a_host_that_may_not_be_written_is_reported_once_and_leaves_the_status_alone(site, user, operator):
+    async def forbid(_request):
+        return failure(403)
+
+    async def tried_often():
+        return operator.proxy.writes.count("PATCH baremetalhosts/host") >= 5
+
+    await user.pools("front")
+    allow = operator.proxy.always("PATCH baremetalhosts", forbid)
+    await user.template([user.entry("front", interface="eno1")], HOST)
+    await user.host()
+    await user.rendered("host-net")
+    writes = operator.proxy.writes.count("PATCH addresssets/host-net/status")
+    await until(tried_often, "the write to be retried")
+    assert operator.proxy.writes.count("PATCH addresssets/host-net/status") == writes
+    assert len(await user.events("RequestRefused")) == 1
+    allow()
+
+
+async def test_a_set_that_has_lost_its_target_says_so(site, user):
+    await user.address_set("gone-net", await user.pools("front"), metadata={"labels": {KEY + "template": "net"}})
+    await user.rendered("gone-net")
+    assert (await user.get(SET, "gone-net"))["status"]["conditions"][1]["reason"] == "OwnerLost"
 
 
 async def test_wiring_can_be_switched_off(site, user):

@@ -69,6 +69,12 @@ def test_an_interface_known_only_by_its_mac_address_keeps_the_name_that_the_mach
     assert (links[1]["vlan_link"], links[1]["vlan_mac_address"]) == (links[0]["id"], "52:54:00:aa:bb:01")
 
 
+def test_a_default_route_can_be_written_out_in_either_family():
+    routes = {"a": {"to": "0.0.0.0/0", "via": "10.0.0.3"}, "b": {"to": "::/0", "via": "fe80::2"}}
+    data = render(**{name: {"interface": "eno1", "routes": [route]} for name, route in routes.items()})
+    assert [each["routes"][0]["netmask"] for each in data["networkData"]["networks"]] == ["0.0.0.0", "::"]
+
+
 ENO1, MAC = {"interface": "eno1"}, {"macAddress": "52:54:00:aa:bb:01"}
 
 

@@ -7,7 +7,7 @@ from moorage.address_sets.context import Context
 from moorage.address_sets.rules import same_address
 from moorage.address_sets.sightings import Departure
 from moorage.api import keys, reasons
-from moorage.api.address_sets import SETS, AddressSet, PoolRef, Rendered
+from moorage.api.address_sets import SETS, AddressSet, PoolRef, Rendered, part_note
 from moorage.api.claims import Address, Claim
 from moorage.kube import errors, events
 from moorage.kube.objects import Json
@@ -45,23 +45,24 @@ async def secure(context: Context, address_set: AddressSet, slot: Slot) -> Rende
         await confirm(view.sets, address_set)
         claim = await view.claims.patch(claim, {"metadata": repairs})
 
-    if claim.terminating and slot.rendered and parts.is_protected(claim) and _may_have(context, claim, slot):
+    if claim.terminating and slot.rendered and parts.is_protected(claim) and await _may_have(context, claim, slot):
         raise Waiting(
             reasons.CLAIM_TERMINATING,
             f"IPAddressClaim {claim.name} was deleted, and the set's finalizer keeps {slot.wanted} for the machine. "
             f"To have it made again, remove the finalizer {keys.ADDRESS_SET}; the address is then free for a moment",
         )
     if claim.terminating or (slot.rendered is None and _is_outdated(claim, slot)):
-        await _start_over(context, address_set, claim)
+        await _start_over(context, address_set, claim, slot)
     address = _address_shown_by(context, claim)
     if address is None:
-        raise _unbound(claim, slot)
+        raise _unbound(context, address_set, claim, slot)
+    context.sightings.is_back(address_set.uid, _address_part(claim))
     given = address.assignment
     if slot.wanted and not same_address(given.address, slot.wanted):
         # It does not ask for the address if a slow writer made it, or if it was restored and then renumbered.
         if claim.metadata.annotations.get(keys.REQUESTED_ADDRESS) != slot.wanted:
             await confirm(view.addresses, address)
-            await _start_over(context, address_set, claim)
+            await _start_over(context, address_set, claim, slot)
         raise _conflict(slot, f"IPAddressClaim {claim.name} asked {claim.pool} for it and was given {given.address}")
     rendered = slot.rendered or Rendered(slot.name, slot.pool_ref, given.address, given.prefix, given.gateway or None)
     if not rendered.is_well_formed:
@@ -142,7 +143,10 @@ def _manifest(context: Context, address_set: AddressSet, slot: Slot) -> Json:
 
 def _lacking(address_set: AddressSet, claim: Claim, *, in_use: bool) -> Json:
     # The note of a claim that we take for unused is left as it is: a faster operator may be rendering it.
-    settled = parts.owns(address_set, claim) and not in_use
+    note = part_note(claim)
+    # So is that of a set with no owner: `--cascade=orphan` strips the reference while the machine drains.
+    kept = not in_use or (note is not None and not address_set.metadata.owner_references)
+    settled = parts.owns(address_set, claim) and kept
     changes = {} if settled else parts.lacking(address_set, claim, parts.marks(address_set, in_use=in_use))
     if not (parts.is_protected(claim) or claim.terminating):
         changes["finalizers"] = [*claim.metadata.finalizers, keys.ADDRESS_SET]
@@ -154,20 +158,28 @@ def _is_outdated(claim: Claim, slot: Slot) -> bool:
     return claim.pool != slot.pool_ref.seen_from(claim.namespace) or (asks_for_another and not claim.address_name)
 
 
-def _may_have(context: Context, claim: Claim, slot: Slot) -> bool:
-    """Whether the claim may be holding the rendered address. A restored one does before it shows it."""
-    if address := _address_shown_by(context, claim):
-        return same_address(address.assignment.address, slot.wanted or "")
-    return claim.reason not in _CANNOT_BE_HAD or claim.address_name is not None
+async def _may_have(context: Context, claim: Claim, slot: Slot) -> bool:
+    """Whether a deleted claim may be holding the rendered address. A restored one does before it shows it."""
+    if claim.address_name is None:
+        return claim.reason not in _CANNOT_BE_HAD
+    if _address_shown_by(context, claim) is None:
+        await context.view.addresses.live(claim.namespace, claim.address_name)
+    address = _address_shown_by(context, claim)
+    # The in-cluster provider releases in spite of our finalizer. Moorage holds by its record, IPAddress or no.
+    return same_address(address.assignment.address, slot.wanted or "") if address else claim.binding is not None
 
 
-async def _start_over(context: Context, address_set: AddressSet, claim: Claim) -> NoReturn:
+async def _start_over(context: Context, address_set: AddressSet, claim: Claim, slot: Slot) -> NoReturn:
     if parts.is_protected(claim):
-        await confirm(context.view.sets, address_set)
+        if slot.rendered is None and claim.address_name:
+            # A write, not a read: another operator that is about to commit to this claim's address must fail.
+            await context.view.sets.patch(address_set, {"metadata": {"annotations": {keys.DISCARDED: claim.uid}}})
+        else:
+            await confirm(context.view.sets, address_set)
         await let_go(context, claim)
-    raise _passing(
-        reasons.CLAIM_TERMINATING, f"IPAddressClaim {claim.name} is going, and is made again once it is gone"
-    )
+        raise errors.Stale(f"IPAddressClaim {claim.name} was given up")
+    message = f"IPAddressClaim {claim.name} is going, and is made again once it is gone"
+    raise _passing(reasons.CLAIM_TERMINATING, message)
 
 
 def _address_shown_by(context: Context, claim: Claim) -> Address | None:
@@ -178,14 +190,27 @@ def _address_shown_by(context: Context, claim: Claim) -> Address | None:
     return address if claim.uid in address.claim_uids or not address.claim_uids else None
 
 
-def _unbound(claim: Claim, slot: Slot) -> Waiting:
-    subject = f"IPAddressClaim {claim.name} on {claim.pool}"
-    if claim.explanation is None:
-        advice = "if that lasts, check that the pool exists and that its provider is running"
-        return _passing(reasons.WAITING_FOR_ADDRESS, f"{subject} has no address yet; {advice}")
+def _unbound(context: Context, address_set: AddressSet, claim: Claim, slot: Slot) -> Waiting:
+    cause = f"IPAddressClaim {claim.name} on {claim.pool} "
+    if claim.explanation:
+        cause += f"says: {claim.explanation}"
+    elif claim.address_name:
+        cause += f"shows IPAddress {claim.address_name}, which is gone or is another claim's"
+    else:
+        cause += "has no address yet; if that lasts, check that the pool exists and that its provider is running"
     if slot.rendered and claim.reason in _CANNOT_BE_HAD:
-        return _conflict(slot, f"{subject} says: {claim.explanation}")
-    return _passing(reasons.WAITING_FOR_ADDRESS, f"{subject} says: {claim.explanation}")
+        return _conflict(slot, cause)
+    if slot.rendered and not address_set.arrived:
+        # A move deletes the IPAddress before it marks the claim.
+        delay = context.sightings.may_still_come_for(claim.namespace, address_set.uid, _address_part(claim))
+        if not delay:
+            return _conflict(slot, cause)
+        context.set_queue.add_after(address_set.object_key, delay)
+    return _passing(reasons.WAITING_FOR_ADDRESS, cause)
+
+
+def _address_part(claim: Claim) -> str:
+    return f"{claim.name}/address"
 
 
 def _conflict(slot: Slot, cause: str) -> Waiting:

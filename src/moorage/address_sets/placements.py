@@ -60,7 +60,7 @@ def _next_step(context: Context, key: Placement) -> _Step | None:
         or view.pause_on(address_set)
     ):
         return None
-    if not address_set.metadata.owner_references and selected and not (address_set.terminating or target.terminating):
+    if not address_set.metadata.owner_references and not (address_set.terminating or target.terminating):
         # A restore dropped the reference.
         changes: Json = {"metadata": {"ownerReferences": [_reference(context, template, target)]}}
     elif not address_set.is_owned_by(target) or target.terminating:

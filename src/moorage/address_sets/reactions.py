@@ -147,7 +147,7 @@ class Reactions:
         if kind == "Cluster" and bool(old and old.paused) != bool(new and new.paused):
             self._wake_namespace(namespace)
         for address_set in self._sets[namespace]:
-            if address_set.is_owned_by(consumer):
+            if address_set.is_owned_by(consumer) or (new is None and address_set.terminating):
                 context.set_queue.add(address_set.object_key)
         for template in self._templates[namespace]:
             if template.spec.target.kind == kind:

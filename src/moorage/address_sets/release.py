@@ -12,7 +12,7 @@ from moorage.api import keys
 from moorage.api.address_sets import AddressSet, part_note
 from moorage.api.claims import Claim
 from moorage.kube import errors, events
-from moorage.kube.discovery import find_kind
+from moorage.kube.directory import Directory
 from moorage.kube.objects import KubeObject, ObjectKey, OwnerReference
 from moorage.kube.queue import WorkQueue
 from moorage.lifecycle.context import confirm
@@ -33,7 +33,9 @@ async def release_unless_kept(context: Context, address_set: AddressSet) -> str 
         return None
     if "orphan" in address_set.metadata.finalizers:
         return None
-    if keeper := await _keeper(context, address_set, owners, context.set_queue):
+    notes = (part_note(each) for each in view.claims_by_set[address_set.object_key] if parts.owns(address_set, each))
+    former = {owner.uid: owner for note in notes if note for owner in note.kept_for}
+    if keeper := await _keeper(context, address_set, owners or former.values(), context.set_queue):
         return f"the set is deleted, but keeps its addresses {keeper}. {_OR_RELEASE.format('them')}"
 
     # Read before the set is made sure of, so that nothing we go on to delete can be a restored successor's.
@@ -111,4 +113,5 @@ async def _keeper(
 async def _read_owner(context: Context, namespace: str, owner: OwnerReference) -> KubeObject | None:
     if cache := context.view.cache_for(owner):
         return await cache.live(namespace, owner.name)
-    return await context.client.get(await find_kind(context.client, owner.group, owner.kind), namespace, owner.name)
+    resource = await Directory(context.client).find(owner.group_kind, KubeObject)
+    return await context.client.get(resource, namespace, owner.name)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from moorage.addresses import Block, format_address, is_ipv4, parse_address, parse_cidr, subnet_of
+from moorage.addresses import Block, format_address, is_ipv4, parse_address, parse_subnet, subnet_of
 from moorage.api.address_sets import Entry, Rendered
 from moorage.kube.objects import Json
 
@@ -103,7 +103,7 @@ def _network(entry: Entry, given: Rendered, link: str) -> Json:
         "netmask": _netmask(subnet_of(address, given.prefix)),
         "routes": [
             _route(given, destination, via)
-            for destination, via in (*routes, *((parse_cidr(each.to)[0], each.via) for each in entry.routes))
+            for destination, via in (*routes, *((parse_subnet(each.to), each.via) for each in entry.routes))
         ],
     }
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from moorage.address_sets.render import links_of
-from moorage.addresses import AddressError, parse_address, parse_cidr
+from moorage.addresses import AddressError, parse_address, parse_subnet
 from moorage.api import keys
 from moorage.api.address_sets import LONGEST_NAME, AddressSet, AddressSetTemplate, Entry
 from moorage.pools.layout import Review
@@ -45,7 +45,7 @@ def _entry_faults(path: str, entries: Sequence[Entry]) -> list[str]:
         for number, server in enumerate(entry.dns_servers):
             review.parse(f"{here}.dnsServers[{number}]", parse_address, server)
         for number, route in enumerate(entry.routes):
-            review.parse(f"{here}.routes[{number}].to", parse_cidr, route.to)
+            review.parse(f"{here}.routes[{number}].to", parse_subnet, route.to)
             if route.via is not None:
                 review.parse(f"{here}.routes[{number}].via", parse_address, route.via)
         if not entry.has_link and (entry.vlan or entry.mtu or entry.default_route or entry.routes):

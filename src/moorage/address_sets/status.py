@@ -1,7 +1,5 @@
 """What a set's status says."""
 
-import msgspec
-
 from moorage.address_sets import hosts, parts
 from moorage.address_sets.context import Context
 from moorage.address_sets.sightings import Departure
@@ -11,6 +9,7 @@ from moorage.api.claims import Explanation
 from moorage.kube.conditions import Condition, with_conditions
 
 _HELD = "AddressesHeld"
+_OWNED = "Owned"
 
 
 def status_of(context: Context, address_set: AddressSet, trouble: Explanation | None) -> SetStatus:
@@ -19,9 +18,15 @@ def status_of(context: Context, address_set: AddressSet, trouble: Explanation | 
         ready = Condition("Ready", "False", trouble.reason, trouble.message, observed_generation=generation)
     else:
         ready = Condition("Ready", "True", "Rendered", "Every entry has its address", observed_generation=generation)
-    wanted = {"Ready": ready, _HELD: _held(address_set), hosts.WIRED: hosts.condition(context, address_set)}
+    wanted = {
+        "Ready": ready,
+        _HELD: _held(address_set),
+        _OWNED: _unowned(address_set),
+        hosts.WIRED: hosts.condition(context, address_set),
+    }
     return SetStatus(
         tuple(each.shown for each in address_set.note.addresses if not each.held),
+        address_set.note.addresses,
         moved_claims(context, address_set),
         with_conditions(address_set.status.conditions if address_set.status else (), wanted),
     )
@@ -30,10 +35,8 @@ def status_of(context: Context, address_set: AddressSet, trouble: Explanation | 
 async def write(context: Context, address_set: AddressSet, status: SetStatus) -> AddressSet:
     if status == address_set.status:
         return address_set
-    fields = {"addresses": status.addresses, "movedClaims": status.moved_claims, "conditions": status.conditions}
-    return await context.view.sets.patch_status(
-        address_set, {name: msgspec.to_builtins(value) or None for name, value in fields.items()}
-    )
+    cleared = dict.fromkeys(SetStatus.__struct_encode_fields__)
+    return await context.view.sets.patch_status(address_set, cleared | status.to_json())
 
 
 def moved_claims(context: Context, address_set: AddressSet) -> tuple[str, ...]:
@@ -59,3 +62,10 @@ def _held(address_set: AddressSet) -> Condition | None:
         f"They go with the set, or once it is annotated {keys.RELEASE_ENTRIES}={','.join(each.name for each in held)}"
     )
     return Condition(_HELD, "True", "EntriesRemoved", message)
+
+
+def _unowned(address_set: AddressSet) -> Condition | None:
+    if keys.TEMPLATE not in address_set.metadata.labels or address_set.metadata.owner_references:
+        return None
+    message = "The set has lost its owner, so nothing will delete it. Restore its template and target, or delete it"
+    return Condition(_OWNED, "False", "OwnerLost", message)

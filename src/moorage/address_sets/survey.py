@@ -8,7 +8,7 @@ from moorage.address_sets import claims, render
 from moorage.address_sets.claims import Slot
 from moorage.address_sets.context import Context
 from moorage.address_sets.rules import set_faults
-from moorage.api import keys, reasons
+from moorage.api import reasons
 from moorage.api.address_sets import AddressSet, Rendered, SetNote
 from moorage.lifecycle.waiting import Waiting
 
@@ -33,7 +33,7 @@ def slots_of(address_set: AddressSet) -> list[Slot]:
 
 def _held(address_set: AddressSet) -> list[Rendered]:
     """Taking an entry out of a manifest does not take its address off the machine."""
-    released = {name.strip() for name in address_set.metadata.annotations.get(keys.RELEASE_ENTRIES, "").split(",")}
+    released = address_set.released_entries
     removed = (each for each in address_set.note.addresses if each.name not in address_set.entries)
     return [
         each for each in removed if each.name not in released and (each.held or address_set.metadata.owner_references)

@@ -45,38 +45,51 @@ class SetTender:
             await self._stand_still(address_set, pause)
         else:
             try:
-                await self._advance(address_set)
+                settled = await self._advance(address_set)
             except errors.Refused as error:
                 await self._explain_refusal(key, error)
                 raise
+            if settled:
+                await self._follow_up(settled)
+
+    async def _follow_up(self, address_set: AddressSet) -> None:
+        """A refusal here stays out of the status, which the next pass would only write back."""
+        try:
+            await hosts.wire(self._context, address_set)
+            await self._drop_spare_claims(address_set)
+        except errors.Refused as error:
+            if not self._context.set_queue.failures(address_set.object_key):
+                await events.warn(self._context.client, SETS, address_set, reasons.REQUEST_REFUSED, str(error))
+            raise
 
     async def _stand_still(self, address_set: AddressSet, pause: str) -> None:
         """Only a set that waits for the pause says so. A move is noted all the same."""
         context = self._context
         if address_set.terminating or address_set.written_note is None:
             wanted = status.status_of(context, address_set, Explanation(reasons.PAUSED, pause, failure=False))
-            await status.write(context, address_set, wanted)
+            if wanted != address_set.status and await context.view.is_paused_live(address_set):
+                await status.write(context, address_set, wanted)
         elif moved := set(status.moved_claims(context, address_set)) - set(address_set.moved_claims):
             noted = tuple(sorted(moved.union(address_set.moved_claims)))
             await status.write(context, address_set, replace(address_set.status or SetStatus(), moved_claims=noted))
 
-    async def _advance(self, address_set: AddressSet) -> None:
+    async def _advance(self, address_set: AddressSet) -> AddressSet | None:
+        """The set, if its status now tells how it stands."""
         deleted = None
         if not address_set.terminating:
             address_set = await self._protect(address_set)
         elif parts.is_protected(address_set) and (why := await release_unless_kept(self._context, address_set)):
             deleted = Explanation(reasons.DELETING, why, failure=False)
         else:
-            return
+            return None
 
         outcome = await survey(self._context, address_set)
         if not self._is_stored(address_set, outcome, deleted):
             if not self._is_due(address_set, outcome):
-                return
+                return None
             address_set = await self._store(address_set, deleted)
         self._unsaid_since.pop(address_set.object_key, None)
-        await hosts.wire(self._context, address_set)
-        await self._drop_spare_claims(address_set)
+        return address_set
 
     async def _protect(self, address_set: AddressSet) -> AddressSet:
         if parts.is_protected(address_set) and address_set.written_note:
@@ -107,6 +120,10 @@ class SetTender:
     async def _store(self, address_set: AddressSet, deleted: Explanation | None) -> AddressSet:
         """Nothing is rendered, and nothing said, on the word of the cache."""
         context = self._context
+        was_paused = address_set.ready and address_set.ready.reason == reasons.PAUSED
+        if was_paused and await context.view.is_paused_live(address_set):
+            raise errors.Stale("paused")
+        await hosts.read_live_if_in_doubt(context, address_set)
         for slot in slots_of(address_set):
             await claims.read_live(context, address_set, slot)
         outcome = await survey(context, address_set)
@@ -131,7 +148,11 @@ class SetTender:
         fresh = [slot for slot in slots_of(address_set) if slot.rendered is None]
         for slot in fresh:
             await claims.mark_in_use(context, address_set, slot)
-        annotations = {keys.RENDERED: rendering.note.encode()}
+        annotations: dict[str, str | None] = {keys.RENDERED: rendering.note.encode()}
+        dropped = address_set.rendered.keys() - {each.name for each in rendering.note.addresses}
+        if dropped & address_set.released_entries:
+            # Used up, so that it does not free a later entry of the same name.
+            annotations[keys.RELEASE_ENTRIES] = ",".join(sorted(address_set.released_entries - dropped)) or None
         committed = await context.view.sets.patch(address_set, {"metadata": {"annotations": annotations}})
         for slot in fresh:
             log.info(

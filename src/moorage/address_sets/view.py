@@ -86,6 +86,19 @@ class View:
                 return f"{type(holder).__name__} {holder.name} is paused; remove its annotation {keys.PAUSED}"
         return None
 
+    async def read_owners(self, each: KubeObject) -> None:
+        for reference in each.metadata.owner_references:
+            if cache := self.cache_for(reference):
+                await cache.live(each.namespace, reference.name)
+
+    async def is_paused_live(self, each: Movable) -> bool:
+        """Before a status says so or stops saying so: two operators that differ would overwrite each other."""
+        await self.read_owners(each)
+        for name in sorted({holder.cluster_name or "" for holder in (each, *self.owners(each))} - {""}):
+            if "Cluster" in self.consumers:
+                await self.consumers["Cluster"].live(each.namespace, name)
+        return self.pause_on(each) is not None
+
     async def look_for_cluster(self, each: Movable) -> None:
         """A Cluster that the cache lacks may be one that has just arrived, paused."""
         name = each.cluster_name

@@ -9,6 +9,7 @@ from moorage.addresses.blocks import (
     parse_address,
     parse_cidr,
     parse_entry,
+    parse_subnet,
     subnet_of,
 )
 from moorage.addresses.holdings import Holdings
@@ -25,5 +26,6 @@ __all__ = [
     "parse_address",
     "parse_cidr",
     "parse_entry",
+    "parse_subnet",
     "subnet_of",
 ]

@@ -4,9 +4,12 @@ Both families share one number line. IPv4 lies far above IPv6, so spans of the t
 """
 
 import ipaddress
+import re
+import socket
 from typing import NamedTuple
 
 _IPV4_BASE = 1 << 129
+_DOTTED_QUAD = re.compile(r"\.".join(["(?:25[0-5]|2[0-4][0-9]|1[0-9][0-9]|[1-9]?[0-9])"] * 4))
 
 
 class AddressError(ValueError):
@@ -74,13 +77,20 @@ def parse_address(text: str) -> int:
         raise AddressError(f"{text!r} has a zone, which an address in a pool cannot have")
     try:
         if ":" not in bare:
-            return _IPV4_BASE + int(ipaddress.IPv4Address(bare))
+            return _IPV4_BASE + _ipv4(bare)
         address = int(ipaddress.IPv6Address(bare))
     except ValueError:
         raise AddressError(f"{text!r} is not an IP address") from None
     if _IPV4_MAPPED.first <= address <= _IPV4_MAPPED.last:
         return _IPV4_BASE + address - _IPV4_MAPPED.first
     return address
+
+
+def _ipv4(text: str) -> int:
+    """The usual spelling is read several times faster this way, which an audit of a large cluster notices."""
+    if _DOTTED_QUAD.fullmatch(text):
+        return int.from_bytes(socket.inet_aton(text))
+    return int(ipaddress.IPv4Address(text))
 
 
 def subnet_of(address: int, prefix_length: int) -> Block:
@@ -93,17 +103,20 @@ def subnet_of(address: int, prefix_length: int) -> Block:
 
 
 def parse_cidr(text: str) -> tuple[Block, int]:
-    """Read `address/length` as its whole network, and the address as it was written."""
+    """Read `address/length`, to hand out from, as its whole network and the address as it was written."""
+    subnet = parse_subnet(text)
+    _refuse_mapped(text, subnet.span)
+    return subnet, parse_address(text.partition("/")[0])
+
+
+def parse_subnet(text: str) -> Block:
     address_text, _, length_text = (part.strip() for part in text.partition("/"))
     if not (length_text.isascii() and length_text.isdigit() and len(length_text) <= 3):
         raise AddressError(f"{text!r} is not a CIDR such as 10.0.0.0/24")
     try:
-        address = parse_address(address_text)
-        subnet = subnet_of(address, int(length_text))
+        return subnet_of(parse_address(address_text), int(length_text))
     except AddressError as error:
         raise AddressError(f"{text!r} is not a CIDR: {error}") from None
-    _refuse_mapped(text, subnet.span)
-    return subnet, address
 
 
 def parse_entry(text: str) -> Span:

@@ -157,6 +157,7 @@ def part_note(part: KubeObject) -> PartNote | None:
 
 class SetStatus(Model):
     addresses: Annotated[tuple[Shown, ...], _field("What is rendered, once every entry has an address.")] = ()
+    rendered: Annotated[tuple[Rendered, ...], _field("A copy of the annotation, should that be lost.")] = ()
     moved_claims: Annotated[tuple[str, ...], _field("Claims that left in a move, and are not made again.")] = ()
     conditions: tuple[Condition, ...] = ()
 
@@ -183,6 +184,10 @@ class AddressSet(Movable):
     def moved_claims(self) -> tuple[str, ...]:
         return self.status.moved_claims if self.status else ()
 
+    @property
+    def released_entries(self) -> set[str]:
+        return {name.strip() for name in self.metadata.annotations.get(keys.RELEASE_ENTRIES, "").split(",")} - {""}
+
     @cached_property
     def entries(self) -> dict[str, Entry]:
         return {entry.name: entry for entry in self.spec.addresses}
@@ -198,12 +203,8 @@ class AddressSet(Movable):
         """Where the annotation was lost, as by `kubectl replace`, the status stands in for it."""
         if self.written_note:
             return self.written_note
-        addresses = tuple(
-            Rendered(each.name, self.entries[each.name].pool_ref, each.address, each.prefix, each.gateway)
-            for each in (self.status.addresses if self.status else ())
-            if each.name in self.entries
-        )
-        return SetNote(self._subject, self.uid, self.uid, addresses)
+        copied = self.status.rendered if self.status else ()
+        return SetNote(self._subject, self.uid, self.uid, tuple(each for each in copied if each.is_well_formed))
 
     @cached_property
     def rendered(self) -> dict[str, Rendered]:

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
-from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.conditions import Condition
-from moorage.kube.objects import Json, KubeObject, Model, Resource
+from moorage.kube.objects import Json, Kind, KubeObject, Model, Resource
 
 T = TypeVar("T", bound=KubeObject)
 
@@ -34,6 +33,25 @@ class Definition(KubeObject):
     def established(self) -> bool:
         conditions = (self.status and self.status.conditions) or ()
         return any(each.type == "Established" and each.status == "True" for each in conditions)
+
+
+class _Names(Model):
+    kind: str = ""
+
+
+class _Identity(Model):
+    group: str = ""
+    names: _Names | None = None
+
+
+class DefinitionHead(KubeObject):
+    """A CRD without its schemas."""
+
+    spec: _Identity
+
+    @property
+    def defines(self) -> Kind:
+        return Kind(self.spec.group, self.spec.names.kind if self.spec.names else "")
 
 
 DEFINITIONS = Resource(
@@ -69,39 +87,6 @@ async def discover(client: Client, resources: Iterable[Resource[KubeObject]]) ->
                 status = version.schema.get("openAPIV3Schema", {}).get("properties", {}).get("status", {})
                 versions[name, version.name] = frozenset(_paths(status))
     return Served(versions)
-
-
-class _GroupVersion(Model):
-    version: str
-
-
-class _Group(Model):
-    name: str
-    versions: tuple[_GroupVersion, ...] = ()
-
-
-class _Groups(Model):
-    groups: tuple[_Group, ...] = ()
-
-
-class _Kind(Model):
-    name: str
-    kind: str
-    namespaced: bool
-
-
-class _Kinds(Model):
-    resources: tuple[_Kind, ...] = ()
-
-
-async def find_kind(client: Client, group: str, kind: str) -> Resource[KubeObject]:
-    """Where to read the metadata of any kind of object."""
-    groups = (await client.read("/apis", _Groups)).groups if group else (_Group("", (_GroupVersion("v1"),)),)
-    for version in (each.version for served in groups if served.name == group for each in served.versions):
-        for served in (await client.read(f"/apis/{group}/{version}" if group else "/api/v1", _Kinds)).resources:
-            if served.kind == kind and "/" not in served.name:
-                return Resource(group, version, kind, served.name, KubeObject, served.namespaced)
-    raise errors.UnknownKind(f"the cluster serves no kind {kind} in the {f'group {group}' if group else 'core group'}")
 
 
 def _paths(schema: Json) -> Iterable[str]:

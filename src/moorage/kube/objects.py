@@ -1,7 +1,7 @@
 """What all Kubernetes objects share, and where a kind of them is found."""
 
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import quote
 
 import msgspec
@@ -9,6 +9,14 @@ import msgspec
 Json = dict[str, Any]
 ObjectKey = tuple[str, str]
 """Namespace (empty for a cluster-scoped object) and name."""
+
+
+class Kind(NamedTuple):
+    group: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.name}.{self.group}" if self.group else self.name
 
 
 class Model(msgspec.Struct, rename="camel", omit_defaults=True):
@@ -30,6 +38,10 @@ class OwnerReference(Model):
     @property
     def group(self) -> str:
         return self.api_version.rpartition("/")[0]
+
+    @property
+    def group_kind(self) -> Kind:
+        return Kind(self.group, self.kind)
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}"
@@ -100,6 +112,10 @@ class Resource(Generic[T_co]):
     @property
     def api_version(self) -> str:
         return f"{self.group}/{self.version}" if self.group else self.version
+
+    @property
+    def group_kind(self) -> Kind:
+        return Kind(self.group, self.kind)
 
     @property
     def qualified_name(self) -> str:

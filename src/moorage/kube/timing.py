@@ -12,8 +12,16 @@ def timestamp(*, seconds_ahead: float = 0, precise: bool = False) -> str:
     return moment.strftime("%Y-%m-%dT%H:%M:%S.%fZ" if precise else "%Y-%m-%dT%H:%M:%SZ")
 
 
+def now() -> float:
+    return time.time()
+
+
+def moment_of(stamp: str) -> float:
+    return datetime.fromisoformat(stamp.upper()).timestamp()
+
+
 def seconds_until(stamp: str) -> float:
-    return datetime.fromisoformat(stamp.upper()).timestamp() - time.time()
+    return moment_of(stamp) - now()
 
 
 def parse_duration(text: str) -> float:
