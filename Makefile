@@ -5,7 +5,7 @@ READY := $(VENV)/.ready
 # Each worker runs control planes of its own.
 WORKERS ?= 2
 
-.PHONY: install demo test test-slow test-netbox sweep soak test-install lint format constraints
+.PHONY: install demo test test-slow test-netbox sweep soak bench test-install lint format constraints
 
 demo: $(READY)
 	$(BIN)/moorage demo $(SCENARIOS)
@@ -33,6 +33,9 @@ SEED ?= 1
 SECONDS ?= 300
 soak: $(READY)
 	SOAK_SEED=$(SEED) SOAK_SECONDS=$(SECONDS) $(BIN)/pytest tests/resilience/test_soak.py
+
+bench: $(READY)
+	$(BIN)/python benchmarks/doctor.py
 
 test-install: $(READY)
 	.ci/test-install $(BIN)/python

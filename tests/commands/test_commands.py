@@ -23,18 +23,11 @@ from moorage.sandbox.binaries import find_binaries
 from moorage.sandbox.outside import SYSTEMS
 from moorage.sandbox.processes import Process, free_port, operator_process
 from moorage.sandbox.waiting import until
+from tests.support.doctor import MOORAGE, assert_one_line_failure, moorage
 from tests.support.site import control_plane
 from tests.support.tester import Tester
 
-MOORAGE = [sys.executable, "-m", "moorage"]
 ROOT = Path(__file__).parents[2]
-
-
-async def moorage(*arguments, **environment):
-    command = [*MOORAGE, *map(str, arguments)]
-    return await asyncio.to_thread(
-        subprocess.run, command, capture_output=True, text=True, timeout=200, env=os.environ | environment
-    )
 
 
 def processes_using(directory):
@@ -48,11 +41,6 @@ async def logged(process, text):
         return text in process.log.read_text()
 
     await until(seen, f"{process.name} to print {text!r}", 120)
-
-
-def assert_one_line_failure(result, cause):
-    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1), result.stderr
-    assert cause in result.stderr
 
 
 def test_crds_only_prints_moorages_own_group():

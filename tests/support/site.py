@@ -46,7 +46,7 @@ def crds_under_test():
 @contextlib.asynccontextmanager
 async def control_plane(definitions=None):
     """Yields the plane and a tester in its first namespace."""
-    definitions = definitions or crds_under_test()
+    definitions = crds_under_test() if definitions is None else definitions
     async with ControlPlane.running(definitions=definitions) as plane, Client.connect(plane.login) as client:
         tester = await Tester.of(client, NAMESPACES[0])
         for name in NAMESPACES:

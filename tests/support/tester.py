@@ -5,6 +5,7 @@ import contextlib
 import json
 
 from moorage.kube import errors
+from moorage.sandbox.leftovers import owner
 from moorage.sandbox.user import User
 from moorage.sandbox.waiting import GaveUp, until
 
@@ -29,12 +30,6 @@ def resting_for(duration):
 
 def in_network(name):
     return {"labels": {KEY + "network": name}}
-
-
-def owner(each, **flags):
-    metadata = each["metadata"]
-    reference = {"apiVersion": each["apiVersion"], "kind": each["kind"]}
-    return reference | {"name": metadata["name"], "uid": metadata["uid"], **flags}
 
 
 def ready(each):

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from moorage.api import cluster_api, in_cluster, keys, metal3
+from moorage.api import cluster_api, in_cluster, keys, metal3, metal3_data
 from moorage.api.address_sets import SETS, TEMPLATES
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
 from moorage.api.records import RECORDS
@@ -170,11 +170,9 @@ def _metal3_names(short: str, singular: str, plural: str) -> list[str]:
 
 
 def stand_in_crds(version: str = cluster_api.VERSIONS[0]) -> list[Json]:
-    """Small substitutes for the CRDs that Cluster API and the bare-metal operator install. For sandboxes only."""
+    """Small substitutes for the CRDs that Cluster API and Metal3 install. For sandboxes only."""
     position = cluster_api.VERSIONS.index(version)
     pool = _column("Pool", ".spec.poolRef.name")
-    anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-    free_form = {"type": "object", "properties": {"spec": anything, "status": anything}}
     return [
         _definition(
             cluster_api.CLAIMS[position],
@@ -188,17 +186,20 @@ def stand_in_crds(version: str = cluster_api.VERSIONS[0]) -> list[Json]:
             _SEEN_BY_CLUSTERCTL,
             _with_fixed_spec(cluster_api.ADDRESSES[position]),
         ),
-        _definition(
-            CLUSTERS[position],
-            [_column("Paused", ".spec.paused", "boolean")],
-            _SEEN_BY_CLUSTERCTL,
-            free_form,
-        ),
-        _definition(MACHINES[position], [_column("Cluster", ".spec.clusterName")], _SEEN_BY_CLUSTERCTL, free_form),
-        _definition(
-            HOSTS, [_column("Network", ".spec.networkData.name")], _MOVED_WITH_ALL_IT_OWNS, free_form, "metal3"
-        ),
+        free_form_crd(CLUSTERS[position], [_column("Paused", ".spec.paused", "boolean")]),
+        free_form_crd(MACHINES[position], [_column("Cluster", ".spec.clusterName")]),
+        free_form_crd(HOSTS, [_column("Network", ".spec.networkData.name")], _MOVED_WITH_ALL_IT_OWNS),
+        *map(free_form_crd, metal3_data.STAND_INS),
     ]
+
+
+def free_form_crd(
+    resource: Resource[KubeObject], columns: Sequence[Json] = (), labels: Mapping[str, str] = _SEEN_BY_CLUSTERCTL
+) -> Json:
+    anything = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
+    return _definition(
+        resource, columns, labels, {"type": "object", "properties": {"spec": anything, "status": anything}}
+    )
 
 
 def _with_fixed_spec(resource: Resource[KubeObject]) -> Json:

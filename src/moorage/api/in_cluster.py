@@ -1,10 +1,12 @@
-"""The in-cluster provider's pool kinds, at v1alpha2."""
+"""The in-cluster provider's pool kinds."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
+from moorage.addresses import AddressError, format_address, parse_cidr, parse_entry
 from moorage.api.pools import PoolObject
 from moorage.api.references import CLUSTER_API_IPAM
 from moorage.kube.objects import Model, Resource
@@ -43,6 +45,45 @@ class InClusterIPPool(PoolObject):
     spec: IPPoolSpec | None = None
 
 
+class FormerIPPoolSpec(Model):
+    """The spec at v1alpha1."""
+
+    addresses: tuple[str, ...] = ()
+    subnet: str = ""
+    start: str = ""
+    end: str = ""
+    prefix: Annotated[int, Meta(extra_json_schema={"minimum": 0, "maximum": 128})] = 0
+    gateway: str = ""
+
+    def converted(self) -> IPPoolSpec:
+        """Raises AddressError, with the field at fault first in the message."""
+        start, end, prefix = self.start, self.end, self.prefix
+        if self.subnet:
+            try:
+                subnet = parse_cidr(self.subnet)[0]
+            except AddressError as error:
+                raise AddressError(f"spec.subnet: {error}") from None
+            margin = subnet.host_bits > 1
+            start, end = start or format_address(subnet.first + margin), end or format_address(subnet.last - margin)
+            prefix = prefix or subnet.prefix_length
+        if not (start or end):
+            return IPPoolSpec(self.addresses, prefix or None, self.gateway)
+        if not (start and end):
+            raise AddressError(f"spec.{'start' if start else 'end'}: give both start and end, or a subnet")
+        try:
+            parse_entry(f"{start}-{end}")
+        except AddressError as error:
+            raise AddressError(f"spec.{'start' if self.start else 'end'}: {error}") from None
+        return IPPoolSpec((*self.addresses, f"{start}-{end}"), prefix or None, self.gateway)
+
+
+class FormerInClusterIPPool(PoolObject):
+    spec: FormerIPPoolSpec | None = None
+
+    def converted(self) -> InClusterIPPool:
+        return InClusterIPPool(self.metadata, (self.spec or FormerIPPoolSpec()).converted(), status=self.status)
+
+
 class PrefixPoolSpec(Model):
     prefixes: Annotated[
         tuple[str, ...], Meta(description="IPv6 CIDRs to cut blocks from.", extra={"required": True})
@@ -75,3 +116,4 @@ IP_POOLS = _resource("InClusterIPPool", InClusterIPPool)
 GLOBAL_IP_POOLS = _resource("GlobalInClusterIPPool", InClusterIPPool)
 PREFIX_POOLS = _resource("InClusterPrefixPool", InClusterPrefixPool)
 GLOBAL_PREFIX_POOLS = _resource("GlobalInClusterPrefixPool", InClusterPrefixPool)
+FORMER_POOLS = [replace(each, version="v1alpha1", model=FormerInClusterIPPool) for each in (IP_POOLS, GLOBAL_IP_POOLS)]

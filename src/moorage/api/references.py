@@ -32,6 +32,10 @@ class PoolKey(NamedTuple):
     def gives_prefixes(self) -> bool:
         return (self.group, self.kind) in _PREFIX_POOLS
 
+    @property
+    def is_cluster_scoped(self) -> bool:
+        return (self.group, self.kind) in _CLUSTER_SCOPED_POOLS
+
     def __str__(self) -> str:
         return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
 

@@ -1,7 +1,9 @@
 """A snapshot in, findings out. It shares no decision with the lifecycle, so it can judge it."""
 
-from moorage.audit.checks import audit
-from moorage.audit.findings import Finding, Severity
-from moorage.audit.snapshot import Snapshot, take_snapshot
+from moorage.audit.checks import audit, examine
+from moorage.audit.findings import Finding, Report, Severity
+from moorage.audit.live import take_snapshot
+from moorage.audit.snapshot import Snapshot
+from moorage.audit.terms import Terms
 
-__all__ = ["Finding", "Severity", "Snapshot", "audit", "take_snapshot"]
+__all__ = ["Finding", "Report", "Severity", "Snapshot", "Terms", "audit", "examine", "take_snapshot"]

@@ -1,7 +1,19 @@
 """What an audit reports."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+
+import msgspec
+
+from moorage.addresses import Block
+from moorage.api.records import AddressRecord
+from moorage.audit import kinds
+from moorage.audit.remedies import Remedy
+from moorage.kube.objects import Json, Kind, KubeObject
+from moorage.pools.pool import Pool
+
+_KIND_OF = {model: kind for kind, model in kinds.MODELS.items() if kind not in kinds.POOLS}
 
 
 class Severity(StrEnum):
@@ -9,14 +21,88 @@ class Severity(StrEnum):
     WARNING = "warning"
 
 
+class Subject(msgspec.Struct, frozen=True, order=True, rename="camel"):
+    """An object in the cluster, or with no group a resource in an outside system."""
+
+    api_group: str
+    kind: str
+    namespace: str
+    name: str
+    uid: str
+
+    @classmethod
+    def of(cls, each: KubeObject | Pool, kind: Kind | None = None) -> "Subject":
+        if isinstance(each, Pool):
+            return cls(*each.key, each.object.uid)
+        return cls(*(kind or _KIND_OF[type(each)]), each.namespace, each.name, each.uid)
+
+    @property
+    def group_kind(self) -> Kind:
+        return Kind(self.api_group, self.kind)
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
+
+
 @dataclass(frozen=True)
 class Finding:
     code: str
     severity: Severity
     address: str | None
-    objects: tuple[str, ...]
+    objects: tuple[Subject, ...]
     message: str
     fix: str
+    remedy: Remedy | None = None
+    namespace: str = ""
+    """The one that it concerns, if none of its objects is in it."""
+
+    @property
+    def identity(self) -> tuple[str, str | None, frozenset[Subject]]:
+        """The same for two findings only if they are about the very same objects."""
+        return self.code, self.address, frozenset(self.objects)
+
+    def concerns(self, namespace: str) -> bool:
+        namespaces = {self.namespace, *(each.namespace for each in self.objects)} - {""}
+        return not namespace or not namespaces or namespace in namespaces
+
+    def to_json(self) -> Json:
+        names = ("code", "severity", "address", "objects", "message", "fix")
+        return {name: msgspec.to_builtins(getattr(self, name)) for name in names}
 
     def __str__(self) -> str:
         return f"{self.code}: {self.message}"
+
+
+def finding(
+    code: str,
+    severity: Severity,
+    block: Block | None,
+    about: list[KubeObject | Pool | None],
+    said: str,
+    fix: str,
+    remedy: Remedy | None = None,
+) -> Finding:
+    """What is `said` goes on from the name of the first object."""
+    subjects = tuple(dict.fromkeys(Subject.of(each) for each in about if each is not None))
+    namespace = next((each.claim.namespace for each in about if isinstance(each, AddressRecord)), "")
+    return Finding(code, severity, block and str(block), subjects, f"{subjects[0]} {said}", fix, remedy, namespace)
+
+
+Results = Iterator[Finding | str]
+"""Text says what could not be checked."""
+
+
+@dataclass(frozen=True)
+class Report:
+    cluster: str | None
+    """The UID of the `kube-system` namespace."""
+    findings: list[Finding]
+    skipped: list[str]
+
+    @property
+    def has_errors(self) -> bool:
+        return any(each.severity is Severity.ERROR for each in self.findings)
+
+    def to_json(self) -> Json:
+        findings = [each.to_json() for each in self.findings]
+        return {"cluster": self.cluster, "findings": findings, "skipped": self.skipped}

@@ -1,95 +1,180 @@
-"""All that bears on addresses in one cluster."""
+"""All that bears on addresses in one cluster, as far as it could be read."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 from moorage.addresses import Block
-from moorage.api.address_sets import SETS, AddressSet
-from moorage.api.claims import Address, Claim
+from moorage.api.address_sets import AddressSet
+from moorage.api.claims import Address, Claim, Movable
 from moorage.api.clusters import Cluster
-from moorage.api.records import RECORDS, AddressRecord
+from moorage.api.records import AddressRecord
 from moorage.api.references import ClaimKey, PoolKey
-from moorage.kube.client import Client
-from moorage.kube.objects import ObjectKey
-from moorage.pools.installed import Installed
+from moorage.audit import kinds
+from moorage.kube.objects import Kind, KubeObject, ObjectKey, OwnerReference
+from moorage.kube.secrets import Secret
 from moorage.pools.pool import NetworkScope, Pool
 
 
-@dataclass(frozen=True)
 class Snapshot:
-    pools: dict[PoolKey, Pool]
-    claims: dict[ClaimKey, Claim]
-    addresses: list[Address]
-    records: list[AddressRecord]
-    tokens: list[AddressRecord]
-    clusters: dict[ObjectKey, Cluster]
-    sets: list[AddressSet]
-    known_kinds: set[tuple[str, str]]
+    def __init__(
+        self,
+        objects: Mapping[Kind, Sequence[Any]],
+        unread: Mapping[Kind, str],
+        scope: NetworkScope = NetworkScope.CLUSTER,
+    ) -> None:
+        """A kind in `objects` is there in full. For any other, `unread` may say why it is not."""
+        self.objects: dict[Kind, Sequence[Any]] = dict(objects)
+        self.unread = dict(unread)
+        self.scope = scope
+        self.remarks: list[str] = []
+        """Whatever else narrows the audit."""
+        self.is_from_files = False
+        self.is_from_move = False
+        """A folder that clusterctl wrote. It paused every Cluster to do so, and left out what does not move."""
+        self.secrets: dict[ObjectKey, Secret | None] = {}
+        """Only those that were asked for. None for one that does not exist."""
+
+        pools = (Pool.read(kind, each, scope) for name, kind in kinds.POOLS.items() for each in self.all(name))
+        self.pools: dict[PoolKey, Pool] = {pool.key: pool for pool in pools}
+        self.claims: dict[ClaimKey, Claim] = {
+            each.key: each for kind in kinds.CLAIMS.values() for each in self.all(kind)
+        }
+        self.addresses: list[Address] = [each for kind in kinds.ADDRESSES.values() for each in self.all(kind)]
+        self.records: list[AddressRecord] = [each for each in self.all(kinds.RECORD) if not each.is_token]
+        self.tokens: list[AddressRecord] = [each for each in self.all(kinds.RECORD) if each.is_token]
+        self.clusters: dict[ObjectKey, Cluster] = {each.object_key: each for each in self.all(kinds.CLUSTER)}
+        self.sets: Sequence[AddressSet] = self.all(kinds.SET)
+        self._by_name: dict[Kind, dict[ObjectKey, Any]] = {}
+
+    def all(self, kind: Kind) -> Sequence[Any]:
+        return self.objects.get(kind, ())
+
+    def get(self, kind: Kind, namespace: str, name: str) -> Any:
+        """Also finds a cluster-scoped object, as an owner reference would."""
+        if kind not in self.objects:
+            return None
+        if kind not in self._by_name:
+            self._by_name[kind] = {each.object_key: each for each in self.objects[kind]}
+        return self._by_name[kind].get((namespace, name)) or self._by_name[kind].get(("", name))
+
+    def has(self, kind: Kind) -> bool:
+        return kind in self.objects
+
+    def why_not(self, kind: Kind) -> str:
+        return self.unread.get(kind, f"the input has no {kind}")
+
+    @property
+    def cluster_uid(self) -> str | None:
+        system: KubeObject | None = self.get(kinds.NAMESPACE, "", "kube-system")
+        return (system.uid or None) if system else None
+
+    def owner(self, dependent: KubeObject, reference: OwnerReference) -> KubeObject | None:
+        found: KubeObject | None = self.get(reference.group_kind, dependent.namespace, reference.name)
+        return found if found and found.uid == reference.uid else None
+
+    def ancestors(self, each: KubeObject) -> list[OwnerReference]:
+        """Nearest first. It goes past an owner only if that was read."""
+        found, pending = {}, [each]
+        for dependent in pending:
+            for reference in dependent.metadata.owner_references:
+                if reference.uid not in found:
+                    found[reference.uid] = reference
+                    pending += filter(None, [self.owner(dependent, reference)])
+        return list(found.values())
+
+    def has_lost_its_owners(self, each: KubeObject) -> bool:
+        owners = each.metadata.owner_references
+        return bool(owners) and all(self.has(o.group_kind) and self.owner(each, o) is None for o in owners)
 
     def address_shown_by(self, claim: Claim) -> Address | None:
-        address = self._addresses_by_name.get((claim.KIND, claim.namespace, claim.address_name))
+        address = self.address_named(claim.KIND, claim.metadata.namespace, claim.address_name)
         return address if address and address.claim == claim.key else None
+
+    def is_orphan(self, address: Address) -> bool:
+        """Whether no claim has the address, or can be about to."""
+        if claim := self.claims.get(address.claim):
+            shown = claim.address_name
+            is_its = shown == address.metadata.name or claim.uid in address.claim_uids or claim.block == address.block
+            # The replaced providers adopt by name.
+            return not (is_its or (shown is None and claim.pool == address.pool))
+        if self.has(kinds.CLAIMS[address.CLAIM_KIND]):
+            return True
+        # With no claims to look at, the garbage collector is the witness: it strips the reference to one that is gone.
+        owners = address.metadata.owner_references
+        return self.is_from_files and all(owner.kind != address.CLAIM_KIND for owner in owners)
+
+    def address_named(self, claim_kind: str, namespace: str, name: str | None) -> Address | None:
+        return self._addresses_by_name.get((claim_kind, namespace, name))
+
+    def addresses_with(self, block: Block | None) -> list[Address]:
+        return self.addresses_by_block.get(block, []) if block else []
 
     def records_of(self, claim: ClaimKey, block: Block | None) -> list[AddressRecord]:
         return self._records_by_holding.get((claim, block), [])
 
-    def tokens_of(self, claim: Claim) -> list[AddressRecord]:
-        return self._tokens_by_holder.get(claim.uid, [])
+    def records_with(self, block: Block) -> list[AddressRecord]:
+        return self._records_by_block.get(block, [])
 
-    def network_of(self, address: Address) -> str | None:
-        if pool := self.pools.get(address.pool):
+    def tokens_of(self, claim_uid: str) -> list[AddressRecord]:
+        return self._tokens_by_holder.get(claim_uid, [])
+
+    def network_of_pool(self, key: PoolKey) -> str:
+        if pool := self.pools.get(key):
             return pool.network
-        return next((record.spec.network for record in self.records_of(address.claim, address.block)), None)
+        kind = Kind(key.group, key.kind)
+        # A pool that we cannot see may have a label, so nothing is compared with its addresses but its own.
+        unseen = kind in kinds.POOLS and kind in self.unread
+        return (NetworkScope.POOL if unseen else self.scope).network_of(key)
 
-    def is_paused(self, claim: Claim) -> bool:
-        pool = self.pools.get(claim.pool)
-        cluster = self.clusters.get((claim.namespace, claim.cluster_name or ""))
-        return claim.paused or bool(cluster and cluster.paused) or bool(pool and self.is_pool_paused(pool))
+    def network_of(self, address: Address) -> str:
+        records = () if address.pool in self.pools else self.records_of(address.claim, address.block)
+        return records[0].spec.network if records else self.network_of_pool(address.pool)
 
-    def is_pool_paused(self, pool: Pool) -> bool:
-        cluster = self.clusters.get((pool.key.namespace, pool.object.cluster_name or ""))
-        return pool.object.paused or bool(cluster and cluster.paused)
+    def is_paused(self, each: Movable) -> bool:
+        """By its own annotation, by its Cluster, or by its pool if it has one."""
+        if each.paused or (self._paused_clusters and (each.namespace, each.cluster_name) in self._paused_clusters):
+            return True
+        return bool(self._paused_pools) and isinstance(each, (Claim, Address)) and each.pool in self._paused_pools
+
+    def is_pool_paused(self, key: PoolKey) -> bool:
+        return key in self._paused_pools
+
+    @cached_property
+    def addresses_by_block(self) -> dict[Block, list[Address]]:
+        return _grouped((each.block, each) for each in self.addresses if each.block)
+
+    @cached_property
+    def _paused_clusters(self) -> set[tuple[str, str | None]]:
+        return set() if self.is_from_move else {key for key, cluster in self.clusters.items() if cluster.paused}
+
+    @cached_property
+    def _paused_pools(self) -> set[PoolKey]:
+        return {key for key, pool in self.pools.items() if self._pauses(pool)}
+
+    def _pauses(self, pool: Pool) -> bool:
+        return pool.object.paused or (pool.key.namespace, pool.object.cluster_name) in self._paused_clusters
 
     @cached_property
     def _addresses_by_name(self) -> dict[tuple[str, str, str | None], Address]:
-        return {(address.CLAIM_KIND, *address.object_key): address for address in self.addresses}
+        return {(each.CLAIM_KIND, each.metadata.namespace, each.metadata.name): each for each in self.addresses}
 
     @cached_property
     def _tokens_by_holder(self) -> dict[str, list[AddressRecord]]:
-        grouped = defaultdict(list)
-        for token in self.tokens:
-            grouped[token.claim_uid].append(token)
-        return grouped
+        return _grouped((token.claim_uid, token) for token in self.tokens)
+
+    @cached_property
+    def _records_by_block(self) -> dict[Block, list[AddressRecord]]:
+        return _grouped((record.block, record) for record in self.records)
 
     @cached_property
     def _records_by_holding(self) -> dict[tuple[ClaimKey, Block | None], list[AddressRecord]]:
-        grouped = defaultdict(list)
-        for record in self.records:
-            grouped[record.claim, record.block].append(record)
-        return grouped
+        return _grouped(((record.claim, record.block), record) for record in self.records)
 
 
-async def take_snapshot(client: Client, installed: Installed, scope: NetworkScope = NetworkScope.CLUSTER) -> Snapshot:
-    """Kinds are listed one after another, so work under way shows as findings that do not last."""
-    known = {(kind.resource.group, kind.resource.kind) for kind in installed.kinds}
-    pools = [
-        Pool.read(kind, pool, scope) for kind in installed.kinds for pool in (await client.list(kind.resource)).items
-    ]
-    claims: list[Claim] = []
-    addresses: list[Address] = []
-    for dialect in installed.dialects:
-        claims += (await client.list(dialect.claims)).items
-        addresses += (await client.list(dialect.addresses)).items
-    clusters = (await client.list(installed.clusters)).items if installed.clusters else []
-    records = (await client.list(RECORDS)).items if installed.has_records else []
-    return Snapshot(
-        pools={pool.key: pool for pool in pools},
-        claims={claim.key: claim for claim in claims},
-        addresses=addresses,
-        records=[record for record in records if not record.is_token],
-        tokens=[record for record in records if record.is_token],
-        clusters={cluster.object_key: cluster for cluster in clusters},
-        sets=(await client.list(SETS)).items if installed.address_sets else [],
-        known_kinds=known,
-    )
+def _grouped(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, list[Any]]:
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return dict(groups)

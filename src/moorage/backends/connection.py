@@ -55,7 +55,7 @@ class Connection:
         self._silence: tuple[str, float] = ("", float("-inf"))
 
     async def find(self, token: str) -> list[Allocation]:
-        return await self._call(lambda backend: [_checked(each) for each in backend.find(token) if each.token == token])
+        return await self.ask(lambda backend: [_checked(each) for each in backend.find(token) if each.token == token])
 
     async def create(self, request: Request) -> Allocation:
         def create(backend: Backend[Any]) -> Allocation:
@@ -64,21 +64,22 @@ class Connection:
                 raise ValueError("create returned what another token holds")
             return made
 
-        return await self._call(create)
+        return await self.ask(create)
 
     async def release(self, allocation: Allocation) -> None:
-        await self._call(lambda backend: backend.release(allocation))
+        await self.ask(lambda backend: backend.release(allocation))
 
     async def keep(self, allocation: Allocation, options: Mapping[str, str]) -> None:
-        await self._call(lambda backend: backend.keep(allocation, options))
+        await self.ask(lambda backend: backend.keep(allocation, options))
 
     async def apply(self, allocation: Allocation, options: Mapping[str, str]) -> None:
-        await self._call(lambda backend: backend.apply(allocation, options))
+        await self.ask(lambda backend: backend.apply(allocation, options))
 
     async def list(self) -> list[Allocation]:
-        return await self._call(lambda backend: [_checked(each) for each in backend.list()])
+        return await self.ask(lambda backend: [_checked(each) for each in backend.list()])
 
-    async def _call(self, question: Callable[[Backend[Any]], T]) -> T:
+    async def ask(self, question: Callable[[Any], T]) -> T:
+        """`question` is given the backend."""
         async with self._turn:
             # Those that queued behind a timeout share it, rather than each sit through one.
             message, since = self._silence

@@ -8,7 +8,9 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from moorage.backends.endpoints import Endpoints
 from moorage.kube.timing import parse_duration
+from moorage.pools.pool import NetworkScope
 
 T = TypeVar("T")
 
@@ -31,6 +33,32 @@ def duration_option(help_text: str) -> Any:
             raise typer.BadParameter(str(error)) from None
 
     return typer.Option(parser=parse, metavar="DURATION", help=help_text)
+
+
+def default(text: str) -> float:
+    """Typer parses a default as it would the flag's value, and shows it in the help as written."""
+    return text  # type: ignore[return-value]
+
+
+Scope = Annotated[
+    NetworkScope, typer.Option("--network-scope", help="Which pools without a network label share a network.")
+]
+OutsideTimeout = Annotated[float, duration_option("How long to wait for each answer from an outside system.")]
+AllowedEndpoints = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="ENDPOINT,...",
+        help="Where a pool's Secret may point: [https://]host[:port][/path], or *.domain. Default: anywhere.",
+    ),
+]
+
+
+def endpoints(values: list[str] | None) -> Endpoints:
+    """A flag that is given but empty allows nothing: it may be a variable that failed to expand."""
+    try:
+        return Endpoints.parse(sorted(entries(values))) if values else Endpoints()
+    except ValueError as error:
+        raise Failure(f"--allowed-endpoints: {error}") from None
 
 
 def entries(values: list[str]) -> set[str]:

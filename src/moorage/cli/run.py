@@ -6,8 +6,19 @@ from typing import Annotated
 
 import typer
 
-from moorage.backends.endpoints import Endpoints
-from moorage.cli.common import Failure, Kubeconfig, KubeContext, chosen, duration_option, entries, on_stop_signal
+from moorage.cli.common import (
+    AllowedEndpoints,
+    Failure,
+    Kubeconfig,
+    KubeContext,
+    OutsideTimeout,
+    Scope,
+    chosen,
+    default,
+    duration_option,
+    endpoints,
+    on_stop_signal,
+)
 from moorage.kube.client import Client
 from moorage.kube.lease import LeaseTerms
 from moorage.kube.login import Login
@@ -17,11 +28,6 @@ from moorage.operator.logs import LogFormat
 from moorage.operator.operator import LEASE_NAME, Operator, Options
 from moorage.pools.catalog import FAMILIES
 from moorage.pools.pool import NetworkScope
-
-
-def _default(text: str) -> float:
-    """Typer parses a default as it would the flag's value, and shows it in the help as written."""
-    return text  # type: ignore[return-value]
 
 
 def run(
@@ -38,31 +44,21 @@ def run(
     watch_filter: Annotated[
         str, typer.Option(help="Serve only claims whose label cluster.x-k8s.io/watch-filter has this value.")
     ] = "",
-    network_scope: Annotated[
-        NetworkScope, typer.Option(help="Which pools without a network label share a network.")
-    ] = NetworkScope.CLUSTER,
+    network_scope: Scope = NetworkScope.CLUSTER,
     orphan_grace: Annotated[
         float, duration_option("How long to hold the address of a claim deleted with its finalizer stripped.")
-    ] = _default("15m"),
+    ] = default("15m"),
     arrival_quiet: Annotated[
         float, duration_option("How long a moved or restored pool must be quiet before it allocates.")
-    ] = _default("30s"),
-    outside_timeout: Annotated[
-        float, duration_option("How long to wait for each answer from an outside system.")
-    ] = _default("30s"),
+    ] = default("30s"),
+    outside_timeout: OutsideTimeout = default("30s"),
     late_reply_window: Annotated[
         float, duration_option("How long after a release to look out for a create that lands late.")
-    ] = _default("24h"),
-    allowed_endpoints: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="ENDPOINT,...",
-            help="Where a pool's Secret may point: [https://]host[:port][/path], or *.domain. Default: anywhere.",
-        ),
-    ] = None,
+    ] = default("24h"),
+    allowed_endpoints: AllowedEndpoints = None,
     sync_period: Annotated[
         float, duration_option("How often to look over everything, though nothing has changed.")
-    ] = _default("10m"),
+    ] = default("10m"),
     concurrency: Annotated[int, typer.Option(min=1, help="How many claims to serve at once.")] = 32,
     leader_elect: Annotated[bool, typer.Option("--leader-elect", help="Work only while holding a Lease.")] = False,
     leader_elect_namespace: Annotated[
@@ -70,13 +66,13 @@ def run(
     ] = "",
     leader_elect_lease_duration: Annotated[
         float, duration_option("How long a silent leader keeps the Lease.")
-    ] = _default("15s"),
+    ] = default("15s"),
     leader_elect_renew_deadline: Annotated[
         float, duration_option("How long a leader goes on when it cannot renew.")
-    ] = _default("10s"),
+    ] = default("10s"),
     leader_elect_retry_period: Annotated[
         float, duration_option("How often to renew the Lease, or try to take it.")
-    ] = _default("2s"),
+    ] = default("2s"),
     logging_format: Annotated[LogFormat, typer.Option(help="How log lines are written.")] = LogFormat.TEXT,
     verbose: Annotated[bool, typer.Option("--verbose", help="Also log retries after a stale view.")] = False,
 ) -> None:
@@ -96,7 +92,7 @@ def run(
         arrival_quiet=arrival_quiet,
         outside_timeout=outside_timeout,
         late_reply_window=late_reply_window,
-        allowed_endpoints=_endpoints(allowed_endpoints),
+        allowed_endpoints=endpoints(allowed_endpoints),
         sync_period=sync_period,
         concurrency=concurrency,
     )
@@ -104,14 +100,6 @@ def run(
     lease = LeaseTerms(LEASE_NAME, leader_elect_namespace, *timing) if leader_elect else None
     logs.configure(logging_format, logging.DEBUG if verbose else logging.INFO)
     asyncio.run(_run(Login(kubeconfig, context), Options(settings, families, lease)))
-
-
-def _endpoints(values: list[str] | None) -> Endpoints:
-    """A flag that is given but empty allows nothing: it may be a variable that failed to expand."""
-    try:
-        return Endpoints.parse(sorted(entries(values))) if values else Endpoints()
-    except ValueError as error:
-        raise Failure(f"--allowed-endpoints: {error}") from None
 
 
 async def _run(login: Login, options: Options) -> None:

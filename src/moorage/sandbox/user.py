@@ -54,7 +54,9 @@ class User:
         return cls(client, await catalog.find_installed(client), namespace)
 
     def within(self, namespace: str) -> "User":
-        return type(self)(self.client, self.installed, namespace)
+        there = type(self)(self.client, self.installed, namespace)
+        there.resources |= self.resources
+        return there
 
     async def create(self, kind: str, name: str, metadata: Json | None = None, **fields: Any) -> Json:
         resource = self.resources[kind]

@@ -82,6 +82,10 @@ class Api:
         with _translated_errors():
             return _floating_ip(self._network.get_ip(identifier))
 
+    def device_on(self, port: str) -> str:
+        with _translated_errors():
+            return str(self._network.get_port(port).device_owner or "")
+
     def create(self, network: str, description: str, port: str | None, address: str | None) -> FloatingIP:
         extras = {name: value for name, value in (("port_id", port), ("floating_ip_address", address)) if value}
         with _translated_errors():

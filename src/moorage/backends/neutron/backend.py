@@ -104,6 +104,11 @@ class Neutron(Backend[NeutronSpec]):
         elif on_the_claims_port:
             self._api.update(allocation.id, revision, port_id=None)
 
+    def described(self, opening: str) -> Sequence[tuple["FloatingIP", str]]:
+        """For an audit: the project's floating IPs whose description begins so, each with its port's device owner."""
+        found = [each for each in self._api.floating_ips() if each.description.startswith(opening)]
+        return [(each, self._api.device_on(each.port) if each.port else "") for each in found]
+
     def _on_port(self, request: Request) -> "FloatingIP | None":
         if not (port := request.options.get(PORT)):
             return None

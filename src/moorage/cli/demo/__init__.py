@@ -6,12 +6,12 @@ import typer
 from rich.console import Console
 
 from moorage.cli.common import Failure, run_until_interrupted
-from moorage.cli.demo import address_sets, basics, metal3, mishaps, outside
+from moorage.cli.demo import address_sets, basics, doctor, metal3, mishaps, outside
 from moorage.cli.demo.stage import Scenario, Stage
 
 SCENARIOS = {
     scenario.name: scenario
-    for module in (basics, mishaps, metal3, address_sets, outside)
+    for module in (basics, mishaps, metal3, address_sets, doctor, outside)
     for scenario in module.SCENARIOS
 }
 TOUR = ("fill", "race")

@@ -4,6 +4,7 @@ from moorage.api.address_sets import SETS, AddressSet
 from moorage.cli.demo.stage import Scenario, Stage, await_emptiness
 from moorage.kube.objects import Json
 from moorage.kube.secrets import SECRETS
+from moorage.sandbox.leftovers import owner
 from moorage.sandbox.user import User
 from moorage.sandbox.waiting import until
 
@@ -46,9 +47,8 @@ async def _rolling_upgrade(stage: Stage, user: User) -> None:
 
 async def _add_machine(user: User, name: str, host: str, entries: list[Json]) -> None:
     machine = await user.create("Machine", name, _DRAINING, spec={})
-    owner = {"apiVersion": machine["apiVersion"], "kind": "Machine", "name": name, "uid": machine["metadata"]["uid"]}
     spec = {"claimPrefix": host, "secretName": name, "addresses": entries}
-    await user.create(SETS.kind, name, {"ownerReferences": [owner]}, spec=spec)
+    await user.create(SETS.kind, name, {"ownerReferences": [owner(machine)]}, spec=spec)
 
 
 async def _set_once(user: User, name: str, reason: str) -> AddressSet:

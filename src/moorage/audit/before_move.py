@@ -1,0 +1,166 @@
+"""What `clusterctl move` would leave behind or renumber. Each namespace is judged as if it were the one to move."""
+
+from collections import Counter
+from enum import Enum, auto
+
+from moorage.api import keys, metal3
+from moorage.api.claims import Claim
+from moorage.api.clusters import HOSTS
+from moorage.api.records import State
+from moorage.audit import kinds
+from moorage.audit.findings import Finding, Results, Severity, Subject, finding
+from moorage.audit.snapshot import Snapshot
+from moorage.kube.discovery import DefinitionHead
+from moorage.kube.objects import Kind, KubeObject
+
+_CODE = "LeftBehindByMove"
+_ALWAYS_SEEN = (kinds.SECRET, Kind("", "ConfigMap"))
+_BRING_ALL_THEY_OWN = ("Cluster", "ClusterClass", "ClusterResourceSet")
+_USUALLY_LABELLED = {*kinds.POOLS, kinds.SET, HOSTS.group_kind} - {metal3.POOLS.group_kind}
+
+
+class _Unknown(Exception):
+    pass
+
+
+class _Fate(Enum):
+    STAYS = auto()
+    MOVES = auto()
+    BRINGS_DEPENDENTS = auto()
+
+
+class _Graph:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        definitions: list[DefinitionHead] = list(snapshot.all(kinds.DEFINITION))
+        self.labels = {each.defines: each.metadata.labels for each in definitions}
+        self._fates: dict[tuple[Kind, str, str], tuple[_Fate, str]] = {}
+
+    def why_stays(self, kind: Kind, each: KubeObject) -> str | None:
+        fate, why = self._fate(kind, each)
+        return why if fate is _Fate.STAYS else None
+
+    def _fate(self, kind: Kind, each: KubeObject) -> tuple[_Fate, str]:
+        key = (kind, *each.object_key)
+        if key not in self._fates:
+            self._fates[key] = _Fate.STAYS, "its owners form a loop"
+            try:
+                self._fates[key] = self._decide(kind, each)
+            except _Unknown:
+                del self._fates[key]
+                raise
+        return self._fates[key]
+
+    def _decide(self, kind: Kind, each: KubeObject) -> tuple[_Fate, str]:
+        usual = {keys.CLUSTERCTL: ""} | ({keys.MOVE_HIERARCHY: ""} if kind in _USUALLY_LABELLED else {})
+        of_kind = self.labels.get(kind, usual if self._snapshot.is_from_files or not self.labels else {})
+        if keys.CLUSTERCTL not in of_kind and kind not in _ALWAYS_SEEN:
+            return _Fate.STAYS, f"the CRD of {kind} lacks the label {keys.CLUSTERCTL}"
+        labels = of_kind | each.metadata.labels
+        brought = keys.MOVE_HIERARCHY in labels or kind.name in _BRING_ALL_THEY_OWN
+        for reference in each.metadata.owner_references:
+            if not self._snapshot.has(reference.group_kind):
+                raise _Unknown(self._snapshot.why_not(reference.group_kind))
+            owner = self._snapshot.owner(each, reference)
+            if owner is None:
+                return _Fate.STAYS, f"its owner {reference} is gone"
+            fate, why = self._fate(reference.group_kind, owner)
+            if fate is _Fate.STAYS:
+                return fate, f"its owner {reference} stays, as {why}"
+            brought |= fate is _Fate.BRINGS_DEPENDENTS
+        if brought or keys.MOVE in labels:
+            return (_Fate.BRINGS_DEPENDENTS if brought else _Fate.MOVES), ""
+        return _Fate.STAYS, "no Cluster owns it and it has no move label"
+
+
+def check(snapshot: Snapshot) -> Results:
+    graph = _Graph(snapshot)
+    if not graph.labels:
+        yield (
+            "The labels of CRDs, which are taken to be as clusterctl installs them: "
+            f"{snapshot.why_not(kinds.DEFINITION)}"
+        )
+    for claim in snapshot.claims.values():
+        try:
+            yield from () if claim.terminating else _check_claim(snapshot, graph, claim)
+        except _Unknown as cause:
+            yield f"Whether claims would move: {cause}"
+
+    namespaces = Counter(pool for pool, _ in {(each.pool, each.namespace) for each in snapshot.addresses})
+    for key, pool in snapshot.pools.items():
+        if key.is_cluster_scoped and namespaces[key] > 1:
+            said = (
+                f"serves {namespaces[key]} namespaces. A move copies it with the addresses of only one, "
+                "so both clusters could give the others"
+            )
+            yield finding(
+                _CODE,
+                Severity.WARNING,
+                None,
+                [pool],
+                said,
+                "Move them all before anything is claimed there, or split the range",
+            )
+    for record in snapshot.records:
+        has_address = any(each.claim == record.claim for each in snapshot.addresses_with(record.block))
+        if record.state in (State.STRANDED, State.MOVED_AWAY) and record.pool in snapshot.pools and not has_address:
+            said = f"holds {record.block} back, but records do not move, so the target could give it"
+            yield finding(
+                _CODE,
+                Severity.WARNING,
+                record.block,
+                [record],
+                said,
+                "Exclude the address from the pool, or free it first",
+            )
+
+
+def _check_claim(snapshot: Snapshot, graph: _Graph, claim: Claim) -> Results:
+    address, pool_kind = snapshot.address_shown_by(claim), Kind(claim.pool.group, claim.pool.kind)
+    if not snapshot.has(pool_kind):
+        raise _Unknown(snapshot.why_not(pool_kind))
+    pool = snapshot.get(pool_kind, claim.namespace, claim.pool.name)
+    if address is None or pool is None:
+        return
+    claim_stays, pool_stays = graph.why_stays(kinds.CLAIMS[claim.KIND], claim), graph.why_stays(pool_kind, pool)
+    has_cluster = (claim.namespace, claim.cluster_name or "") in snapshot.clusters
+    # Metal3's provider is paused by the pool's Cluster alone.
+    is_paused_by_move = getattr(pool, "cluster_name", None) if pool_kind == metal3.POOLS.group_kind else has_cluster
+
+    if claim_stays:
+        if pool_stays and not has_cluster:
+            return
+        outcome = (
+            "Its Cluster moves without it"
+            if pool_stays
+            else f"{claim.pool} moves, and could give {address.block} again"
+        )
+        said, fix = (
+            f"would stay, as {claim_stays}. {outcome}",
+            f"Have its machine or Cluster own it, or label it {keys.MOVE}",
+        )
+    elif pool_stays:
+        said = (
+            f"would move, but {claim.pool} would stay, as {pool_stays}. "
+            f"On the target nothing would hold {address.block}"
+        )
+        yield Finding(
+            _CODE,
+            Severity.ERROR,
+            str(address.block),
+            (Subject.of(claim), Subject.of(pool, pool_kind)),
+            f"{claim.key} {said}",
+            f"Label the pool {keys.MOVE_HIERARCHY}",
+        )
+        return
+    elif claim.binding:
+        return
+    elif address_stays := graph.why_stays(kinds.ADDRESSES[claim.KIND], address):
+        said = f"would move without {address.label}, as {address_stays}. It would be renumbered"
+        fix = "Correct the address's owner references, or let Moorage serve the pool first"
+    elif not is_paused_by_move:
+        said = "would arrive before its address, with no paused Cluster to stop its provider. It may be renumbered"
+        fix = "Stop the provider in both clusters for the move, or let Moorage serve the pool"
+    else:
+        return
+    yield finding(_CODE, Severity.ERROR, address.block, [claim], said, fix)

@@ -1,0 +1,92 @@
+"""Addresses that have no claim, or that their pool should not have given."""
+
+import contextlib
+
+from moorage.addresses import AddressError, Block, parse_address, subnet_of
+from moorage.api.claims import Address
+from moorage.api.records import State
+from moorage.audit import kinds
+from moorage.audit.checks.case import Case
+from moorage.audit.findings import Results, Severity, finding
+from moorage.kube.objects import Kind
+from moorage.pools.pool import Pool
+
+
+def check(case: Case) -> Results:
+    snapshot = case.snapshot
+    for address in snapshot.addresses:
+        if not case.is_ours_to_judge(address.pool):
+            continue
+        pool, block = snapshot.pools.get(address.pool), address.block
+        if not (block and pool and pool.layout and pool.layout.segment_of(block)):
+            yield from _out_of_range(case, address, pool)
+        if snapshot.is_orphan(address) or (case.terms.at_rest and _is_unadopted(case, address)):
+            yield from _orphan(case, address)
+
+    for name, kind in kinds.ADDRESSES.items():
+        if kind in snapshot.unread:
+            yield f"Addresses: {snapshot.why_not(kind)}"
+        elif snapshot.all(kind) and not snapshot.has(kinds.CLAIMS[name]):
+            yield f"Whether addresses have their claims: {snapshot.why_not(kinds.CLAIMS[name])}"
+    for kind in sorted({Kind(pool.group, pool.kind) for pool in {each.pool for each in snapshot.addresses}}):
+        if kind not in kinds.POOLS:
+            yield f"The ranges and use of each {kind.name}: Moorage does not know that kind of pool"
+        elif not snapshot.has(kind):
+            yield f"The ranges and use of pools: {snapshot.why_not(kind)}"
+
+
+def _is_unadopted(case: Case, address: Address) -> bool:
+    """Moorage does not adopt by name, so at rest a namesake that shows nothing is not its claim."""
+    claim = case.snapshot.claims.get(address.claim)
+    return bool(
+        claim and not claim.address_name and claim.uid not in address.claim_uids and claim.block != address.block
+    )
+
+
+def _orphan(case: Case, address: Address) -> Results:
+    snapshot, block = case.snapshot, address.block
+    claim = snapshot.claims.get(address.claim)
+    if address.marked or snapshot.is_paused(address) or (claim and (claim.marked or snapshot.is_paused(claim))):
+        return
+    if address.terminating and not case.terms.is_overdue(address.metadata.deletion_timestamp):
+        return
+    record = next(iter(snapshot.records_of(address.claim, block)), None)
+    if record and record.state.held and (case.terms.at_rest or record.state is not State.STRANDED):
+        return
+    said = f"has {block or address.assignment.address} from {address.pool}, but its claim {address.claim.name} "
+    said += "has another address" if claim else "is gone"
+    yield finding("OrphanedAddress", Severity.ERROR, block, [address, record], said, *case.freeing(address, record))
+
+
+def _out_of_range(case: Case, address: Address, pool: Pool | None) -> Results:
+    block, written = address.block, address.assignment
+    if block is None:
+        said = f"has {written.address!r}, which is not an address"
+        yield finding("OutOfRange", case.terms.beyond_a_provider, None, [address], said, "Replace its machine")
+    elif role := _role(block, address, pool):
+        said = f"has {block}, which is {role}"
+        yield finding("OutOfRange", case.terms.beyond_a_provider, block, [address], said, "Replace its machine")
+    elif pool and pool.layout:
+        said = f"has {block}, which {pool.key} would not give"
+        yield finding(
+            "OutOfRange",
+            Severity.WARNING,
+            block,
+            [address],
+            said,
+            "Replace its machine, or add the address to the pool",
+        )
+
+
+def _role(block: Block, address: Address, pool: Pool | None) -> str | None:
+    """What the address is on the wire, if no host may have it."""
+    written, layout = address.assignment, pool.layout if pool else None
+    if block.host_bits:
+        return None
+    with contextlib.suppress(AddressError):
+        gateways = [written.gateway, *(segment.gateway for segment in (layout.segments if layout else ()))]
+        if block.first in map(parse_address, filter(None, gateways)):
+            return "the gateway"
+        if layout and written.prefix and block.first in subnet_of(block.first, written.prefix).reserved:
+            return f"the network or broadcast address of its /{written.prefix}"
+    return None

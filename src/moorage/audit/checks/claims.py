@@ -1,0 +1,124 @@
+"""Claims that have no address, or no owner."""
+
+from moorage.api import keys
+from moorage.api.claims import Address, Claim
+from moorage.api.records import State
+from moorage.audit import kinds
+from moorage.audit.checks.case import CHECK_PROVIDER, Case, advice
+from moorage.audit.findings import Results, Severity, Subject, finding
+from moorage.audit.remedies import DropClaim
+from moorage.kube.objects import Kind
+
+_CHECK_MOORAGE = "Check that Moorage is running, and read its log"
+
+
+def check(case: Case) -> Results:
+    snapshot = case.snapshot
+    paused = 0
+    owner_kinds: set[tuple[str, str]] = set()
+    for claim in snapshot.claims.values():
+        if claim.marked or snapshot.is_paused(claim):
+            paused += 1
+            continue
+        if not case.is_ours_to_judge(claim.pool):
+            continue
+        address = snapshot.address_shown_by(claim)
+        if owners := claim.metadata.owner_references:
+            owner_kinds.update((each.api_version, each.kind) for each in owners)
+            if not (case.terms.at_rest or claim.let_go) and snapshot.has_lost_its_owners(claim):
+                yield from _stale(case, claim, address)
+        if claim.terminating:
+            continue
+        if address is None:
+            yield from _unbound(case, claim)
+        elif case.terms.at_rest or keys.BINDING in claim.metadata.annotations:
+            yield from _check_moorages_marks(case, claim, address)
+
+    if paused:
+        yield f"{paused} claims that are paused or being moved, but for duplicates"
+    for kind in kinds.CLAIMS.values():
+        yield from [f"Claims: {snapshot.why_not(kind)}"] if kind in snapshot.unread else ()
+    for kind in sorted({Kind(version.rpartition("/")[0], name) for version, name in owner_kinds}):
+        yield from () if snapshot.has(kind) else [f"Whether the owners of claims exist: {snapshot.why_not(kind)}"]
+
+
+def _stale(case: Case, claim: Claim, address: Address | None) -> Results:
+    snapshot, block = case.snapshot, address.block if address else None
+    owner = claim.metadata.owner_references[0]
+    has_namesake = snapshot.get(owner.group_kind, claim.namespace, owner.name) is not None
+    said = f"belongs to {owner} with UID {owner.uid}, which is gone" + (
+        "; another has that name now" if has_namesake else ""
+    )
+    users = case.renderings.using(snapshot.network_of(address), block) if address else []
+    if users:
+        fix, remedy = (
+            f"Do not delete it: {Subject.of(users[0].consumer)} has rendered its address. See that finding",
+            None,
+        )
+    else:
+        remedy = DropClaim(claim, doubt="a restored or replaced owner does not take its machine's address off the wire")
+        fix = advice(remedy, block or claim.name)
+    yield finding("StaleClaim", Severity.ERROR, block, [claim], said, fix, remedy)
+
+
+def _unbound(case: Case, claim: Claim) -> Results:
+    snapshot, code = case.snapshot, "ClaimWithoutAddress"
+    address_kind, pool_kind = kinds.ADDRESSES[claim.KIND], Kind(claim.pool.group, claim.pool.kind)
+    if claim.address_name is None:
+        if not case.terms.is_overdue(claim.metadata.creation_timestamp):
+            return
+        if claim.explanation:
+            said = f"waits for an address from {claim.pool}: {claim.explanation}"
+            fix = "Do as it says. Metal3's own provider never tries again, so there delete the claim once there is room"
+            yield finding(
+                code,
+                case.terms.beyond_a_provider,
+                None,
+                [claim],
+                said,
+                fix if claim.KIND == "IPClaim" else "Do as it says",
+            )
+        elif snapshot.has(pool_kind) and pool_kind in kinds.POOLS and claim.pool not in snapshot.pools:
+            yield finding(
+                code, Severity.ERROR, None, [claim], f"waits for {claim.pool}, which does not exist", "Create the pool"
+            )
+        else:
+            said = f"has no address from {claim.pool}, and does not say why"
+            yield finding(code, Severity.ERROR, None, [claim], said, f"See whether the pool is full. {CHECK_PROVIDER}")
+    elif not snapshot.has(address_kind):
+        yield f"Whether claims have their addresses: {snapshot.why_not(address_kind)}"
+    elif snapshot.is_from_move and claim.pool not in snapshot.pools:
+        yield f"The addresses of {claim.pool}, which clusterctl did not save with its claims"
+    else:
+        other = snapshot.address_named(claim.KIND, claim.namespace, claim.address_name)
+        said = f"shows IPAddress {claim.address_name}, which " + (
+            f"is now {other.claim.name}'s" if other else "is gone"
+        )
+        fix = (
+            "Its machine's address is not held for it. "
+            "Restore the IPAddress if nobody has that address, or replace the machine"
+        )
+        yield finding(code, Severity.ERROR, other.block if other else claim.block, [claim, other], said, fix)
+
+
+def _check_moorages_marks(case: Case, claim: Claim, address: Address) -> Results:
+    snapshot, block = case.snapshot, address.block
+    pool = snapshot.pools.get(claim.pool)
+    if address.marked or pool is None or not (case.terms.at_rest or pool.stamped_network):
+        return
+    if not snapshot.has(kinds.RECORD):
+        yield f"Moorage's records: {snapshot.why_not(kinds.RECORD)}"
+        return
+    records = snapshot.records_of(claim.key, block)
+    recorded = any(each.claim_uid == claim.uid and each.state in (State.BOUND, State.MOVED_AWAY) for each in records)
+    if pool.access:
+        recorded &= any(each.chosen_block == block and not each.is_given_up for each in snapshot.tokens_of(claim.uid))
+    if not recorded:
+        code, said = "UnrecordedAddress", f"shows {block}, which no record keeps for it"
+    elif claim.block != block:
+        code, said = "BindingMismatch", f"shows {block} but is committed to {claim.block}"
+    elif not (claim.has_provider_finalizer and address.is_owned_by(claim)):
+        code, said = "UnprotectedClaim", "lacks its finalizer, or does not own its IPAddress"
+    else:
+        return
+    yield finding(code, Severity.ERROR, block, [claim, address], said, _CHECK_MOORAGE)

@@ -1,0 +1,59 @@
+"""Pools that are invalid, that overlap, or that are running out."""
+
+from collections.abc import Iterable, Iterator
+
+from moorage.addresses import Block, Span
+from moorage.api import keys
+from moorage.audit import kinds
+from moorage.audit.checks.case import Case
+from moorage.audit.findings import Results, Severity, finding
+from moorage.audit.usage import free_in
+from moorage.pools.pool import Pool
+
+_NEARLY_FULL_PERCENT = 90
+
+
+def check(case: Case) -> Results:
+    snapshot = case.snapshot
+    yield from (
+        f"The ranges and use of pools: {snapshot.why_not(kind)}" for kind in kinds.POOLS if kind in snapshot.unread
+    )
+    if case.terms.at_rest:
+        return  # what users ask of their pools is no fault of Moorage's
+    for pool in snapshot.pools.values():
+        if pool.errors:
+            said = f"is invalid, so its range is not checked: {'; '.join(pool.errors)}"
+            yield finding(
+                "InvalidPool", Severity.WARNING, None, [pool], said, "Correct it; moorage check shows each fault"
+            )
+    for first, second, shared in overlaps(snapshot.pools.values()):
+        if first.stamped_network and second.stamped_network:
+            fix = "Nothing, if they are meant to share: Moorage gives each address once"
+        else:
+            fix = "Their provider can give one address from each. Separate the ranges"
+        fix += f". If they serve separate networks, give each its own label {keys.NETWORK}"
+        said = f"and {second.key} both hand out {Block(shared)}, and perhaps more"
+        yield finding("OverlappingPools", Severity.WARNING, Block(shared), [first, second], said, fix)
+    for key, (offered, free) in free_in(snapshot).items():
+        pool = snapshot.pools[key]
+        # A pool of one address is there to be full.
+        if offered > 1 and (offered - free) * 100 >= offered * _NEARLY_FULL_PERCENT and not pool.object.terminating:
+            said = f"has {free} of {offered} addresses free"
+            yield finding("PoolNearlyFull", Severity.WARNING, None, [pool], said, "Add addresses to it, or free some")
+
+
+def overlaps(pools: Iterable[Pool]) -> Iterator[tuple[Pool, Pool, int]]:
+    """Each pair of pools in one network that share an address, with the lowest that they share."""
+    known = sorted(pools, key=lambda pool: pool.key)
+    spans = sorted(
+        (pool.network, span, index) for index, pool in enumerate(known) if pool.layout for span in pool.layout.addresses
+    )
+    reported: set[tuple[int, int]] = set()
+    still_open: list[tuple[str, Span, int]] = []
+    for network, span, index in spans:
+        still_open = [each for each in still_open if each[0] == network and each[1].last >= span.first]
+        for _, _, other in still_open:
+            if (pair := (min(index, other), max(index, other))) not in reported:
+                reported.add(pair)
+                yield known[pair[0]], known[pair[1]], span.first
+        still_open.append((network, span, index))

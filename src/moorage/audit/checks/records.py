@@ -1,0 +1,87 @@
+"""Moorage's own records: those that hold an address back, and those that should be gone."""
+
+from moorage.api.records import AddressRecord, State
+from moorage.audit import kinds
+from moorage.audit.checks.case import Case
+from moorage.audit.findings import Results, Severity, finding
+from moorage.kube.timing import moment_of
+
+_CHECK_MOORAGE = "Check that Moorage is running, and read its log"
+_WHY_HELD = {
+    State.MOVED_AWAY: "which was moved to another cluster",
+    State.ORPHANED: "which was deleted with its finalizer stripped",
+    State.STRANDED: "which is gone with nothing to show that it let go",
+}
+
+
+def check(case: Case) -> Results:
+    snapshot = case.snapshot
+    if kinds.RECORD in snapshot.unread:
+        yield f"Moorage's records: {snapshot.why_not(kinds.RECORD)}"
+    for record in (*snapshot.records, *snapshot.tokens):
+        claim = snapshot.claims.get(record.claim)
+        holder = claim if claim and claim.uid == record.claim_uid else None
+        if snapshot.is_pool_paused(record.pool) or (holder and snapshot.is_paused(holder)):
+            continue
+        claim_kind = kinds.CLAIMS.get(record.claim.kind)
+        if claim_kind and not snapshot.has(claim_kind):
+            yield f"Whether records have their claims: {snapshot.why_not(claim_kind)}"
+        else:
+            yield from (_check_token if record.is_token else _check_record)(case, record, holder is not None)
+
+
+def _check_record(case: Case, record: AddressRecord, has_holder: bool) -> Results:
+    snapshot, block = case.snapshot, record.block
+    claim, pool = snapshot.claims.get(record.claim), snapshot.pools.get(record.pool)
+    address = next((each for each in snapshot.addresses_with(block) if each.claim == record.claim), None)
+    is_orphan = address is not None and snapshot.is_orphan(address)
+    if is_orphan and not case.terms.at_rest and record.state in (State.PENDING, State.BOUND, State.STRANDED):
+        return  # it is part of the address's finding
+
+    if pool and pool.settled and record.spec.network != pool.network:
+        fault = f"is not in the network of {pool.key}"
+    elif not record.state.held:
+        if not has_holder:
+            said = f"keeps {block} for {record.claim}, which is gone"
+            fix, remedy = (_CHECK_MOORAGE, None) if address else case.freeing(None, record)
+            yield finding("LeakedRecord", Severity.ERROR, block, [record], said, fix, remedy)
+            return
+        if not (claim and claim.address_name and claim.block not in (None, block)):
+            return
+        fault = f"keeps {block} for {claim.key}, which has {claim.block}"
+    elif claim is None and _should_be_free(case, record):
+        fault = f"is {record.state} but should be free by now"
+    else:
+        if record.state is not State.RESTING:
+            said = f"keeps {block} {record.state} for {record.claim}, {_WHY_HELD.get(record.state, '')}"
+            is_back = has_holder or (claim is not None and claim.block == block)
+            fix, remedy = (
+                ("Finish the move, or delete one copy of the claim", None) if is_back else case.freeing(address, record)
+            )
+            fix += f". Otherwise it is freed at {record.spec.until[:19]}Z" if record.spec.until else ""
+            severity = case.terms.beyond_a_provider if record.state is State.STRANDED else Severity.WARNING
+            yield finding("HeldAddress", severity, block, [record, address], said, fix, remedy)
+        return
+    yield finding("LeakedRecord", Severity.ERROR, block, [record], fault, _CHECK_MOORAGE)
+
+
+def _should_be_free(case: Case, record: AddressRecord) -> bool:
+    if until := record.spec.until:
+        return moment_of(until) < case.terms.now if case.terms.at_rest else case.terms.has_lasted(until)
+    return record.state is State.MOVED_AWAY and record.pool not in case.snapshot.pools and case.terms.at_rest
+
+
+def _check_token(case: Case, token: AddressRecord, has_holder: bool) -> Results:
+    block = token.chosen_block
+    if token.state is State.RELEASING:
+        if token.outside.failure or case.terms.at_rest:
+            said = f"may have a resource in {token.pool}: {token.outside.failure or 'its release is not finished'}"
+            yield finding(
+                "OrphanedOutside", Severity.ERROR, block, [token], said, "Mend that cause; Moorage keeps trying"
+            )
+    elif not (has_holder or token.state.held):
+        said = f"keeps a token for {token.claim}, which is gone"
+        yield finding("LeakedRecord", Severity.ERROR, block, [token], said, _CHECK_MOORAGE)
+    elif token.state is State.STRANDED and not case.snapshot.records_of(token.claim, block):
+        said = f"may have a resource in {token.pool}, for {token.claim}"
+        yield finding("HeldAddress", case.terms.beyond_a_provider, block, [token], said, *case.freeing(None, token))

@@ -1,0 +1,112 @@
+"""A machine that runs on an address that is not held for it."""
+
+from moorage.api import metal3_data
+from moorage.api.address_sets import AddressSet
+from moorage.api.claims import Claim
+from moorage.api.metal3_data import Metal3Data
+from moorage.api.records import State
+from moorage.audit import kinds
+from moorage.audit.checks.case import Case
+from moorage.audit.findings import Results, Severity, finding
+from moorage.audit.remedies import RestoreClaim
+from moorage.audit.renderings import Rendering
+
+_CODE = "RenderedWithoutClaim"
+_REPLACE = "Replace its machine"
+
+
+def check(case: Case) -> Results:
+    snapshot = case.snapshot
+    yield from case.renderings.skipped
+    for each in case.renderings.all:
+        consumer, holder = each.consumer, each.holder
+        is_set = isinstance(consumer, AddressSet)
+        if holder and (is_set or not holder.terminating):
+            continue
+        if consumer.marked or snapshot.is_paused(consumer) or snapshot.is_pool_paused(each.pool):
+            continue
+        if isinstance(consumer, AddressSet) and (
+            consumer.moved_claims
+            or (consumer.arrived and not case.terms.is_overdue(consumer.metadata.creation_timestamp))
+        ):
+            continue
+        claim_kind = each.own_claims[0].KIND if each.own_claims else each.expected.kind
+        needed = [kinds.CLAIMS[claim_kind], *([kinds.ADDRESSES[claim_kind]] if each.own_claims else [])]
+        if lacking := [kind for kind in needed if not snapshot.has(kind)]:
+            yield f"Whether rendered addresses are held: {snapshot.why_not(lacking[0])}"
+            continue
+        what = f"{each.block} from {each.pool}" if each.block else f"an address from {each.pool}"
+        fix, remedy = _way_back(case, each)
+        yield finding(
+            _CODE, Severity.ERROR, each.block, [consumer], f"has rendered {what}, but {_fault(case, each)}", fix, remedy
+        )
+
+
+def _fault(case: Case, each: Rendering) -> str:
+    if each.holder:
+        return f"its claim {each.holder.name} is being deleted, and only a finalizer still holds the address"
+    for claim in each.own_claims:
+        if claim.let_go:
+            return f"its claim {claim.name} is being released"
+        if address := case.snapshot.address_shown_by(claim):
+            return f"its claim {claim.name} has {address.block}"
+        return f"its claim {claim.name} has no address"
+    if each.expected in case.snapshot.claims:
+        return f"the claim {each.expected.name} is not its own: another UID owns it"
+    return "it has no claim on that pool, so the address can be given to another machine"
+
+
+def _way_back(case: Case, each: Rendering) -> tuple[str, RestoreClaim | None]:
+    snapshot, data, block = case.snapshot, each.consumer, each.block
+    if not isinstance(data, Metal3Data):
+        return "The set asks for it again by itself. Read its Ready condition, and check that Moorage is running", None
+    if each.holder:
+        return (
+            f"Remove the finalizer {metal3_data.CLAIM_FINALIZER} from that claim, "
+            "and then at once run doctor and repair",
+            None,
+        )
+    if block is None:
+        return "Run doctor with an account that may get Secrets, so that repair knows which address to claim", None
+    pool = snapshot.pools.get(each.pool)
+    if pool is None or pool.layout is None or pool.layout.segment_of(block) is None or pool.object.terminating:
+        return f"{_REPLACE}, or claim that address for it by hand: repair cannot get it from {each.pool}", None
+
+    addresses = [a for a in snapshot.addresses_with(block) if snapshot.network_of(a) == pool.network]
+    address = addresses[0] if addresses else None
+    claim = snapshot.claims.get(address.claim) if address and not snapshot.is_orphan(address) else None
+    can_have_claim = claim is None or (
+        not claim.terminating and (claim.is_owned_by(data) or snapshot.has_lost_its_owners(claim))
+    )
+    if (
+        addresses[1:]
+        or len(case.renderings.using(pool.network, block)) > 1
+        or (address and address.pool != pool.key)
+        or not can_have_claim
+    ):
+        return f"Another has that address too. {_REPLACE} or the other one; repair does not choose", None
+    records = [r for r in snapshot.records_with(block) if r.spec.network == pool.network and r.state.held]
+    if any(record.state is State.MOVED_AWAY for record in records):
+        return f"The address was moved to another cluster. {_REPLACE}, or the one there", None
+
+    # Both providers give a claim what was kept under its name.
+    kept_for = [*(a.claim for a in addresses), *(r.claim for r in records)]
+    kept_for += [each.expected._replace(name=name) for name, b in pool.layout.preallocations.items() if b == block]
+    name = next(iter(kept_for), each.expected)
+    claim = claim or snapshot.claims.get(name)
+    if claim and not address and not kept_for and not _is_unfinished(claim, data):
+        name = name._replace(name=f"{name.name}-restored")
+        claim = snapshot.claims.get(name)
+    if claim and not (address and not snapshot.is_orphan(address)) and not _is_unfinished(claim, data):
+        return (
+            f"The address is kept for the name {name.name}, which another claim has. "
+            f"Delete that claim, or {_REPLACE.lower()}",
+            None,
+        )
+    is_served = pool.stamped_network is not None
+    remedy = RestoreClaim(data, pool, block, name, is_served, address, claim)
+    return "moorage repair gives it a claim on that address", remedy
+
+
+def _is_unfinished(claim: Claim, data: Metal3Data) -> bool:
+    return claim.is_owned_by(data) and not (claim.address_name or claim.terminating)

@@ -1,0 +1,43 @@
+"""An audit of a cluster that is at work. Only what is found twice, about the very same objects, is reported."""
+
+import asyncio
+from dataclasses import dataclass, replace
+
+from moorage.audit import before_move, floating_ips, kinds, outside
+from moorage.audit.checks import examine
+from moorage.audit.findings import Finding, Report
+from moorage.audit.live import Reader
+from moorage.audit.outside import Asker
+from moorage.audit.terms import MIN_AGE, Terms
+
+SECOND_LOOK_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class Doctor:
+    reader: Reader
+    min_age: float = MIN_AGE
+    asker: Asker | None = None
+    """Set to ask outside systems too."""
+    before_move: bool = False
+
+    async def report(self) -> Report:
+        first = await self._look()
+        if not first.findings:
+            return first
+        self.reader.progress(f"Looking again at {len(first.findings)} suspects")
+        # Kinds are listed one after another, and a provider may have been half-way through a change.
+        await asyncio.sleep(SECOND_LOOK_SECONDS)
+        second, suspects = await self._look(), {each.identity for each in first.findings}
+        return replace(second, findings=[each for each in second.findings if each.identity in suspects])
+
+    async def _look(self) -> Report:
+        more = (kinds.OPENSTACK if self.asker else {}) | (kinds.FOR_A_MOVE if self.before_move else {})
+        terms = Terms(self.min_age)
+        snapshot = await self.reader.snapshot(more)
+        further: list[Finding | str] = list(before_move.check(snapshot)) if self.before_move else []
+        if self.asker:
+            further += [each async for each in outside.check(self.asker, snapshot)]
+            further += [each async for each in floating_ips.check(self.asker, snapshot)]
+        self.reader.progress("Checking")
+        return examine(snapshot, terms, further)

@@ -1,0 +1,122 @@
+"""Floating IPs that Cluster API's OpenStack provider created and then lost track of. Nothing here writes."""
+
+import json
+import shlex
+from collections.abc import AsyncIterator
+from typing import TYPE_CHECKING
+
+from moorage.api import openstack
+from moorage.api.openstack import OpenStackCluster, OpenStackFloatingIPPool
+from moorage.audit.checks.case import advice
+from moorage.audit.findings import Finding, Severity, Subject
+from moorage.audit.outside import CODE, Asker, outside_subject
+from moorage.audit.remedies import DeleteOutside
+from moorage.audit.snapshot import Snapshot
+from moorage.backends import Allocation, BackendError, Misconfigured
+from moorage.backends.connection import Connection
+from moorage.backends.neutron import Neutron
+from moorage.backends.neutron.spec import IdentityRef, NeutronSpec
+from moorage.kube.objects import ObjectKey
+
+if TYPE_CHECKING:
+    from moorage.backends.neutron.api import FloatingIP
+
+_Maker = OpenStackCluster | OpenStackFloatingIPPool
+
+
+async def check(asker: Asker, snapshot: Snapshot) -> AsyncIterator[Finding | str]:
+    for kind in (openstack.CLUSTER, openstack.FLOATING_IP_POOL):
+        if kind in snapshot.unread:
+            yield f"The floating IPs of the OpenStack provider: {snapshot.why_not(kind)}"
+    makers: list[_Maker] = [*snapshot.all(openstack.CLUSTER), *snapshot.all(openstack.FLOATING_IP_POOL)]
+    known = {address for each in makers for address in each.known_addresses} | set(
+        map(str, snapshot.addresses_by_block)
+    )
+    by_description = {each.description: each for each in makers}
+    asked, seen = set(), set()
+    for maker in makers:
+        try:
+            secret, cloud, region = identity = _identity(snapshot, maker)
+            if identity in asked:
+                continue
+            asked.add(identity)
+            asker.reader.progress(f"Asking Neutron for {Subject.of(maker)}")
+            connection = await asker.connect(
+                snapshot, Neutron, NeutronSpec(IdentityRef(secret[1], cloud, region)), secret
+            )
+            found = await connection.ask(lambda neutron: neutron.described(openstack.MADE_BY_IT))
+        except BackendError as error:
+            yield f"The floating IPs of {Subject.of(maker)}: {error}"
+            continue
+        for floating_ip, device in found:
+            # A name says nothing of the namespace, so the maker that led us to this project comes first.
+            owner = (
+                maker if maker.description == floating_ip.description else by_description.get(floating_ip.description)
+            )
+            if floating_ip.address in known or floating_ip.id in seen or (owner and snapshot.is_paused(owner)):
+                continue
+            seen.add(floating_ip.id)
+            if floating_ip.port is None:
+                yield _unattached(connection, floating_ip, owner, maker)
+            elif isinstance(owner, OpenStackCluster) and not device.startswith("compute:"):
+                yield _on_the_load_balancer(floating_ip, owner)
+
+
+def _identity(snapshot: Snapshot, maker: _Maker) -> tuple[ObjectKey, str, str]:
+    reference = maker.spec.identity_ref
+    if reference is None:
+        raise Misconfigured("it has no identityRef")
+    secret = maker.namespace, reference.name
+    if reference.type == "ClusterIdentity":
+        if (identity := snapshot.get(openstack.IDENTITY, "", reference.name)) is None:
+            raise Misconfigured(f"{openstack.IDENTITY.name} {reference.name} does not exist, or could not be read")
+        secret = identity.spec.secret_ref.namespace, identity.spec.secret_ref.name
+    return secret, reference.cloud_name, reference.region
+
+
+def _allocation(found: "FloatingIP") -> Allocation:
+    return Allocation(found.id, found.address, 32, version=str(found.revision))
+
+
+def _unattached(connection: Connection, found: "FloatingIP", owner: _Maker | None, asked_for: _Maker) -> Finding:
+    allocation = _allocation(found)
+    if owner:
+        why, doubt = (
+            f"{Subject.of(owner)} does not record it",
+            "somebody may have kept it, or a cluster of that name elsewhere",
+        )
+    else:
+        why, doubt = "what it was made for is not here", "it may be another management cluster's"
+    remedy = DeleteOutside(connection, allocation, found.description, doubt=doubt)
+    subjects = (outside_subject("FloatingIP", allocation), *([Subject.of(owner)] if owner else []))
+    made_for = found.description.removeprefix(openstack.MADE_BY_IT)
+    message = f"The floating IP {found.address} was made for {made_for}. It is attached to nothing, and {why}"
+    severity = Severity.ERROR if owner else Severity.WARNING
+    return Finding(
+        CODE,
+        severity,
+        found.address,
+        subjects,
+        message,
+        advice(remedy, found.address),
+        remedy,
+        (owner or asked_for).namespace,
+    )
+
+
+def _on_the_load_balancer(found: "FloatingIP", cluster: OpenStackCluster) -> Finding:
+    """The provider takes the recorded address, else the endpoint, and refuses a floatingIP field that is set late."""
+    command = ["kubectl", "patch", "openstackcluster", "-n", cluster.namespace, cluster.name, "--type", "merge"]
+    if recorded := cluster.recorded_load_balancer:
+        command += ["--subresource", "status", "-p", json.dumps({"status": {recorded[0]: {"ip": found.address}}})]
+    else:
+        command += ["-p", json.dumps({"spec": {"controlPlaneEndpoint": {"host": found.address, "port": 6443}}})]
+    subject = Subject.of(cluster)
+    message = (
+        f"The floating IP {found.address} is on the load balancer's port {found.port}, "
+        f"but {subject} does not record it, so no other can be attached"
+    )
+    fix = f"Reuse it, and do not delete it: {shlex.join(command)}"
+    return Finding(
+        CODE, Severity.ERROR, found.address, (outside_subject("FloatingIP", _allocation(found)), subject), message, fix
+    )

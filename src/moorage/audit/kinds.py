@@ -1,0 +1,41 @@
+"""The kinds that an audit reads, and the types that it reads them as."""
+
+from moorage.api import cluster_api, metal3, metal3_data, openstack
+from moorage.api.address_sets import SETS
+from moorage.api.clusters import CLUSTERS
+from moorage.api.records import RECORDS
+from moorage.kube.discovery import DEFINITION_NAMES, DefinitionHead
+from moorage.kube.objects import NAMESPACES, Kind, KubeObject
+from moorage.kube.secrets import SECRETS
+from moorage.pools.catalog import KINDS
+
+POOLS = {kind.resource.group_kind: kind for kinds in KINDS.values() for kind in kinds}
+CLAIMS = {each.kind: each.group_kind for each in (cluster_api.CLAIMS[0], metal3.CLAIMS)}
+ADDRESSES = dict(zip(CLAIMS, (cluster_api.ADDRESSES[0].group_kind, metal3.ADDRESSES.group_kind), strict=True))
+"""Both are by the name of the claim's kind."""
+CLUSTER = CLUSTERS[0].group_kind
+MACHINE = Kind(CLUSTER.group, "Machine")
+RECORD = RECORDS.group_kind
+SET = SETS.group_kind
+SECRET = SECRETS.group_kind
+NAMESPACE = NAMESPACES.group_kind
+DEFINITION = DEFINITION_NAMES.group_kind
+
+# In the order in which they are listed: whatever an object rests on was made before it, and is listed after it.
+CORE: dict[Kind, type[KubeObject]] = {
+    metal3_data.DATA: metal3_data.Metal3Data,
+    metal3_data.DATA_TEMPLATE: metal3_data.Metal3DataTemplate,
+    metal3_data.METAL3_MACHINE: metal3_data.Metal3Machine,
+    **{each.group_kind: each.model for each in (SETS, cluster_api.CLAIMS[0], metal3.CLAIMS)},
+    **{each.group_kind: each.model for each in (cluster_api.ADDRESSES[0], metal3.ADDRESSES, RECORDS)},
+    **{name: kind.resource.model for name, kind in POOLS.items()},
+    CLUSTER: CLUSTERS[0].model,
+}
+OPENSTACK: dict[Kind, type[KubeObject]] = {
+    openstack.CLUSTER: openstack.OpenStackCluster,
+    openstack.FLOATING_IP_POOL: openstack.OpenStackFloatingIPPool,
+    openstack.IDENTITY: openstack.OpenStackClusterIdentity,
+}
+FOR_A_MOVE: dict[Kind, type[KubeObject]] = {DEFINITION: DefinitionHead}
+MODELS = CORE | OPENSTACK | FOR_A_MOVE
+"""Of any other kind, only the metadata is read."""

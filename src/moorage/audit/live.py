@@ -1,0 +1,158 @@
+"""Taking a snapshot of a running cluster. Nothing here writes."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from moorage.api import keys, metal3_data
+from moorage.api.address_sets import SETS
+from moorage.api.clusters import HOSTS
+from moorage.api.records import RECORDS
+from moorage.audit import kinds
+from moorage.audit.snapshot import Snapshot
+from moorage.kube import errors
+from moorage.kube.client import Client
+from moorage.kube.directory import Directory
+from moorage.kube.objects import NAMESPACES, Kind, KubeObject, ObjectKey, Resource
+from moorage.kube.secrets import SECRETS
+from moorage.pools.installed import Installed
+from moorage.pools.pool import NetworkScope
+
+Progress = Callable[[str], None]
+
+_AT_ONCE = 16
+_SAID_WHEN_MISSING = [*kinds.CLAIMS.values(), *(k for k in kinds.POOLS if k.group != keys.GROUP), metal3_data.DATA]
+
+
+async def take_snapshot(client: Client, installed: Installed, scope: NetworkScope = NetworkScope.CLUSTER) -> Snapshot:
+    """Only what Moorage itself serves. Kinds are listed in turn, so work under way shows as findings that pass."""
+    resources: list[Resource[KubeObject]] = [kind.resource for kind in installed.kinds]
+    resources += [each for dialect in installed.dialects for each in (dialect.claims, dialect.addresses)]
+    optional = (
+        installed.clusters,
+        RECORDS if installed.has_records else None,
+        SETS if installed.address_sets else None,
+    )
+    resources += [each for each in optional if each]
+    return Snapshot({each.group_kind: (await client.list(each)).items for each in resources}, {}, scope)
+
+
+class Reader:
+    """Reads whatever the cluster has and the account may see, whichever provider runs there."""
+
+    def __init__(
+        self,
+        client: Client,
+        scope: NetworkScope = NetworkScope.CLUSTER,
+        namespace: str = "",
+        progress: Progress = lambda _: None,
+    ) -> None:
+        """`namespace` is read alone only if the account may not read them all: a clash knows no namespaces."""
+        self.client = client
+        self.directory = Directory(client)
+        self.progress = progress
+        self._scope = scope
+        self._namespace = namespace
+        self._confined = False
+
+    async def snapshot(self, more: Mapping[Kind, type[KubeObject]] | None = None, *, owners: bool = True) -> Snapshot:
+        objects: dict[Kind, list[Any]] = {}
+        unread: dict[Kind, str] = {}
+        absent = []
+        for kind, model in (dict(more or {}) | kinds.CORE).items():
+            try:
+                objects[kind] = await self._list(kind, model)
+            except errors.UnknownKind:
+                objects[kind] = []
+                absent.append(kind)
+            except errors.Refused:
+                unread[kind] = self._forbidden(kind)
+        if self._confined:
+            for kind in objects:
+                objects[kind] = [each for each in objects[kind] if _namespace_of(each) in ("", self._namespace)]
+        snapshot = Snapshot(objects, unread, self._scope)
+        if missing := [kind.name for kind in _SAID_WHEN_MISSING if kind in absent]:
+            snapshot.remarks.append(f"Kinds that are not installed: {', '.join(missing)}")
+        if self._confined:
+            snapshot.remarks.append(f"Clashes with other namespaces: this account may list only {self._namespace}")
+        await self._read_identity(snapshot)
+        if owners:
+            await self._read_owners(snapshot)
+            await self._read_rendered_secrets(snapshot)
+        return snapshot
+
+    async def pool_names(self) -> list[str]:
+        names: set[str] = set()
+        for kind in kinds.POOLS:
+            with contextlib.suppress(errors.UnknownKind, errors.Refused):
+                names |= {
+                    each.name
+                    for each in await self._list(kind, KubeObject)
+                    if self._namespace in ("", each.namespace or self._namespace)
+                }
+        return sorted(names)
+
+    async def read_secret(self, snapshot: Snapshot, key: ObjectKey) -> None:
+        """One that the account may not read stays out of `snapshot.secrets`."""
+        try:
+            snapshot.secrets[key] = await self.client.get(SECRETS, *key)
+        except errors.Refused:
+            snapshot.unread[kinds.SECRET] = "this account may not get Secrets"
+
+    async def _list(self, kind: Kind, model: type[KubeObject]) -> list[Any]:
+        versions = [kinds.POOLS[kind].resource.version] if kind in kinds.POOLS else []
+        resource = await self.directory.find(kind, model, versions)
+        self.progress(f"Reading {resource.qualified_name}")
+        try:
+            return (await self.client.list(resource)).items
+        except errors.Refused:
+            if not (self._namespace and resource.namespaced):
+                raise
+        items = (await self.client.list(resource, self._namespace)).items
+        self._confined = True
+        return items
+
+    def _forbidden(self, kind: Kind) -> str:
+        return f"this account may not list {kind}" + ("" if self._namespace else " in all namespaces")
+
+    async def _read_identity(self, snapshot: Snapshot) -> None:
+        try:
+            snapshot.objects[kinds.NAMESPACE] = [*filter(None, [await self.client.get(NAMESPACES, "", "kube-system")])]
+        except errors.Refused:
+            snapshot.remarks.append(
+                "Which cluster this is, for repair: this account may not get the namespace kube-system"
+            )
+
+    async def _read_owners(self, snapshot: Snapshot) -> None:
+        """Of claims and pools, up to the Cluster; and the pools of other providers."""
+        wanted = {HOSTS.group_kind} if snapshot.all(metal3_data.DATA) else set()
+        wanted |= {Kind(claim.pool.group, claim.pool.kind) for claim in snapshot.claims.values()}
+        dependents: Iterable[KubeObject] = [each for kind in kinds.CORE for each in snapshot.all(kind)]
+        while True:
+            wanted |= {owner.group_kind for each in dependents for owner in each.metadata.owner_references}
+            wanted -= {*snapshot.objects, *snapshot.unread}
+            if not wanted:
+                return
+            for kind in sorted(wanted):
+                try:
+                    snapshot.objects[kind] = await self._list(kind, KubeObject)
+                except errors.Refused:
+                    snapshot.unread[kind] = self._forbidden(kind)
+                except (errors.UnknownKind, errors.Unavailable) as error:
+                    # Often a conversion webhook that is down, which should not cost the whole audit.
+                    snapshot.unread[kind] = str(error)
+            dependents = [each for kind in wanted for each in snapshot.all(kind)]
+
+    async def _read_rendered_secrets(self, snapshot: Snapshot) -> None:
+        """By name, so that no other Secret is ever fetched."""
+        wanted = [
+            (data.namespace, name) for data in snapshot.all(metal3_data.DATA) for name in data.spec.by_key.values()
+        ]
+        for start in range(0, len(wanted), _AT_ONCE):
+            self.progress(f"Reading rendered Secrets: {start} of {len(wanted)}")
+            await asyncio.gather(*(self.read_secret(snapshot, key) for key in wanted[start : start + _AT_ONCE]))
+
+
+def _namespace_of(each: KubeObject) -> str:
+    return each.claim.namespace if isinstance(each, RECORDS.model) else each.namespace

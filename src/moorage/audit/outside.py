@@ -1,0 +1,129 @@
+"""Compares Neutron and NetBox with what the cluster has recorded. Nothing here writes."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from typing import Any
+
+from moorage.addresses import Block, parse_address
+from moorage.api.records import Access, AddressRecord, State
+from moorage.api.references import PoolKey
+from moorage.audit import kinds
+from moorage.audit.checks.case import advice
+from moorage.audit.findings import Finding, Severity, Subject, finding
+from moorage.audit.live import Reader
+from moorage.audit.remedies import DeleteOutside
+from moorage.audit.snapshot import Snapshot
+from moorage.backends import Allocation, Backend, BackendError, Misconfigured, Spec, marks
+from moorage.backends.connection import Connection
+from moorage.backends.endpoints import Endpoints
+from moorage.kube.objects import Kind, ObjectKey
+from moorage.pools.outside import OutsideKind
+
+CODE = "OrphanedOutside"
+
+
+@dataclass(frozen=True)
+class Asker:
+    reader: Reader
+    endpoints: Endpoints
+    timeout: float
+
+    async def connect(self, snapshot: Snapshot, backend: type[Backend[Any]], spec: Spec, key: ObjectKey) -> Connection:
+        await self.reader.read_secret(snapshot, key)
+        if (secret := snapshot.secrets.get(key)) is None:
+            cause = (
+                f"the Secret {'/'.join(key)} does not exist"
+                if key in snapshot.secrets
+                else snapshot.why_not(kinds.SECRET)
+            )
+            raise Misconfigured(cause)
+        return Connection(backend, spec, secret.texts, endpoints=self.endpoints, timeout=self.timeout)
+
+
+def outside_subject(kind: str, allocation: Allocation) -> Subject:
+    return Subject("", kind, "", allocation.address, allocation.id)
+
+
+async def check(asker: Asker, snapshot: Snapshot) -> AsyncIterator[Finding | str]:
+    places = [(pool.key, pool.access) for pool in snapshot.pools.values() if pool.access]
+    for token in snapshot.tokens:
+        if token.state is not State.MOVED_AWAY and (token.pool, token.outside.access) not in places:
+            places.append((token.pool, token.outside.access))
+    if places and not snapshot.has(kinds.RECORD):
+        yield f"Outside systems, which are compared with Moorage's records: {snapshot.why_not(kinds.RECORD)}"
+        return
+    seen: set[tuple[str | None, str]] = set()
+    for key, access in places:
+        if snapshot.is_pool_paused(key):
+            yield f"The outside system of {key}, which is paused"
+            continue
+        asker.reader.progress(f"Asking the outside system of {key}")
+        try:
+            for each in await _compare(asker, snapshot, key, access, seen):
+                yield each
+        except BackendError as error:
+            yield f"The outside system of {key}: {error}"
+
+
+async def _compare(
+    asker: Asker, snapshot: Snapshot, key: PoolKey, access: Access, seen: set[tuple[str | None, str]]
+) -> list[Finding]:
+    kind = kinds.POOLS.get(Kind(key.group, key.kind))
+    if not isinstance(kind, OutsideKind):
+        raise Misconfigured("its backend is not installed here")
+    connection = await asker.connect(
+        snapshot, kind.backend, kind.read_spec(access.pool_spec), (key.namespace, access.secret)
+    )
+    listed = await connection.list()
+    tokens = {token.name: token for token in snapshot.tokens}
+    findings = []
+    for allocation in listed:
+        # Pools that share a project or a prefix list the same resources.
+        if allocation.token and (allocation.token, allocation.id) not in seen:
+            seen.add((allocation.token, allocation.id))
+            findings += _stray(connection, key, allocation, tokens.get(allocation.token))
+
+    present = {(each.token, _block(each)) for each in listed}
+    for token in snapshot.tokens:
+        is_here = (token.pool, token.outside.access) == (key, access) and token.state is State.BOUND
+        if not is_here or token.outside.lent or (token.name, token.chosen_block) in present:
+            continue
+        if all(_block(each) != token.chosen_block for each in await connection.find(token.name)):
+            said = (
+                f"keeps {token.chosen_block} for {token.claim}, "
+                f"but the outside system of {key} does not, and may give it to another"
+            )
+            fix = f"Make it again there, described as {marks.describe(token.name)}, or replace the machine"
+            findings.append(finding("MissingOutside", Severity.ERROR, token.chosen_block, [token], said, fix))
+    return findings
+
+
+def _stray(connection: Connection, key: PoolKey, allocation: Allocation, token: AddressRecord | None) -> list[Finding]:
+    doubt = None
+    if token is None:
+        why, doubt = "bears a token that is unknown here", "another cluster may share the outside system"
+    elif token.state is State.RELEASED:
+        why = f"bears the token of {token.claim}, which was released"
+    elif (
+        token.state is State.BOUND
+        and token.outside.resource != allocation.id
+        and _block(allocation) != token.chosen_block
+    ):
+        why = f"bears the token of {token.claim}, which has {token.chosen_block}"
+    else:
+        return []
+    remedy = DeleteOutside(connection, allocation, marks.describe(allocation.token or ""), doubt=doubt)
+    in_use = bool(doubt and allocation.options)
+    fix = "It is attached, so it is probably another cluster's" if in_use else advice(remedy, allocation.address)
+    severity = Severity.WARNING if doubt else Severity.ERROR
+    subjects = (outside_subject("OutsideAddress", allocation), *([Subject.of(token)] if token else []))
+    message = f"{allocation.address}, in the outside system of {key}, {why}"
+    return [
+        Finding(
+            CODE, severity, str(_block(allocation)), subjects, message, fix, None if in_use else remedy, key.namespace
+        )
+    ]
+
+
+def _block(allocation: Allocation) -> Block:
+    return Block(parse_address(allocation.address))

@@ -1,0 +1,171 @@
+"""The addresses that machines were given to boot with, and whether each is still held for its machine."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from moorage.addresses import AddressError, Block, parse_address
+from moorage.api import metal3, metal3_data
+from moorage.api.address_sets import AddressSet
+from moorage.api.claims import Claim, Movable
+from moorage.api.cluster_api import IPAddressClaim
+from moorage.api.clusters import HOSTS
+from moorage.api.metal3_data import FromAnnotation, FromPool, Metal3Data, Metal3DataTemplate, Metal3Machine
+from moorage.api.references import Assignment, ClaimKey, PoolKey
+from moorage.audit import kinds
+from moorage.audit.snapshot import Snapshot
+from moorage.files import Unreadable, parse_yaml
+from moorage.kube.objects import KubeObject
+
+
+@dataclass(frozen=True)
+class Rendering:
+    consumer: Metal3Data | AddressSet
+    pool: PoolKey
+    block: Block | None
+    """None if the Secret could not be read."""
+    expected: ClaimKey
+    """The name that its claim would have. Only the owner's UID decides whose a claim is."""
+    own_claims: tuple[Claim, ...]
+    holder: Claim | None
+    """The one of those that has the address."""
+
+
+class Renderings:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self.skipped: list[str] = []
+        self._claims_by_owner: dict[str, list[Claim]] = {}
+        for claim in snapshot.claims.values() if snapshot.sets or snapshot.all(metal3_data.DATA) else ():
+            for owner in claim.metadata.owner_references:
+                self._claims_by_owner.setdefault(owner.uid, []).append(claim)
+
+        self.all = [each for address_set in snapshot.sets for each in self._of_set(address_set)]
+        self.all += [each for data in snapshot.all(metal3_data.DATA) for each in self._of_data(data)]
+        self.unheld = [each for each in self.all if each.holder is None]
+        self._unheld_by_block: dict[Block | PoolKey, list[Rendering]] = {}
+        for each in self.unheld:
+            self._unheld_by_block.setdefault(each.block or each.pool, []).append(each)
+        if metal3_data.DATA in snapshot.unread:
+            self.skipped.append(f"What each Metal3Data rendered: {snapshot.why_not(metal3_data.DATA)}")
+
+    def using(self, network: str, block: Block | None) -> list[Rendering]:
+        """Those that rendered the address without holding it."""
+        found = self._unheld_by_block.get(block, []) if block else []
+        return [each for each in found if self._snapshot.network_of_pool(each.pool) == network]
+
+    def perhaps_using(self, pool: PoolKey) -> list[Rendering]:
+        """Those that rendered an address of the pool without holding it, though we cannot see which."""
+        return self._unheld_by_block.get(pool, [])
+
+    def _rendering(
+        self, consumer: Metal3Data | AddressSet, pool: PoolKey, block: Block | None, expected: ClaimKey
+    ) -> Rendering:
+        # Some releases of the machine provider ignore the kind of pool that a template names.
+        own = [each for each in self._claims_by_owner.get(consumer.uid, ()) if each.pool.name == pool.name]
+        if isinstance(consumer, AddressSet):
+            own = [each for each in own if each.key == expected]
+        shown = ((claim, self._snapshot.address_shown_by(claim)) for claim in own if not claim.let_go)
+        holders = (claim for claim, each in shown if each and each.pool == claim.pool and block in (None, each.block))
+        return Rendering(consumer, own[0].pool if own else pool, block, expected, tuple(own), next(holders, None))
+
+    def _of_set(self, address_set: AddressSet) -> Iterator[Rendering]:
+        for each in address_set.note.addresses:
+            pool = each.pool_ref.seen_from(address_set.namespace)
+            name = ClaimKey(IPAddressClaim.KIND, address_set.namespace, address_set.claim_name(each.name))
+            yield self._rendering(address_set, pool, Assignment("", each.address, each.prefix).block(pool), name)
+
+    def _of_data(self, data: Metal3Data) -> Iterator[Rendering]:
+        snapshot, names = self._snapshot, data.spec.by_key
+        if data.terminating or not self._has_rendered(data):
+            return
+        reference = data.spec.template
+        template = snapshot.get(metal3_data.DATA_TEMPLATE, reference.namespace or data.namespace, reference.name)
+        if template is None:
+            why = "is gone" if snapshot.has(metal3_data.DATA_TEMPLATE) else "could not be read"
+            self.skipped.append(
+                f"What was rendered from Metal3DataTemplate {data.namespace}/{reference.name}, which {why}"
+            )
+            return
+        machine: Metal3Machine | None = snapshot.get(metal3_data.METAL3_MACHINE, data.namespace, data.spec.claim.name)
+        overridden = {key for key, name in (machine.spec.by_key if machine else {}).items() if name != names.get(key)}
+        values = {key: self._values(data, key, name) for key, name in names.items()}
+        found: dict[tuple[str, str, str], Block | None] = {}
+        for key, place, pool in self._places(data, template, machine):
+            known = values.get(key)
+            if key in overridden or (known is not None and place not in known):
+                continue
+            named = (pool.api_group or metal3.GROUP, pool.kind or metal3.POOLS.kind, pool.name)
+            found[named] = found.get(named) or (known[place] if known else None)
+        for (group, kind, name), block in found.items():
+            pool_key = PoolKey.seen_from(data.namespace, group, kind, name)
+            claim_kind = metal3.CLAIMS.kind if (group, kind) == metal3.POOLS.group_kind else IPAddressClaim.KIND
+            yield self._rendering(data, pool_key, block, ClaimKey(claim_kind, data.namespace, f"{data.name}-{name}"))
+
+    def _has_rendered(self, data: Metal3Data) -> bool:
+        """A move drops the status, so the Secrets are asked first. One of that name may be a predecessor's."""
+        secrets, wanted = self._snapshot.secrets, [(data.namespace, name) for name in data.spec.by_key.values()]
+        ready = bool(data.status and data.status.ready)
+        if not wanted or any(key not in secrets for key in wanted):
+            if ready:
+                self.skipped.append(f"Which addresses each Metal3Data rendered: {self._snapshot.why_not(kinds.SECRET)}")
+            return ready
+        return all((secret := secrets[key]) and (ready or not _is_anothers(secret, data)) for key in wanted)
+
+    def _values(self, data: Metal3Data, key: str, name: str) -> dict[str, Block] | None:
+        """The addresses in one Secret, by metadata key or by network id. None if it cannot be read."""
+        secret = self._snapshot.secrets.get((data.namespace, name))
+        if secret is None:
+            return None
+        try:
+            content: Any = next(parse_yaml((secret.data or {})[key], name)).value
+            if key == "networkData":
+                content = {each["id"]: each.get("ip_address") for each in content.get("networks", [])}
+            return {str(place): block for place, text in content.items() if (block := _block(text))}
+        except (AttributeError, KeyError, StopIteration, TypeError, Unreadable):
+            self.skipped.append(f"The addresses in Secret {data.namespace}/{name}, whose {key} cannot be read")
+            return None
+
+    def _places(
+        self, data: Metal3Data, template: Metal3DataTemplate, machine: Metal3Machine | None
+    ) -> Iterator[tuple[str, str, FromPool]]:
+        """The Secret's key, the place in it, and the pool."""
+        meta_data, networks = template.spec.meta_data, template.spec.network_data.networks
+        for each in (*meta_data.before_v1beta2, *meta_data.ip_addresses_from_pool):
+            yield "metaData", each.key, each
+        for network in (*networks.ipv4, *networks.ipv6):
+            if (source := network.from_pool_annotation) and source.annotation:
+                pool = FromPool(self._annotation(data, machine, source))
+            elif network.from_pool_ref and network.from_pool_ref.name:
+                pool = network.from_pool_ref
+            else:
+                pool = FromPool(network.ip_pool)
+            if pool.name:
+                yield "networkData", network.id, pool
+
+    def _annotation(self, data: Metal3Data, machine: Metal3Machine | None, source: FromAnnotation) -> str:
+        carrier: KubeObject | None = machine
+        if machine and source.object.lower() == "machine":
+            owners = [each for each in machine.metadata.owner_references if each.group_kind == kinds.MACHINE]
+            carrier = self._snapshot.owner(machine, owners[0]) if owners else None
+        elif machine and source.object.lower() == HOSTS.kind.lower():
+            namespace, _, name = machine.metadata.annotations.get(metal3_data.HOST_ANNOTATION, "").rpartition("/")
+            carrier = self._snapshot.get(HOSTS.group_kind, namespace or data.namespace, name)
+        pool = carrier.metadata.annotations.get(source.annotation, "") if carrier else ""
+        if not pool:
+            self.skipped.append(
+                f"Pools named by the annotation {source.annotation}, where its {source.object} could not be read"
+            )
+        return pool
+
+
+def _is_anothers(secret: KubeObject, data: Movable) -> bool:
+    owners = [each for each in secret.metadata.owner_references if each.group_kind == metal3_data.DATA]
+    return bool(owners) and not secret.is_owned_by(data)
+
+
+def _block(text: object) -> Block | None:
+    try:
+        return Block(parse_address(text)) if isinstance(text, str) else None
+    except AddressError:
+        return None

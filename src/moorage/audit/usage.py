@@ -1,0 +1,66 @@
+"""How much of each pool is in use."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from moorage.addresses import Span, SpanSet
+from moorage.api.references import PoolKey
+from moorage.audit.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Usage:
+    pool: PoolKey
+    network: str
+    used: int
+    held: int
+    """Kept back, or leaked, with no claim."""
+    waiting: int
+    total: int | None = None
+    """None where only an outside system or another provider knows, or if the pool is invalid."""
+    offered: int = 0
+    """The total, less what is pre-allocated or draining."""
+    free: int | None = None
+
+
+def taken_by_network(snapshot: Snapshot) -> dict[str, SpanSet]:
+    spans: defaultdict[str, list[Span]] = defaultdict(list)
+    for block, addresses in snapshot.addresses_by_block.items():
+        for address in addresses:
+            spans[snapshot.network_of(address)].append(block.span)
+    for record in snapshot.records:
+        spans[record.spec.network] += [record.block.span] if record.block else []
+    return {network: SpanSet(each) for network, each in spans.items()}
+
+
+def free_in(snapshot: Snapshot) -> dict[PoolKey, tuple[int, int]]:
+    """For each pool that has its own addresses: how many it offers, and how many of those are free."""
+    taken, counts = taken_by_network(snapshot), {}
+    for key, pool in snapshot.pools.items():
+        if pool.layout:
+            bits, others = pool.layout.host_bits, taken.get(pool.network, SpanSet())
+            free = sum((each - others).whole_blocks(bits).size for each in pool.on_offer)
+            counts[key] = sum(each.size for each in pool.on_offer) >> bits, free >> bits
+    return counts
+
+
+def usage_of(snapshot: Snapshot) -> list[Usage]:
+    """Also of pools that only their claims and addresses tell of."""
+    held = {(each.pool, each.claim, each.block) for each in snapshot.records if each.state.held}
+    used: Counter[PoolKey] = Counter()
+    for address in snapshot.addresses:
+        holding = address.pool, address.claim, address.block
+        if snapshot.is_orphan(address):
+            held.add(holding)
+        elif holding not in held:
+            used[address.pool] += 1
+    held_in = Counter(pool for pool, _, _ in held)
+    waiting = Counter(each.pool for each in snapshot.claims.values() if not (each.address_name or each.terminating))
+    counts, usages = free_in(snapshot), []
+    for key in sorted(
+        {*snapshot.pools, *used, *held_in, *waiting}, key=lambda key: (key.namespace, key.name, key.kind)
+    ):
+        layout = snapshot.pools[key].layout if key in snapshot.pools else None
+        sizes = (layout.size, *counts[key]) if layout else (None, 0, None)
+        usages.append(Usage(key, snapshot.network_of_pool(key), used[key], held_in[key], waiting[key], *sizes))
+    return usages

@@ -1,0 +1,79 @@
+"""`moorage check`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+import typer
+
+from moorage.cli.common import Scope
+from moorage.cli.output import Format, Output, Page, counted, large, print_data, progress
+from moorage.files import Document, OverLimit, Unreadable, manifests_in, sources
+from moorage.kube.objects import Json
+from moorage.pools.pool import NetworkScope
+from moorage.validation import Fault, Verdict, judge_all
+
+
+def check(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, folders, or - for standard input.")],
+    network_scope: Scope = NetworkScope.CLUSTER,
+    output: Output = Format.TABLE,
+) -> None:
+    """Validate the manifests of pools, address sets and templates, with no cluster."""
+    documents: list[tuple[str, Document]] = []
+    broken: list[Verdict] = []
+    with progress() as doing:
+        for source in sources(files):
+            doing(f"Reading {source.name}")
+            try:
+                documents += [(source.name, each) for each in manifests_in(source)]
+            except OverLimit:
+                raise
+            except Unreadable as error:
+                broken.append(
+                    Verdict(source.name, Document("", "", None), errors=[Fault(error.line or 1, error.cause)])
+                )
+        verdicts = broken + judge_all(documents, network_scope)
+    if output is Format.TABLE:
+        _show(Page(), verdicts)
+    else:
+        print_data({"manifests": [_as_data(each) for each in verdicts]}, output)
+    raise typer.Exit(1 if any(each.errors for each in verdicts) else 0)
+
+
+def _show(page: Page, verdicts: list[Verdict]) -> None:
+    for each in verdicts:
+        subject = f"{each.document.kind} {each.name}".strip()
+        opening = f"{subject}: " if subject else ""
+        for word, style, faults in (("error", "bold red", each.errors), ("warning", "yellow", each.warnings)):
+            for fault in faults:
+                page.line(f"{each.file}:{fault.line}: ", (word, style), f": {opening}{fault.message}")
+        if not each.errors:
+            page.line(f"{each.file}:{each.line}: ", ("ok", "green"), f": {subject}{_summary(each)}")
+    errors, warnings = sum(len(each.errors) for each in verdicts), sum(len(each.warnings) for each in verdicts)
+    tally = f"{counted(len(verdicts), 'manifest')}, {counted(errors, 'error')}, {counted(warnings, 'warning')}."
+    page.line((tally if verdicts else "There is no pool, address set or template in the input.", "bold"))
+
+
+def _summary(verdict: Verdict) -> str:
+    if verdict.size is None or verdict.pool is None or verdict.pool.layout is None:
+        return ""
+    layout = verdict.pool.layout
+    noun = counted(verdict.size, "prefix" if layout.host_bits else "address").partition(" ")[2]
+    kept = f", {len(layout.preallocations)} pre-allocated" if layout.preallocations else ""
+    first = f"; first {', '.join(verdict.first_addresses)}" if verdict.first_addresses else ""
+    return f": {large(verdict.size)} {noun}{kept}{', given at random' if layout.random else first}"
+
+
+def _as_data(verdict: Verdict) -> Json:
+    return {
+        "file": verdict.file,
+        "line": verdict.line,
+        "kind": verdict.document.kind,
+        "namespace": verdict.namespace,
+        "name": verdict.name,
+        "errors": msgspec.to_builtins(verdict.errors),
+        "warnings": msgspec.to_builtins(verdict.warnings),
+        "size": verdict.size,
+        "first": verdict.first_addresses,
+    }

@@ -1,0 +1,97 @@
+"""`moorage doctor`"""
+
+import asyncio
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from moorage.audit import Report, Severity, Terms, before_move, examine
+from moorage.audit.doctor import Doctor
+from moorage.audit.live import Reader
+from moorage.audit.outside import Asker
+from moorage.audit.saved import read_snapshot
+from moorage.cli.common import (
+    AllowedEndpoints,
+    Failure,
+    Kubeconfig,
+    KubeContext,
+    OutsideTimeout,
+    Scope,
+    default,
+    duration_option,
+    endpoints,
+)
+from moorage.cli.output import Format, Output, Page, counted, print_data, progress
+from moorage.cli.reading import Namespace, Saved, holding_many_objects
+from moorage.files import sources
+from moorage.kube.client import Client
+from moorage.kube.login import Login
+from moorage.pools.pool import NetworkScope
+
+STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "yellow"}
+
+MinAge = Annotated[float, duration_option("How long a new claim or a deletion may take before it is reported.")]
+
+
+def doctor(
+    kubeconfig: Kubeconfig = None,
+    context: KubeContext = None,
+    namespace: Namespace = "",
+    saved: Saved = None,
+    outside: Annotated[bool, typer.Option("--outside", help="Also compare with Neutron and NetBox.")] = False,
+    before_a_move: Annotated[
+        bool, typer.Option("--before-move", help="Also say what clusterctl move would leave behind or renumber.")
+    ] = False,
+    min_age: MinAge = default("5m"),
+    network_scope: Scope = NetworkScope.CLUSTER,
+    outside_timeout: OutsideTimeout = default("30s"),
+    allowed_endpoints: AllowedEndpoints = None,
+    output: Output = Format.TABLE,
+) -> None:
+    """Find leaks and clashes, whichever provider runs the cluster. It only reads."""
+    allowed = endpoints(allowed_endpoints)
+    if saved and outside:
+        raise Failure("--outside compares with the cluster as it is now, so it cannot be used with --from")
+
+    async def examine_cluster() -> Report:
+        with progress() as doing:
+            async with Client.connect(Login(kubeconfig, context)) as client:
+                reader = Reader(client, network_scope, namespace, doing)
+                asker = Asker(reader, allowed, outside_timeout) if outside else None
+                return await Doctor(reader, min_age, asker, before_a_move).report()
+
+    with holding_many_objects():
+        report = (
+            _examine_files(saved, network_scope, min_age, before_a_move) if saved else asyncio.run(examine_cluster())
+        )
+    report = replace(report, findings=[each for each in report.findings if each.concerns(namespace)])
+    if output is Format.TABLE:
+        show_report(Page(), report)
+    else:
+        print_data(report.to_json(), output)
+    raise typer.Exit(1 if report.has_errors else 0)
+
+
+def _examine_files(paths: list[Path], scope: NetworkScope, min_age: float, before_a_move: bool) -> Report:
+    with progress() as doing:
+        snapshot, saved_at = read_snapshot(sources(paths), scope, doing)
+        doing("Checking")
+        return examine(snapshot, Terms(min_age, saved_at), before_move.check(snapshot) if before_a_move else ())
+
+
+def show_report(page: Page, report: Report) -> None:
+    for each in report.findings:
+        page.line((each.severity, STYLES[each.severity]), " ", (each.code, "bold"), " ", (each.address or "", "cyan"))
+        page.line(f"  {each.message}")
+        page.line(("  Next: ", "dim"), each.fix)
+        page.line()
+    page.skipped(report.skipped)
+    errors = sum(each.severity is Severity.ERROR for each in report.findings)
+    if not report.findings:
+        page.line(("No problems found.", "bold green"))
+        return
+    page.line((f"{counted(errors, 'error')}, {counted(len(report.findings) - errors, 'warning')}.", "bold"))
+    if report.cluster and any(each.remedy for each in report.findings):
+        page.line("To see what can be mended, save the report with -o json and give it to moorage repair.")

@@ -1,0 +1,150 @@
+"""`moorage map`"""
+
+import asyncio
+import contextlib
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from moorage.addresses import Block, Span, format_address
+from moorage.audit import Snapshot
+from moorage.audit.live import Reader
+from moorage.audit.picture import Picture, Use, picture_of
+from moorage.cli.common import Failure, Kubeconfig, KubeContext, Scope
+from moorage.cli.output import Format, Output, Page, Piece, large, pool_data, print_data
+from moorage.cli.reading import Namespace, Saved, gaps_in, snapshot_from
+from moorage.kube.client import Client
+from moorage.kube.errors import KubeError
+from moorage.kube.login import Login
+from moorage.pools.pool import NetworkScope, Pool
+
+_ROW_BITS = 5
+_GROUP = 8
+_MOST_ROWS = 48
+_LONGEST_RUN_SHOWN = 8
+_MARKS = {
+    Use.DUPLICATE: ("!", "bold red"),
+    Use.LEAKED: ("L", "red"),
+    Use.HELD: ("h", "yellow"),
+    Use.USED: ("#", "cyan"),
+    Use.OTHER_POOL: ("o", "blue"),
+    Use.PREALLOCATED: ("p", "magenta"),
+    Use.GATEWAY: ("G", "bold"),
+    Use.DRAINING: ("d", "yellow"),
+    Use.FREE: (".", "green"),
+}
+_PARTLY_USED = ("+", "cyan")
+_NOT_IN_POOL = ("-", "dim")
+
+
+def _pool_names(context: typer.Context, incomplete: str) -> list[str]:
+    async def read() -> list[str]:
+        async with Client.connect(Login(context.params.get("kubeconfig"), context.params.get("context")), 3) as client:
+            return await Reader(client, namespace=context.params.get("namespace") or "").pool_names()
+
+    with contextlib.suppress(KubeError):
+        return [name for name in asyncio.run(read()) if name.startswith(incomplete)]
+    return []
+
+
+def map_pool(
+    pool: Annotated[str, typer.Argument(help="NAME, or KIND/NAME.", autocompletion=_pool_names)],
+    kubeconfig: Kubeconfig = None,
+    context: KubeContext = None,
+    namespace: Namespace = "",
+    saved: Saved = None,
+    network_scope: Scope = NetworkScope.CLUSTER,
+    output: Output = Format.TABLE,
+) -> None:
+    """Draw a pool, with the state of each address."""
+    snapshot = snapshot_from(Login(kubeconfig, context), saved, network_scope, namespace, owners=False)
+    chosen = _choose(snapshot, pool, namespace)
+    picture = picture_of(snapshot, chosen)
+    if output is Format.TABLE:
+        page = Page()
+        draw(page, chosen, picture)
+        page.skipped(gaps_in(snapshot))
+        return
+    spans = sorted((span, use) for use, addresses in picture.uses.items() for span in addresses)
+    ranges = [
+        {"first": format_address(span.first), "last": format_address(span.last), "state": use} for span, use in spans
+    ]
+    print_data(
+        {"pool": pool_data(chosen.key), "network": chosen.network, "ranges": ranges, "skipped": gaps_in(snapshot)},
+        output,
+    )
+
+
+def _choose(snapshot: Snapshot, text: str, namespace: str) -> Pool:
+    kind, _, name = text.rpartition("/")
+    found = [
+        pool
+        for key, pool in snapshot.pools.items()
+        if key.name == name and kind.lower() in ("", key.kind.lower(), pool.kind.resource.plural)
+        if not namespace or key.namespace in ("", namespace)
+    ]
+    if not found:
+        gaps = "".join(f". {gap}" for gap in gaps_in(snapshot)[:1])
+        raise Failure(f"no pool of a kind that Moorage knows is called {text!r}; moorage pools lists them{gaps}")
+    if found[1:]:
+        raise Failure(f"{text!r} could be {' or '.join(str(each.key) for each in found[:4])}; give -n, or KIND/NAME")
+    return found[0]
+
+
+def draw(page: Page, pool: Pool, picture: Picture) -> None:
+    page.line((str(pool.key), "bold"), f" in network {pool.network}")
+    if pool.layout is None:
+        why = (
+            f"It is invalid: {'; '.join(pool.errors)}" if pool.errors else "Only its outside system knows what is free"
+        )
+        page.line((f"{why}. Only what is in use is shown.", "yellow"))
+    edges = [edge for addresses in picture.uses.values() for span in addresses for edge in span]
+    # As close as it can be and still fit, given that rows which are all alike are left out.
+    bits = next(
+        bits
+        for bits in range(picture.host_bits, 130)
+        if len({edge >> bits + _ROW_BITS for edge in edges}) <= _MOST_ROWS
+    )
+    rows = list(_rows(picture, sorted({edge >> bits + _ROW_BITS for edge in edges}), bits))
+    width = max((len(label) for label, _ in rows), default=0)
+    page.line()
+    for label, pieces in rows:
+        page.line(f"{label:<{width}}  ", *pieces)
+    page.line()
+    legend: list[Piece] = []
+    for use in (each for each in Use if picture.uses[each]):
+        legend += [_MARKS[use], f" {use} {large(picture.count(use))}   "]
+    page.line(*legend, _NOT_IN_POOL, " not handed out")
+    if bits:
+        cell = f"a /{Block(min(edges, default=0), bits).prefix_length}"
+        zoomed = " and shows the gravest state in it; + is partly used" if bits > picture.host_bits else ""
+        page.line(f"Each mark is {cell}{zoomed}.")
+
+
+def _rows(picture: Picture, numbers: list[int], bits: int) -> Iterator[tuple[str, list[Piece]]]:
+    """`numbers` are the rows in which a state begins or ends. Those between them are all in one state."""
+    shift, room = bits + _ROW_BITS, _MOST_ROWS - len(numbers)
+    for number, following in zip(numbers, [*numbers[1:], None], strict=False):
+        yield _row(picture, number << shift, bits)
+        if following is None or not (between := following - number - 1):
+            continue
+        gap = Span(number + 1 << shift, (following << shift) - 1)
+        use = picture.use_of(gap)
+        if use and between <= min(room, _LONGEST_RUN_SHOWN):
+            room -= between
+            yield from (_row(picture, each << shift, bits) for each in range(number + 1, following))
+        else:
+            count = large(gap.last - gap.first + 1 >> picture.host_bits)
+            yield "...", [(f"{count} {use}" if use else "not handed out", "dim")]
+
+
+def _row(picture: Picture, first: int, bits: int) -> tuple[str, list[Piece]]:
+    pieces: list[Piece] = []
+    for column in range(1 << _ROW_BITS):
+        cell = Block(first + (column << bits), bits).span
+        use = picture.use_of(cell)
+        is_partly_used = use is Use.USED and picture.uses[Use.FREE].meets(cell)
+        pieces += [" "] * (column > 0 and column % _GROUP == 0)
+        pieces.append(_PARTLY_USED if is_partly_used else _MARKS[use] if use else _NOT_IN_POOL)
+    return format_address(first), pieces

@@ -1,0 +1,56 @@
+"""`moorage pools`"""
+
+from moorage.audit.usage import Usage, usage_of
+from moorage.cli.common import Kubeconfig, KubeContext, Scope
+from moorage.cli.output import Format, Output, Page, Piece, large, pool_data, print_data
+from moorage.cli.reading import Namespace, Saved, gaps_in, snapshot_from
+from moorage.kube.login import Login
+from moorage.kube.objects import Json
+from moorage.pools.pool import NetworkScope
+
+_BAR_WIDTH = 20
+
+
+def pools(
+    kubeconfig: Kubeconfig = None,
+    context: KubeContext = None,
+    namespace: Namespace = "",
+    saved: Saved = None,
+    network_scope: Scope = NetworkScope.CLUSTER,
+    output: Output = Format.TABLE,
+) -> None:
+    """Show how much of each pool is in use."""
+    snapshot = snapshot_from(Login(kubeconfig, context), saved, network_scope, namespace, owners=False)
+    usages = [each for each in usage_of(snapshot) if not namespace or each.pool.namespace in ("", namespace)]
+    if output is not Format.TABLE:
+        print_data({"pools": [_as_data(each) for each in usages], "skipped": gaps_in(snapshot)}, output)
+        return
+    page = Page()
+    if usages:
+        header = ("NAMESPACE", "NAME", "KIND", "NETWORK", "USE", "TOTAL", "USED", "HELD", "FREE", "WAITING")
+        page.table(header, [_row(each) for each in usages])
+    else:
+        page.line("No pools found.")
+    page.skipped(gaps_in(snapshot))
+
+
+def _row(usage: Usage) -> list[Piece]:
+    counts = (usage.total, usage.used, usage.held, usage.free, usage.waiting)
+    names = (usage.pool.namespace or "-", usage.pool.name, usage.pool.kind, usage.network)
+    return [*names, _bar(usage), *("-" if count is None else large(count) for count in counts)]
+
+
+def _bar(usage: Usage) -> Piece:
+    """Of what new claims cannot get. Only an unused pool shows empty, and only a full one full."""
+    if usage.free is None or not usage.total:
+        return "-"
+    taken = usage.total - usage.free
+    filled = max(taken > 0, taken * _BAR_WIDTH // usage.total)
+    percent = taken * 100 // usage.total
+    style = "red" if percent >= 90 else "yellow" if percent >= 75 else "green"
+    return f"[{'#' * filled}{'.' * (_BAR_WIDTH - filled)}] {percent:>3}%", style
+
+
+def _as_data(usage: Usage) -> Json:
+    fields = ("network", "total", "used", "held", "free", "waiting")
+    return pool_data(usage.pool) | {name: getattr(usage, name) for name in fields}

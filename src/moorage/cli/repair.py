@@ -1,0 +1,115 @@
+"""`moorage repair`"""
+
+import asyncio
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from moorage.audit.doctor import Doctor
+from moorage.audit.live import Reader
+from moorage.audit.outside import CODE as OUTSIDE_CODE
+from moorage.audit.outside import Asker
+from moorage.cli.common import (
+    AllowedEndpoints,
+    Failure,
+    Kubeconfig,
+    KubeContext,
+    OutsideTimeout,
+    Scope,
+    default,
+    endpoints,
+    entries,
+)
+from moorage.cli.doctor import MinAge
+from moorage.cli.output import Format, Output, Page, counted, print_data, progress
+from moorage.cli.reading import Namespace
+from moorage.files import sources
+from moorage.kube.client import Client
+from moorage.kube.login import Login
+from moorage.pools.pool import NetworkScope
+from moorage.repair import Backup, Outcome, Step, Workshop, carry_out, plan, read_report
+
+_WORDS = {
+    Outcome.PLANNED: ("would", "cyan"),
+    Outcome.DONE: ("done", "green"),
+    Outcome.GONE: ("gone", "dim"),
+    Outcome.LEFT: ("left", "yellow"),
+    Outcome.FAILED: ("FAILED", "bold red"),
+}
+
+
+def repair(
+    report: Annotated[Path, typer.Argument(help="The output of moorage doctor -o json, or - for standard input.")],
+    apply: Annotated[bool, typer.Option("--apply", help="Do it. Without this, nothing is changed.")] = False,
+    free: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="ADDRESS,...", help="Also free these, which might be in use elsewhere. You vouch that they are not."
+        ),
+    ] = None,
+    backup: Annotated[
+        Path | None, typer.Option(help="Where to save what is deleted. Default: moorage-repair-<time>.yaml, here.")
+    ] = None,
+    kubeconfig: Kubeconfig = None,
+    context: KubeContext = None,
+    namespace: Namespace = "",
+    min_age: MinAge = default("5m"),
+    network_scope: Scope = NetworkScope.CLUSTER,
+    outside_timeout: OutsideTimeout = default("30s"),
+    allowed_endpoints: AllowedEndpoints = None,
+    output: Output = Format.TABLE,
+) -> None:
+    """Show what would mend the findings in a report, or with --apply do it."""
+    if report.is_dir():
+        raise Failure(f"{report} is a folder; name the file that moorage doctor -o json wrote")
+    saved, allowed = read_report(next(sources([report]))), endpoints(allowed_endpoints)
+    kept = Backup(backup or Path(time.strftime("moorage-repair-%Y%m%dT%H%M%SZ.yaml", time.gmtime())))
+    page, steps = Page(), list[Step]()
+
+    async def work() -> None:
+        async with Client.connect(Login(kubeconfig, context)) as client:
+            with progress() as doing:
+                reader = Reader(client, network_scope, namespace, doing)
+                asker = Asker(reader, allowed, outside_timeout) if saved.has(OUTSIDE_CODE, "MissingOutside") else None
+                fresh = await Doctor(reader, min_age, asker, saved.has("LeftBehindByMove")).report()
+            workshop = Workshop(client, reader.directory, kept)
+            for planned in plan(saved, fresh, entries(free or [])):
+                if planned.finding.concerns(namespace):
+                    steps.append(await carry_out(workshop, planned) if apply else planned)
+                    if output is Format.TABLE:
+                        show_step(page, steps[-1])
+            if output is Format.TABLE and any(step.outcome is Outcome.GONE for step in steps):
+                page.skipped(fresh.skipped)
+
+    try:
+        asyncio.run(work())
+    except OSError as error:
+        raise Failure(f"cannot save to {kept.path}, so nothing more is deleted: {error.strerror}") from None
+    if output is Format.TABLE:
+        _conclude(page, steps, kept)
+    else:
+        listed = [
+            {"outcome": each.outcome, "message": each.message, "finding": each.finding.to_json()} for each in steps
+        ]
+        print_data({"applied": apply, "backup": str(kept.path) if kept.is_used else None, "steps": listed}, output)
+    raise typer.Exit(1 if any(step.leaves_a_problem for step in steps) else 0)
+
+
+def show_step(page: Page, step: Step) -> None:
+    word, style = _WORDS[step.outcome]
+    about = f"{step.finding.code}: {step.finding.message}"
+    is_action = step.outcome not in (Outcome.LEFT, Outcome.GONE)
+    page.line((word.ljust(7), style), step.message if is_action else about)
+    if step.outcome is Outcome.LEFT:
+        page.line(("       Next: ", "dim"), step.message)
+
+
+def _conclude(page: Page, steps: list[Step], kept: Backup) -> None:
+    if planned := sum(step.outcome is Outcome.PLANNED for step in steps):
+        page.line(f"Nothing was changed. Add --apply to take {counted(planned, 'step')}.")
+    elif kept.is_used:
+        page.line(f"What was deleted or changed is saved in {kept.path}.")
+    elif all(step.outcome in (Outcome.GONE, Outcome.LEFT) for step in steps):
+        page.line("There is nothing that repair can do.")

@@ -1,0 +1,72 @@
+"""`moorage who`"""
+
+from collections import Counter
+from typing import Annotated
+
+import msgspec
+import typer
+
+from moorage.addresses import AddressError, Block, Span, parse_address
+from moorage.audit.holders import Holder, holders_of
+from moorage.audit.picture import picture_of
+from moorage.cli.common import Failure, Kubeconfig, KubeContext, Scope
+from moorage.cli.output import Format, Output, Page, pool_data, print_data
+from moorage.cli.reading import Namespace, Saved, gaps_in, snapshot_from
+from moorage.kube.login import Login
+from moorage.kube.objects import Json
+from moorage.pools.pool import NetworkScope
+
+
+def who(
+    address: Annotated[str, typer.Argument(help="In any spelling. A /length is ignored.")],
+    kubeconfig: Kubeconfig = None,
+    context: KubeContext = None,
+    namespace: Namespace = "",
+    saved: Saved = None,
+    network_scope: Scope = NetworkScope.CLUSTER,
+    output: Output = Format.TABLE,
+) -> None:
+    """Say who holds an address, and through which Machine and Cluster."""
+    try:
+        wanted = Block(parse_address(address.partition("/")[0]))
+    except AddressError as error:
+        raise Failure(str(error)) from None
+    snapshot = snapshot_from(Login(kubeconfig, context), saved, network_scope, namespace, owners=True)
+    holders = [each for each in holders_of(snapshot, wanted) if namespace in ("", each.namespace)]
+    nearby = [
+        pool
+        for key, pool in snapshot.pools.items()
+        if pool.layout and pool.layout.subnets.meets(Span(wanted.first - 1, wanted.first + 1))
+        if not namespace or key.namespace in ("", namespace)
+    ]
+    uses = {pool.key: use for pool in nearby if (use := picture_of(snapshot, pool).use_of(wanted.span))}
+
+    if output is Format.TABLE:
+        page = Page()
+        for holder in holders:
+            _show(page, holder)
+        if not holders:
+            page.line(f"Nobody holds {wanted}." if uses else f"Nobody holds {wanted}, and no pool here hands it out.")
+            for key, use in uses.items():
+                page.line(f"  {key}: {use}")
+        page.skipped(gaps_in(snapshot))
+    else:
+        pools = [pool_data(key) | {"state": use} for key, use in uses.items()]
+        found = {"address": str(wanted), "holders": [_as_data(each) for each in holders], "pools": pools}
+        print_data(found | {"skipped": gaps_in(snapshot)}, output)
+    raise typer.Exit(1 if any(count > 1 for count in Counter(each.network for each in holders).values()) else 0)
+
+
+def _show(page: Page, holder: Holder) -> None:
+    state = holder.state, "green" if holder.state == "Bound" else "yellow"
+    page.line((holder.address, "bold cyan"), " ", state, f" from {holder.pool}, in network {holder.network}")
+    through = " < ".join(f"{each.kind} {each.name}" for each in holder.objects)
+    facts = {"Namespace": holder.namespace, "Machine": holder.machine, "Cluster": holder.cluster, "Through": through}
+    for name, value in facts.items():
+        page.line((f"  {name:<11}", "dim"), value or "-")
+
+
+def _as_data(holder: Holder) -> Json:
+    fields = ("address", "state", "network", "namespace", "machine", "cluster")
+    described = {name: getattr(holder, name) for name in fields}
+    return described | {"pool": pool_data(holder.pool), "objects": msgspec.to_builtins(holder.objects)}

@@ -1,0 +1,150 @@
+"""The objects in a file, whether it holds one, several, or lists of them."""
+
+import functools
+import json
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+from moorage.files.sources import OverLimit, Source, Unreadable
+from moorage.files.yaml_text import DEEPEST, KeyPath, Parsed, parse_yaml
+
+T = TypeVar("T")
+
+_LOOKS_LIKE_JSON = re.compile(rb"\s*[{\[]")
+_BLANK = re.compile(r"\s*")
+
+
+class Document(NamedTuple):
+    """One object. For a list of one kind that is empty, `content` is None."""
+
+    api_version: str
+    kind: str
+    content: msgspec.Raw | dict[str, Any] | None
+    lines: dict[KeyPath, int] | None = None
+
+    @property
+    def group(self) -> str:
+        return self.api_version.rpartition("/")[0]
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        if isinstance(self.content, msgspec.Raw):
+            fields: dict[str, Any] = _without_nulls(msgspec.json.decode(self.content))
+            return fields
+        return self.content or {}
+
+    def read_as(self, model: type[T]) -> T:
+        """Raises msgspec.ValidationError."""
+        if isinstance(self.content, msgspec.Raw):
+            hashable: type = model
+            try:
+                read: T = _decoder(hashable).decode(self.content)
+            except msgspec.ValidationError:
+                pass  # perhaps only for a null
+            else:
+                return read
+        return msgspec.convert(self.fields, model)
+
+
+class _Envelope(msgspec.Struct, rename="camel"):
+    api_version: str = ""
+    kind: str = ""
+    items: list[msgspec.Raw] | None = None
+
+
+@functools.cache
+def _decoder(model: type) -> msgspec.json.Decoder[Any]:
+    return msgspec.json.Decoder(model)
+
+
+def documents_in(source: Source) -> list[Document]:
+    """Quick on large JSON, which is not taken apart until somebody asks for an object."""
+    text = source.utf8()
+    if _LOOKS_LIKE_JSON.match(text):
+        try:
+            return _from_json(msgspec.Raw(text), "", "")
+        except RecursionError:
+            raise OverLimit(source.name, f"it is nested far deeper than the limit of {DEEPEST} levels") from None
+        except msgspec.DecodeError:
+            if (several := _json_after_json(text.decode())) is not None:
+                return [each for value in several for each in _from_value(Parsed(value, 1, {}), value, (), "", "")]
+    return _from_yaml(source, text, with_lines=False)
+
+
+def manifests_in(source: Source) -> list[Document]:
+    """With the line of every field."""
+    return _from_yaml(source, source.utf8(), with_lines=True)
+
+
+def _from_json(raw: msgspec.Raw, api_version: str, kind: str) -> list[Document]:
+    envelope = _decoder(_Envelope).decode(raw)
+    api_version, kind = envelope.api_version or api_version, envelope.kind or kind
+    if envelope.items is None or not _is_list(kind):
+        return [Document(api_version, kind, raw)] if kind else []
+    kind = kind.removesuffix("List")
+    found = [each for item in envelope.items for each in _from_json(item, api_version, kind)]
+    return found or _no_items(api_version, kind)
+
+
+def _json_after_json(text: str) -> list[Any] | None:
+    """What `>>` leaves, or an array. None if it is not JSON after all."""
+    values, position, decoder = [], 0, json.JSONDecoder()
+    try:
+        while (blank := _BLANK.match(text, position)) and blank.end() < len(text):
+            value, position = decoder.raw_decode(text, blank.end())
+            values.append(_without_nulls(value))
+    except (RecursionError, ValueError):
+        return None
+    return values
+
+
+def _from_yaml(source: Source, text: bytes, *, with_lines: bool) -> list[Document]:
+    found: list[Document] = []
+    for parsed in parse_yaml(text, source.name, with_lines=with_lines):
+        if source.was_named and not isinstance(parsed.value, (dict, list, type(None))):
+            raise Unreadable(source.name, "this is text, not objects; save them with -o yaml or -o json", parsed.line)
+        found += _from_value(parsed, parsed.value, (), "", "")
+    return found
+
+
+def _from_value(whole: Parsed, value: Any, path: KeyPath, api_version: str, kind: str) -> Iterator[Document]:
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _from_value(whole, item, (*path, index), api_version, kind)
+    elif isinstance(value, dict):
+        api_version, kind = str(value.get("apiVersion", api_version)), str(value.get("kind", kind))
+        if _is_list(kind) and isinstance(items := value.get("items"), list):
+            kind = kind.removesuffix("List")
+            yield from _from_value(whole, items, (*path, "items"), api_version, kind)
+            yield from [] if items else _no_items(api_version, kind)
+        elif kind or "apiVersion" in value:
+            yield Document(api_version, kind, value, _lines_under(whole, value, path))
+
+
+def _lines_under(whole: Parsed, value: Any, root: KeyPath) -> dict[KeyPath, int]:
+    lines: dict[KeyPath, int] = {(): whole.line}
+    pending: list[tuple[KeyPath, Any]] = [((), value)]
+    while pending:
+        path, part = pending.pop()
+        if line := whole.lines.get((*root, *path)):
+            lines[path] = line
+            children = part.items() if isinstance(part, dict) else enumerate(part) if isinstance(part, list) else ()
+            pending += [((*path, key), child) for key, child in children]
+    return lines
+
+
+def _is_list(kind: str) -> bool:
+    return not kind or kind.endswith("List")
+
+
+def _no_items(api_version: str, kind: str) -> list[Document]:
+    return [Document(api_version, kind, None)]
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(each) for key, each in value.items() if each is not None}
+    return [_without_nulls(each) for each in value] if isinstance(value, list) else value

@@ -1,0 +1,93 @@
+"""Files, folders and standard input, as bytes."""
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+MOST_BYTES = 1 << 30
+_SUFFIXES = (".yaml", ".yml", ".json")
+_CHUNK = 1 << 24
+
+
+class Unreadable(Exception):
+    """The message names the place and the cause, and quotes nothing that may be a credential."""
+
+    def __init__(self, source: str, cause: str, line: int | None = None) -> None:
+        super().__init__(f"{source}:{line}: {cause}" if line else f"{source}: {cause}")
+        self.cause, self.line = cause, line
+
+
+class OverLimit(Unreadable):
+    pass
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str
+    raw: bytes
+    saved_at: float
+    was_named: bool = True
+    """False for a file that was only found in a folder."""
+
+    def utf8(self) -> bytes:
+        encoding = json.detect_encoding(self.raw)
+        try:
+            return self.raw if encoding == "utf-8" and self.raw.isascii() else self.raw.decode(encoding).encode()
+        except UnicodeError as error:
+            line = self.raw.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise Unreadable(self.name, "this is neither UTF-8 nor UTF-16; save the file as UTF-8", line) from None
+
+
+def sources(paths: Iterable[Path]) -> Iterator[Source]:
+    """`-` is standard input. A folder is searched for YAML and JSON files, but for hidden ones."""
+    for path in paths:
+        try:
+            if str(path) == "-":
+                yield Source("standard input", _read(sys.stdin.buffer, "standard input"), time.time())
+            elif not path.is_dir():
+                yield _file(path, was_named=True)
+            elif found := _search(path):
+                yield from (_file(each, was_named=False) for each in found)
+            else:
+                raise Unreadable(str(path), f"the folder has no file that ends in {', '.join(_SUFFIXES)}")
+        except OSError as error:
+            raise Unreadable(str(error.filename or path), error.strerror or "cannot be read") from None
+
+
+def _search(folder: Path) -> list[Path]:
+    def fail(error: OSError) -> None:
+        raise error
+
+    found = []
+    for parent, folders, names in os.walk(folder, onerror=fail):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [Path(parent, name) for name in names if name.lower().endswith(_SUFFIXES) and name[0] != "."]
+    return sorted(found)
+
+
+def _file(path: Path, *, was_named: bool) -> Source:
+    with path.open("rb") as stream:
+        status = os.fstat(stream.fileno())
+        _require_within_limit(status.st_size, str(path))
+        raw = stream.read() if status.st_size else _read(stream, str(path))
+    return Source(str(path), raw, status.st_mtime, was_named)
+
+
+def _read(stream: BinaryIO, name: str) -> bytes:
+    chunks, size = [], 0
+    while chunk := stream.read(_CHUNK):
+        _require_within_limit(size := size + len(chunk), name)
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def _require_within_limit(size: int, name: str) -> None:
+    if size > MOST_BYTES:
+        raise OverLimit(
+            name, f"it is over the limit of {MOST_BYTES >> 30} GiB a file; save each kind or namespace by itself"
+        )

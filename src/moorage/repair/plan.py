@@ -1,0 +1,166 @@
+"""From a saved report and a fresh one to the steps that are safe to take."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import msgspec
+
+from moorage.addresses import AddressError, parse_entry
+from moorage.audit.findings import Finding, Report, Severity, Subject
+from moorage.audit.remedies import DeleteOutside, DropClaim, Free, Remedy, RestoreClaim
+from moorage.backends import BackendError
+from moorage.files import Source, Unreadable
+from moorage.kube import errors
+from moorage.repair import freeing
+from moorage.repair.restoring import restore_claim
+from moorage.repair.workshop import Changed, Workshop
+
+_ONE_LEAK = ("OrphanedAddress", "HeldAddress", "LeakedRecord")
+_FREED = (*_ONE_LEAK, "StaleClaim", "OrphanedOutside")
+
+
+class Refusal(Exception):
+    """Nothing at all is done."""
+
+
+class SavedFinding(msgspec.Struct):
+    code: str
+    severity: Severity
+    address: str | None
+    objects: tuple[Subject, ...]
+    message: str = ""
+    fix: str = ""
+
+
+class SavedReport(msgspec.Struct):
+    cluster: str | None
+    findings: list[SavedFinding]
+
+    def has(self, *codes: str) -> bool:
+        return any(each.code in codes for each in self.findings)
+
+
+class Outcome(StrEnum):
+    PLANNED = "planned"
+    DONE = "done"
+    GONE = "gone"
+    """The finding no longer holds."""
+    LEFT = "left"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class Step:
+    finding: Finding
+    outcome: Outcome
+    message: str
+
+    @property
+    def leaves_a_problem(self) -> bool:
+        return self.outcome is Outcome.FAILED or (
+            self.outcome is Outcome.LEFT and self.finding.severity is Severity.ERROR
+        )
+
+
+def read_report(source: Source) -> SavedReport:
+    try:
+        return msgspec.json.decode(source.utf8(), type=SavedReport)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise Unreadable(source.name, f"this is not a report from moorage doctor -o json: {error}") from None
+
+
+def require_same_cluster(saved: SavedReport, cluster: str | None) -> None:
+    if saved.cluster is None:
+        raise Refusal("the report does not say which cluster it is of; run doctor on the cluster itself")
+    if cluster is None:
+        raise Refusal("cannot tell which cluster this is: this account may not get the namespace kube-system")
+    if saved.cluster != cluster:
+        raise Refusal(f"the report is of cluster {saved.cluster}, and this is {cluster}; check --context")
+
+
+def plan(saved: SavedReport, fresh: Report, named: Collection[str]) -> list[Step]:
+    """`named` are the addresses, or objects without one, that a person vouches are not in use."""
+    require_same_cluster(saved, fresh.cluster)
+    vouched = {_spelling(text) for text in named}
+    for text in named:
+        if sum(_spelling(text) in _names(each) and each.code in _FREED for each in saved.findings) != 1:
+            raise Refusal(f"--free {text}: name exactly one leak in the report, by its address or by an object's UID")
+    current: dict[tuple[str, str | None, Subject], Finding] = {
+        (each.code, each.address, subject): each for each in fresh.findings for subject in each.objects
+    }
+    steps: dict[object, Step] = {}
+    for each in saved.findings:
+        # Moorage may have recorded a leak since, or a first run may have deleted half of it.
+        codes = _ONE_LEAK if each.code in _ONE_LEAK else (each.code,)
+        matches = (current.get((code, each.address, subject)) for code in codes for subject in _deciding(each))
+        if finding := next(filter(None, matches), None):
+            steps[finding.identity] = _step(finding, is_vouched_for=not vouched.isdisjoint(_names(each)))
+        else:
+            old = Finding(each.code, each.severity, each.address, each.objects, each.message, each.fix)
+            steps[old.identity] = Step(old, Outcome.GONE, "it no longer holds")
+    return list(steps.values())
+
+
+def _deciding(finding: SavedFinding) -> tuple[Subject, ...]:
+    """The objects by whose UID it is known again. The others only give its setting."""
+    return finding.objects if finding.code in _ONE_LEAK else finding.objects[:1]
+
+
+def _names(finding: SavedFinding) -> set[object]:
+    first = finding.objects[:1]
+    return {
+        _spelling(finding.address or ""),
+        *(each.uid for each in finding.objects),
+        *(each.name for each in first),
+    } - {""}
+
+
+def _spelling(text: str) -> object:
+    try:
+        return parse_entry(text)
+    except AddressError:
+        return text
+
+
+def _step(finding: Finding, *, is_vouched_for: bool) -> Step:
+    remedy = finding.remedy
+    if remedy is None or (remedy.doubt and not is_vouched_for):
+        return Step(finding, Outcome.LEFT, finding.fix)
+    return Step(finding, Outcome.PLANNED, _describe(remedy, finding))
+
+
+def _describe(remedy: Remedy, finding: Finding) -> str:
+    match remedy:
+        case Free(token=None):
+            parts = (each for each in (remedy.address, remedy.record) if each)
+            return f"free {finding.address} by deleting {' and '.join(str(Subject.of(each)) for each in parts)}"
+        case Free():
+            return f"release {finding.address or 'what bears the token'} of {remedy.claim} in its outside system"
+        case DropClaim():
+            return f"delete {remedy.claim.key}, and take its consumer's finalizers off"
+        case RestoreClaim():
+            return f"give {Subject.of(remedy.data)} the claim {remedy.name.name} on {remedy.block}"
+    return f"delete {finding.address} in its outside system"
+
+
+async def carry_out(workshop: Workshop, step: Step) -> Step:
+    """A step that fails does not stop the others. A backup that cannot be written does: it raises OSError."""
+    if step.outcome is not Outcome.PLANNED:
+        return step
+    try:
+        match remedy := step.finding.remedy:
+            case Free():
+                remark = await freeing.free(workshop, remedy)
+            case DropClaim():
+                remark = await freeing.drop_claim(workshop, remedy)
+            case RestoreClaim():
+                remark = await restore_claim(workshop, remedy)
+            case _:
+                assert isinstance(remedy, DeleteOutside)
+                remark = await freeing.delete_outside(workshop, remedy)
+    except (Changed, errors.Stale) as error:
+        return replace(step, outcome=Outcome.FAILED, message=f"{step.message}: {error}. Run doctor again")
+    except (errors.Refused, errors.Unavailable, BackendError) as error:
+        return replace(step, outcome=Outcome.FAILED, message=f"{step.message}: {error}")
+    return replace(step, outcome=Outcome.DONE, message=f"{step.message}; {remark}" if remark else step.message)

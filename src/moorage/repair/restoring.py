@@ -1,0 +1,116 @@
+"""Giving a Metal3Data back its claim on the address that it rendered."""
+
+import asyncio
+import contextlib
+
+import msgspec
+
+from moorage.api import keys, metal3, metal3_data
+from moorage.api.claims import Address, Claim, Dialect
+from moorage.audit.remedies import RestoreClaim
+from moorage.kube import errors
+from moorage.kube.objects import Json, KubeObject, OwnerReference, Resource
+from moorage.pools import catalog
+from moorage.repair.workshop import Changed, Workshop
+
+_BIND_SECONDS = 30
+
+
+async def restore_claim(workshop: Workshop, remedy: RestoreClaim) -> str:
+    installed = await catalog.find_installed(workshop.client)
+    dialect = next(each for each in installed.dialects if each.claims.kind == remedy.name.kind)
+    data = remedy.data
+    await workshop.require_unchanged(data)
+    owner = _reference(await workshop.resource_of(data), data, controller=True)
+    claim = remedy.claim
+    if claim and not claim.is_owned_by(data):
+        await workshop.save(claim)
+        await workshop.client.patch(dialect.claims, claim, {"metadata": {"ownerReferences": [owner]}})
+        return ""
+
+    manifest = _claim_manifest(dialect, remedy, owner)
+    if remedy.is_served_by_moorage:
+        # Only its record can keep the address from a claim that comes at the same moment.
+        return await _await_binding(workshop, dialect, claim or await workshop.client.create(dialect.claims, manifest))
+    await _bind_in_its_providers_place(workshop, dialect, remedy, manifest)
+    return ""
+
+
+def _claim_manifest(dialect: Dialect, remedy: RestoreClaim, owner: Json) -> Json:
+    data, pool, name = remedy.data, remedy.pool.key, remedy.name
+    is_ip_claim = name.kind == metal3.CLAIMS.kind
+    labels = data.metadata.labels | {metal3_data.DATA_NAME_LABEL: data.name, metal3_data.POOL_NAME_LABEL: pool.name}
+    metadata = {
+        "namespace": name.namespace,
+        "name": name.name,
+        "labels": {key: value for key, value in labels.items() if len(value) <= 63},
+        "annotations": dict.fromkeys(keys.ADDRESS_REQUESTS, str(remedy.block)),
+        "ownerReferences": [owner],
+        # The machine provider is sure to find a claim of this name only. Any other goes with its owner.
+        "finalizers": [metal3_data.CLAIM_FINALIZER] * (name.name == f"{data.name}-{pool.name}"),
+    }
+    if is_ip_claim:
+        return dialect.claims.manifest(metadata, spec={"pool": {"namespace": pool.namespace, "name": pool.name}})
+    return dialect.claims.manifest(
+        metadata, spec={"poolRef": {"apiGroup": pool.group, "kind": pool.kind, "name": pool.name}}
+    )
+
+
+async def _await_binding(workshop: Workshop, dialect: Dialect, claim: Claim) -> str:
+    current: Claim | None = claim
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(_BIND_SECONDS):
+            while current and not (current.address_name or current.explanation):
+                await asyncio.sleep(0.1)
+                current = await workshop.client.get(dialect.claims, *claim.object_key)
+    if current and current.address_name:
+        return ""
+    raise Changed(f"{claim.key} was made, and waits: {(current and current.explanation) or 'is Moorage running?'}")
+
+
+async def _bind_in_its_providers_place(
+    workshop: Workshop, dialect: Dialect, remedy: RestoreClaim, manifest: Json
+) -> None:
+    """Not all of them honour a request, but all give a claim the IPAddress that already names it."""
+    client, pool = workshop.client, remedy.pool
+    marks = pool.kind.marks[remedy.name.kind]
+    manifest["metadata"]["finalizers"].append(marks.claim_finalizer)
+    pool_owner = _reference(pool.kind.resource, pool.object, controller=False)
+    address = remedy.address
+    if address is None:
+        draft = msgspec.convert(manifest, dialect.claims.model)
+        assignment = pool.assign(draft, remedy.block)
+        metadata = {
+            "namespace": draft.namespace,
+            "name": assignment.address_name,
+            "labels": pool.kind.address_labels(draft),
+            "ownerReferences": [pool_owner],
+            "finalizers": [marks.address_finalizer],
+        }
+        address = await client.create(
+            dialect.addresses, dialect.addresses.manifest(metadata, spec=dialect.address_spec(draft, assignment))
+        )
+        await _withdraw_if_contested(workshop, dialect, address)
+    else:
+        await workshop.require_unchanged(address)
+    claim = remedy.claim or await client.create(dialect.claims, manifest)
+    owners = [_reference(dialect.claims, claim, controller=marks.claim_controls_address), pool_owner]
+    # The provider may get there first, and writes the same.
+    with contextlib.suppress(errors.Conflict):
+        await client.patch(dialect.addresses, address, {"metadata": {"ownerReferences": owners}})
+    with contextlib.suppress(errors.Conflict):
+        if status := dialect.bound_status(claim, address.assignment):
+            await client.patch(dialect.claims, claim, {"status": status}, "/status")
+
+
+async def _withdraw_if_contested(workshop: Workshop, dialect: Dialect, made: Address) -> None:
+    """The provider may have given the address away since the audit."""
+    listed = await workshop.client.list(dialect.addresses, "" if made.pool.is_cluster_scoped else made.namespace)
+    for other in listed.items:
+        if (other.pool, other.block) == (made.pool, made.block) and other.uid != made.uid:
+            await workshop.delete(made, keys.ADDRESS_FINALIZERS)
+            raise Changed(f"{made.block} has just been given to {other.claim}")
+
+
+def _reference(resource: Resource[KubeObject], owner: KubeObject, *, controller: bool) -> Json:
+    return OwnerReference(resource.api_version, resource.kind, owner.name, owner.uid, controller or None).to_json()

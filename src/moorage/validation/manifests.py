@@ -1,0 +1,170 @@
+"""What is wrong with a pool, set or template, by the rules that the operator applies, and on which line."""
+
+import functools
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import msgspec
+
+from moorage.address_sets.rules import set_faults, template_faults
+from moorage.addresses import AddressError, Block
+from moorage.api import crds
+from moorage.api.address_sets import SETS, TEMPLATES, AddressSet, AddressSetTemplate
+from moorage.api.in_cluster import FORMER_POOLS, FormerInClusterIPPool
+from moorage.api.pools import PoolObject
+from moorage.api.schema import schema_of
+from moorage.audit import kinds
+from moorage.audit.checks.pools import overlaps
+from moorage.files import Document
+from moorage.files.yaml_text import KeyPath
+from moorage.kube.objects import Json, KubeObject, Resource
+from moorage.pools.catalog import RESOURCES, own_crds
+from moorage.pools.pool import NetworkScope, Pool
+from moorage.validation.shape import departures, suggestion
+
+_FIRST_ADDRESSES = 3
+_JUDGED: dict[tuple[str, str], Resource[KubeObject]] = {
+    (each.api_version, each.kind): each
+    for each in (*(kind.resource for kind in kinds.POOLS.values()), *FORMER_POOLS, SETS, TEMPLATES)
+}
+_TEXTS = {"type": "object", "additionalProperties": {"type": "string"}}
+_NAME = {
+    "type": "string",
+    "maxLength": 253,
+    "pattern": r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*",
+}
+_METADATA = {"name": _NAME, "namespace": {"type": "string"}, "labels": _TEXTS, "annotations": _TEXTS}
+_STEP = re.compile(r"\.?(\w+)|\[(\d+)\]|\['([^']*)'\]")
+
+
+class Fault(msgspec.Struct, order=True):
+    line: int
+    message: str
+
+
+@dataclass
+class Verdict:
+    file: str
+    document: Document
+    name: str = ""
+    namespace: str = ""
+    errors: list[Fault] = field(default_factory=list)
+    warnings: list[Fault] = field(default_factory=list)
+    pool: Pool | None = None
+
+    @property
+    def line(self) -> int:
+        return self._line_of(())
+
+    @property
+    def size(self) -> int | None:
+        return self.pool.layout.size if self.pool and self.pool.layout and not self.errors else None
+
+    @property
+    def first_addresses(self) -> list[str]:
+        """What claims with no wish of their own get from the empty pool. None for one that draws at random."""
+        if not (self.size and self.pool and self.pool.layout) or self.pool.layout.random:
+            return []
+        bits, spans = self.pool.layout.host_bits, itertools.chain.from_iterable(self.pool.on_offer)
+        firsts = (first for span in spans for first in range(span.first, span.last + 1, 1 << bits))
+        return [str(Block(first, bits)) for first in itertools.islice(firsts, _FIRST_ADDRESSES)]
+
+    def fault_at(self, path: KeyPath, message: str) -> Fault:
+        spelt = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
+        return Fault(self._line_of(path), f"{spelt}: {message}")
+
+    def fault(self, message: str) -> Fault:
+        """For one of the operator's messages, which begin with the field."""
+        if message.startswith("annotation "):
+            return Fault(self._line_of(("metadata", "annotations", re.split(r"[\s:\[]", message)[1])), message)
+        steps = _STEP.findall(re.split(r": | (?![^\[]*\])", message)[0])
+        path = tuple(int(index) if index else name or key for name, index, key in steps)
+        return Fault(self._line_of(path if path[:1] == ("spec",) else ("spec",)), message)
+
+    def _line_of(self, path: KeyPath) -> int:
+        lines = self.document.lines or {}
+        return next((lines[path[:end]] for end in range(len(path), -1, -1) if path[:end] in lines), 1)
+
+
+def judge_all(documents: Iterable[tuple[str, Document]], scope: NetworkScope) -> list[Verdict]:
+    """Documents of other kinds get no verdict."""
+    verdicts = [verdict for file, each in documents if each.content and (verdict := _judge(file, each, scope))]
+    # Overlays repeat a pool, and it does not overlap itself.
+    by_pool = {each.pool.key: each for each in verdicts if each.pool and not each.errors}
+    for first, second, shared in overlaps(each.pool for each in by_pool.values() if each.pool):
+        other, verdict = by_pool[first.key], by_pool[second.key]
+        message = (
+            f"spec: it shares {Block(shared)} with {first.key} ({other.file}:{other.line}), "
+            f"in network {first.network!r}"
+        )
+        verdict.warnings.append(verdict.fault(message))
+    return verdicts
+
+
+def _judge(file: str, document: Document, scope: NetworkScope) -> Verdict | None:
+    fields = document.fields
+    metadata = fields["metadata"] if isinstance(fields.get("metadata"), dict) else {}
+    verdict = Verdict(file, document, str(metadata.get("name", "")), str(metadata.get("namespace", "")))
+    resource = _JUDGED.get((document.api_version, document.kind))
+    if resource is None:
+        verdict.errors += _mistaken_kind(verdict)
+        return verdict if verdict.errors else None
+
+    # The status is the operator's, and the rest of the metadata the API server's.
+    ours = {name: value for name, value in metadata.items() if name in _METADATA}
+    fields = {name: value for name, value in fields.items() if name != "status"} | {"metadata": ours}
+    found = list(departures(fields, _schema(resource)))
+    verdict.errors += [verdict.fault_at(each.path, each.message) for each in found]
+    if not (metadata.get("name") or metadata.get("generateName")):
+        verdict.errors.append(verdict.fault_at(("metadata", "name"), "it is required"))
+    if all(each.is_readable for each in found) and "spec" in fields:
+        said = {each.message.partition(":")[0] for each in verdict.errors}
+        errors = _apply_rules(verdict, resource, fields, scope)
+        verdict.errors += [verdict.fault(each) for each in errors if each.partition(":")[0] not in said]
+    verdict.errors.sort()
+    return verdict
+
+
+def _apply_rules(verdict: Verdict, resource: Resource[KubeObject], fields: Json, scope: NetworkScope) -> list[str]:
+    try:
+        each = msgspec.convert(fields, resource.model)
+        each = each.converted() if isinstance(each, FormerInClusterIPPool) else each
+    except AddressError as error:
+        return [str(error)]
+    except msgspec.ValidationError as error:
+        return [] if verdict.errors else [f"spec: {error}"]
+    if isinstance(each, AddressSet):
+        return set_faults(each)
+    if isinstance(each, AddressSetTemplate):
+        return template_faults(each)
+    assert isinstance(each, PoolObject)
+    pool = verdict.pool = Pool.read(kinds.POOLS[resource.group_kind], each, scope)
+    verdict.warnings += map(verdict.fault, pool.warnings)
+    return list(pool.errors)
+
+
+def _mistaken_kind(verdict: Verdict) -> Iterator[Fault]:
+    """A slip here would otherwise pass for somebody else's kind."""
+    document = verdict.document
+    versions = [version for version, kind in _JUDGED if kind == document.kind]
+    groups = {each.group for each in _JUDGED.values()}
+    # Other projects have an IPPool too.
+    if versions and (document.group in groups or document.kind != "IPPool" or not document.group):
+        yield verdict.fault_at(("apiVersion",), f"{document.kind} is in {' or '.join(versions)}")
+    elif document.group in groups and all(each.kind != document.kind for each in RESOURCES):
+        close = suggestion(document.kind, [each.kind for each in _JUDGED.values() if each.group == document.group])
+        others_too = document.group == kinds.CLAIMS["IPAddressClaim"].group
+        if not document.kind or not others_too or document.kind.lower().startswith(("incluster", "globalincluster")):
+            yield verdict.fault_at(("kind",), f"{document.group} has no kind {document.kind!r}{close}")
+
+
+@functools.cache
+def _schema(resource: Resource[KubeObject]) -> Json:
+    definitions = {each["metadata"]["name"]: each["spec"]["versions"][0] for each in (*own_crds(), *crds.served_crds())}
+    shipped = definitions[resource.qualified_name]
+    schema: Json = (
+        shipped["schema"]["openAPIV3Schema"] if shipped["name"] == resource.version else schema_of(resource.model)
+    )
+    return schema | {"properties": schema["properties"] | {"metadata": {"type": "object", "properties": _METADATA}}}

@@ -1,0 +1,77 @@
+"""Every way in which a value departs from its schema, where the API server would name one or drop a field."""
+
+import difflib
+import re
+from collections.abc import Callable, Collection, Iterator
+from typing import Any, NamedTuple
+
+from moorage.files.yaml_text import KeyPath
+from moorage.kube.objects import Json
+
+_TYPES: dict[str, tuple[type, str]] = {
+    "object": (dict, "a mapping"),
+    "array": (list, "a list"),
+    "string": (str, "text"),
+    "integer": (int, "a whole number"),
+    "boolean": (bool, "true or false"),
+}
+_BOUNDS: dict[str, tuple[str, Callable[[Any, Any], object]]] = {
+    "minimum": ("at least {}", lambda value, bound: value >= bound),
+    "maximum": ("at most {}", lambda value, bound: value <= bound),
+    "minLength": ("at least {} characters long", lambda value, bound: len(value) >= bound),
+    "maxLength": ("at most {} characters long", lambda value, bound: len(value) <= bound),
+    "maxItems": ("a list of at most {}", lambda value, bound: len(value) <= bound),
+    "enum": ("one of {}", lambda value, choices: value in choices),
+    "pattern": ("of the form {}", lambda value, pattern: re.fullmatch(pattern, value)),
+}
+
+
+class Departure(NamedTuple):
+    path: KeyPath
+    message: str
+    is_readable: bool = True
+    """Whether the rest can still be read as its type."""
+
+
+def departures(value: Any, schema: Json, path: KeyPath = ()) -> Iterator[Departure]:
+    expected, words = _TYPES[schema["type"]]
+    if type(value) is not expected:
+        hint = {str: "; put it in quotes", int: "; take the quotes off"}.get(expected, "")
+        quotable = not isinstance(value, (dict, list)) and (expected is str or str(value).isdecimal())
+        yield Departure(path, f"must be {words}{hint if quotable else ''}", is_readable=False)
+        return
+    for name, (rule, holds) in _BOUNDS.items():
+        if name in schema and not holds(value, schema[name]):
+            yield Departure(path, f"must be {rule.format(schema[name])}", is_readable=False)
+    if isinstance(value, list):
+        yield from _in_list(value, schema, path)
+    elif isinstance(value, dict):
+        yield from _in_mapping(value, schema, path)
+
+
+def suggestion(word: str, choices: Collection[str]) -> str:
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(word[:100].lower(), by_lower_case, n=1, cutoff=0.7)
+    return f"; did you mean {by_lower_case[close[0]]}?" if close else ""
+
+
+def _in_list(items: list[Any], schema: Json, path: KeyPath) -> Iterator[Departure]:
+    seen = set()
+    for index, item in enumerate(items):
+        yield from departures(item, schema["items"], (*path, index))
+        for key in schema.get("x-kubernetes-list-map-keys", []) if isinstance(item, dict) else ():
+            if (identity := str(item.get(key))) in seen:
+                yield Departure((*path, index, key), f"{identity!r} is there twice")
+            seen.add(identity)
+
+
+def _in_mapping(fields: Json, schema: Json, path: KeyPath) -> Iterator[Departure]:
+    known = schema.get("properties")
+    for name, value in fields.items():
+        if child := (known or {}).get(name) or schema.get("additionalProperties"):
+            yield from departures(value, child, (*path, name))
+        elif known is not None:
+            yield Departure(
+                (*path, name), f"unknown field{suggestion(name, known) or '; there are ' + ', '.join(known)}"
+            )
+    yield from (Departure((*path, name), "it is required") for name in schema.get("required", []) if name not in fields)

@@ -1,0 +1,107 @@
+"""What repair frees, and what it will not."""
+
+import dataclasses
+
+import pytest
+
+from moorage.repair import Refusal
+from tests.support.doctor import only, summary
+from tests.support.tester import ADDRESS, CLAIM, CLUSTER_LABEL, GLOBAL_POOL, requesting
+
+MARK = {"clusterctl.cluster.x-k8s.io/delete-for-move": ""}
+
+
+@pytest.mark.parametrize("provider", ["its own", "Moorage"])
+async def test_leaks_are_saved_and_freed_and_a_second_run_does_nothing(site, clinic, user, metal3, provider):
+    pool = await user.old_pool()
+    await user.plant("leak", pool, "10.0.0.10", claim=False)
+    await user.plant("node", pool, "10.0.0.11")
+    await metal3.leave_address(metal3.pool, "10.0.5.10", "fleeting")
+    report = await clinic.doctor()
+    if provider == "Moorage":
+        await site.start_operator()
+        await site.rest()
+    assert await clinic.repair(report) == ["done", "done"]
+    await site.rest()
+    assert ((await clinic.doctor()).findings, await clinic.repair(report)) == ([], ["gone", "gone"])
+    assert [each["spec"]["address"] for each in clinic.saved() if each["kind"] == ADDRESS] == ["10.0.0.10", "10.0.5.10"]
+    assert (await user.names(ADDRESS), await metal3.all("Metal3IPAddress")) == (["node"], [])
+    assert await user.records() == ({"10.0.0.11": "Bound"} if provider == "Moorage" else {})
+    site.tolerate("wrong free")
+
+
+@pytest.mark.parametrize("moment", ["before the run", "during the run"])
+@pytest.mark.parametrize("change", ["its claim comes back", "another object takes its name"])
+async def test_a_stale_report_frees_nothing_that_has_since_been_claimed(clinic, user, moment, change):
+    pool = await user.old_pool()
+    await user.plant("node", pool, "10.0.0.10", claim=False)
+    report = await clinic.doctor()
+    steps = await clinic.plan(report)
+    if change == "its claim comes back":
+        await user.claim("node", pool)
+    else:
+        await user.force_delete(ADDRESS, "node")
+        await user.plant("node", pool, "10.0.0.10", claim=False)
+    before = await user.get(ADDRESS, "node")
+    if moment == "before the run":
+        assert await clinic.repair(report) == ["gone"]
+    else:
+        assert [step.outcome for step in await clinic.carry_out(steps)] == ["failed"]
+    assert (await user.get(ADDRESS, "node"), clinic.backup.is_used) == (before, False)
+
+
+async def test_a_stranded_address_that_a_claim_has_taken_over_is_not_freed(site, clinic, user, operator):
+    pool = await user.pool()
+    await user.bind("node", pool)
+    await operator.crash()
+    await user.force_delete(CLAIM, "node")
+    await operator.start()
+    await site.time_passes(60)
+    report = await clinic.doctor()
+    assert only(report, "HeldAddress").severity == "error"
+    steps = await clinic.plan(report)
+    await user.bind("node", pool, requesting("10.0.0.10"))
+    assert [step.outcome for step in await clinic.carry_out(steps)] == ["failed"]
+    assert (await clinic.repair(report), await user.records()) == (["gone"], {"10.0.0.10": "Bound"})
+
+
+async def test_what_may_be_live_in_another_cluster_is_freed_only_when_named(site, clinic, user, operator):
+    site.tolerate("wrong free")
+    await user.cluster()
+    pool = await user.pool(kind=GLOBAL_POOL)
+    await user.bind("moved", pool)
+    await user.annotate(CLAIM, "moved", MARK)
+    await user.force_delete(CLAIM, "moved")
+    await user.plant("perhaps-moved", pool, "10.0.0.11", claim=False)
+    await user.plant("ours", pool, "10.0.0.12", claim=False)
+    await user.patch(ADDRESS, "ours", {"metadata": {"labels": {CLUSTER_LABEL: "cluster"}}})
+    await site.time_passes(60)
+
+    report = await clinic.doctor()
+    assert summary(report) == [("HeldAddress", "10.0.0.10"), *[("OrphanedAddress", f"10.0.0.{n}") for n in (11, 12)]]
+    assert "--free 10.0.0.10" in only(report, "HeldAddress").fix
+    await clinic.repair(report)
+    await user.records_become({"10.0.0.10": "MovedAway", "10.0.0.11": "Stranded"})
+    with pytest.raises(Refusal, match="exactly one leak"):
+        await clinic.repair(report, ["10.0.0.0/24"])
+    await clinic.repair(report, ["::ffff:10.0.0.10"])
+    await user.records_become({"10.0.0.11": "Stranded"})
+    await clinic.repair(report, ["10.0.0.11"])
+    await site.rest()
+    assert ((await clinic.doctor()).findings, await user.records()) == ([], {})
+
+
+async def test_a_report_of_another_cluster_or_of_none_is_refused(clinic, user):
+    await user.plant("leak", await user.old_pool(), "10.0.0.10", claim=False)
+    report = await clinic.doctor()
+    for cluster, cause in (("another-uid", "is of cluster another-uid"), (None, "does not say which cluster")):
+        with pytest.raises(Refusal, match=cause):
+            await clinic.repair(dataclasses.replace(report, cluster=cluster))
+
+
+async def test_nothing_is_deleted_that_could_not_be_saved(clinic, user):
+    await user.plant("leak", await user.old_pool(), "10.0.0.10", claim=False)
+    clinic.backup.path.mkdir()
+    with pytest.raises(IsADirectoryError):
+        await clinic.repair(await clinic.doctor())
+    assert "deletionTimestamp" not in (await user.get(ADDRESS, "leak"))["metadata"]

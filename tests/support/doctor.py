@@ -1,0 +1,63 @@
+"""Running doctor and repair, inside the test's process or as users do."""
+
+import asyncio
+import os
+import subprocess
+import sys
+
+import msgspec
+import yaml
+
+from moorage.audit.doctor import Doctor
+from moorage.audit.live import Reader
+from moorage.audit.outside import Asker
+from moorage.backends.endpoints import Endpoints
+from moorage.repair import Backup, SavedReport, Workshop, carry_out, plan
+
+MOORAGE = [sys.executable, "-m", "moorage"]
+
+
+async def moorage(*arguments, stdin=None, **environment):
+    command = [*MOORAGE, *map(str, arguments)]
+    return await asyncio.to_thread(
+        subprocess.run, command, input=stdin, capture_output=True, text=True, timeout=200, env=os.environ | environment
+    )
+
+
+def assert_one_line_failure(result, cause):
+    assert (result.returncode, len(result.stderr.splitlines())) == (2, 1), result.stderr
+    assert cause in result.stderr
+
+
+def summary(report):
+    return sorted((each.code, each.address or "") for each in report.findings)
+
+
+def only(report, code):
+    (found,) = [each for each in report.findings if each.code == code]
+    return found
+
+
+class Clinic:
+    def __init__(self, client, backup):
+        self.client, self.backup = client, Backup(backup)
+
+    async def doctor(self, *, outside=False, namespace="", **options):
+        reader = Reader(self.client, namespace=namespace)
+        asker = Asker(reader, Endpoints.parse(["127.0.0.1"]), 30) if outside else None
+        return await Doctor(reader, asker=asker, **options).report()
+
+    async def plan(self, report, free=(), **options):
+        saved = msgspec.json.decode(msgspec.json.encode(report.to_json()), type=SavedReport)
+        return plan(saved, await self.doctor(**options), free)
+
+    async def carry_out(self, steps):
+        workshop = Workshop(self.client, Reader(self.client).directory, self.backup)
+        return [await carry_out(workshop, step) for step in steps]
+
+    async def repair(self, report, free=(), **options):
+        """The outcome of each step."""
+        return [step.outcome for step in await self.carry_out(await self.plan(report, free, **options))]
+
+    def saved(self):
+        return list(yaml.safe_load_all(self.backup.path.read_text()))

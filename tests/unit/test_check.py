@@ -1,0 +1,144 @@
+"""moorage check."""
+
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.contract import test_field_pools, test_metal3_field_pools
+from tests.support.saved import IPAM, as_json, run
+
+ROOT = Path(__file__).parents[2]
+FORMER, METAL3 = f"{IPAM}/v1alpha1", "ipam.metal3.io/v1alpha1"
+
+
+def manifest(spec, kind="InClusterIPPool", version=f"{IPAM}/v1alpha2", **metadata):
+    return yaml.safe_dump(
+        {"apiVersion": version, "kind": kind, "metadata": {"name": "pool", **metadata}, "spec": spec}, sort_keys=False
+    )
+
+
+def verdict(text):
+    (found,) = as_json("check", "-", stdin=text)["manifests"]
+    return found
+
+
+def faults(text, grade="errors"):
+    """Each message, with the line that it points at."""
+    return [(text.splitlines()[each["line"] - 1].strip(), each["message"]) for each in verdict(text)[grade]]
+
+
+@pytest.mark.parametrize("case", test_field_pools.ACCEPTED)
+def test_it_foretells_what_the_operator_gives_from_an_in_cluster_pool(case):
+    kind, spec, size, first, warning = test_field_pools.ACCEPTED[case]
+    found = verdict(manifest(spec, kind))
+    assert (found["errors"], found["size"], found["first"][: len(first)]) == ([], size, first)
+    assert warning in "; ".join(each["message"] for each in found["warnings"])
+
+
+@pytest.mark.parametrize("case", test_metal3_field_pools.ACCEPTED)
+def test_it_foretells_what_the_operator_gives_from_a_metal3_pool(case):
+    spec, size, first, _ = test_metal3_field_pools.ACCEPTED[case]
+    found = verdict(manifest({"namePrefix": "pool", **spec}, "IPPool", METAL3))
+    assert (found["errors"], found["size"], found["first"]) == ([], size, [each.partition("/")[0] for each in first])
+
+
+@pytest.mark.parametrize("case", test_metal3_field_pools.INVALID)
+def test_it_refuses_the_metal3_pools_that_the_operator_does(case):
+    spec, causes = test_metal3_field_pools.INVALID[case]
+    said = " ".join(message for _, message in faults(manifest({"namePrefix": "pool", **spec}, "IPPool", METAL3)))
+    assert [cause for cause in causes if cause not in said] == []
+
+
+@pytest.mark.parametrize(
+    ("spec", "size", "first", "warnings"),
+    [
+        (
+            {"subnet": "10.8.0.0/24", "gateway": "10.8.0.1", "start": "10.8.0.52", "end": "10.8.0.80"},
+            29,
+            "10.8.0.52",
+            0,
+        ),
+        ({"start": "10.8.1.10", "end": "10.8.1.14", "prefix": 24, "gateway": "10.8.0.1"}, 5, "10.8.1.10", 1),
+        ({"subnet": "10.8.2.0/24"}, 254, "10.8.2.1", 0),
+    ],
+)
+def test_a_pool_at_v1alpha1_is_converted(spec, size, first, warnings):
+    found = verdict(manifest(spec, version=FORMER))
+    assert (found["errors"], found["size"], found["first"][0], len(found["warnings"])) == ([], size, first, warnings)
+
+
+VALID = {"addresses": ["10.0.0.0/24"], "prefix": 24}
+BAD_GATEWAY = {
+    "pools": [{"subnet": "2001:db8::/96"}, {"start": "2001:db8:1::1", "gateway": "12001:db8::1"}],
+    "prefix": 96,
+}
+ENTRY = {"name": "lan", "poolRef": {"apiGroup": IPAM, "kind": "InClusterIPPool", "name": "pool"}}
+OWN = "ipam.moorage.dev/v1alpha1"
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "cause"),
+    [
+        (manifest(VALID | {"excludeAddresses": []}), "excludeAddresses: []", "did you mean excludedAddresses?"),
+        (manifest({"first": "10.0.0.2", "prefix": 24}, version=FORMER), "first: 10.0.0.2", "spec.first: unknown field"),
+        (manifest({"pools": []}, "GlobalInClusterIPPool", FORMER), "pools: []", "spec.pools: unknown field"),
+        (manifest({"start": "10.0.0.2"}, version=FORMER), "start: 10.0.0.2", "give both start and end"),
+        (manifest(VALID | {"addresses": ["10.0.0.1", "10.0.0.300"]}), "- 10.0.0.300", "is not an IP address"),
+        (manifest(VALID | {"prefix": "24"}), "prefix: '24'", "take the quotes off"),
+        (manifest(VALID | {"prefix": 129}), "prefix: 129", "at most 128"),
+        (
+            manifest(VALID, annotations={"ipam.moorage.dev/reuse-delay": "soon"}),
+            "ipam.moorage.dev/reuse-delay: soon",
+            "duration",
+        ),
+        (manifest(VALID, name="My_Pool"), "name: My_Pool", "metadata.name"),
+        (manifest(VALID, "InClusterIpPool"), "kind: InClusterIpPool", "did you mean InClusterIPPool?"),
+        (manifest(VALID, version=f"{IPAM}/v1beta1"), f"apiVersion: {IPAM}/v1beta1", "v1alpha2"),
+        (manifest(BAD_GATEWAY, "IPPool", METAL3), "gateway: 12001:db8::1", "is not an IP address"),
+        (manifest(BAD_GATEWAY, "IPPool", METAL3), "spec:", "spec.namePrefix: it is required"),
+        (
+            manifest({"pools": [], "namePrefix": "a", "preAllocations": {"a b": "x"}}, "IPPool", METAL3),
+            "a b: x",
+            "not an IP",
+        ),
+        (
+            manifest({"credentialsRef": {"name": "a"}, "prefix": "10.0.0/24"}, "NetBoxPool", OWN),
+            "prefix: 10.0.0/24",
+            "CIDR",
+        ),
+        (
+            manifest({"addresses": [ENTRY | {"name": "a"}, ENTRY, dict(ENTRY)]}, "AddressSet", OWN),
+            "- name: lan",
+            "twice",
+        ),
+        (manifest(VALID) + "  prefix: 25\n", "prefix: 25", "is there twice, which is ambiguous"),
+        (manifest(VALID).replace("  prefix", "\tprefix"), "prefix: 24", "indent with spaces"),
+    ],
+    ids=lambda value: "" if "\n" in value else value,
+)
+def test_each_error_has_its_line(text, line, cause):
+    assert [at for at, message in faults(text) if cause in message] == [line]
+    assert run("check", "-", stdin=text).exit_code == 1
+
+
+def test_files_are_checked_together_and_other_kinds_are_passed_over(tmp_path):
+    calico = manifest({"cidr": "10.0.0.0/16"}, "IPPool", "crd.projectcalico.org/v1")
+    (tmp_path / "a.yaml").write_text(f"{calico}---\n{manifest(VALID)}", encoding="utf-16")
+    (tmp_path / "b.yaml").write_text(manifest(VALID, name="twin"))
+    result = run("check", tmp_path)
+    assert (result.exit_code, result.stdout.splitlines()[-1]) == (0, "2 manifests, 0 errors, 1 warning.")
+    assert f"{tmp_path}/a.yaml:8: ok: InClusterIPPool pool: 254 addresses; first 10.0.0.1" in result.stdout
+    assert f"{tmp_path}/b.yaml:5: warning: InClusterIPPool twin: spec: it shares 10.0.0.1" in result.stdout
+
+
+def test_the_manifests_in_the_manual_are_valid():
+    blocks = [
+        block
+        for page in ROOT.glob("docs/*.md")
+        for block in re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
+    ]
+    found = as_json("check", "-", ROOT / "examples/quick-start.yaml", stdin="---\n".join(blocks))["manifests"]
+    assert len(found) > 5
+    assert [each for each in found if each["errors"]] == []
