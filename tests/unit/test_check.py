@@ -95,6 +95,7 @@ OWN = "ipam.moorage.dev/v1alpha1"
         ),
         (manifest(VALID, name="My_Pool"), "name: My_Pool", "metadata.name"),
         (manifest(VALID, "InClusterIpPool"), "kind: InClusterIpPool", "did you mean InClusterIPPool?"),
+        (manifest(VALID).replace("kind: I", "kind: \uff29"), "kind: \uff29nClusterIPPool", "must be ASCII"),
         (manifest(VALID, version=f"{IPAM}/v1beta1"), f"apiVersion: {IPAM}/v1beta1", "v1alpha2"),
         (manifest(BAD_GATEWAY, "IPPool", METAL3), "gateway: 12001:db8::1", "is not an IP address"),
         (manifest(BAD_GATEWAY, "IPPool", METAL3), "spec:", "spec.namePrefix: it is required"),

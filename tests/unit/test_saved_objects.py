@@ -9,6 +9,7 @@ import yaml
 
 from moorage.files import Unreadable
 from moorage.kube.timing import moment_of
+from tests.support.doctor import moorage
 from tests.support.saved import IPAM, LONG_AGO, as_json, bound, leak, listed, pool, run, saved
 
 POOL = pool()
@@ -132,6 +133,7 @@ REFUSED = {
     "two clusters": (json.dumps([POOL, SAME_NAME]).encode(), "differs from the one in .* ambiguous"),
     "no apiVersion": (b"kind: IPAddress\nmetadata: {name: node}", "IPAddress node has no apiVersion"),
     "a table": (b"NAME   ADDRESS\nnode   10.0.0.1\n", "save them with -o yaml"),
+    "a no-break space": ("kind:\N{NO-BREAK SPACE}List".encode(), "has a no-break space"),
     "nothing": (b"", "no Kubernetes objects"),
     "cut short": (JSON[:900].encode(), r"dump:\d+: this is not valid YAML or JSON"),
     "another encoding": (
@@ -172,6 +174,11 @@ def test_text_from_an_object_cannot_steer_the_terminal(write):
     condition = {"type": "Ready", "status": "False", "message": "\x1b[2J[bold]full\nerror Forged"}
     result = run("doctor", "--from", write([POOL, claim | {"status": {"conditions": [condition]}}]))
     assert (result.exit_code, r"\x1b[2J[bold]full\nerror Forged" in result.stdout) == (1, True)
+
+
+async def test_text_that_the_terminal_cannot_show_is_escaped(write):
+    result = await moorage("doctor", "--from", write([leak("caf\xe9", POOL, "10.0.0.1")]), PYTHONIOENCODING="ascii")
+    assert (result.returncode, result.stderr, r"caf\xe9" in result.stdout) == (1, "", True)
 
 
 def test_warnings_alone_exit_0_and_a_namespace_narrows_the_findings(write):

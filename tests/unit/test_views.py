@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from moorage.cli.common import Failure
+from moorage.failure import Failure
 from tests.support.saved import IPAM, as_json, bound, leak, listed, pool, run, saved
 
 POOL = pool(

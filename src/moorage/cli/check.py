@@ -8,13 +8,14 @@ import typer
 
 from moorage.cli.common import Scope
 from moorage.cli.output import Format, Output, Page, counted, large, print_data, progress
+from moorage.failure import Failure
 from moorage.files import Document, OverLimit, Unreadable, manifests_in, sources
 from moorage.kube.objects import Json
 from moorage.pools.pool import NetworkScope
 from moorage.validation import Fault, Verdict, judge_all
 
 
-def check(
+def command(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files, folders, or - for standard input.")],
     network_scope: Scope = NetworkScope.CLUSTER,
     output: Output = Format.TABLE,
@@ -33,6 +34,8 @@ def check(
                 broken.append(
                     Verdict(source.name, Document("", "", None), errors=[Fault(error.line or 1, error.cause)])
                 )
+        if not (documents or broken):
+            raise Failure("there are no Kubernetes objects in the input")
         verdicts = broken + judge_all(documents, network_scope)
     if output is Format.TABLE:
         _show(Page(), verdicts)

@@ -9,6 +9,7 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from moorage.backends.endpoints import Endpoints
+from moorage.failure import Failure
 from moorage.kube.timing import parse_duration
 from moorage.pools.pool import NetworkScope
 
@@ -19,10 +20,6 @@ Kubeconfig = Annotated[
     typer.Option(help="Default: KUBECONFIG, then ~/.kube/config, then the pod's service account."),
 ]
 KubeContext = Annotated[str | None, typer.Option("--context", help="The kubeconfig context to use.")]
-
-
-class Failure(Exception):
-    """The command could not do its job."""
 
 
 def duration_option(help_text: str) -> Any:
@@ -71,11 +68,6 @@ def chosen(flag: str, noun: str, values: list[str], choices: Collection[str]) ->
     if unknown := names - set(choices):
         raise Failure(f"{flag}: no {noun} is called {min(unknown)!r}; choose from {', '.join(choices)}")
     return tuple(choice for choice in choices if choice in names)
-
-
-def plain(text: str) -> str:
-    """One line with no control characters, whoever wrote the text."""
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
 def on_stop_signal(react: Callable[[], object]) -> None:

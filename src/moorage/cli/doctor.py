@@ -14,7 +14,6 @@ from moorage.audit.outside import Asker
 from moorage.audit.saved import read_snapshot
 from moorage.cli.common import (
     AllowedEndpoints,
-    Failure,
     Kubeconfig,
     KubeContext,
     OutsideTimeout,
@@ -25,6 +24,7 @@ from moorage.cli.common import (
 )
 from moorage.cli.output import Format, Output, Page, counted, print_data, progress
 from moorage.cli.reading import Namespace, Saved, holding_many_objects
+from moorage.failure import Failure
 from moorage.files import sources
 from moorage.kube.client import Client
 from moorage.kube.login import Login
@@ -35,7 +35,7 @@ STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "yellow"}
 MinAge = Annotated[float, duration_option("How long a new claim or a deletion may take before it is reported.")]
 
 
-def doctor(
+def command(
     kubeconfig: Kubeconfig = None,
     context: KubeContext = None,
     namespace: Namespace = "",

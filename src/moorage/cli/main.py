@@ -1,31 +1,35 @@
 """The `moorage` command."""
 
+import importlib
+import io
 import sys
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
+import structlog
 import typer
+from typer.core import TyperGroup
 
-from moorage.cli import check, demo, doctor, manifests, pools, repair, run, sandbox, who
-from moorage.cli.common import Failure, plain
-from moorage.cli.map import map_pool
-from moorage.files import Unreadable
-from moorage.kube.errors import KubeError
-from moorage.operator.operator import CannotStart
-from moorage.repair import Refusal
-from moorage.sandbox.processes import SandboxError
+from moorage.failure import Failure, plain
 
-app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.command()(doctor.doctor)
-app.command()(repair.repair)
-app.command()(pools.pools)
-app.command("map")(map_pool)
-app.command()(who.who)
-app.command()(check.check)
-app.command()(run.run)
-app.command()(demo.demo)
-app.command()(sandbox.sandbox)
-app.command()(manifests.manifests)
+_COMMANDS = ("doctor", "repair", "pools", "map", "who", "check", "run", "demo", "sandbox", "manifests")
+
+
+class _Commands(TyperGroup):
+    """Each is the function `command` in the module of its name, loaded only when it is wanted: all take seconds."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        if cmd_name not in _COMMANDS:
+            return None
+        single = typer.Typer(add_completion=False, rich_markup_mode=None)
+        single.command(cmd_name)(importlib.import_module(f"moorage.cli.{cmd_name}").command)
+        return typer.main.get_command(single)
+
+
+app = typer.Typer(cls=_Commands, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 def _print_version(asked: bool) -> None:
@@ -45,8 +49,12 @@ def moorage(
 
 def main() -> None:
     """Exit 0: fine. 1: problems found. 2: could not do the job."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # Standard output is for the result alone.
+    structlog.configure(logger_factory=structlog.PrintLoggerFactory(sys.stderr))
     try:
         app()
-    except (CannotStart, Failure, KubeError, Refusal, SandboxError, Unreadable) as error:
+    except Failure as error:
         print(f"moorage: {plain(str(error))}", file=sys.stderr)
         sys.exit(2)

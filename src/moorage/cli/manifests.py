@@ -11,7 +11,7 @@ from moorage.api import crds
 from moorage.pools.catalog import own_crds
 
 
-def manifests(
+def command(
     crds_only: Annotated[
         bool, typer.Option("--crds-only", help="Only the CRDs of Moorage's own group, ipam.moorage.dev.")
     ] = False,

@@ -11,9 +11,10 @@ from moorage.addresses import Block, Span, format_address
 from moorage.audit import Snapshot
 from moorage.audit.live import Reader
 from moorage.audit.picture import Picture, Use, picture_of
-from moorage.cli.common import Failure, Kubeconfig, KubeContext, Scope
+from moorage.cli.common import Kubeconfig, KubeContext, Scope
 from moorage.cli.output import Format, Output, Page, Piece, large, pool_data, print_data
 from moorage.cli.reading import Namespace, Saved, gaps_in, snapshot_from
+from moorage.failure import Failure
 from moorage.kube.client import Client
 from moorage.kube.errors import KubeError
 from moorage.kube.login import Login
@@ -48,7 +49,7 @@ def _pool_names(context: typer.Context, incomplete: str) -> list[str]:
     return []
 
 
-def map_pool(
+def command(
     pool: Annotated[str, typer.Argument(help="NAME, or KIND/NAME.", autocompletion=_pool_names)],
     kubeconfig: Kubeconfig = None,
     context: KubeContext = None,

@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.text import Text
 
 from moorage.api.references import PoolKey
-from moorage.cli.common import plain
+from moorage.failure import plain
 from moorage.kube.objects import Json
 
 

@@ -11,7 +11,7 @@ from moorage.pools.pool import NetworkScope
 _BAR_WIDTH = 20
 
 
-def pools(
+def command(
     kubeconfig: Kubeconfig = None,
     context: KubeContext = None,
     namespace: Namespace = "",

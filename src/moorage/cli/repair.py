@@ -13,7 +13,6 @@ from moorage.audit.outside import CODE as OUTSIDE_CODE
 from moorage.audit.outside import Asker
 from moorage.cli.common import (
     AllowedEndpoints,
-    Failure,
     Kubeconfig,
     KubeContext,
     OutsideTimeout,
@@ -25,6 +24,7 @@ from moorage.cli.common import (
 from moorage.cli.doctor import MinAge
 from moorage.cli.output import Format, Output, Page, counted, print_data, progress
 from moorage.cli.reading import Namespace
+from moorage.failure import Failure
 from moorage.files import sources
 from moorage.kube.client import Client
 from moorage.kube.login import Login
@@ -40,7 +40,7 @@ _WORDS = {
 }
 
 
-def repair(
+def command(
     report: Annotated[Path, typer.Argument(help="The output of moorage doctor -o json, or - for standard input.")],
     apply: Annotated[bool, typer.Option("--apply", help="Do it. Without this, nothing is changed.")] = False,
     free: Annotated[

@@ -8,7 +8,6 @@ import typer
 
 from moorage.cli.common import (
     AllowedEndpoints,
-    Failure,
     Kubeconfig,
     KubeContext,
     OutsideTimeout,
@@ -19,6 +18,7 @@ from moorage.cli.common import (
     endpoints,
     on_stop_signal,
 )
+from moorage.failure import Failure
 from moorage.kube.client import Client
 from moorage.kube.lease import LeaseTerms
 from moorage.kube.login import Login
@@ -30,7 +30,7 @@ from moorage.pools.catalog import FAMILIES
 from moorage.pools.pool import NetworkScope
 
 
-def run(
+def command(
     kubeconfig: Kubeconfig = None,
     context: KubeContext = None,
     serve: Annotated[

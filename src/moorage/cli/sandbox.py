@@ -17,7 +17,7 @@ from moorage.sandbox.processes import operator_process
 from moorage.sandbox.user import User
 
 
-def sandbox(
+def command(
     directory: Annotated[
         Path | None, typer.Option("--dir", help="Keep the data here, and write DIR/kubeconfig.")
     ] = None,

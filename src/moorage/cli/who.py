@@ -9,15 +9,16 @@ import typer
 from moorage.addresses import AddressError, Block, Span, parse_address
 from moorage.audit.holders import Holder, holders_of
 from moorage.audit.picture import picture_of
-from moorage.cli.common import Failure, Kubeconfig, KubeContext, Scope
+from moorage.cli.common import Kubeconfig, KubeContext, Scope
 from moorage.cli.output import Format, Output, Page, pool_data, print_data
 from moorage.cli.reading import Namespace, Saved, gaps_in, snapshot_from
+from moorage.failure import Failure
 from moorage.kube.login import Login
 from moorage.kube.objects import Json
 from moorage.pools.pool import NetworkScope
 
 
-def who(
+def command(
     address: Annotated[str, typer.Argument(help="In any spelling. A /length is ignored.")],
     kubeconfig: Kubeconfig = None,
     context: KubeContext = None,

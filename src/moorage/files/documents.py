@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from moorage.files.sources import OverLimit, Source, Unreadable
-from moorage.files.yaml_text import DEEPEST, KeyPath, Parsed, parse_yaml
+from moorage.files.yaml_text import DEEPEST, KeyPath, Parsed, hint_at, parse_yaml
 
 T = TypeVar("T")
 
@@ -105,7 +105,8 @@ def _from_yaml(source: Source, text: bytes, *, with_lines: bool) -> list[Documen
     found: list[Document] = []
     for parsed in parse_yaml(text, source.name, with_lines=with_lines):
         if source.was_named and not isinstance(parsed.value, (dict, list, type(None))):
-            raise Unreadable(source.name, "this is text, not objects; save them with -o yaml or -o json", parsed.line)
+            hint = hint_at(text, parsed.line) or "; save them with -o yaml or -o json"
+            raise Unreadable(source.name, f"this is text, not objects{hint}", parsed.line)
         found += _from_value(parsed, parsed.value, (), "", "")
     return found
 

@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from moorage.failure import Failure
+
 MOST_BYTES = 1 << 30
 _SUFFIXES = (".yaml", ".yml", ".json")
 _CHUNK = 1 << 24
 
 
-class Unreadable(Exception):
+class Unreadable(Failure):
     """The message names the place and the cause, and quotes nothing that may be a credential."""
 
     def __init__(self, source: str, cause: str, line: int | None = None) -> None:

@@ -19,6 +19,12 @@ MOST_ALIASED_VALUES = 1_000_000
 KeyPath = tuple[str | int, ...]
 
 _TOO_DEEP = f"it is nested deeper than the limit of {DEEPEST} levels"
+_HINTS = {
+    rb"\xc2\xa0": "the line has a no-break space",
+    rb"^\s*\t": "indent with spaces",
+    rb"^```": "take the Markdown fence out",
+    rb"^\s*//": "comments begin with #",
+}
 _PARSER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 _MEANINGS = {None: "~ null", True: "true yes y on", False: "false no n off"}
 _WORDS: dict[str, bool | None] = {"": None} | {
@@ -51,11 +57,16 @@ def parse_yaml(text: bytes, name: str, *, with_lines: bool = False) -> Iterator[
         line = error.problem_mark.line + 1 if error.problem_mark else None
         if "nesting depth" in (error.problem or ""):  # libyaml reads ahead, and may get to its own limit first
             raise OverLimit(name, _TOO_DEEP, line) from None
-        hint = "; indent with spaces" if line and b"\t" in b"".join(text.splitlines()[line - 1 : line]) else ""
-        raise Unreadable(name, f"this is not valid YAML or JSON: {error.problem}{hint}", line) from None
+        raise Unreadable(name, f"this is not valid YAML or JSON: {error.problem}{hint_at(text, line)}", line) from None
     except yaml.reader.ReaderError as error:
         line = text.count(b"\n", 0, error.position) + 1
         raise Unreadable(name, f"this is not text: {error.reason}", line) from None
+
+
+def hint_at(text: bytes, line: int | None) -> str:
+    """For faults that are hard to see."""
+    written = b"".join(text.split(b"\n", line)[line - 1 : line]) if line else b""
+    return next((f"; {hint}" for sign, hint in _HINTS.items() if re.search(sign, written)), "")
 
 
 class _Builder:

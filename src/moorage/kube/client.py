@@ -12,7 +12,6 @@ from urllib.parse import urlencode
 
 import aiohttp
 import msgspec
-from kubernetes.aio.client.rest import RESTClientObject
 
 from moorage.kube import errors
 from moorage.kube.login import Credentials, Login
@@ -68,6 +67,8 @@ class Client:
     """Every request has a timeout. Only those the server turned away unread (401, 429) are repeated."""
 
     def __init__(self, login: Login, credentials: Credentials, timeout: float) -> None:
+        from kubernetes.aio.client.rest import RESTClientObject  # slow to load, and not needed for files
+
         self._login = login
         self._credentials = credentials
         self._renewing = asyncio.Lock()

@@ -1,7 +1,9 @@
 """The ways a request fails, sorted by what the caller should do next."""
 
+from moorage.failure import Failure
 
-class KubeError(Exception):
+
+class KubeError(Failure):
     """The message is one line, fit for a log or a status, and holds no credential."""
 
 

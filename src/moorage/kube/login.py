@@ -5,22 +5,24 @@ import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import yaml
-from kubernetes.aio.client import Configuration
-from kubernetes.aio.config import ConfigException, load_incluster_config
-from kubernetes.aio.config.kube_config import KubeConfigLoader, KubeConfigMerger
 
 from moorage.kube.errors import LoginError
+
+# The client is slow to load, and commands that read files do not need it.
+if TYPE_CHECKING:
+    from kubernetes.aio.client import Configuration
 
 _POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 
 
 @dataclass(frozen=True)
 class Credentials:
-    configuration: Configuration
+    configuration: "Configuration"
     namespace: str
     expires: float = float("inf")
 
@@ -33,6 +35,8 @@ class Login:
     context: str | None = None
 
     async def load(self) -> Credentials:
+        from kubernetes.aio.config import ConfigException
+
         files = self._files()
         try:
             credentials = await self._from_files(files) if files else self._from_pod()
@@ -61,6 +65,9 @@ class Login:
         return [path for path in paths if path.exists()]
 
     async def _from_files(self, files: list[Path]) -> Credentials:
+        from kubernetes.aio.client import Configuration
+        from kubernetes.aio.config.kube_config import KubeConfigLoader, KubeConfigMerger
+
         merged = KubeConfigMerger(os.pathsep.join(map(str, files)))
         # kubectl takes the first file's current context; the loader would take the last one's.
         current = (config.get("current-context") for config in merged.config_files.values())
@@ -83,6 +90,9 @@ class Login:
         )
 
     def _from_pod(self) -> Credentials:
+        from kubernetes.aio.client import Configuration
+        from kubernetes.aio.config import load_incluster_config
+
         if self.context or "KUBERNETES_SERVICE_HOST" not in os.environ:
             raise LoginError("no kubeconfig found; pass --kubeconfig or set KUBECONFIG")
         configuration = Configuration()
@@ -93,7 +103,7 @@ class Login:
 class _PluginFailures(logging.Handler):
     """The loader only logs a failed exec plugin, and would go on with no credentials."""
 
-    _logger = logging.getLogger(KubeConfigLoader.__module__)
+    _logger = logging.getLogger("kubernetes.aio.config.kube_config")
 
     def __enter__(self) -> list[str]:
         self._messages: list[str] = []
@@ -112,7 +122,7 @@ def _listed(files: list[Path]) -> str:
     return ", ".join(map(str, files))
 
 
-def _choose_proxy(configuration: Configuration) -> None:
+def _choose_proxy(configuration: "Configuration") -> None:
     # Decided once: left to aiohttp, the environment is searched in a thread for every request.
     configuration.client_session_kwargs = {"trust_env": False}
     server = urlsplit(configuration.host)

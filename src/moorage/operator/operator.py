@@ -11,6 +11,7 @@ import structlog
 
 from moorage.address_sets.engine import SetEngine
 from moorage.api.records import RECORDS
+from moorage.failure import Failure
 from moorage.kube import errors
 from moorage.kube.cache import Cache
 from moorage.kube.client import Client
@@ -30,7 +31,7 @@ LEASE_NAME = "moorage"
 _STOP_GRACE_SECONDS = 5.0
 
 
-class CannotStart(Exception):
+class CannotStart(Failure):
     pass
 
 

@@ -10,6 +10,7 @@ from moorage.addresses import AddressError, parse_entry
 from moorage.audit.findings import Finding, Report, Severity, Subject
 from moorage.audit.remedies import DeleteOutside, DropClaim, Free, Remedy, RestoreClaim
 from moorage.backends import BackendError
+from moorage.failure import Failure
 from moorage.files import Source, Unreadable
 from moorage.kube import errors
 from moorage.repair import freeing
@@ -20,7 +21,7 @@ _ONE_LEAK = ("OrphanedAddress", "HeldAddress", "LeakedRecord")
 _FREED = (*_ONE_LEAK, "StaleClaim", "OrphanedOutside")
 
 
-class Refusal(Exception):
+class Refusal(Failure):
     """Nothing at all is done."""
 
 

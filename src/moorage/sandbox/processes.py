@@ -12,12 +12,14 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from moorage.failure import Failure
+
 LOOPBACK = "127.0.0.1"
 _PR_SET_PDEATHSIG = 1
 _ports_given: set[int] = set()
 
 
-class SandboxError(Exception):
+class SandboxError(Failure):
     pass
 
 

@@ -150,8 +150,10 @@ def _mistaken_kind(verdict: Verdict) -> Iterator[Fault]:
     document = verdict.document
     versions = [version for version, kind in _JUDGED if kind == document.kind]
     groups = {each.group for each in _JUDGED.values()}
+    if not f"{document.api_version}{document.kind}".isascii():
+        yield verdict.fault_at(("kind",), "apiVersion and kind must be ASCII, and a letter in them only looks so")
     # Other projects have an IPPool too.
-    if versions and (document.group in groups or document.kind != "IPPool" or not document.group):
+    elif versions and (document.group in groups or document.kind != "IPPool" or not document.group):
         yield verdict.fault_at(("apiVersion",), f"{document.kind} is in {' or '.join(versions)}")
     elif document.group in groups and all(each.kind != document.kind for each in RESOURCES):
         close = suggestion(document.kind, [each.kind for each in _JUDGED.values() if each.group == document.group])

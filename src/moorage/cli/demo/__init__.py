@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
-from moorage.cli.common import Failure, run_until_interrupted
+from moorage.cli.common import run_until_interrupted
 from moorage.cli.demo import address_sets, basics, doctor, metal3, mishaps, outside
 from moorage.cli.demo.stage import Scenario, Stage
+from moorage.failure import Failure
 
 SCENARIOS = {
     scenario.name: scenario
@@ -17,7 +18,7 @@ SCENARIOS = {
 TOUR = ("fill", "race")
 
 
-def demo(
+def command(
     scenarios: Annotated[
         list[str] | None, typer.Argument(metavar="[SCENARIO]...", help=f"Default: {' '.join(TOUR)}.")
     ] = None,
