@@ -8,6 +8,8 @@ import contextlib
 import ipaddress
 import json
 
+import msgspec
+
 from moorage.kube import errors
 from moorage.sandbox.waiting import until
 from tests.support.set_history import OWNER_KINDS, SET_KINDS, SetJudge
@@ -91,6 +93,13 @@ class History:
     def now(self, kind):
         """The objects of a kind, as far as the watch has come. It costs the server nothing."""
         return list(self._current[self._user.resources[kind]].values())
+
+    def typed(self):
+        """All of `now`, as the product reads it."""
+        return {
+            each.group_kind: msgspec.convert(list(now.values()), list[each.model])
+            for each, now in self._current.items()
+        }
 
     def violations(self):
         events = sorted(self.events, key=lambda event: event[0])

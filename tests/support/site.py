@@ -8,7 +8,7 @@ from pathlib import Path
 import yaml
 
 from moorage.api import keys
-from moorage.audit import Severity, audit, take_snapshot
+from moorage.audit import Severity, Snapshot, audit, take_snapshot
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.pools.catalog import ADDRESS_SETS, KINDS, own_crds
@@ -171,7 +171,7 @@ class Site:
         await self.rest()
         await self.history.catch_up()
         assert self.history.gaps == 0
-        self.last_snapshot = await take_snapshot(self.user.client, self.user.installed, self.scope)
+        self.last_snapshot = Snapshot(self.history.typed(), {}, self.scope)
         findings = audit(self.last_snapshot)
         faults = [str(each) for each in findings if each.severity is Severity.ERROR]
         faults += self.history.violations()

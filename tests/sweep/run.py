@@ -4,6 +4,7 @@ import collections
 import contextlib
 import re
 
+from moorage.audit import Snapshot
 from moorage.kube import errors
 from tests.support.site import Site
 from tests.support.tester import CONSUMER_FINALIZER
@@ -112,7 +113,8 @@ class Run:
     async def _check_served(self):
         await self.time_passes(3600)
         for site in self.sites:
-            snapshot = await site.user.snapshot()
+            await site.history.catch_up()
+            snapshot = Snapshot(site.history.typed(), {})
             for claim in snapshot.claims.values():
                 # An address that nobody saw go is held, and a claim may be told to wait for that.
                 excused = claim.pool not in snapshot.pools or any(record.state.held for record in snapshot.records)

@@ -15,6 +15,7 @@ FILTER = "cluster.x-k8s.io/watch-filter"
 
 class Scenario:
     two_clusters = False
+    global_pool = False
     strands = False
     """Whether an address is left without a claim that nobody saw go, fault or no fault."""
     forces_out = False
@@ -201,7 +202,6 @@ class Move(Scenario):
     forces_out = True
     struck = "source"
     in_cluster = False
-    global_pool = False
 
     def sides(self, run):
         return (run.site, run.other) if self.struck == "source" else (run.other, run.site)
