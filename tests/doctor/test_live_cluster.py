@@ -81,14 +81,17 @@ async def test_a_read_only_account_sees_all_and_a_narrower_one_is_told_what_it_m
             ("OrphanedAddress", "10.0.5.17"),
             ("RenderedWithoutClaim", ""),
         ]
-        assert ["may be in use" in each.fix for each in report.findings[:2]] == [False, True]
+        assert all("may be in use" in each.fix for each in report.findings[:2])
         assert all(
-            any(word in each for each in report.skipped) for word in ("get Secrets", "kube-system", "list Machine")
+            any(word in each for each in report.skipped)
+            for word in ("get Secrets", "kube-system", "list Machine", "Which Clusters are paused")
         )
     async with account(site, tmp_path, IPAM_GROUPS, ["ipaddresses"]) as reader:
         report = await reader.doctor()
         assert report.findings == []
         assert any("Whether addresses have their claims" in each for each in report.skipped)
+    async with account(site, tmp_path, [""], ["namespaces"]) as reader:
+        assert {step.outcome for step in await reader.plan(everything)} == {"left"}
     async with account(site, tmp_path, ["*"], scope="") as reader:
         assert (await reader.doctor()).findings == []
         report = await reader.doctor(namespace="site-a")

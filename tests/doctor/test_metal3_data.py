@@ -115,6 +115,20 @@ async def test_the_secrets_decide_whether_anything_was_rendered(clinic, metal3):
     assert (report.findings, "which is gone" in report.skipped[0]) == ([], True)
 
 
+async def test_a_claim_counts_although_a_move_dropped_its_status_or_the_template_names_another_pool(clinic, metal3):
+    renamed = await metal3.data_template("renamed", {"ipAddressFromIPPool": "another"})
+    await metal3.leave_claim("data-metal", metal3.pool, RENDERED, await metal3.render("data", renamed, RENDERED))
+    await metal3.patch("IPClaim", "data-metal", {"status": {"address": None}}, "/status")
+    assert (await clinic.doctor()).findings == []
+
+
+async def test_a_leak_is_not_freed_unnamed_beside_data_that_could_not_be_checked(clinic, metal3):
+    await metal3.render("data", metal3.template, RENDERED)
+    await metal3.leave_address(metal3.pool, RENDERED, "data-metal")
+    await metal3.delete("Metal3DataTemplate", "workers")
+    assert await clinic.repair(await clinic.doctor()) == ["left"]
+
+
 async def test_an_address_that_the_provider_gives_away_meanwhile_is_not_taken(clinic, metal3):
     await metal3.patch("IPPool", "metal", {"spec": {"namePrefix": "renamed"}})
     await metal3.render("data", metal3.template, RENDERED)

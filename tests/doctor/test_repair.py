@@ -65,6 +65,27 @@ async def test_a_stranded_address_that_a_claim_has_taken_over_is_not_freed(site,
     assert (await clinic.repair(report), await user.records()) == (["gone"], {"10.0.0.10": "Bound"})
 
 
+async def test_a_held_address_is_not_freed_from_under_a_claim_that_was_restored(site, clinic, user, operator):
+    await user.plant("node", pool := await user.old_pool(), "10.0.0.10", claim=False)
+    await user.records_become({"10.0.0.10": "Stranded"})
+    await operator.crash()
+    await user.claim("node", pool)
+    await user.patch(CLAIM, "node", {"status": {"addressRef": {"name": "node"}}}, "/status")
+    assert await clinic.repair(await clinic.doctor(), ["10.0.0.10"]) == ["left"]
+
+
+async def test_a_leak_of_an_unknown_kind_of_pool_is_freed_only_when_named(clinic, user):
+    theirs = {
+        "apiVersion": "ipam.example.com/v1",
+        "kind": "Pool",
+        "metadata": {"name": "a", "uid": "a"},
+        "spec": {"prefix": 24},
+    }
+    await user.plant("leak", theirs, "10.9.0.5", claim=False, owned=False)
+    report = await clinic.doctor()
+    assert (await clinic.repair(report), await clinic.repair(report, ["10.9.0.5"])) == (["left"], ["done"])
+
+
 async def test_what_may_be_live_in_another_cluster_is_freed_only_when_named(site, clinic, user, operator):
     site.tolerate("wrong free")
     await user.cluster()

@@ -116,8 +116,14 @@ def test_a_live_claim_whose_owner_has_another_uid_is_stale(write):
     machine = saved("infrastructure.cluster.x-k8s.io/v1beta1", "VSphereVM", "node")
     objects = [POOL, *bound("node", POOL, "10.0.0.9", [machine])]
     assert findings(write(objects)) == findings(write([*objects, machine])) == []
+    elsewhere = machine | {"metadata": machine["metadata"] | {"namespace": "site-b"}}
+    assert findings(write([*objects, elsewhere])) == [], "that kind was saved for another namespace only"
     successor = machine | {"metadata": machine["metadata"] | {"uid": "another"}}
     assert findings(write([*objects, successor])) == [("StaleClaim", "10.0.0.9")]
+
+
+def test_many_pools_on_one_range_give_one_finding_each(write):
+    assert len(findings(write([pool(f"site-{number}") for number in range(100)]))) == 99
 
 
 def test_a_former_version_of_a_pool_is_read(write):
@@ -147,6 +153,10 @@ REFUSED = {
     ),
     "deep YAML": (b"a: " + b"[" * 1_000_000, "deeper than the limit of 100"),
     "deep JSON": (b'{"a":' * 1_000_000, "deeper than the limit of 100"),
+    "deep JSON with a null": (
+        json.dumps(WITH_NULLS[0] | {"x": "here"}).replace('"here"', "[" * 300 + "]" * 300).encode(),
+        "deeper than the limit of 100",
+    ),
     "deep by aliases": (TOWER.encode(), "deeper than the limit of 100"),
     "an alias bomb": (BOMB.encode(), "limit of 1,000,000 values"),
     "an alias of itself": (b"a: &a [*a]", "names no anchor"),

@@ -98,6 +98,7 @@ class Report:
     """The UID of the `kube-system` namespace."""
     findings: list[Finding]
     skipped: list[str]
+    unread: frozenset[Kind] = frozenset()
 
     @property
     def has_errors(self) -> bool:

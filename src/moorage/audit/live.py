@@ -72,6 +72,7 @@ class Reader:
             for kind in objects:
                 objects[kind] = [each for each in objects[kind] if _namespace_of(each) in ("", self._namespace)]
         snapshot = Snapshot(objects, unread, self._scope)
+        snapshot.is_confined = self._confined
         if missing := [kind.name for kind in _SAID_WHEN_MISSING if kind in absent]:
             snapshot.remarks.append(f"Kinds that are not installed: {', '.join(missing)}")
         if self._confined:

@@ -35,6 +35,8 @@ class Renderings:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self.skipped: list[str] = []
+        self.unchecked: set[str] = set()
+        """The namespaces where a Metal3Data may have rendered anything."""
         self._claims_by_owner: dict[str, list[Claim]] = {}
         for claim in snapshot.claims.values() if snapshot.sets or snapshot.all(metal3_data.DATA) else ():
             for owner in claim.metadata.owner_references:
@@ -46,8 +48,13 @@ class Renderings:
         self._unheld_by_block: dict[Block | PoolKey, list[Rendering]] = {}
         for each in self.unheld:
             self._unheld_by_block.setdefault(each.block or each.pool, []).append(each)
-        if metal3_data.DATA in snapshot.unread:
-            self.skipped.append(f"What each Metal3Data rendered: {snapshot.why_not(metal3_data.DATA)}")
+        for kind in (metal3_data.DATA, kinds.SET):
+            if kind in snapshot.unread:
+                self.skipped.append(f"What each {kind.name} rendered: {snapshot.why_not(kind)}")
+
+    def may_be_blind_to(self, pool: PoolKey) -> bool:
+        unread = not self._snapshot.unread.keys().isdisjoint((metal3_data.DATA, kinds.SET))
+        return unread or (bool(self.unchecked) if pool.is_cluster_scoped else pool.namespace in self.unchecked)
 
     def using(self, network: str, block: Block | None) -> list[Rendering]:
         """Those that rendered the address without holding it."""
@@ -61,13 +68,21 @@ class Renderings:
     def _rendering(
         self, consumer: Metal3Data | AddressSet, pool: PoolKey, block: Block | None, expected: ClaimKey
     ) -> Rendering:
-        # Some releases of the machine provider ignore the kind of pool that a template names.
-        own = [each for each in self._claims_by_owner.get(consumer.uid, ()) if each.pool.name == pool.name]
+        owned = self._claims_by_owner.get(consumer.uid, [])
+        # Some releases of the machine provider ignore the kind of pool, and an annotation may name another by now.
+        own = [each for each in owned if each.pool.name == pool.name or (block and self._has(each, block))]
         if isinstance(consumer, AddressSet):
             own = [each for each in own if each.key == expected]
-        shown = ((claim, self._snapshot.address_shown_by(claim)) for claim in own if not claim.let_go)
-        holders = (claim for claim, each in shown if each and each.pool == claim.pool and block in (None, each.block))
-        return Rendering(consumer, own[0].pool if own else pool, block, expected, tuple(own), next(holders, None))
+        holder = next((each for each in own if not each.let_go and self._has(each, block)), None)
+        return Rendering(consumer, own[0].pool if own else pool, block, expected, tuple(own), holder)
+
+    def _has(self, claim: Claim, block: Block | None) -> bool:
+        """After a move the claim has no status until its provider looks again, but the address names it."""
+        shown = self._snapshot.address_shown_by(claim)
+        addresses = [shown] if shown else [] if claim.address_name else self._snapshot.addresses_with(block)
+        return any(
+            (each.claim, each.pool) == (claim.key, claim.pool) and block in (None, each.block) for each in addresses
+        )
 
     def _of_set(self, address_set: AddressSet) -> Iterator[Rendering]:
         for each in address_set.note.addresses:
@@ -82,6 +97,7 @@ class Renderings:
         reference = data.spec.template
         template = snapshot.get(metal3_data.DATA_TEMPLATE, reference.namespace or data.namespace, reference.name)
         if template is None:
+            self.unchecked.add(data.namespace)
             why = "is gone" if snapshot.has(metal3_data.DATA_TEMPLATE) else "could not be read"
             self.skipped.append(
                 f"What was rendered from Metal3DataTemplate {data.namespace}/{reference.name}, which {why}"
@@ -107,8 +123,9 @@ class Renderings:
         secrets, wanted = self._snapshot.secrets, [(data.namespace, name) for name in data.spec.by_key.values()]
         ready = bool(data.status and data.status.ready)
         if not wanted or any(key not in secrets for key in wanted):
-            if ready:
+            if wanted:
                 self.skipped.append(f"Which addresses each Metal3Data rendered: {self._snapshot.why_not(kinds.SECRET)}")
+                self.unchecked.update([] if ready else [data.namespace])
             return ready
         return all((secret := secrets[key]) and (ready or not _is_anothers(secret, data)) for key in wanted)
 
@@ -153,6 +170,7 @@ class Renderings:
             carrier = self._snapshot.get(HOSTS.group_kind, namespace or data.namespace, name)
         pool = carrier.metadata.annotations.get(source.annotation, "") if carrier else ""
         if not pool:
+            self.unchecked.add(data.namespace)
             self.skipped.append(
                 f"Pools named by the annotation {source.annotation}, where its {source.object} could not be read"
             )

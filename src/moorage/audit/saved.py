@@ -14,7 +14,8 @@ from moorage.api.in_cluster import FORMER_POOLS, FormerInClusterIPPool
 from moorage.audit import kinds
 from moorage.audit.live import Progress
 from moorage.audit.snapshot import Snapshot
-from moorage.files import Document, Source, Unreadable, documents_in
+from moorage.files import Document, OverLimit, Source, Unreadable, documents_in
+from moorage.files.yaml_text import TOO_DEEP
 from moorage.kube.objects import Kind, KubeObject, ObjectKey
 from moorage.kube.secrets import Secret
 from moorage.pools.pool import NetworkScope
@@ -31,8 +32,11 @@ def read_snapshot(
     collector, names, saved_at = _Collector(), [], 0.0
     for source in found:
         progress(f"Reading {source.name}")
-        for document in documents_in(source):
-            collector.add(document, source.name)
+        try:
+            for document in documents_in(source):
+                collector.add(document, source.name)
+        except RecursionError:
+            raise OverLimit(source.name, TOO_DEEP) from None
         names.append(source.name)
         saved_at = max(saved_at, source.saved_at)
     if not collector.has_seen_any:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from moorage.addresses import Block
+from moorage.api import metal3_data
 from moorage.api.address_sets import AddressSet
 from moorage.api.claims import Address, Claim, Movable
 from moorage.api.clusters import Cluster
@@ -30,6 +31,8 @@ class Snapshot:
         self.scope = scope
         self.remarks: list[str] = []
         """Whatever else narrows the audit."""
+        self.is_confined = False
+        """Whether only one namespace could be read."""
         self.is_from_files = False
         self.is_from_move = False
         """A folder that clusterctl wrote. It paused every Cluster to do so, and left out what does not move."""
@@ -86,7 +89,25 @@ class Snapshot:
 
     def has_lost_its_owners(self, each: KubeObject) -> bool:
         owners = each.metadata.owner_references
-        return bool(owners) and all(self.has(o.group_kind) and self.owner(each, o) is None for o in owners)
+        return bool(owners) and all(self._is_gone(each, owner) for owner in owners)
+
+    def has_lost_its_metal3_data(self, claim: Claim) -> bool:
+        """Only that kind hands its claims down by mistake. Any other's successor may be using the address."""
+        owners = claim.metadata.owner_references
+        return self.has_lost_its_owners(claim) and all(each.group_kind == metal3_data.DATA for each in owners)
+
+    def _is_gone(self, dependent: KubeObject, reference: OwnerReference) -> bool:
+        kind = reference.group_kind
+        if not self.has(kind):
+            return False
+        if namesake := self.get(kind, dependent.namespace, reference.name):
+            return namesake.uid not in ("", reference.uid)
+        # Files may have the kind for some namespaces only.
+        return not self.is_from_files or (kind, dependent.namespace) in self._populated
+
+    @cached_property
+    def _populated(self) -> set[tuple[Kind, str]]:
+        return {(kind, each.namespace) for kind, objects in self.objects.items() for each in objects}
 
     def address_shown_by(self, claim: Claim) -> Address | None:
         address = self.address_named(claim.KIND, claim.metadata.namespace, claim.address_name)

@@ -68,7 +68,7 @@ def command(
     kept = Backup(backup or Path(time.strftime("moorage-repair-%Y%m%dT%H%M%SZ.yaml", time.gmtime())))
     page, steps = Page(), list[Step]()
 
-    async def work() -> None:
+    async def work() -> list[str]:
         async with Client.connect(Login(kubeconfig, context)) as client:
             with progress() as doing:
                 reader = Reader(client, network_scope, namespace, doing)
@@ -80,20 +80,21 @@ def command(
                     steps.append(await carry_out(workshop, planned) if apply else planned)
                     if output is Format.TABLE:
                         show_step(page, steps[-1])
-            if output is Format.TABLE and any(step.outcome is Outcome.GONE for step in steps):
-                page.skipped(fresh.skipped)
+            return fresh.skipped
 
     try:
-        asyncio.run(work())
+        skipped = asyncio.run(work())
     except OSError as error:
         raise Failure(f"cannot save to {kept.path}, so nothing more is deleted: {error.strerror}") from None
     if output is Format.TABLE:
+        page.skipped(skipped)
         _conclude(page, steps, kept)
     else:
         listed = [
             {"outcome": each.outcome, "message": each.message, "finding": each.finding.to_json()} for each in steps
         ]
-        print_data({"applied": apply, "backup": str(kept.path) if kept.is_used else None, "steps": listed}, output)
+        saved_in = str(kept.path) if kept.is_used else None
+        print_data({"applied": apply, "backup": saved_in, "steps": listed, "skipped": skipped}, output)
     raise typer.Exit(1 if any(step.leaves_a_problem for step in steps) else 0)
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from moorage.files.sources import OverLimit, Source, Unreadable
-from moorage.files.yaml_text import DEEPEST, KeyPath, Parsed, hint_at, parse_yaml
+from moorage.files.yaml_text import DEEPEST, TOO_DEEP, KeyPath, Parsed, hint_at, parse_yaml
 
 T = TypeVar("T")
 
@@ -67,7 +67,7 @@ def documents_in(source: Source) -> list[Document]:
         try:
             return _from_json(msgspec.Raw(text), "", "")
         except RecursionError:
-            raise OverLimit(source.name, f"it is nested far deeper than the limit of {DEEPEST} levels") from None
+            raise OverLimit(source.name, TOO_DEEP) from None
         except msgspec.DecodeError:
             if (several := _json_after_json(text.decode())) is not None:
                 return [each for value in several for each in _from_value(Parsed(value, 1, {}), value, (), "", "")]
@@ -145,7 +145,9 @@ def _no_items(api_version: str, kind: str) -> list[Document]:
     return [Document(api_version, kind, None)]
 
 
-def _without_nulls(value: Any) -> Any:
+def _without_nulls(value: Any, depth: int = 0) -> Any:
+    if depth > DEEPEST:
+        raise RecursionError
     if isinstance(value, dict):
-        return {key: _without_nulls(each) for key, each in value.items() if each is not None}
-    return [_without_nulls(each) for each in value] if isinstance(value, list) else value
+        return {key: _without_nulls(each, depth + 1) for key, each in value.items() if each is not None}
+    return [_without_nulls(each, depth + 1) for each in value] if isinstance(value, list) else value

@@ -18,7 +18,7 @@ MOST_ALIASED_VALUES = 1_000_000
 
 KeyPath = tuple[str | int, ...]
 
-_TOO_DEEP = f"it is nested deeper than the limit of {DEEPEST} levels"
+TOO_DEEP = f"it is nested deeper than the limit of {DEEPEST} levels"
 _HINTS = {
     rb"\xc2\xa0": "the line has a no-break space",
     rb"^\s*\t": "indent with spaces",
@@ -56,7 +56,7 @@ def parse_yaml(text: bytes, name: str, *, with_lines: bool = False) -> Iterator[
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         if "nesting depth" in (error.problem or ""):  # libyaml reads ahead, and may get to its own limit first
-            raise OverLimit(name, _TOO_DEEP, line) from None
+            raise OverLimit(name, TOO_DEEP, line) from None
         raise Unreadable(name, f"this is not valid YAML or JSON: {error.problem}{hint_at(text, line)}", line) from None
     except yaml.reader.ReaderError as error:
         line = text.count(b"\n", 0, error.position) + 1
@@ -114,7 +114,7 @@ class _Builder:
 
     def _require_shallow(self, event: Any) -> None:
         if self._reach > DEEPEST:
-            raise OverLimit(self._name, _TOO_DEEP, _line(event))
+            raise OverLimit(self._name, TOO_DEEP, _line(event))
 
     def _sequence(self, path: KeyPath) -> list[Any]:
         items: list[Any] = []

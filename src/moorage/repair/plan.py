@@ -7,6 +7,7 @@ from enum import StrEnum
 import msgspec
 
 from moorage.addresses import AddressError, parse_entry
+from moorage.audit import kinds
 from moorage.audit.findings import Finding, Report, Severity, Subject
 from moorage.audit.remedies import DeleteOutside, DropClaim, Free, Remedy, RestoreClaim
 from moorage.backends import BackendError
@@ -99,8 +100,17 @@ def plan(saved: SavedReport, fresh: Report, named: Collection[str]) -> list[Step
             steps[finding.identity] = _step(finding, is_vouched_for=not vouched.isdisjoint(_names(each)))
         else:
             old = Finding(each.code, each.severity, each.address, each.objects, each.message, each.fix)
-            steps[old.identity] = Step(old, Outcome.GONE, "it no longer holds")
+            steps[old.identity] = _unconfirmed(old, fresh)
     return list(steps.values())
+
+
+def _unconfirmed(finding: Finding, fresh: Report) -> Step:
+    rests_on = {*(each.group_kind for each in finding.objects), *kinds.CLAIMS.values(), *kinds.ADDRESSES.values()}
+    if unread := rests_on & fresh.unread:
+        return Step(
+            finding, Outcome.LEFT, f"Use an account that may list {min(unread)}, so that it can be checked again"
+        )
+    return Step(finding, Outcome.GONE, "it is no longer found")
 
 
 def _deciding(finding: SavedFinding) -> tuple[Subject, ...]:

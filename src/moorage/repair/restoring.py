@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+from collections.abc import Sequence
 
 import msgspec
 
@@ -32,7 +33,7 @@ async def restore_claim(workshop: Workshop, remedy: RestoreClaim) -> str:
     if remedy.is_served_by_moorage:
         # Only its record can keep the address from a claim that comes at the same moment.
         return await _await_binding(workshop, dialect, claim or await workshop.client.create(dialect.claims, manifest))
-    await _bind_in_its_providers_place(workshop, dialect, remedy, manifest)
+    await _bind_in_its_providers_place(workshop, installed.dialects, dialect, remedy, manifest)
     return ""
 
 
@@ -69,7 +70,7 @@ async def _await_binding(workshop: Workshop, dialect: Dialect, claim: Claim) -> 
 
 
 async def _bind_in_its_providers_place(
-    workshop: Workshop, dialect: Dialect, remedy: RestoreClaim, manifest: Json
+    workshop: Workshop, dialects: Sequence[Dialect], dialect: Dialect, remedy: RestoreClaim, manifest: Json
 ) -> None:
     """Not all of them honour a request, but all give a claim the IPAddress that already names it."""
     client, pool = workshop.client, remedy.pool
@@ -90,7 +91,7 @@ async def _bind_in_its_providers_place(
         address = await client.create(
             dialect.addresses, dialect.addresses.manifest(metadata, spec=dialect.address_spec(draft, assignment))
         )
-        await _withdraw_if_contested(workshop, dialect, address)
+        await _withdraw_if_contested(workshop, dialects, address)
     else:
         await workshop.require_unchanged(address)
     claim = remedy.claim or await client.create(dialect.claims, manifest)
@@ -103,13 +104,17 @@ async def _bind_in_its_providers_place(
             await client.patch(dialect.claims, claim, {"status": status}, "/status")
 
 
-async def _withdraw_if_contested(workshop: Workshop, dialect: Dialect, made: Address) -> None:
-    """The provider may have given the address away since the audit."""
-    listed = await workshop.client.list(dialect.addresses, "" if made.pool.is_cluster_scoped else made.namespace)
-    for other in listed.items:
-        if (other.pool, other.block) == (made.pool, made.block) and other.uid != made.uid:
-            await workshop.delete(made, keys.ADDRESS_FINALIZERS)
-            raise Changed(f"{made.block} has just been given to {other.claim}")
+async def _withdraw_if_contested(workshop: Workshop, dialects: Sequence[Dialect], made: Address) -> None:
+    """The provider may have given the address away since the audit, to either kind of claim."""
+    namespace = "" if made.pool.is_cluster_scoped else made.namespace
+    try:
+        for dialect in dialects:
+            for other in (await workshop.client.list(dialect.addresses, namespace)).items:
+                if (other.pool, other.block) == (made.pool, made.block) and other.uid != made.uid:
+                    raise Changed(f"{made.block} has just been given to {other.claim}")
+    except (Changed, errors.KubeError):
+        await workshop.delete(made, keys.ADDRESS_FINALIZERS)
+        raise
 
 
 def _reference(resource: Resource[KubeObject], owner: KubeObject, *, controller: bool) -> Json:

@@ -18,7 +18,8 @@ def examine(snapshot: Snapshot, terms: Terms, further: Iterable[Finding | str] =
     results = [*snapshot.remarks, *(each for module in _CHECKS for each in module.check(case)), *further]
     findings = {each.identity: each for each in results if isinstance(each, Finding)}
     ordered = sorted(findings.values(), key=lambda each: (each.severity is not Severity.ERROR, each.code, each.objects))
-    return Report(snapshot.cluster_uid, ordered, list(dict.fromkeys(each for each in results if isinstance(each, str))))
+    skipped = list(dict.fromkeys(each for each in results if isinstance(each, str)))
+    return Report(snapshot.cluster_uid, ordered, skipped, frozenset(snapshot.unread))
 
 
 def audit(snapshot: Snapshot) -> list[Finding]:

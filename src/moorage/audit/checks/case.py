@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from moorage.addresses import Block
-from moorage.api import keys, metal3, metal3_data
-from moorage.api.claims import Address
+from moorage.api import keys, metal3
+from moorage.api.claims import Address, Claim
 from moorage.api.records import AddressRecord, State
 from moorage.api.references import PoolKey
 from moorage.audit import kinds
@@ -38,18 +38,30 @@ class Case:
         if users := self.renderings.using(network, block):
             return f"Do not free it: {Subject.of(users[0].consumer)} has rendered it. See that finding", None
 
+        namesake = self.snapshot.claims.get(held.claim)
+        if namesake and self._is_back(namesake, block, address):
+            return "Its claim is here. Finish any move or restore, and check that Moorage is running", None
+
         tokens = self.snapshot.tokens_of(record.claim_uid) if record else []
         token = next((each for each in tokens if each.chosen_block == block and each.state is not State.RELEASED), None)
-        doubt = self._doubt(held.pool, address, record, token)
+        is_awaited = namesake and namesake.address_name is None and namesake.pool == held.pool
+        doubt = "a claim of that name waits, and may have been restored without its marks" if is_awaited else None
+        doubt = doubt or self._doubt(held.pool, address, record, token)
         remedy = Free(
             held.claim,
-            self.snapshot.claims.get(held.claim),
+            namesake,
             address,
             None if record is token else record,
             token,
             doubt=doubt,
         )
         return advice(remedy, block or (record.name if record else None)), remedy
+
+    def _is_back(self, claim: Claim, block: Block | None, address: Address | None) -> bool:
+        if claim.marked or self.snapshot.is_paused(claim) or claim.block == block:
+            return True
+        has_it = address and (claim.uid in address.claim_uids or claim.address_name == address.name)
+        return bool(has_it or (claim.address_name is None and claim.may_have_had_an_address))
 
     def _doubt(
         self, key: PoolKey, address: Address | None, record: AddressRecord | None, token: AddressRecord | None
@@ -60,16 +72,25 @@ class Case:
             return "its claim was moved to another cluster"
         if unknown := self.renderings.perhaps_using(key):
             return f"{Subject.of(unknown[0].consumer)} has rendered an address of this pool that it does not hold"
-        if metal3_data.DATA in snapshot.unread:
-            return "a Metal3Data may have rendered it, and those could not be read"
+        if self.renderings.may_be_blind_to(key):
+            return "a machine may have rendered it, and not all that was rendered could be checked"
+        if kinds.CLUSTER in snapshot.unread:
+            return "a move may be under way, and Clusters could not be read"
         cluster = address.cluster_name if address else None
         seen_to_go = record and (record.state is State.ORPHANED or (token and token.outside.abandoned))
-        if seen_to_go or (address and (address.namespace, cluster or "") in snapshot.clusters):
+        if seen_to_go or (address and self._cluster_is_still_here(address)):
             return None
-        stays_behind = key.is_cluster_scoped or (token is not None and pool is None)
+        is_unknown = not snapshot.has(kind := Kind(key.group, key.kind)) or kind not in kinds.POOLS
+        stays_behind = key.is_cluster_scoped or is_unknown or (token is not None and pool is None)
         if cluster and pool and key[:2] == metal3.POOLS.group_kind:
             stays_behind = not (pool.object.cluster_name or keys.MOVE_HIERARCHY in pool.object.metadata.labels)
         return "a move to another cluster leaves just this behind" if stays_behind else None
+
+    def _cluster_is_still_here(self, address: Address) -> bool:
+        """One that is younger than the address only has the name of the one that left."""
+        cluster = self.snapshot.clusters.get((address.namespace, address.cluster_name or ""))
+        born = address.metadata.creation_timestamp or ""
+        return cluster is not None and (cluster.metadata.creation_timestamp or "") <= born
 
 
 def advice(remedy: Remedy, name: Block | str | None) -> str:

@@ -36,6 +36,8 @@ def check(case: Case) -> Results:
 
     if paused:
         yield f"{paused} claims that are paused or being moved, but for duplicates"
+    if kinds.CLUSTER in snapshot.unread:
+        yield f"Which Clusters are paused: {snapshot.why_not(kinds.CLUSTER)}"
     for kind in kinds.CLAIMS.values():
         yield from [f"Claims: {snapshot.why_not(kind)}"] if kind in snapshot.unread else ()
     for kind in sorted({Kind(version.rpartition("/")[0], name) for version, name in owner_kinds}):

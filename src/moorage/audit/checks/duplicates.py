@@ -38,7 +38,7 @@ def check(case: Case) -> Results:
                 network, claim = snapshot.network_of(address), snapshot.claims.get(address.claim)
                 # What has lost its claim, or whose claim has lost its owner, may be just what that machine had.
                 if network in users and (
-                    snapshot.is_orphan(address) or (claim and snapshot.has_lost_its_owners(claim))
+                    snapshot.is_orphan(address) or (claim and snapshot.has_lost_its_metal3_data(claim))
                 ):
                     continue
                 words = f"{address.claim} from {address.pool}"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from moorage.addresses import Block, Span
+from moorage.addresses import Block
 from moorage.api import keys
 from moorage.audit import kinds
 from moorage.audit.checks.case import Case
@@ -43,17 +43,18 @@ def check(case: Case) -> Results:
 
 
 def overlaps(pools: Iterable[Pool]) -> Iterator[tuple[Pool, Pool, int]]:
-    """Each pair of pools in one network that share an address, with the lowest that they share."""
+    """Pairs of pools in one network, with an address that they share. Every such pool is named, not every pair."""
     known = sorted(pools, key=lambda pool: pool.key)
     spans = sorted(
         (pool.network, span, index) for index, pool in enumerate(known) if pool.layout for span in pool.layout.addresses
     )
     reported: set[tuple[int, int]] = set()
-    still_open: list[tuple[str, Span, int]] = []
+    furthest: tuple[str, int, int] | None = None
     for network, span, index in spans:
-        still_open = [each for each in still_open if each[0] == network and each[1].last >= span.first]
-        for _, _, other in still_open:
-            if (pair := (min(index, other), max(index, other))) not in reported:
+        if furthest and furthest[0] == network and span.first <= furthest[1]:
+            pair = min(index, furthest[2]), max(index, furthest[2])
+            if pair not in reported:
                 reported.add(pair)
                 yield known[pair[0]], known[pair[1]], span.first
-        still_open.append((network, span, index))
+        if furthest is None or (network, span.last) > furthest[:2]:
+            furthest = network, span.last, index

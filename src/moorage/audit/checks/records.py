@@ -54,9 +54,10 @@ def _check_record(case: Case, record: AddressRecord, has_holder: bool) -> Result
     else:
         if record.state is not State.RESTING:
             said = f"keeps {block} {record.state} for {record.claim}, {_WHY_HELD.get(record.state, '')}"
-            is_back = has_holder or (claim is not None and claim.block == block)
             fix, remedy = (
-                ("Finish the move, or delete one copy of the claim", None) if is_back else case.freeing(address, record)
+                ("Finish the move, or delete one copy of the claim", None)
+                if has_holder
+                else case.freeing(address, record)
             )
             fix += f". Otherwise it is freed at {record.spec.until[:19]}Z" if record.spec.until else ""
             severity = case.terms.beyond_a_provider if record.state is State.STRANDED else Severity.WARNING

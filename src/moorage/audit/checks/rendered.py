@@ -30,6 +30,8 @@ def check(case: Case) -> Results:
             or (consumer.arrived and not case.terms.is_overdue(consumer.metadata.creation_timestamp))
         ):
             continue
+        if snapshot.is_from_move and each.own_claims and each.pool not in snapshot.pools:
+            continue  # its addresses were not saved, which the check of claims says
         claim_kind = each.own_claims[0].KIND if each.own_claims else each.expected.kind
         needed = [kinds.CLAIMS[claim_kind], *([kinds.ADDRESSES[claim_kind]] if each.own_claims else [])]
         if lacking := [kind for kind in needed if not snapshot.has(kind)]:
@@ -72,11 +74,15 @@ def _way_back(case: Case, each: Rendering) -> tuple[str, RestoreClaim | None]:
     if pool is None or pool.layout is None or pool.layout.segment_of(block) is None or pool.object.terminating:
         return f"{_REPLACE}, or claim that address for it by hand: repair cannot get it from {each.pool}", None
 
+    is_unread = any(kind in snapshot.unread for kind in (*kinds.ADDRESSES.values(), kinds.CLUSTER))
+    if is_unread or (snapshot.is_confined and pool.key.is_cluster_scoped):
+        return "Run doctor with an account that may list all addresses and Clusters, so that repair can claim it", None
+
     addresses = [a for a in snapshot.addresses_with(block) if snapshot.network_of(a) == pool.network]
     address = addresses[0] if addresses else None
     claim = snapshot.claims.get(address.claim) if address and not snapshot.is_orphan(address) else None
     can_have_claim = claim is None or (
-        not claim.terminating and (claim.is_owned_by(data) or snapshot.has_lost_its_owners(claim))
+        not claim.terminating and (claim.is_owned_by(data) or snapshot.has_lost_its_metal3_data(claim))
     )
     if (
         addresses[1:]
