@@ -1,15 +1,15 @@
 """How long `moorage doctor --from` takes, against parsing the same file with Python's json module.
 
-Both are whole processes, start-up included. Each figure is the median of three runs, taken in turn.
+Each figure is the CPU time of a whole process, start-up included, and the median of three runs taken in turn.
 """
 
 import json
 import random
+import resource
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
@@ -85,9 +85,9 @@ def objects(addresses: int) -> Iterator[Json]:
 
 
 def timed(*arguments: str) -> tuple[float, bytes]:
-    began = time.perf_counter()
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     output = subprocess.run([sys.executable, *arguments], stdout=subprocess.PIPE).stdout
-    return time.perf_counter() - began, output
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, output
 
 
 def measure(addresses: int, path: Path) -> float:

@@ -72,7 +72,7 @@ class Site:
         self.operators = []
         self.history = History(user)
         self.scope = NetworkScope.CLUSTER
-        self.families = [family for family, kinds in KINDS.items() if kinds[0] in user.installed.kinds]
+        self.families = [family for family, kinds in KINDS.items() if any(k in user.installed.kinds for k in kinds)]
         self.families += [ADDRESS_SETS] if user.installed.address_sets else []
         self.peers = [self]
         """The sites that share the outside system."""
