@@ -33,9 +33,11 @@ class Churn:
     def __init__(self, users, pools):
         self.users, self.pools = users, pools
         self.done = collections.Counter()
+        self._seen_bound = set()
 
     async def run(self, chance, deadline):
-        while time.monotonic() < deadline:
+        """On a slow host it goes on past the deadline, until the range must have been reused."""
+        while time.monotonic() < deadline or len(self._seen_bound) <= POOL_SIZE:
             number = chance.randrange(NAMES)
             which = number % len(self.users)
             protected, fleeting, pause = chance.random() < 0.2, chance.random() < 0.2, chance.uniform(0, 0.15)
@@ -44,7 +46,9 @@ class Churn:
             await asyncio.sleep(pause)
 
     async def _flip(self, user, pool, name, protected, fleeting):
-        if await user.get(user.claim_kind, name):
+        if claim := await user.get(user.claim_kind, name):
+            if user.shown_name(claim):
+                self._seen_bound.add(claim["metadata"]["uid"])
             await self.delete(user, name)
             return
         await user.claim(name, pool, {"finalizers": [CONSUMER_FINALIZER]} if protected else None)
