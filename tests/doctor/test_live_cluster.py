@@ -106,6 +106,7 @@ async def test_a_cluster_with_none_of_the_kinds_is_told_so(tmp_path):
     assert (report.findings, "not installed: IPAddressClaim, IPClaim" in report.skipped[0]) == ([], True)
 
 
+@pytest.mark.slow
 async def test_a_healthy_cluster_under_churn_raises_nothing(site, user, operator, metal3, tmp_path):
     pool = await user.pool(addresses="10.0.0.0/24", metadata=resting_for("1s"))
     await user.template([user.entry("lan", "pool")])
@@ -137,6 +138,7 @@ async def test_a_healthy_cluster_under_churn_raises_nothing(site, user, operator
     await site.time_passes(60)
 
 
+@pytest.mark.slow
 async def test_the_commands_from_finding_a_leak_to_freeing_it(site, user, tmp_path):
     login = ("--kubeconfig", site.plane.kubeconfig)
     await user.plant("leak", await user.old_pool(), "10.0.0.10", claim=False)
