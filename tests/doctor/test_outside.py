@@ -35,7 +35,8 @@ async def test_what_does_not_match_the_records_is_found_and_freed(site, clinic, 
 
     await operator.crash()
     late = await system.make_by_hand(f"moorage:{token}", **system.ELSEWHERE)
-    strangers = await system.make_by_hand(f"moorage:{uuid.uuid4()}")
+    beside_it = dict.fromkeys(system.ELSEWHERE, "10.30.0.201")
+    strangers = await system.make_by_hand(f"moorage:{uuid.uuid4()}", **beside_it)
     writes = system.writes
     report = await clinic.doctor(outside=True)
     assert [(each.code, each.severity, each.address) for each in report.findings] == [
