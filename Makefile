@@ -5,7 +5,7 @@ READY := $(VENV)/.ready
 # Each worker runs control planes of its own.
 WORKERS ?= 2
 
-.PHONY: install demo test test-slow test-netbox sweep soak bench test-install lint format constraints
+.PHONY: install demo test test-slow test-netbox sweep soak bench test-install lint format constraints deploy
 
 demo: $(READY)
 	$(BIN)/moorage demo $(SCENARIOS)
@@ -49,6 +49,12 @@ lint: $(READY)
 format: $(READY)
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+# The chart and the Dockerfile are written from src/moorage/install.
+deploy: $(READY)
+	rm -rf charts/moorage
+	$(BIN)/moorage manifests --chart charts/moorage
+	$(BIN)/python -c 'from moorage.install.workload import DOCKERFILE; print(DOCKERFILE, end="")' > Dockerfile
 
 # Pins whatever is installed in the virtual environment.
 constraints:

@@ -46,7 +46,7 @@ async def logged(process, text):
 def test_crds_only_prints_moorages_own_group():
     def groups(*flags):
         output = CliRunner().invoke(app, ["manifests", *flags]).stdout
-        return {each["spec"]["group"] for each in yaml.safe_load_all(output)}
+        return {each["spec"]["group"] for each in yaml.safe_load_all(output) if "group" in each.get("spec", {})}
 
     assert groups("--crds-only") == {"ipam.moorage.dev"}
     assert groups() == {"ipam.moorage.dev", "ipam.cluster.x-k8s.io", "ipam.metal3.io"}
@@ -54,7 +54,7 @@ def test_crds_only_prints_moorages_own_group():
 
 async def test_two_operators_run_on_one_host_and_stop_cleanly_on_sigterm(site, user, tmp_path):
     flags = ("--logging-format=json", "--serve=in-cluster")
-    operators = [operator_process(site.plane.kubeconfig, tmp_path / f"{name}.log", *flags) for name in "ab"]
+    operators = [operator_process(site.plane.operator_kubeconfig, tmp_path / f"{name}.log", *flags) for name in "ab"]
     try:
         for operator in operators:
             operator.start()
@@ -126,6 +126,12 @@ async def test_the_operator_says_how_to_install_its_crd():
     [
         (["run", "--serve", "in-cluster,nope"], "no family is called 'nope'"),
         (["run", "--allowed-endpoints", "ftp://a.example"], "'ftp://a.example' is not of the form"),
+        (["run", "--health-addr", "9440"], "not of the form [HOST]:PORT"),
+        (["run", "--tls-min-version", "VersionTLS10"], "choose from VersionTLS12"),
+        (["manifests", "--beside", "nutanix"], "no provider is called 'nutanix'"),
+        (["manifests", "--namespace", "a: b"], "cannot name one"),
+        (["manifests", "--out", "/dev/null", "--image", "team/moorage:1"], "begins with its registry"),
+        (["takeover", "nutanix"], "choose from in-cluster, metal3"),
         (["sandbox", "--with", "neutron,nope"], "no system is called 'nope'"),
         (["demo", "nope\x1b[2J"], "no scenario is called 'nope\\x1b[2J'"),
     ],

@@ -17,7 +17,7 @@ NAMES = [f"node-{number}" for number in range(1000)]
 
 @pytest.fixture
 async def process(site, tmp_path):
-    operator = operator_process(site.plane.kubeconfig, tmp_path / "operator.log")
+    operator = operator_process(site.plane.operator_kubeconfig, tmp_path / "operator.log")
     operator.start()
     yield operator
     assert await operator.stop() == 0

@@ -3,8 +3,8 @@ from moorage.sandbox.waiting import until
 from tests.support.proxy import failure
 
 # So long that only a hand-over, never expiry or polling, can explain a change of leader.
-LONG = LeaseTerms("moorage", "site-a", duration=3600, renew_deadline=1800, retry_period=600)
-SHORT = LeaseTerms("moorage", "site-a", duration=3, renew_deadline=2, retry_period=0.2)
+LONG = LeaseTerms("moorage", "moorage-system", duration=3600, renew_deadline=1800, retry_period=600)
+SHORT = LeaseTerms("moorage", "moorage-system", duration=3, renew_deadline=2, retry_period=0.2)
 
 
 async def leader_and_standby(site, terms):
@@ -25,11 +25,11 @@ async def test_only_the_leader_works_and_it_hands_over_at_once_when_stopped(site
     await user.bind("before", pool)
     await site.rest()
     assert standby.proxy.writes == []
-    holder = (await user.get("Lease", "moorage"))["spec"]["holderIdentity"]
+    holder = (await user.within("moorage-system").get("Lease", "moorage"))["spec"]["holderIdentity"]
 
     await leader.terminate()
     assert await user.bind("after", pool) == "10.0.0.11"
-    lease = (await user.get("Lease", "moorage"))["spec"]
+    lease = (await user.within("moorage-system").get("Lease", "moorage"))["spec"]
     assert lease["holderIdentity"] not in ("", holder)
     assert lease["leaseTransitions"] == 1
 

@@ -103,7 +103,7 @@ async def test_churn_among_mishaps_breaks_no_promise(clock, tmp_path, record_pro
         users = [user.speaking(DIALECTS[name]) for name in ("in-cluster", "metal3")]
         pools = [await each.pool(addresses=f"10.0.0.1-10.0.0.{POOL_SIZE}") for each in users]
         churn = Churn(users, pools)
-        operators = [operator_process(plane.kubeconfig, tmp_path / f"operator-{name}.log") for name in "ab"]
+        operators = [operator_process(plane.operator_kubeconfig, tmp_path / f"operator-{name}.log") for name in "ab"]
         kubelet = asyncio.create_task(keep_running(operators))
         try:
             await user.bind("first", pools[0])

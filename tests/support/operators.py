@@ -1,4 +1,4 @@
-"""The shipped operator, run inside the test's process behind a proxy of its own."""
+"""The shipped operator with the shipped permissions, run inside the test's process behind a proxy of its own."""
 
 import asyncio
 import contextlib
@@ -10,7 +10,9 @@ from moorage.kube.client import Client
 from moorage.kube.login import Login
 from moorage.lifecycle.settings import Settings
 from moorage.operator.operator import Operator, Options
+from moorage.operator.ports import Ports, opened
 from moorage.pools.catalog import FAMILIES
+from moorage.sandbox.credentials import OPERATOR
 from moorage.sandbox.waiting import until
 from tests.support.proxy import Proxy
 
@@ -22,20 +24,21 @@ _numbers = itertools.count()
 
 
 class RunningOperator:
-    def __init__(self, plane, *, lease=None, families=FAMILIES, timeout=20.0, **settings):
+    def __init__(self, plane, *, lease=None, families=FAMILIES, beside=(), ports=None, timeout=20.0, **settings):
         self.proxy = Proxy(plane.server, plane.credentials.certificate)
         self.frozen = False
         self.operator = None
         self._plane = plane
         self._timeout = timeout
-        self._options = Options(Settings(**PROMPT | ON_LOOPBACK | settings), families, lease)
+        self._ports = ports or Ports()
+        self._options = Options(Settings(**PROMPT | ON_LOOPBACK | settings), families, lease, beside)
         self._task = None
 
     async def start(self, *, wait=True):
         if not hasattr(self, "kubeconfig"):
             await self.proxy.start()
             self.kubeconfig = self._plane.directory / f"proxied-{next(_numbers)}"
-            self._plane.credentials.write_kubeconfig(self.kubeconfig, self.proxy.url)
+            self._plane.credentials.write_kubeconfig(self.kubeconfig, self.proxy.url, OPERATOR)
         self.operator = None
         self._task = asyncio.create_task(self._run())
         if wait:
@@ -46,7 +49,8 @@ class RunningOperator:
             while True:
                 self.operator = Operator(client, self._options)
                 with contextlib.suppress(errors.KubeError):  # at start-up it exits, and the kubelet tries again
-                    return await self.operator.run()
+                    async with opened(self._ports, client, self.operator, self._options.settings.network_scope):
+                        return await self.operator.run()
 
     async def _started(self):
         if self._task.done():
@@ -90,7 +94,7 @@ class RunningOperator:
         """After the clock has skipped. A handler that is called early just asks again."""
         rung = False
         if self.working:
-            for queue in (queue for controller in self.controllers for queue in controller.queues):
+            for queue in (queue for controller in self.controllers for queue in controller.queues.values()):
                 for key, timer in list(queue._timers.items()):
                     timer.cancel()
                     queue._fire(key)

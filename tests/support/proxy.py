@@ -13,6 +13,7 @@ from aiohttp import web
 from moorage.sandbox.processes import LOOPBACK
 
 _PATH = re.compile(r"/apis?/(?:([^/]+\.[^/]+)/)?v[^/]+(?:/namespaces/([^/]+)(?=/))?/([^/]+)(?:/([^/]+))?(/status)?$")
+_DENIED = re.compile(r"is forbidden: (User|cannot set)")
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,8 @@ class Proxy:
         """All but watches, in order of arrival."""
         self.interceptors = []
         """Async functions of a request. One that returns a response answers in the server's place."""
+        self.denied = []
+        """What the API server said to requests that the account may not make."""
         self.in_flight = 0
         self.watches_opened = 0
         self._held = set()
@@ -162,7 +165,12 @@ class Proxy:
             headers = {
                 name: answer.headers[name] for name in ("Content-Type", "X-Subject-Token") if name in answer.headers
             }
+            await self._note_denial(answer)
             return web.Response(status=answer.status, body=await answer.read(), headers=headers)
+
+    async def _note_denial(self, answer):
+        if answer.status == 403 and _DENIED.search(said := await answer.text()):
+            self.denied.append(said)
 
     def _send(self, request):
         url = aiohttp.client.URL(self._server + request.target, encoded=True)
@@ -204,6 +212,7 @@ class Proxy:
             await response.prepare(incoming)
             async with self._send(request) as answer:
                 if answer.status != 200:
+                    await self._note_denial(answer)
                     await response.write(b'{"type":"ERROR","object":' + (await answer.read()).strip() + b"}\n")
                     return response
                 self.watches_opened += 1

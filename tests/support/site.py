@@ -175,6 +175,7 @@ class Site:
         findings = audit(self.last_snapshot)
         faults = [str(each) for each in findings if each.severity is Severity.ERROR]
         faults += self.history.violations()
+        faults += [f"Denied: {said}" for operator in self.operators for said in operator.proxy.denied]
         if self.system:
             for peer in self.peers:
                 await peer.history.catch_up()

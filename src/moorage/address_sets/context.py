@@ -39,5 +39,10 @@ class Context:
     """What the API server said to a set that a template could not make."""
 
     @property
-    def queues(self) -> tuple[WorkQueue[Any], ...]:
-        return self.set_queue, self.leftover_queue, self.template_queue, self.placement_queue
+    def queues(self) -> dict[str, WorkQueue[Any]]:
+        return {
+            "sets": self.set_queue,
+            "leftovers": self.leftover_queue,
+            "templates": self.template_queue,
+            "placements": self.placement_queue,
+        }

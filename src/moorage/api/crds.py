@@ -158,6 +158,7 @@ def served_crds() -> list[Json]:
             metal3.ADDRESSES,
             [_column("Address", ".spec.address"), _column("Claim", ".spec.claim.name"), pool],
             _SEEN_BY_CLUSTERCTL,
+            _with_fixed_spec(metal3.ADDRESSES, "address"),
             category="metal3",
             short_names=_metal3_names("ipa", "ipaddress", "ipaddresses"),
         ),
@@ -202,9 +203,10 @@ def free_form_crd(
     )
 
 
-def _with_fixed_spec(resource: Resource[KubeObject]) -> Json:
+def _with_fixed_spec(resource: Resource[KubeObject], field: str = "") -> Json:
     """The makers of these kinds refuse such changes in a webhook."""
     schema = schema_of(resource.model)
-    rule = {"rule": "self == oldSelf", "message": "spec cannot be changed"}
+    part = field and f".{field}"
+    rule = {"rule": f"self{part} == oldSelf{part}", "message": f"spec{part} cannot be changed"}
     schema["properties"]["spec"][_RULES] = [rule]
     return schema

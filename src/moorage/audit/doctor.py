@@ -40,4 +40,5 @@ class Doctor:
             further += [each async for each in outside.check(self.asker, snapshot)]
             further += [each async for each in floating_ips.check(self.asker, snapshot)]
         self.reader.progress("Checking")
-        return examine(snapshot, terms, further)
+        # In a thread, so that an operator that audits a large cluster goes on renewing its Lease.
+        return await asyncio.to_thread(examine, snapshot, terms, further)

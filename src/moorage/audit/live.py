@@ -12,6 +12,7 @@ from moorage.api.records import RECORDS
 from moorage.audit import kinds
 from moorage.audit.snapshot import Snapshot
 from moorage.kube import errors
+from moorage.kube.cache import Cache
 from moorage.kube.client import Client
 from moorage.kube.directory import Directory
 from moorage.kube.objects import NAMESPACES, Kind, KubeObject, ObjectKey, Resource
@@ -47,8 +48,13 @@ class Reader:
         scope: NetworkScope = NetworkScope.CLUSTER,
         namespace: str = "",
         progress: Progress = lambda _: None,
+        caches: Iterable[Cache[Any]] = (),
     ) -> None:
-        """`namespace` is read alone only if the account may not read them all: a clash knows no namespaces."""
+        """`namespace` is read alone only if the account may not read them all: a clash knows no namespaces.
+
+        What `caches` hold is not listed again.
+        """
+        self._caches = {(each.resource.group_kind, each.resource.model): each for each in caches if each.is_whole}
         self.client = client
         self.directory = Directory(client)
         self.progress = progress
@@ -102,6 +108,8 @@ class Reader:
             snapshot.unread[kinds.SECRET] = "this account may not get Secrets"
 
     async def _list(self, kind: Kind, model: type[KubeObject]) -> list[Any]:
+        if cache := self._caches.get((kind, model)):
+            return list(cache)
         versions = [kinds.POOLS[kind].resource.version] if kind in kinds.POOLS else []
         resource = await self.directory.find(kind, model, versions)
         self.progress(f"Reading {resource.qualified_name}")

@@ -42,7 +42,9 @@ class Connection:
         spare_mark: str | None = None,
         endpoints: Endpoints | None = None,
         timeout: float = 30,
+        on_failure: Callable[[BackendError], None] = lambda _: None,
     ) -> None:
+        self._on_failure = on_failure
         self._new_session = functools.partial(GuardedSession, secret, endpoints or Endpoints(), timeout)
         self._new_backend = functools.partial(backend, spec, secret, spare_mark=spare_mark)
         self._secret = secret
@@ -87,8 +89,10 @@ class Connection:
                 raise TimedOut(message)
             try:
                 return await self._in_a_thread(question)
-            except TimedOut as error:
-                self._silence = (str(error), time.monotonic())
+            except BackendError as error:
+                self._on_failure(error)
+                if isinstance(error, TimedOut):
+                    self._silence = (str(error), time.monotonic())
                 raise
 
     async def _in_a_thread(self, question: Callable[[Backend[Any]], T]) -> T:

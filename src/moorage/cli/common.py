@@ -40,6 +40,10 @@ def default(text: str) -> float:
 Scope = Annotated[
     NetworkScope, typer.Option("--network-scope", help="Which pools without a network label share a network.")
 ]
+Beside = Annotated[
+    list[str] | None,
+    typer.Option(metavar="PROVIDER,...", help="in-cluster or metal3: leave its kinds to it until moorage takeover."),
+]
 OutsideTimeout = Annotated[float, duration_option("How long to wait for each answer from an outside system.")]
 AllowedEndpoints = Annotated[
     list[str] | None,

@@ -12,7 +12,7 @@ from typer.core import TyperGroup
 
 from moorage.failure import Failure, plain
 
-_COMMANDS = ("doctor", "repair", "pools", "map", "who", "check", "run", "demo", "sandbox", "manifests")
+_COMMANDS = ("doctor", "repair", "pools", "map", "who", "check", "run", "demo", "sandbox", "manifests", "takeover")
 
 
 class _Commands(TyperGroup):
@@ -25,7 +25,8 @@ class _Commands(TyperGroup):
         if cmd_name not in _COMMANDS:
             return None
         single = typer.Typer(add_completion=False, rich_markup_mode=None)
-        single.command(cmd_name)(importlib.import_module(f"moorage.cli.{cmd_name}").command)
+        module = importlib.import_module(f"moorage.cli.{cmd_name}")
+        single.command(cmd_name, cls=getattr(module, "PARSER", None))(module.command)
         return typer.main.get_command(single)
 
 

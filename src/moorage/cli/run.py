@@ -2,12 +2,15 @@
 
 import asyncio
 import logging
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from moorage.api.providers import PROVIDERS
 from moorage.cli.common import (
     AllowedEndpoints,
+    Beside,
     Kubeconfig,
     KubeContext,
     OutsideTimeout,
@@ -16,9 +19,12 @@ from moorage.cli.common import (
     default,
     duration_option,
     endpoints,
+    entries,
     on_stop_signal,
 )
+from moorage.cli.manager_flags import ManagerCommand
 from moorage.failure import Failure
+from moorage.kube import tls
 from moorage.kube.client import Client
 from moorage.kube.lease import LeaseTerms
 from moorage.kube.login import Login
@@ -26,8 +32,11 @@ from moorage.lifecycle.settings import Settings
 from moorage.operator import logs
 from moorage.operator.logs import LogFormat
 from moorage.operator.operator import LEASE_NAME, Operator, Options
+from moorage.operator.ports import CERTIFICATES, Listener, Ports, opened
 from moorage.pools.catalog import FAMILIES
 from moorage.pools.pool import NetworkScope
+
+PARSER = ManagerCommand
 
 
 def command(
@@ -40,6 +49,7 @@ def command(
             help=f"Any of: {', '.join(FAMILIES)}. Default: each whose CRDs are installed, now or later.",
         ),
     ] = None,
+    beside: Beside = None,
     namespace: Annotated[str, typer.Option("--namespace", "-n", help="Serve only this namespace's claims.")] = "",
     watch_filter: Annotated[
         str, typer.Option(help="Serve only claims whose label cluster.x-k8s.io/watch-filter has this value.")
@@ -73,6 +83,30 @@ def command(
     leader_elect_retry_period: Annotated[
         float, duration_option("How often to renew the Lease, or try to take it.")
     ] = default("2s"),
+    health_addr: Annotated[
+        str,
+        typer.Option(
+            "--health-addr", "--health-probe-bind-address", metavar="[HOST]:PORT", help="Serve /healthz and /readyz."
+        ),
+    ] = "",
+    diagnostics_address: Annotated[
+        str, typer.Option(metavar="[HOST]:PORT", help="Serve /metrics over TLS, to accounts that may get it.")
+    ] = "",
+    insecure_diagnostics: Annotated[
+        bool, typer.Option("--insecure-diagnostics", help="Serve /metrics over plain HTTP, to anybody.")
+    ] = False,
+    audit_period: Annotated[
+        float, duration_option("How often to audit the cluster for the metrics. 0 for never.")
+    ] = default("10m"),
+    webhook_port: Annotated[int, typer.Option(min=-1, max=65535, help="Serve the webhooks. 0 for none.")] = 0,
+    webhook_host: Annotated[str, typer.Option(help="Where to serve them. Default: every interface.")] = "",
+    webhook_cert_dir: Annotated[str, typer.Option(help="It is read again when it changes.")] = str(CERTIFICATES),
+    webhook_cert_name: Annotated[str, typer.Option(help="The certificate's file in that folder.")] = "tls.crt",
+    webhook_key_name: Annotated[str, typer.Option(help="The key's file in that folder.")] = "tls.key",
+    tls_min_version: Annotated[str, typer.Option(help=" or ".join(tls.VERSIONS) + ".")] = "VersionTLS12",
+    tls_cipher_suites: Annotated[
+        list[str] | None, typer.Option(metavar="SUITE,...", help="For TLS 1.2, by the names that Go uses.")
+    ] = None,
     logging_format: Annotated[LogFormat, typer.Option(help="How log lines are written.")] = LogFormat.TEXT,
     verbose: Annotated[bool, typer.Option("--verbose", help="Also log retries after a stale view.")] = False,
 ) -> None:
@@ -98,12 +132,43 @@ def command(
     )
     families = chosen("--serve", "family", serve or [], FAMILIES) or FAMILIES
     lease = LeaseTerms(LEASE_NAME, leader_elect_namespace, *timing) if leader_elect else None
+    options = Options(settings, families, lease, chosen("--beside", "provider", beside or [], PROVIDERS))
+    certificates = Path(webhook_cert_dir or CERTIFICATES)
+    ports = Ports(
+        health=_listener("--health-addr", health_addr),
+        diagnostics=_listener("--diagnostics-address", diagnostics_address),
+        insecure_diagnostics=insecure_diagnostics,
+        audit_period=audit_period,
+        webhooks=Listener(webhook_host, webhook_port) if webhook_port > 0 else None,
+        certificate=certificates / (webhook_cert_name or "tls.crt"),
+        key=certificates / (webhook_key_name or "tls.key"),
+        policy=_tls_policy(tls_min_version, sorted(entries(tls_cipher_suites or []))),
+    )
     logs.configure(logging_format, logging.DEBUG if verbose else logging.INFO)
-    asyncio.run(_run(Login(kubeconfig, context), Options(settings, families, lease)))
+    asyncio.run(_run(Login(kubeconfig, context), options, ports))
 
 
-async def _run(login: Login, options: Options) -> None:
+def _listener(flag: str, text: str) -> Listener | None:
+    if text in ("", "0"):
+        return None
+    host, colon, port = text.rpartition(":")
+    if not (colon and port.isascii() and port.isdecimal() and len(port) <= 5 and 0 < int(port) <= 65535):
+        raise Failure(f"{flag}: {text!r} is not of the form [HOST]:PORT, such as :8080 or 127.0.0.1:8080")
+    return Listener(host.strip("[]"), int(port))
+
+
+def _tls_policy(min_version: str, suites: list[str]) -> tls.Policy:
+    if min_version not in tls.VERSIONS:
+        raise Failure(f"--tls-min-version: {min_version!r} is not offered; choose from {', '.join(tls.VERSIONS)}")
+    policy = tls.Policy(min_version, suites)
+    if suites and not policy.openssl_suites and min_version == "VersionTLS12":
+        raise Failure("--tls-cipher-suites: name at least one ECDHE suite with AES-GCM or ChaCha20")
+    return policy
+
+
+async def _run(login: Login, options: Options, ports: Ports) -> None:
     async with Client.connect(login) as client:
         operator = Operator(client, options)
         on_stop_signal(operator.stop)
-        await operator.run()
+        async with opened(ports, client, operator, options.settings.network_scope):
+            await operator.run()

@@ -48,7 +48,7 @@ async def _keep_running(directory: Path | None, with_operator: bool, systems: tu
         ]
         processes = [*plane.processes, *(process for each in started for process in each.processes)]
         if with_operator:
-            operator = operator_process(plane.kubeconfig, plane.directory / "operator.log")
+            operator = operator_process(plane.operator_kubeconfig, plane.directory / "operator.log")
             running.push_async_callback(operator.stop)
             operator.start()
             processes.append(operator)

@@ -56,10 +56,11 @@ class Cache(Generic[T]):
     date before it raises, so the retry does not depend on the watch.
     """
 
-    def __init__(self, client: Client, resource: Resource[T], label: str = "") -> None:
-        """With a `label`, only the objects that have it are kept."""
+    def __init__(self, client: Client, resource: Resource[T], label: str = "", name: str = "") -> None:
+        """With a `label` or a `name`, only the objects that have it are kept."""
         self.resource = resource
         self._label = label
+        self._name = name
         self.synced = asyncio.Event()
         self.on_change: list[Callable[[T | None, T | None], None]] = []
         """Called with the old and the new object, which always have the same UID."""
@@ -72,6 +73,10 @@ class Cache(Generic[T]):
         self._position = 0
         self._advanced = asyncio.Event()
 
+    @property
+    def is_whole(self) -> bool:
+        return self.synced.is_set() and not (self._label or self._name)
+
     def get(self, namespace: str, name: str) -> T | None:
         return self._objects.get((namespace, name))
 
@@ -80,14 +85,14 @@ class Cache(Generic[T]):
 
     async def run(self) -> None:
         """List, then watch from the list, for ever."""
-        failures, listed = 0, False
+        failures, listed = 0, self.synced.is_set()
         while True:
             started = time.monotonic()
             try:
                 if not listed:
-                    await self._relist()
+                    await self.fill()
                     listed = True
-                async for event in self._client.watch(self.resource, self._position, labels=self._label):
+                async for event in self._client.watch(self.resource, self._position, "", self._name, self._label):
                     self._apply(event)
             except errors.Expired:
                 listed = False
@@ -165,9 +170,10 @@ class Cache(Generic[T]):
             return None
         return self._learn(remaining)
 
-    async def _relist(self) -> None:
+    async def fill(self) -> None:
+        """`run` does this itself, and retries. Call it first to learn of a failure."""
         before, buried_before = dict(self._objects), dict(self._tombstones)
-        items, revision = await self._client.list(self.resource, labels=self._label)
+        items, revision = await self._client.list(self.resource, "", self._label, self._name)
         listed = {item.object_key: item for item in items}
         # The list outranks all we knew when it began, even higher revisions: etcd may have been restored.
         self._tombstones = {

@@ -6,6 +6,7 @@ import functools
 import random
 import ssl
 import time
+from collections import Counter
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
 from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import urlencode
@@ -73,6 +74,8 @@ class Client:
         self._credentials = credentials
         self._renewing = asyncio.Lock()
         self._timeout = timeout
+        self.failures: Counter[str] = Counter()
+        """By HTTP status, or "none". 404, 409 and 410 are ordinary answers, and are not counted."""
         credentials.configuration.connection_pool_maxsize = 0  # the work queues set the limit
         try:
             self._rest = RESTClientObject(credentials.configuration)
@@ -108,10 +111,10 @@ class Client:
     async def read(self, path: str, shape: type[Shape]) -> Shape:
         return _parse(await self.request("GET", path), shape)
 
-    async def list(self, resource: Resource[T], namespace: str = "", labels: str = "") -> Listing[T]:
+    async def list(self, resource: Resource[T], namespace: str = "", labels: str = "", name: str = "") -> Listing[T]:
         """A consistent read of the whole collection, page by page."""
         items: list[T] = []
-        query = {"limit": str(_PAGE_SIZE), "labelSelector": labels}
+        query = {"limit": str(_PAGE_SIZE), "labelSelector": labels, "fieldSelector": name and f"metadata.name={name}"}
         headers = _accept(resource, "PartialObjectMetadataList")
         while True:
             body = await self.request("GET", resource.path(namespace), query=query, headers=headers)
@@ -164,6 +167,12 @@ class Client:
         body = await self.request("DELETE", resource.path(*current.object_key), {"preconditions": condition})
         return _decode(body, resource) if current.metadata.finalizers else None
 
+    async def apply(self, resource: Resource[T], manifest: Json, manager: str) -> None:
+        """Create the object, or set these fields of it whoever set them before."""
+        path = resource.path(manifest["metadata"].get("namespace", ""), manifest["metadata"]["name"])
+        headers = {"Content-Type": "application/apply-patch+yaml"}
+        await self.request("PATCH", path, manifest, query={"fieldManager": manager, "force": "true"}, headers=headers)
+
     async def request(
         self,
         method: str,
@@ -202,6 +211,8 @@ class Client:
             if response.status < 300:
                 return response
             answer = await response.read()
+            if response.status not in (404, 409, 410):
+                self.failures[str(response.status)] += 1
             if response.status == 401 and not renewed:
                 renewed = True
                 await self._renew(credentials)
@@ -226,8 +237,10 @@ class Client:
         try:
             yield
         except TimeoutError:
+            self.failures["none"] += 1
             raise errors.Unavailable(f"{self.server} did not answer in time") from None
         except (aiohttp.ClientError, OSError) as error:
+            self.failures["none"] += 1
             cause = getattr(error, "os_error", None) or str(error) or type(error).__name__
             raise errors.Unavailable(f"cannot reach {self.server}: {cause}") from None
 

@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from moorage.kube.cache import Cache
@@ -11,7 +11,7 @@ from moorage.kube.queue import WorkQueue
 
 class Controller(ABC):
     def __init__(
-        self, caches: Sequence[Cache[Any]], watched: Sequence[Cache[Any]], queues: Sequence[WorkQueue[Any]]
+        self, caches: Sequence[Cache[Any]], watched: Sequence[Cache[Any]], queues: Mapping[str, WorkQueue[Any]]
     ) -> None:
         self.caches = caches
         """Those that must be filled before any work. `watched` are those that this controller keeps current."""
@@ -29,16 +29,16 @@ class Controller(ABC):
             await cache.synced.wait()
 
     def start(self) -> None:
-        for queue in self.queues:
+        for queue in self.queues.values():
             queue.start()
         self.look_at_everything()
 
     async def stop(self, grace: float) -> None:
         """No promise needs the grace: it only saves the next operator from finishing our work."""
-        await asyncio.gather(*(queue.stop(grace) for queue in self.queues))
+        await asyncio.gather(*(queue.stop(grace) for queue in self.queues.values()))
 
     def idle_for(self, seconds: float) -> bool:
-        return all(queue.idle_for(seconds) for queue in self.queues)
+        return all(queue.idle_for(seconds) for queue in self.queues.values())
 
     @abstractmethod
     def look_at_everything(self) -> None: ...

@@ -7,12 +7,17 @@ import structlog
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.conditions import shorten
-from moorage.kube.objects import KubeObject, Resource
+from moorage.kube.objects import KubeObject, ObjectKey, Resource
 from moorage.kube.timing import timestamp
 
 EVENTS = Resource("", "v1", "Event", "events", KubeObject)
 
 log = structlog.get_logger()
+
+
+def place_of(subject: KubeObject, reason: str, message: str) -> ObjectKey:
+    digest = hashlib.sha256(f"{subject.uid} {reason} {message}".encode()).hexdigest()[:16]
+    return subject.namespace or "default", f"{subject.name[:200].rstrip('.-')}.{digest}"
 
 
 async def warn(client: Client, resource: Resource[KubeObject], subject: KubeObject, reason: str, message: str) -> None:
@@ -21,9 +26,7 @@ async def warn(client: Client, resource: Resource[KubeObject], subject: KubeObje
     Best effort: a namespace that is being deleted, for one, takes no events.
     """
     log.warning(message, reason=reason, kind=resource.kind, namespace=subject.namespace, name=subject.name)
-    digest = hashlib.sha256(f"{subject.uid} {reason} {message}".encode()).hexdigest()[:16]
-    name = f"{subject.name[:200].rstrip('.-')}.{digest}"
-    namespace = subject.namespace or "default"
+    namespace, name = place_of(subject, reason, message)
     now = timestamp()
     event = EVENTS.manifest(
         {"namespace": namespace, "name": name},

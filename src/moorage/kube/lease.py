@@ -14,7 +14,7 @@ import structlog
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.objects import KubeObject, Model, Resource
-from moorage.kube.timing import timestamp
+from moorage.kube.timing import seconds_until, timestamp
 
 log = structlog.get_logger()
 
@@ -23,6 +23,7 @@ class LeaseSpec(Model):
     holder_identity: str | None = None
     lease_duration_seconds: int | None = None
     lease_transitions: int | None = None
+    renew_time: str | None = None
 
 
 class Lease(KubeObject):
@@ -31,6 +32,13 @@ class Lease(KubeObject):
     @property
     def holder(self) -> str | None:
         return (self.spec and self.spec.holder_identity) or None
+
+    @property
+    def seconds_left(self) -> float:
+        """For an onlooker, who must trust the holder's clock."""
+        if not (self.spec and self.holder and self.spec.renew_time):
+            return 0
+        return max(0, seconds_until(self.spec.renew_time) + (self.spec.lease_duration_seconds or 0))
 
 
 LEASES = Resource("coordination.k8s.io", "v1", "Lease", "leases", Lease)

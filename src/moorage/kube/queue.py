@@ -93,6 +93,10 @@ class WorkQueue(Generic[K]):
             timer.cancel()
         self._timers[key] = loop.call_at(due, self._fire, key)
 
+    @property
+    def depth(self) -> int:
+        return len(self._wanted)
+
     def failures(self, key: K) -> int:
         return self._failures.get(key, 0)
 

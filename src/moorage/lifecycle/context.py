@@ -12,6 +12,7 @@ from moorage.kube.objects import KubeObject
 from moorage.kube.queue import WorkQueue
 from moorage.lifecycle.arrivals import Arrivals
 from moorage.lifecycle.evidence import Evidence
+from moorage.lifecycle.figures import Figures
 from moorage.lifecycle.gate import Gate
 from moorage.lifecycle.ledger import Ledger
 from moorage.lifecycle.line import Line
@@ -40,13 +41,19 @@ class Context:
     """One key covers a claim and all records and addresses that name it, so these never race here."""
     pool_queue: WorkQueue[PoolKey]
     outside: OutsideState
+    figures: Figures = field(default_factory=Figures)
     blocked_by_address: dict[ClaimKey, str] = field(default_factory=dict)
     """Claims that wait for somebody else's IPAddress of this name to go."""
 
     @property
-    def queues(self) -> tuple[WorkQueue[Any], ...]:
-        outside = self.outside
-        return self.claim_queue, self.pool_queue, outside.token_queue, outside.patrol_queue, outside.secret_queue
+    def queues(self) -> dict[str, WorkQueue[Any]]:
+        return {
+            "claims": self.claim_queue,
+            "pools": self.pool_queue,
+            "tokens": self.outside.token_queue,
+            "patrols": self.outside.patrol_queue,
+            "secrets": self.outside.secret_queue,
+        }
 
     def leave_line(self, claim: ClaimKey) -> None:
         self.line.leave(claim)

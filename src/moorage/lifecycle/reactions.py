@@ -44,6 +44,7 @@ class Reactions:
                 self._context.claim_queue.add(claim.key)
             return
         self._context.claim_queue.add(claim.key)
+        self._context.figures.claim_changed(old, new)
         if new and new.marked:
             self._context.evidence.saw_mark(new.uid)
         if old is None and has_just_arrived(claim):

@@ -60,6 +60,7 @@ class PoolTender:
         self._announced.pop(key, None)
         self._context.outside.observations.pop(key, None)
         self._context.gate.refused_moves.pop(key, None)
+        self._context.figures.counts.pop(key, None)
         if not (view.claims_by_pool.count(key) or view.addresses_by_pool.count(key)):
             self._context.arrivals.settle(key)
 
@@ -148,6 +149,7 @@ class PoolTender:
         trouble = _foremost(pool, context.gate.trouble(pool), observation.trouble if observation else _as_stored(pool))
         fields = context.installed.status_fields[pool.key.kind]
         usage = usage_of(context, pool, trouble, observation.remarks if observation else {})
+        context.figures.counts[pool.key] = usage.counts
         patch = pool.kind.status_patch(pool.object, usage, fields)
         if patch:
             await context.view.pool_objects[pool.key.kind].patch_status(pool.object, patch)

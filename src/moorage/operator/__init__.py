@@ -1,1 +1,1 @@
-"""Wiring: which kinds are served, who leads, and how the operator starts and stops."""
+"""Wiring: which kinds are served, who leads, and what the operator answers on its ports."""

@@ -3,7 +3,7 @@
 import asyncio
 import socket
 import uuid
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +11,7 @@ import structlog
 
 from moorage.address_sets.engine import SetEngine
 from moorage.api.records import RECORDS
+from moorage.api.references import PoolKey
 from moorage.failure import Failure
 from moorage.kube import errors
 from moorage.kube.cache import Cache
@@ -22,6 +23,7 @@ from moorage.kube.objects import NAMESPACES, KubeObject
 from moorage.kube.timing import backoff
 from moorage.lifecycle.engine import Engine
 from moorage.lifecycle.settings import Settings
+from moorage.operator.rivals import Rivals
 from moorage.pools import catalog
 from moorage.pools.installed import Installed
 
@@ -41,6 +43,8 @@ class Options:
     families: tuple[str, ...] = catalog.FAMILIES
     lease: LeaseTerms | None = None
     """None for no leader election."""
+    beside: tuple[str, ...] = ()
+    """Families to leave alone until they are taken over."""
 
 
 class Operator:
@@ -50,13 +54,33 @@ class Operator:
         self._stopping = asyncio.Event()
         self._leading = asyncio.Event()
         self._deposed = asyncio.Event()
+        self._definitions = Cache(client, DEFINITION_NAMES)
         self._definitions_changed = asyncio.Event()
+        self.rivals = Rivals(client, self._definitions, options.families, options.beside)
+        self.on_bound: Callable[[PoolKey, float], None] = lambda _pool, _seconds: None
+        self._started = False
         self.controllers: list[Controller] = []
         self._at_work: set[Controller] = set()
 
     @property
     def working(self) -> bool:
         return bool(self.controllers) and self._at_work.issuperset(self.controllers)
+
+    @property
+    def ready(self) -> bool:
+        """It does not wait for the caches: listing pools may take our own conversion webhook."""
+        return self._started and not self._stopping.is_set()
+
+    @property
+    def leads(self) -> bool:
+        return self._leading.is_set()
+
+    @property
+    def at_work(self) -> list[Controller]:
+        return [each for each in self.controllers if each in self._at_work]
+
+    async def leadership(self) -> None:
+        await self._leading.wait()
 
     def stop(self) -> None:
         """Finish the binds under way, hand the Lease over, and return from `run`."""
@@ -67,7 +91,7 @@ class Operator:
         terms = self._options.lease
         identity = f"{socket.gethostname()}_{uuid.uuid4()}"
         election = Election(self._client, terms, identity) if terms else None
-        await _first_of(self._serve_and_lead(election), self._stop_when_asked())
+        await first_of(self._serve_and_lead(election), self._stop_when_asked())
         if election:
             await election.resign()
         log.info("stopped")
@@ -80,17 +104,19 @@ class Operator:
         system = await self._client.get(NAMESPACES, "", "kube-system")
         if system is None:
             raise CannotStart("the cluster has no kube-system namespace, by which Moorage tells clusters apart")
-        definitions = Cache(self._client, DEFINITION_NAMES)
         # Listed before we look, so that no change can fall between the two.
-        await definitions.live_list()
+        await self._definitions.fill()
         installed = await catalog.find_installed(self._client, self._options.families)
         if not installed.has_records:
             raise CannotStart(
                 f"the CRD {RECORDS.qualified_name} is not installed; "
                 "run: moorage manifests --crds-only | kubectl apply -f -"
             )
-        definitions.on_change.append(self._definition_changed)
-        await _first_of(definitions.run(), self._lead(election), self._serve(installed, system.uid))
+        self._definitions.on_change.append(self._definition_changed)
+        await self.rivals.fill()
+        self._started = True
+        watches = self._definitions.run(), self.rivals.watch()
+        await first_of(*watches, self._lead(election), self._serve(installed, system.uid))
 
     def _definition_changed(self, old: KubeObject | None, new: KubeObject | None) -> None:
         changed = new or old
@@ -113,19 +139,38 @@ class Operator:
 
     async def _serve(self, installed: Installed, installation: str) -> None:
         while True:
-            served = self._controllers_for(installed, installation)
+            aside = set(self.rivals.aside)
+            kinds = [kind for family, kinds in catalog.KINDS.items() if family not in aside for kind in kinds]
+            served = self._controllers_for(installed.with_only(kinds), installation)
             self.controllers = list(served)
-            if not served:
+            if not (served or aside):
                 log.warning("nothing to serve yet: waiting for the CRDs of records, pools, claims and addresses")
             # Each waits only for its own lists, so a kind that one may not read does not hold up the other.
             work = [task for each, what in served.items() for task in (each.watch(), self._work(each, what))]
-            installed = await _first_of(self._await_other_kinds(installed), *work)
+            changes = self._await_other_kinds(installed), self._await_other_rivals(aside)
+            installed = await first_of(*changes, self._announce(aside), *work) or installed
+
+    async def _await_other_rivals(self, aside: set[str]) -> None:
+        while self.rivals.aside.keys() == aside:
+            await self.rivals.change()
+        # A look at the CRDs may be under way, and is about to be cancelled.
+        self._definitions_changed.set()
+
+    async def _announce(self, aside: set[str]) -> None:
+        while True:
+            await self._leading.wait()
+            said = self.rivals.aside
+            await self.rivals.announce(aside)
+            if said is self.rivals.aside:
+                await self.rivals.change()
 
     def _controllers_for(self, installed: Installed, installation: str) -> dict[Controller, dict[str, str]]:
         """Each with what the log says that it serves."""
         served: dict[Controller, dict[str, str]] = {}
         if installed.has_records and installed.kinds and installed.dialects:
-            served[Engine(self._client, installed, installation, self._options.settings)] = {
+            engine = Engine(self._client, installed, installation, self._options.settings)
+            engine.context.figures.on_bound = self._bound
+            served[engine] = {
                 "pools": ",".join(kind.resource.kind for kind in installed.kinds),
                 "claims": ",".join(f"{each.claims.kind}/{each.claims.version}" for each in installed.dialects),
             }
@@ -135,6 +180,10 @@ class Operator:
                 "address_sets_for": ",".join(resource.kind for resource in sets.consumers)
             }
         return served
+
+    def _bound(self, pool: PoolKey, seconds: float) -> None:
+        if self.leads:
+            self.on_bound(pool, seconds)
 
     async def _await_other_kinds(self, current: Installed) -> Installed:
         failures = 0
@@ -171,7 +220,7 @@ class Operator:
                 await controller.stop(grace=0)
 
 
-async def _first_of(*work: Coroutine[Any, Any, Any]) -> Any:
+async def first_of(*work: Coroutine[Any, Any, Any]) -> Any:
     """Run these until one ends. Its outcome is ours; the others are cancelled and awaited."""
     tasks = [asyncio.create_task(each) for each in work]
     try:

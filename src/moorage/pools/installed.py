@@ -1,7 +1,7 @@
 """The kinds and versions that one cluster serves."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
 
 from moorage.api.claims import Dialect
 from moorage.api.clusters import Cluster, Consumer
@@ -26,3 +26,9 @@ class Installed:
     status_fields: Mapping[str, frozenset[str]]
     """By pool kind. The API server drops other fields, so writing them would never end."""
     address_sets: SetKinds | None = None
+
+    def with_only(self, kinds: Collection[PoolKind]) -> "Installed":
+        """Also leaves out the dialects that none of these serves."""
+        kept = tuple(kind for kind in self.kinds if kind in kinds)
+        dialects = tuple(each for each in self.dialects if any(each.claims.kind in kind.marks for kind in kept))
+        return replace(self, kinds=kept, dialects=dialects)

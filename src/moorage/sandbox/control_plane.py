@@ -8,6 +8,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from moorage.api import crds
+from moorage.install import rbac
+from moorage.install.parts import NAMESPACE, kind
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.discovery import DEFINITIONS
@@ -15,7 +17,7 @@ from moorage.kube.login import Login
 from moorage.kube.objects import NAMESPACES, Json
 from moorage.pools.catalog import own_crds
 from moorage.sandbox.binaries import Binaries, find_binaries
-from moorage.sandbox.credentials import Credentials
+from moorage.sandbox.credentials import OPERATOR, Credentials
 from moorage.sandbox.processes import LOOPBACK, Process, SandboxError, free_port
 from moorage.sandbox.waiting import until
 
@@ -36,6 +38,9 @@ class ControlPlane:
         port = free_port()
         self.server = f"https://{LOOPBACK}:{port}"
         credentials.write_kubeconfig(self.kubeconfig, self.server)
+        self.operator_kubeconfig = directory / "operator-kubeconfig"
+        """It has the shipped permissions, and no others."""
+        credentials.write_kubeconfig(self.operator_kubeconfig, self.server, OPERATOR)
 
         etcd_url, peer_url = (f"http://{LOOPBACK}:{free_port()}" for _ in range(2))
         self.etcd = self._process(
@@ -63,7 +68,8 @@ class ControlPlane:
             "--authorization-mode=RBAC",
             "--endpoint-reconciler-type=none",
             "--disable-admission-plugins=ServiceAccount",
-            "--service-cluster-ip-range=192.0.2.0/24",
+            "--enable-admission-plugins=OwnerReferencesPermissionEnforcement",
+            "--service-cluster-ip-range=127.96.0.0/24",  # so that a call to a webhook stays on loopback
         )
         collector_flags = (
             f"--kubeconfig={self.kubeconfig}",
@@ -96,6 +102,7 @@ class ControlPlane:
             for process in plane.processes:
                 cleanup.callback(process.kill)
             await plane.start_stopped()
+            await plane.apply([NAMESPACES.manifest({"name": NAMESPACE}), *(p.manifest for p in rbac.parts(NAMESPACE))])
             await plane.install(sandbox_crds() if definitions is None else definitions)
             # Started last, since it learns of new kinds only every 30 seconds.
             if plane.garbage_collector:
@@ -123,16 +130,16 @@ class ControlPlane:
 
             await until(ready, "the API server to be ready", _START_SECONDS)
 
-    async def install(self, definitions: Sequence[Json]) -> None:
+    async def apply(self, manifests: Sequence[Json]) -> None:
+        """Of kinds whose plural only adds an s."""
         async with Client.connect(self.login) as client:
-            for definition in definitions:
-                await client.request(
-                    "PATCH",
-                    DEFINITIONS.path(name=definition["metadata"]["name"]),
-                    definition,
-                    query={"fieldManager": "moorage-sandbox", "force": "true"},
-                    headers={"Content-Type": "application/apply-patch+yaml"},
-                )
+            for each in manifests:
+                resource = kind(each["apiVersion"], each["kind"], namespaced="namespace" in each["metadata"])
+                await client.apply(resource, each, "moorage-sandbox")
+
+    async def install(self, definitions: Sequence[Json]) -> None:
+        await self.apply(definitions)
+        async with Client.connect(self.login) as client:
 
             async def established() -> bool:
                 found = [await client.get(DEFINITIONS, "", each["metadata"]["name"]) for each in definitions]

@@ -1,19 +1,19 @@
-"""The sandbox's key, certificate and token. A folder that is used again keeps them."""
+"""The sandbox's key, certificate and tokens. A folder that is used again keeps them."""
 
-import datetime
-import ipaddress
 import os
 import secrets
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.x509.oid import NameOID
 
+from moorage.install.parts import NAME, NAMESPACE
+from moorage.kube.tls import self_signed
 from moorage.sandbox.processes import LOOPBACK
+
+ADMIN = "admin"
+OPERATOR = f"system:serviceaccount:{NAMESPACE}:{NAME}"
+"""A token that never expires, under the name to which the shipped roles are bound."""
 
 
 @dataclass(frozen=True)
@@ -30,36 +30,30 @@ class Credentials:
             credentials._generate()
         return credentials
 
-    def write_kubeconfig(self, path: Path, server: str) -> None:
+    def token_of(self, user: str) -> str:
+        rows = (line.split(",") for line in self.tokens.read_text().splitlines())
+        return next(row[0] for row in rows if row[1] == user)
+
+    def write_kubeconfig(self, path: Path, server: str, user: str = ADMIN) -> None:
         name = "moorage-sandbox"
+        context = {"cluster": name, "user": name} | ({"namespace": NAMESPACE} if user == OPERATOR else {})
         config = {
             "apiVersion": "v1",
             "kind": "Config",
             "current-context": name,
             "clusters": [{"name": name, "cluster": {"server": server, "certificate-authority": str(self.certificate)}}],
-            "users": [{"name": name, "user": {"token": self.tokens.read_text().partition(",")[0]}}],
-            "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
+            "users": [{"name": name, "user": {"token": self.token_of(user)}}],
+            "contexts": [{"name": name, "context": context}],
         }
         _write_private(path, yaml.safe_dump(config).encode())
 
     def _generate(self) -> None:
-        key = ec.generate_private_key(ec.SECP256R1())
-        subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "moorage-sandbox")])
-        now = datetime.datetime.now(datetime.UTC)
-        certificate = (
-            x509.CertificateBuilder(subject, subject, key.public_key(), x509.random_serial_number())
-            .not_valid_before(now - datetime.timedelta(days=1))
-            .not_valid_after(now + datetime.timedelta(days=3650))
-            .add_extension(x509.SubjectAlternativeName([x509.IPAddress(ipaddress.ip_address(LOOPBACK))]), False)
-            .add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), False)
-            .add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(key.public_key()), False)
-            .sign(key, hashes.SHA256())
-        )
-        pem = serialization.Encoding.PEM
-        traditional = serialization.PrivateFormat.TraditionalOpenSSL
-        _write_private(self.key, key.private_bytes(pem, traditional, serialization.NoEncryption()))
-        self.certificate.write_bytes(certificate.public_bytes(pem))
-        _write_private(self.tokens, f"{secrets.token_hex(24)},admin,admin,system:masters\n".encode())
+        certificate, key = self_signed(LOOPBACK)
+        _write_private(self.key, key)
+        self.certificate.write_bytes(certificate)
+        groups = {ADMIN: "system:masters", OPERATOR: "system:serviceaccounts"}
+        rows = (f"{secrets.token_hex(24)},{user},{user},{group}\n" for user, group in groups.items())
+        _write_private(self.tokens, "".join(rows).encode())
 
 
 def _write_private(path: Path, content: bytes) -> None:

@@ -40,7 +40,7 @@ class Site:
         async with ControlPlane.running() as plane, Client.connect(plane.login) as client:
             log = plane.directory / "operator.log"
             waits = (f"--arrival-quiet={ARRIVAL_QUIET}s", f"--outside-timeout={OUTSIDE_TIMEOUT}s")
-            operator = operator_process(plane.kubeconfig, log, *waits, f"--allowed-endpoints={LOOPBACK}")
+            operator = operator_process(plane.operator_kubeconfig, log, *waits, f"--allowed-endpoints={LOOPBACK}")
             operator.start()
             try:
                 yield cls(plane, operator, await User.of(client))

@@ -43,6 +43,7 @@ async def connect(context: Context, pool: PoolKey, access: Access, secret: Secre
             spare_mark=spare_mark,
             endpoints=context.settings.allowed_endpoints,
             timeout=context.settings.outside_timeout,
+            on_failure=lambda error: context.figures.backend_failures.update([(pool, type(error).__name__)]),
         )
     return connection
 

@@ -1,0 +1,63 @@
+{{ if and .Values.monitoring -}}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: moorage
+  namespace: {{ quote .Release.Namespace }}
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+spec:
+  groups:
+  - name: moorage
+    rules:
+    - alert: MooragePoolRunningOut
+      expr: max without (instance, pod) (moorage_pool_free) <= 0.1 * (max without (instance, pod) (moorage_pool_size) > 1)
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: '{{ "{{" }} $labels.pool_kind }} {{ "{{" }} $labels.pool_namespace }}/{{ "{{" }} $labels.pool }} has {{ "{{" }} $value }} addresses free. Add addresses, or free some.'
+    - alert: MoorageClaimsWaiting
+      expr: max without (instance, pod) (moorage_claims_waiting) > 0
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: '{{ "{{" }} $value }} claims wait for {{ "{{" }} $labels.pool_kind }} {{ "{{" }} $labels.pool_namespace }}/{{ "{{" }} $labels.pool }}. The status of each says why.'
+    - alert: MoorageAddressesStranded
+      expr: max without (instance, pod) (moorage_held_records{state="Stranded"}) > 0
+      for: 30m
+      labels:
+        severity: warning
+      annotations:
+        summary: '{{ "{{" }} $labels.pool_kind }} {{ "{{" }} $labels.pool_namespace }}/{{ "{{" }} $labels.pool }} holds {{ "{{" }} $value }} addresses whose claims vanished. Run moorage doctor, then repair.'
+    - alert: MoorageAddressConflict
+      expr: max without (instance, pod) (moorage_audit_findings{code=~"DuplicateAddress|BindingMismatch"}) > 0
+      for: 0m
+      labels:
+        severity: critical
+      annotations:
+        summary: '{{ "{{" }} $value }} addresses are in conflict ({{ "{{" }} $labels.code }}). moorage doctor names the holders.'
+    - alert: MoorageRenderedWithoutClaim
+      expr: max without (instance, pod) (moorage_audit_findings{code="RenderedWithoutClaim"}) > 0
+      for: 0m
+      labels:
+        severity: critical
+      annotations:
+        summary: '{{ "{{" }} $value }} addresses are on machines that do not hold them. Run moorage doctor, then repair.'
+    - alert: MoorageKindsUnserved
+      expr: max without (instance, pod) (moorage_standing_aside{provider_runs="false"}) > 0
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: Nobody serves the {{ "{{" }} $labels.family }} kinds. Start their provider, or run moorage takeover.
+    - alert: MoorageNotWorking
+      expr: max without (instance, pod) (moorage_working) == 0 or absent(moorage_working)
+      for: 10m
+      labels:
+        severity: critical
+      annotations:
+        summary: No replica of Moorage is serving claims. Read the log of its pods.
+{{ end -}}

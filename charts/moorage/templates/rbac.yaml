@@ -1,0 +1,644 @@
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: moorage-leader-election
+  namespace: {{ quote .Release.Namespace }}
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+rules:
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  verbs:
+  - create
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  resourceNames:
+  - moorage
+  verbs:
+  - get
+  - watch
+  - patch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: moorage-leader-election
+  namespace: {{ quote .Release.Namespace }}
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: moorage-leader-election
+subjects:
+- kind: ServiceAccount
+  name: moorage
+  namespace: {{ quote .Release.Namespace }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: moorage
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+rules:
+- apiGroups:
+  - apiextensions.k8s.io
+  resources:
+  - customresourcedefinitions
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - clusters
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ''
+  resources:
+  - namespaces
+  resourceNames:
+  - kube-system
+  verbs:
+  - get
+- apiGroups:
+  - ''
+  resources:
+  - events
+  verbs:
+  - get
+  - create
+- apiGroups:
+  - authentication.k8s.io
+  resources:
+  - tokenreviews
+  verbs:
+  - create
+- apiGroups:
+  - authorization.k8s.io
+  resources:
+  - subjectaccessreviews
+  verbs:
+  - create
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: moorage
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: moorage
+subjects:
+- kind: ServiceAccount
+  name: moorage
+  namespace: {{ quote .Release.Namespace }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: moorage-audit
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+rules:
+- apiGroups:
+  - ipam.moorage.dev
+  resources:
+  - addressrecords
+  - addresssets
+  - netboxpools
+  - neutronfloatingippools
+  verbs:
+  - list
+- apiGroups:
+  - ipam.cluster.x-k8s.io
+  resources:
+  - inclusterippools
+  - globalinclusterippools
+  - inclusterprefixpools
+  - globalinclusterprefixpools
+  - ipaddressclaims
+  - ipaddresses
+  verbs:
+  - list
+- apiGroups:
+  - ipam.metal3.io
+  resources:
+  - ippools
+  - ipclaims
+  - ipaddresses
+  verbs:
+  - list
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - metal3datas
+  - metal3datatemplates
+  - metal3machines
+  verbs:
+  - list
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machines
+  verbs:
+  - list
+- apiGroups:
+  - metal3.io
+  resources:
+  - baremetalhosts
+  verbs:
+  - list
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: moorage-audit
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: moorage-audit
+subjects:
+- kind: ServiceAccount
+  name: moorage
+  namespace: {{ quote .Release.Namespace }}
+{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) -}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: moorage-claims
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+rules:
+- apiGroups:
+  - ipam.moorage.dev
+  resources:
+  - addressrecords
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+  - create
+  - delete
+- apiGroups:
+  - ipam.cluster.x-k8s.io
+  resources:
+  - ipaddresses
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+  - create
+  - delete
+- apiGroups:
+  - ipam.cluster.x-k8s.io
+  resources:
+  - ipaddressclaims
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+- apiGroups:
+  - ipam.cluster.x-k8s.io
+  resources:
+  - ipaddressclaims/status
+  verbs:
+  - patch
+- apiGroups:
+  - ipam.cluster.x-k8s.io
+  resources:
+  - ipaddressclaims/finalizers
+  verbs:
+  - update
+{{ end -}}
+{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) -}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: moorage-claims
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: moorage-claims
+subjects:
+- kind: ServiceAccount
+  name: moorage
+  namespace: {{ quote .Release.Namespace }}
+{{ end -}}
+{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve)) -}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: moorage-in-cluster
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+rules:
+- apiGroups:
+  - ipam.cluster.x-k8s.io
+  resources:
+  - inclusterippools
+  - globalinclusterippools
+  - inclusterprefixpools
+  - globalinclusterprefixpools
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+- apiGroups:
+  - ipam.cluster.x-k8s.io
+  resources:
+  - inclusterippools/status
+  - globalinclusterippools/status
+  - inclusterprefixpools/status
+  - globalinclusterprefixpools/status
+  verbs:
+  - patch
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  resourceNames:
+  - 7bb7acb4.ipam.cluster.x-k8s.io
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ipam.cluster.x-k8s.io
+  resources:
+  - inclusterippools/finalizers
+  - globalinclusterippools/finalizers
+  - inclusterprefixpools/finalizers
+  - globalinclusterprefixpools/finalizers
+  verbs:
+  - update
+{{ end -}}
+{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve)) -}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: moorage-in-cluster
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: moorage-in-cluster
+subjects:
+- kind: ServiceAccount
+  name: moorage
+  namespace: {{ quote .Release.Namespace }}
+{{ end -}}
+{{ if and (or (empty .Values.serve) (has "metal3" .Values.serve)) -}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: moorage-metal3
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+rules:
+- apiGroups:
+  - ipam.metal3.io
+  resources:
+  - ippools
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+- apiGroups:
+  - ipam.metal3.io
+  resources:
+  - ippools/status
+  verbs:
+  - patch
+- apiGroups:
+  - apps
+  resources:
+  - deployments
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - coordination.k8s.io
+  resources:
+  - leases
+  resourceNames:
+  - controller-leader-election-ipam-capm3
+  verbs:
+  - list
+  - watch
+- apiGroups:
+  - ipam.metal3.io
+  resources:
+  - ippools
+  verbs:
+  - delete
+- apiGroups:
+  - ''
+  resources:
+  - secrets
+  verbs:
+  - get
+- apiGroups:
+  - ipam.metal3.io
+  resources:
+  - ipclaims
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+- apiGroups:
+  - ipam.metal3.io
+  resources:
+  - ipclaims/status
+  verbs:
+  - patch
+- apiGroups:
+  - ipam.metal3.io
+  resources:
+  - ipaddresses
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+  - create
+  - delete
+{{ end -}}
+{{ if and (or (empty .Values.serve) (has "metal3" .Values.serve)) -}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: moorage-metal3
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: moorage-metal3
+subjects:
+- kind: ServiceAccount
+  name: moorage
+  namespace: {{ quote .Release.Namespace }}
+{{ end -}}
+{{ if and (or (empty .Values.serve) (has "netbox" .Values.serve)) -}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: moorage-netbox
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+rules:
+- apiGroups:
+  - ipam.moorage.dev
+  resources:
+  - netboxpools
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+- apiGroups:
+  - ipam.moorage.dev
+  resources:
+  - netboxpools/status
+  verbs:
+  - patch
+- apiGroups:
+  - ''
+  resources:
+  - secrets
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+- apiGroups:
+  - ipam.moorage.dev
+  resources:
+  - netboxpools/finalizers
+  verbs:
+  - update
+{{ end -}}
+{{ if and (or (empty .Values.serve) (has "netbox" .Values.serve)) -}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: moorage-netbox
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: moorage-netbox
+subjects:
+- kind: ServiceAccount
+  name: moorage
+  namespace: {{ quote .Release.Namespace }}
+{{ end -}}
+{{ if and (or (empty .Values.serve) (has "neutron" .Values.serve)) -}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: moorage-neutron
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+rules:
+- apiGroups:
+  - ipam.moorage.dev
+  resources:
+  - neutronfloatingippools
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+- apiGroups:
+  - ipam.moorage.dev
+  resources:
+  - neutronfloatingippools/status
+  verbs:
+  - patch
+- apiGroups:
+  - ''
+  resources:
+  - secrets
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+- apiGroups:
+  - ipam.moorage.dev
+  resources:
+  - neutronfloatingippools/finalizers
+  verbs:
+  - update
+{{ end -}}
+{{ if and (or (empty .Values.serve) (has "neutron" .Values.serve)) -}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: moorage-neutron
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: moorage-neutron
+subjects:
+- kind: ServiceAccount
+  name: moorage
+  namespace: {{ quote .Release.Namespace }}
+{{ end -}}
+{{ if and (or (empty .Values.serve) (has "address-sets" .Values.serve)) -}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: moorage-address-sets
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+rules:
+- apiGroups:
+  - ipam.moorage.dev
+  resources:
+  - addresssets
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+  - create
+  - delete
+- apiGroups:
+  - ipam.cluster.x-k8s.io
+  resources:
+  - ipaddressclaims
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+  - create
+  - delete
+- apiGroups:
+  - ''
+  resources:
+  - secrets
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+  - create
+  - delete
+- apiGroups:
+  - ipam.moorage.dev
+  resources:
+  - addresssettemplates
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+- apiGroups:
+  - metal3.io
+  resources:
+  - baremetalhosts
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+- apiGroups:
+  - ipam.moorage.dev
+  resources:
+  - addresssets/status
+  - addresssettemplates/status
+  verbs:
+  - patch
+- apiGroups:
+  - ipam.cluster.x-k8s.io
+  resources:
+  - ipaddresses
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - machines
+  verbs:
+  - get
+  - list
+  - watch
+{{ end -}}
+{{ if and (or (empty .Values.serve) (has "address-sets" .Values.serve)) -}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: moorage-address-sets
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: moorage-address-sets
+subjects:
+- kind: ServiceAccount
+  name: moorage
+  namespace: {{ quote .Release.Namespace }}
+{{ end -}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: moorage-metrics-reader
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+rules:
+- nonResourceURLs:
+  - /metrics
+  verbs:
+  - get

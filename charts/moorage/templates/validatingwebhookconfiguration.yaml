@@ -1,0 +1,262 @@
+{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve)) (not (has "in-cluster" .Values.beside)) -}}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: moorage-in-cluster
+  annotations:
+    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/moorage-webhook
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+webhooks:
+- name: pools.in-cluster.ipam.moorage.dev
+  admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      namespace: {{ quote .Release.Namespace }}
+      name: moorage-webhook
+      port: 443
+      path: /validate
+  rules:
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    apiVersions:
+    - v1alpha2
+    resources:
+    - inclusterippools
+    - globalinclusterippools
+    - inclusterprefixpools
+    - globalinclusterprefixpools
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+  matchPolicy: Equivalent
+  matchConditions:
+  - name: pools
+    expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+  failurePolicy: Fail
+  sideEffects: None
+  timeoutSeconds: 25
+- name: annotations.in-cluster.ipam.moorage.dev
+  admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      namespace: {{ quote .Release.Namespace }}
+      name: moorage-webhook
+      port: 443
+      path: /validate
+  rules:
+  - apiGroups:
+    - ipam.cluster.x-k8s.io
+    apiVersions:
+    - v1alpha2
+    resources:
+    - inclusterippools
+    - globalinclusterippools
+    - inclusterprefixpools
+    - globalinclusterprefixpools
+    operations:
+    - UPDATE
+  matchPolicy: Equivalent
+  matchConditions:
+  - name: annotations
+    expression: '!(request.operation != ''UPDATE'' || object.?spec != oldObject.?spec) && (object.metadata.?annotations[?''ipam.moorage.dev/draining''] != oldObject.metadata.?annotations[?''ipam.moorage.dev/draining''] || object.metadata.?annotations[?''ipam.moorage.dev/reuse-delay''] != oldObject.metadata.?annotations[?''ipam.moorage.dev/reuse-delay''])'
+  failurePolicy: Ignore
+  sideEffects: None
+  timeoutSeconds: 3
+{{ end -}}
+{{ if and (or (empty .Values.serve) (has "metal3" .Values.serve)) (not (has "metal3" .Values.beside)) -}}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: moorage-metal3
+  annotations:
+    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/moorage-webhook
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+webhooks:
+- name: pools.metal3.ipam.moorage.dev
+  admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      namespace: {{ quote .Release.Namespace }}
+      name: moorage-webhook
+      port: 443
+      path: /validate
+  rules:
+  - apiGroups:
+    - ipam.metal3.io
+    apiVersions:
+    - v1alpha1
+    resources:
+    - ippools
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+  matchPolicy: Equivalent
+  matchConditions:
+  - name: pools
+    expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+  failurePolicy: Fail
+  sideEffects: None
+  timeoutSeconds: 25
+- name: annotations.metal3.ipam.moorage.dev
+  admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      namespace: {{ quote .Release.Namespace }}
+      name: moorage-webhook
+      port: 443
+      path: /validate
+  rules:
+  - apiGroups:
+    - ipam.metal3.io
+    apiVersions:
+    - v1alpha1
+    resources:
+    - ippools
+    operations:
+    - UPDATE
+  matchPolicy: Equivalent
+  matchConditions:
+  - name: annotations
+    expression: '!(request.operation != ''UPDATE'' || object.?spec != oldObject.?spec) && (object.metadata.?annotations[?''ipam.moorage.dev/draining''] != oldObject.metadata.?annotations[?''ipam.moorage.dev/draining''] || object.metadata.?annotations[?''ipam.moorage.dev/reuse-delay''] != oldObject.metadata.?annotations[?''ipam.moorage.dev/reuse-delay''])'
+  failurePolicy: Ignore
+  sideEffects: None
+  timeoutSeconds: 3
+{{ end -}}
+{{ if and (or (empty .Values.serve) (has "netbox" .Values.serve)) -}}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: moorage-netbox
+  annotations:
+    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/moorage-webhook
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+webhooks:
+- name: pools.netbox.ipam.moorage.dev
+  admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      namespace: {{ quote .Release.Namespace }}
+      name: moorage-webhook
+      port: 443
+      path: /validate
+  rules:
+  - apiGroups:
+    - ipam.moorage.dev
+    apiVersions:
+    - v1alpha1
+    resources:
+    - netboxpools
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+  matchPolicy: Equivalent
+  matchConditions:
+  - name: pools
+    expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+  failurePolicy: Fail
+  sideEffects: None
+  timeoutSeconds: 25
+- name: annotations.netbox.ipam.moorage.dev
+  admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      namespace: {{ quote .Release.Namespace }}
+      name: moorage-webhook
+      port: 443
+      path: /validate
+  rules:
+  - apiGroups:
+    - ipam.moorage.dev
+    apiVersions:
+    - v1alpha1
+    resources:
+    - netboxpools
+    operations:
+    - UPDATE
+  matchPolicy: Equivalent
+  matchConditions:
+  - name: annotations
+    expression: '!(request.operation != ''UPDATE'' || object.?spec != oldObject.?spec) && (object.metadata.?annotations[?''ipam.moorage.dev/draining''] != oldObject.metadata.?annotations[?''ipam.moorage.dev/draining''] || object.metadata.?annotations[?''ipam.moorage.dev/reuse-delay''] != oldObject.metadata.?annotations[?''ipam.moorage.dev/reuse-delay''])'
+  failurePolicy: Ignore
+  sideEffects: None
+  timeoutSeconds: 3
+{{ end -}}
+{{ if and (or (empty .Values.serve) (has "neutron" .Values.serve)) -}}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: moorage-neutron
+  annotations:
+    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/moorage-webhook
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+webhooks:
+- name: pools.neutron.ipam.moorage.dev
+  admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      namespace: {{ quote .Release.Namespace }}
+      name: moorage-webhook
+      port: 443
+      path: /validate
+  rules:
+  - apiGroups:
+    - ipam.moorage.dev
+    apiVersions:
+    - v1alpha1
+    resources:
+    - neutronfloatingippools
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+  matchPolicy: Equivalent
+  matchConditions:
+  - name: pools
+    expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+  failurePolicy: Fail
+  sideEffects: None
+  timeoutSeconds: 25
+- name: annotations.neutron.ipam.moorage.dev
+  admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      namespace: {{ quote .Release.Namespace }}
+      name: moorage-webhook
+      port: 443
+      path: /validate
+  rules:
+  - apiGroups:
+    - ipam.moorage.dev
+    apiVersions:
+    - v1alpha1
+    resources:
+    - neutronfloatingippools
+    operations:
+    - UPDATE
+  matchPolicy: Equivalent
+  matchConditions:
+  - name: annotations
+    expression: '!(request.operation != ''UPDATE'' || object.?spec != oldObject.?spec) && (object.metadata.?annotations[?''ipam.moorage.dev/draining''] != oldObject.metadata.?annotations[?''ipam.moorage.dev/draining''] || object.metadata.?annotations[?''ipam.moorage.dev/reuse-delay''] != oldObject.metadata.?annotations[?''ipam.moorage.dev/reuse-delay''])'
+  failurePolicy: Ignore
+  sideEffects: None
+  timeoutSeconds: 3
+{{ end -}}

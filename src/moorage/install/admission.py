@@ -1,0 +1,118 @@
+"""How the API server reaches the webhooks, and the CRDs that go with them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from moorage.api import crds, keys
+from moorage.api.in_cluster import FORMER_POOLS
+from moorage.api.providers import MOORAGE, PROVIDERS, Provider
+from moorage.api.schema import schema_of
+from moorage.install.parts import NAME, SELECTOR, Part, kind, named
+from moorage.kube.objects import Json
+from moorage.operator.webhooks import CONVERT_PATH, VALIDATE_PATH
+from moorage.pools.catalog import KINDS
+
+SERVICES = kind("v1", "Service")
+ISSUERS, CERTIFICATES = kind("cert-manager.io/v1", "Issuer"), kind("cert-manager.io/v1", "Certificate")
+VALIDATING = kind("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", namespaced=False)
+MUTATING = kind("admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", namespaced=False)
+
+SERVICE = f"{NAME}-webhook"
+SECRET = f"{NAME}-webhook-cert"
+INJECT_CA = "cert-manager.io/inject-ca-from"
+
+_SPEC_CHANGES = "request.operation != 'UPDATE' || object.?spec != oldObject.?spec"
+_ANNOTATION_CHANGES = " || ".join(
+    f"object.metadata.?annotations[?'{key}'] != oldObject.metadata.?annotations[?'{key}']"
+    for key in (keys.DRAINING, keys.REUSE_DELAY)
+)
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    namespace: str
+    port: int = 443
+    authority: str | None = None
+    """In base64. cert-manager fills it in, but only after a moment."""
+
+    @property
+    def annotations(self) -> dict[str, str]:
+        return {INJECT_CA: f"{self.namespace}/{SERVICE}"}
+
+    def at(self, path: str) -> Json:
+        service = {"namespace": self.namespace, "name": SERVICE, "port": self.port, "path": path}
+        return {"service": service} | ({"caBundle": self.authority} if self.authority else {})
+
+
+def parts(namespace: str) -> Iterator[Part]:
+    endpoint = Endpoint(namespace)
+    port = {"name": "webhooks", "port": endpoint.port, "targetPort": "webhooks"}
+    yield Part(SERVICES.manifest(named(SERVICE, namespace), spec={"selector": SELECTOR, "ports": [port]}))
+    yield Part(ISSUERS.manifest(named(SERVICE, namespace), spec={"selfSigned": {}}))
+    certificate = {
+        "secretName": SECRET,
+        "dnsNames": [f"{SERVICE}.{namespace}.svc"],
+        "subject": {"organizations": [NAME]},
+        "issuerRef": {"kind": ISSUERS.kind, "name": SERVICE},
+    }
+    yield Part(CERTIFICATES.manifest(named(SERVICE, namespace), spec=certificate))
+    for family in KINDS:
+        yield Part(validation(family, endpoint), (family,), family if family in PROVIDERS else None)
+
+
+def validation_name(family: str) -> str:
+    return f"{NAME}-{family}"
+
+
+def validation(family: str, endpoint: Endpoint) -> Json:
+    resources = [each.resource for each in KINDS[family]]
+
+    def webhook(name: str, operations: list[str], condition: str, failure: str, timeout: int) -> Json:
+        # With one version named, the API server converts a request at another before it asks.
+        rule = {
+            "apiGroups": [resources[0].group],
+            "apiVersions": [resources[0].version],
+            "resources": [each.plural for each in resources],
+            "operations": operations,
+        }
+        return {
+            "name": f"{name}.{family}.{keys.GROUP}",
+            "admissionReviewVersions": ["v1"],
+            "clientConfig": endpoint.at(VALIDATE_PATH),
+            "rules": [rule],
+            "matchPolicy": "Equivalent",
+            "matchConditions": [{"name": name, "expression": condition}],
+            "failurePolicy": failure,
+            "sideEffects": "None",
+            "timeoutSeconds": timeout,
+        }
+
+    # An edit to metadata alone never depends on the webhook, so finalizers can be changed while it is down.
+    webhooks = [
+        webhook("pools", ["CREATE", "UPDATE", "DELETE"], _SPEC_CHANGES, "Fail", 25),
+        webhook("annotations", ["UPDATE"], f"!({_SPEC_CHANGES}) && ({_ANNOTATION_CHANGES})", "Ignore", 3),
+    ]
+    return VALIDATING.manifest(named(validation_name(family), annotations=endpoint.annotations), webhooks=webhooks)
+
+
+def definitions(provider: Provider, endpoint: Endpoint | None) -> list[Json]:
+    """Moorage's CRDs for a provider's kinds. With no endpoint there is no conversion, and so no v1alpha1."""
+    names = {each.qualified_name for each in provider.resources}
+    former = {each.qualified_name: each for each in FORMER_POOLS}
+    found = [each for each in crds.served_crds() if each["metadata"]["name"] in names]
+    for each in found:
+        name, spec = each["metadata"]["name"], each["spec"]
+        annotations = {keys.SERVED_BY: MOORAGE}
+        if endpoint and name in former:
+            older = {
+                "name": former[name].version,
+                "storage": False,
+                "deprecated": True,
+                "schema": {"openAPIV3Schema": schema_of(former[name].model)},
+            }
+            spec["versions"].append(spec["versions"][0] | older)
+            webhook = {"conversionReviewVersions": ["v1"], "clientConfig": endpoint.at(CONVERT_PATH)}
+            spec["conversion"] = {"strategy": "Webhook", "webhook": webhook}
+            annotations |= endpoint.annotations
+        each["metadata"] = named(name, labels=each["metadata"]["labels"], annotations=annotations)
+    return found

@@ -1,0 +1,96 @@
+"""Where Prometheus finds the metrics, and the alerts on them."""
+
+from collections.abc import Iterator
+
+from moorage.install.admission import SERVICES
+from moorage.install.parts import NAME, SELECTOR, Part, kind, named
+from moorage.kube.objects import Json
+
+MONITORS = kind("monitoring.coreos.com/v1", "ServiceMonitor")
+RULES = kind("monitoring.coreos.com/v1", "PrometheusRule")
+
+_POOL = "{{ $labels.pool_kind }} {{ $labels.pool_namespace }}/{{ $labels.pool }}"
+
+
+def _steady(selector: str) -> str:
+    """An alert outlasts a change of leader, and keeps the labels that tell clusters apart."""
+    return f"max without (instance, pod) (moorage_{selector})"
+
+
+def _alert(name: str, expression: str, lasting: str, severity: str, summary: str) -> Json:
+    return {
+        "alert": f"Moorage{name}",
+        "expr": expression,
+        "for": lasting,
+        "labels": {"severity": severity},
+        "annotations": {"summary": summary},
+    }
+
+
+_ALERTS = [
+    _alert(
+        "PoolRunningOut",
+        f"{_steady('pool_free')} <= 0.1 * ({_steady('pool_size')} > 1)",
+        "15m",
+        "warning",
+        f"{_POOL} has {{{{ $value }}}} addresses free. Add addresses, or free some.",
+    ),
+    _alert(
+        "ClaimsWaiting",
+        _steady("claims_waiting") + " > 0",
+        "15m",
+        "warning",
+        f"{{{{ $value }}}} claims wait for {_POOL}. The status of each says why.",
+    ),
+    _alert(
+        "AddressesStranded",
+        _steady('held_records{state="Stranded"}') + " > 0",
+        "30m",
+        "warning",
+        f"{_POOL} holds {{{{ $value }}}} addresses whose claims vanished. Run moorage doctor, then repair.",
+    ),
+    _alert(
+        "AddressConflict",
+        _steady('audit_findings{code=~"DuplicateAddress|BindingMismatch"}') + " > 0",
+        "0m",
+        "critical",
+        "{{ $value }} addresses are in conflict ({{ $labels.code }}). moorage doctor names the holders.",
+    ),
+    _alert(
+        "RenderedWithoutClaim",
+        _steady('audit_findings{code="RenderedWithoutClaim"}') + " > 0",
+        "0m",
+        "critical",
+        "{{ $value }} addresses are on machines that do not hold them. Run moorage doctor, then repair.",
+    ),
+    _alert(
+        "KindsUnserved",
+        _steady('standing_aside{provider_runs="false"}') + " > 0",
+        "15m",
+        "warning",
+        "Nobody serves the {{ $labels.family }} kinds. Start their provider, or run moorage takeover.",
+    ),
+    _alert(
+        "NotWorking",
+        _steady("working") + " == 0 or absent(moorage_working)",
+        "10m",
+        "critical",
+        "No replica of Moorage is serving claims. Read the log of its pods.",
+    ),
+]
+RULE_FILE = {"groups": [{"name": NAME, "rules": _ALERTS}]}
+
+
+def parts(namespace: str) -> Iterator[Part]:
+    name, labels = f"{NAME}-metrics", {"app.kubernetes.io/name": f"{NAME}-metrics"}
+    service = {"selector": SELECTOR, "ports": [{"name": "metrics", "port": 8443, "targetPort": "metrics"}]}
+    yield Part(SERVICES.manifest(named(name, namespace, labels=labels), spec=service))
+    endpoint = {
+        "port": "metrics",
+        "scheme": "https",
+        "bearerTokenFile": "/var/run/secrets/kubernetes.io/serviceaccount/token",
+        "tlsConfig": {"insecureSkipVerify": True},  # each replica signs its own certificate
+    }
+    monitor = {"selector": {"matchLabels": labels}, "endpoints": [endpoint]}
+    yield Part(MONITORS.manifest(named(NAME, namespace), spec=monitor), is_monitoring=True)
+    yield Part(RULES.manifest(named(NAME, namespace), spec=RULE_FILE), is_monitoring=True)

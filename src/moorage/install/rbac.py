@@ -1,0 +1,110 @@
+"""What the operator may do, in a role for each family so that one that is not served grants nothing."""
+
+from collections.abc import Iterable, Iterator
+
+from moorage.api import cluster_api, metal3, metal3_data
+from moorage.api.address_sets import SETS, TEMPLATES
+from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
+from moorage.api.providers import PROVIDERS
+from moorage.api.records import RECORDS
+from moorage.install.parts import NAME, Part, kind, named
+from moorage.kube.discovery import DEFINITIONS
+from moorage.kube.events import EVENTS
+from moorage.kube.lease import LEASES
+from moorage.kube.objects import NAMESPACES, Json, KubeObject, Resource
+from moorage.kube.secrets import SECRETS
+from moorage.kube.workloads import DEPLOYMENTS
+from moorage.operator.access import ACCESS_REVIEWS, TOKEN_REVIEWS
+from moorage.operator.operator import LEASE_NAME
+from moorage.pools.catalog import ADDRESS_SETS, KINDS
+from moorage.pools.outside import OutsideKind
+
+_RBAC = "rbac.authorization.k8s.io"
+ACCOUNTS = kind("v1", "ServiceAccount")
+ROLES, BINDINGS = kind(f"{_RBAC}/v1", "Role"), kind(f"{_RBAC}/v1", "RoleBinding")
+CLUSTER_ROLES = kind(f"{_RBAC}/v1", "ClusterRole", namespaced=False)
+CLUSTER_BINDINGS = kind(f"{_RBAC}/v1", "ClusterRoleBinding", namespaced=False)
+
+_READ = "get list watch"
+_EDIT = f"{_READ} patch"
+_OWN = f"{_EDIT} create delete"
+_CLAIMS, _ADDRESSES = cluster_api.CLAIMS[0], cluster_api.ADDRESSES[0]
+
+
+def parts(namespace: str) -> Iterator[Part]:
+    yield Part(ACCOUNTS.manifest(named(NAME, namespace)))
+    subjects = [{"kind": ACCOUNTS.kind, "name": NAME, "namespace": namespace}]
+
+    def granted(name: str, rules: list[Json], families: tuple[str, ...] = (), within: str = "") -> Iterator[Part]:
+        roles, bindings = (ROLES, BINDINGS) if within else (CLUSTER_ROLES, CLUSTER_BINDINGS)
+        role = {"apiGroup": _RBAC, "kind": roles.kind, "name": name}
+        yield Part(roles.manifest(named(name, within), rules=rules), families)
+        yield Part(bindings.manifest(named(name, within), roleRef=role, subjects=subjects), families)
+
+    lease = [*_allow("create", LEASES), *_allow("get watch patch", LEASES, names=[LEASE_NAME])]
+    yield from granted(f"{NAME}-leader-election", lease, within=namespace)
+    yield from granted(NAME, _always())
+    yield from granted(f"{NAME}-audit", _audit())
+    yield from granted(f"{NAME}-claims", _claims(), tuple(KINDS))
+    for family in KINDS:
+        yield from granted(f"{NAME}-{family}", _pools(family), (family,))
+    yield from granted(f"{NAME}-{ADDRESS_SETS}", _address_sets(), (ADDRESS_SETS,))
+    reading_metrics = [{"nonResourceURLs": ["/metrics"], "verbs": ["get"]}]
+    yield Part(CLUSTER_ROLES.manifest(named(f"{NAME}-metrics-reader"), rules=reading_metrics))
+
+
+def _always() -> list[Json]:
+    return [
+        *_allow(_READ, DEFINITIONS, CLUSTERS[0]),
+        *_allow("get", NAMESPACES, names=["kube-system"]),
+        *_allow("get create", EVENTS),
+        *_allow("create", TOKEN_REVIEWS, ACCESS_REVIEWS),
+    ]
+
+
+def _audit() -> list[Json]:
+    pools = (each.resource for kinds in KINDS.values() for each in kinds)
+    claims = _CLAIMS, _ADDRESSES, metal3.CLAIMS, metal3.ADDRESSES
+    return _allow("list", RECORDS, SETS, *pools, *claims, *metal3_data.STAND_INS, MACHINES[0], HOSTS)
+
+
+def _claims() -> list[Json]:
+    return [*_allow(_OWN, RECORDS, _ADDRESSES), *_tend(_CLAIMS), *_allow("update", _CLAIMS, part="finalizers")]
+
+
+def _pools(family: str) -> list[Json]:
+    pools = [each.resource for each in KINDS[family]]
+    rules = _tend(*pools)
+    if provider := PROVIDERS.get(family):
+        rules += [*_allow("list watch", DEPLOYMENTS), *_allow("list watch", LEASES, names=[provider.lease])]
+    if any(isinstance(each, OutsideKind) for each in KINDS[family]):
+        rules += _allow(_EDIT, SECRETS)
+    if metal3.POOLS not in pools:
+        # Under OwnerReferencesPermissionEnforcement, a reference that blocks its owner's deletion takes this.
+        return rules + _allow("update", *pools, part="finalizers")
+    # No pool is ever deleted, but that plugin asks this of whoever gives an object an owner. The audit reads Secrets.
+    rules += [*_allow("delete", metal3.POOLS), *_allow("get", SECRETS)]
+    return [*rules, *_tend(metal3.CLAIMS), *_allow(_OWN, metal3.ADDRESSES)]
+
+
+def _address_sets() -> list[Json]:
+    return [
+        *_allow(_OWN, SETS, _CLAIMS, SECRETS),
+        *_allow(_EDIT, TEMPLATES, HOSTS),
+        *_allow("patch", SETS, TEMPLATES, part="status"),
+        *_allow(_READ, _ADDRESSES, MACHINES[0]),
+    ]
+
+
+def _tend(*resources: Resource[KubeObject]) -> list[Json]:
+    return [*_allow(_EDIT, *resources), *_allow("patch", *resources, part="status")]
+
+
+def _allow(verbs: str, *resources: Resource[KubeObject], part: str = "", names: Iterable[str] = ()) -> list[Json]:
+    plurals: dict[str, list[str]] = {}
+    for each in resources:
+        plurals.setdefault(each.group, []).append(f"{each.plural}/{part}" if part else each.plural)
+    limits = {"resourceNames": list(names)} if names else {}
+    return [
+        {"apiGroups": [group], "resources": each, **limits, "verbs": verbs.split()} for group, each in plurals.items()
+    ]

@@ -1,0 +1,122 @@
+"""The operator's pods, and the image that they run."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from moorage.install.admission import SECRET
+from moorage.install.parts import IMAGE, NAME, SELECTOR, USER_ID, Part, kind, named
+from moorage.kube.objects import Json
+from moorage.kube.workloads import DEPLOYMENTS
+from moorage.operator.ports import CERTIFICATES
+
+BUDGETS = kind("policy/v1", "PodDisruptionBudget")
+DEPLOYMENT = f"{NAME}-controller-manager"
+
+_PORTS = {"webhooks": 9443, "health": 9440, "metrics": 8443}
+ARGUMENTS = (
+    "--leader-elect",
+    f"--webhook-port={_PORTS['webhooks']}",
+    f"--webhook-cert-dir={CERTIFICATES}",
+    f"--health-addr=:{_PORTS['health']}",
+    f"--diagnostics-address=:{_PORTS['metrics']}",
+    "--logging-format=json",
+)
+_RESOURCES = {"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"memory": "1Gi"}}
+_TOLERATIONS = [{"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}]
+
+DOCKERFILE = f"""\
+# Written by `make deploy`.
+ARG BASE=python:3.11-slim
+
+FROM ${{BASE}} AS build
+WORKDIR /source
+COPY pyproject.toml constraints.txt README.md ./
+COPY src src
+RUN python -m venv /opt/{NAME} && /opt/{NAME}/bin/pip install --no-cache-dir --constraint constraints.txt .
+
+FROM ${{BASE}}
+COPY --from=build /opt/{NAME} /opt/{NAME}
+ENV PATH=/opt/{NAME}/bin:$PATH HOME=/tmp PYTHONUNBUFFERED=1
+USER {USER_ID}:{USER_ID}
+EXPOSE {" ".join(map(str, _PORTS.values()))}
+ENTRYPOINT ["{NAME}"]
+CMD ["run"]
+"""
+
+
+@dataclass(frozen=True)
+class Pods:
+    """The chart has a value for each, and puts a template in its place."""
+
+    image: Any = IMAGE
+    args: Any = ARGUMENTS
+    replicas: Any = 2
+    resources: Any = field(default_factory=lambda: _RESOURCES)
+    tolerations: Any = field(default_factory=lambda: _TOLERATIONS)
+    node_selector: Any = field(default_factory=dict)
+    image_pull_secrets: Any = ()
+
+
+def arguments(serve: Collection[str], beside: Collection[str]) -> list[str]:
+    lists = {"serve": serve, "beside": beside}
+    return [*ARGUMENTS, *(f"--{flag}={','.join(names)}" for flag, names in lists.items() if names)]
+
+
+def parts(namespace: str, pods: Pods) -> Iterator[Part]:
+    apart = {"topologyKey": "kubernetes.io/hostname", "labelSelector": {"matchLabels": SELECTOR}}
+    pod = {
+        "serviceAccountName": NAME,
+        "containers": [_container(pods)],
+        "securityContext": {
+            "runAsNonRoot": True,
+            "runAsUser": USER_ID,
+            "runAsGroup": USER_ID,
+            "seccompProfile": {"type": "RuntimeDefault"},
+        },
+        "volumes": [
+            {"name": "tmp", "emptyDir": {"medium": "Memory", "sizeLimit": "16Mi"}},
+            {"name": "certificate", "secret": {"secretName": SECRET}},
+        ],
+        "topologySpreadConstraints": [{"maxSkew": 1, "whenUnsatisfiable": "ScheduleAnyway", **apart}],
+        "tolerations": pods.tolerations,
+        "nodeSelector": pods.node_selector,
+        "imagePullSecrets": pods.image_pull_secrets,
+    }
+    spec = {
+        "replicas": pods.replicas,
+        "selector": {"matchLabels": SELECTOR},
+        "template": {"metadata": {"labels": SELECTOR}, "spec": {name: each for name, each in pod.items() if each}},
+    }
+    yield Part(DEPLOYMENTS.manifest(named(DEPLOYMENT, namespace, labels=SELECTOR), spec=spec))
+    budget = {"maxUnavailable": 1, "selector": {"matchLabels": SELECTOR}}
+    yield Part(BUDGETS.manifest(named(DEPLOYMENT, namespace), spec=budget))
+
+
+def _container(pods: Pods) -> Json:
+    def probe(path: str, period: int, failures: int) -> Json:
+        timing = {"periodSeconds": period, "timeoutSeconds": 5, "failureThreshold": failures}
+        return {"httpGet": {"path": path, "port": "health"}, **timing}
+
+    return {
+        "name": "manager",  # clusterctl looks for this name
+        "image": pods.image,
+        "command": [NAME, "run"],
+        "args": pods.args,
+        "ports": [{"name": name, "containerPort": port} for name, port in _PORTS.items()],
+        "resources": pods.resources,
+        "readinessProbe": probe("/readyz", 5, 3),
+        "livenessProbe": probe("/healthz", 15, 6),
+        # The webhooks go on answering until the Service has stopped sending to this pod.
+        "lifecycle": {"preStop": {"exec": {"command": ["sleep", "3"]}}},
+        "securityContext": {
+            "allowPrivilegeEscalation": False,
+            "readOnlyRootFilesystem": True,
+            "capabilities": {"drop": ["ALL"]},
+        },
+        "terminationMessagePolicy": "FallbackToLogsOnError",
+        "volumeMounts": [
+            {"name": "tmp", "mountPath": "/tmp"},
+            {"name": "certificate", "mountPath": str(CERTIFICATES), "readOnly": True},
+        ],
+    }

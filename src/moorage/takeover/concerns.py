@@ -1,0 +1,128 @@
+"""What a person should know, or must mend, before a switch in either direction."""
+
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from moorage.addresses import Block
+from moorage.api import keys
+from moorage.api.providers import IN_CLUSTER, METAL3, Provider
+from moorage.api.records import AddressRecord
+from moorage.api.references import PoolKey
+from moorage.audit import Finding, Report, Snapshot
+from moorage.audit.checks.pools import overlaps
+from moorage.pools.pool import Pool
+from moorage.takeover.survey import HELM_RELEASE, Survey
+
+_DANGERS = ("DuplicateAddress", "InvalidPool", "RenderedWithoutClaim")
+
+
+class Weight(StrEnum):
+    NOTE = "note"
+    RISK = "risk"
+    """It stops the switch, unless that is forced."""
+    BAR = "stop"
+    """It stops the switch."""
+
+
+class Concern(NamedTuple):
+    weight: Weight
+    message: str
+    fix: str = ""
+
+
+def is_of(provider: Provider, pool: PoolKey) -> bool:
+    return any(each.group_kind == pool[:2] for each in provider.resources)
+
+
+def in_the_audit(provider: Provider, report: Report) -> Iterator[Concern]:
+    def concerns_it(finding: Finding) -> bool:
+        return any(each.api_group == provider.resources[0].group for each in finding.objects)
+
+    for each in report.findings:
+        if each.code in _DANGERS and (concerns_it(each) or each.code == "DuplicateAddress"):
+            yield Concern(Weight.RISK, str(each), each.fix)
+    if others := sum(each.code not in (*_DANGERS, "OverlappingPools") for each in report.findings):
+        yield Concern(Weight.NOTE, f"Findings that do not bear on the switch: {others}", "moorage doctor lists them")
+
+
+def in_shared_ranges(provider: Provider, snapshot: Snapshot) -> Iterator[Concern]:
+    for first, second, shared in _overlaps(provider, snapshot):
+        said = f"{first.key} and {second.key} both hand out {shared}. Moorage gives each such address only once"
+        if all(keys.NETWORK in each.object.metadata.labels for each in (first, second)):
+            yield Concern(Weight.NOTE, said)
+        else:
+            fix = f"If they serve separate networks, give each its own label {keys.NETWORK}; if one, give both the same"
+            yield Concern(Weight.RISK, said, fix)
+
+
+def in_the_installations(provider: Provider, found: Survey) -> Iterator[Concern]:
+    moorage = found.moorage
+    if moorage is None:
+        lost = "pools are not validated" + (", and v1alpha1 is not served" if provider is IN_CLUSTER else "")
+        fix = f"Have moorage run going, or first install: moorage manifests --beside {provider.family}"
+        yield Concern(Weight.NOTE, f"Moorage's webhooks are not installed, so afterwards {lost}", fix)
+    elif not moorage.serves_the_family:
+        yield Concern(Weight.BAR, f"Moorage was installed without {provider.family}", "Add it to --serve")
+    elif not moorage.is_available:
+        place = moorage.endpoint.namespace
+        yield Concern(Weight.BAR, "Moorage has no ready pod, or no certificate", f"See kubectl -n {place} get pods")
+    for each in found.deployments:
+        for owner in each.metadata.owner_references:
+            yield Concern(Weight.RISK, f"{each} belongs to {owner}, which may start it again", "Pause that first")
+        if provider.bundled_in and each.metadata.labels.get(keys.PROVIDER) == provider.bundled_in:
+            said = f"{each} came with {provider.bundled_in}"
+            yield Concern(Weight.NOTE, said, "If an upgrade of that brings it back, run this command again")
+    releases = {each["metadata"].get("annotations", {}).get(HELM_RELEASE) for each in found.definitions.values()}
+    for release in sorted(releases - {None, moorage and moorage.marks["annotations"].get(HELM_RELEASE)}):
+        said = f"The CRDs belong to the Helm release {release}. Uninstalling it may delete them, and every pool"
+        yield Concern(Weight.NOTE, said, "Delete its other objects by hand instead")
+
+
+def unseen_by_the_provider(provider: Provider, snapshot: Snapshot) -> Iterator[Concern]:
+    """It knows of an address only by its IPAddress."""
+    pools = [pool for key, pool in snapshot.pools.items() if is_of(provider, key)]
+    for record in snapshot.records:
+        if (block := record.block) is None or not _keeps_back(snapshot, record):
+            continue
+        for pool in pools:
+            seen = any(each.pool == pool.key for each in snapshot.addresses_with(block))
+            if not seen and pool.network == record.spec.network and _would_give(pool, block):
+                said = f"{block} is {record.state} for {record.claim}, and the provider would give it from {pool.key}"
+                excluding = "pre-allocate it to a name that no claim has" if provider is METAL3 else "exclude it"
+                freeing = (
+                    f"wait until {record.spec.until[:19]}Z" if record.spec.until else "free it with moorage repair"
+                )
+                yield Concern(Weight.BAR, said, f"In the pool, {excluding}; or {freeing}")
+
+
+def lost_on_the_way_back(provider: Provider, snapshot: Snapshot, had: set[str]) -> Iterator[Concern]:
+    """`had` are the names of the CRDs that the provider brought."""
+    for first, second, shared in _overlaps(provider, snapshot):
+        said = f"{first.key} and {second.key} both hand out {shared}. The provider can give one address from each"
+        yield Concern(Weight.RISK, said, "Separate the ranges")
+    for key, pool in snapshot.pools.items():
+        if is_of(provider, key) and pool.kind.resource.qualified_name not in had:
+            yield Concern(Weight.RISK, f"The provider's release does not serve {key}", "Delete it, or upgrade after")
+        elif is_of(provider, key):
+            for ignored in sorted({keys.DRAINING, keys.REUSE_DELAY} & pool.object.metadata.annotations.keys()):
+                yield Concern(Weight.NOTE, f"The provider ignores the annotation {ignored} on {key}")
+
+
+def _overlaps(provider: Provider, snapshot: Snapshot) -> Iterator[tuple[Pool, Pool, Block]]:
+    for first, second, shared in overlaps(snapshot.pools.values()):
+        if is_of(provider, first.key) or is_of(provider, second.key):
+            yield first, second, Block(shared)
+
+
+def _keeps_back(snapshot: Snapshot, record: AddressRecord) -> bool:
+    """Not while a bind or a release is merely under way. What other pools give out is reported as an overlap."""
+    claim = snapshot.claims.get(record.claim)
+    if record.state.held or claim is None or claim.uid != record.claim_uid:
+        return not record.is_pending
+    return bool(claim.address_name) and not claim.terminating and snapshot.address_shown_by(claim) is None
+
+
+def _would_give(pool: Pool, block: Block) -> bool:
+    layout = pool.layout
+    return layout is not None and layout.addresses.meets(block.span) and block not in layout.preallocations.values()

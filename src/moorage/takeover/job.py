@@ -1,0 +1,145 @@
+"""What the steps of both directions share."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from moorage.api import keys
+from moorage.api.claims import Claim
+from moorage.api.providers import Provider
+from moorage.audit import Snapshot, take_snapshot
+from moorage.failure import Failure
+from moorage.kube import errors
+from moorage.kube.client import Client
+from moorage.kube.discovery import DEFINITIONS
+from moorage.kube.objects import Json, KubeObject, ObjectKey, Resource
+from moorage.pools.catalog import find_installed
+from moorage.pools.pool import NetworkScope
+from moorage.takeover import saved
+from moorage.takeover.concerns import Concern, Weight, is_of
+from moorage.takeover.saved import Saved
+from moorage.takeover.survey import as_manifest, whole
+
+_UID_CHARACTERS = 13
+"""Enough to tell claims apart, and few enough for a ConfigMap to hold 90,000."""
+
+
+class Step(NamedTuple):
+    description: str
+    take: Callable[[], Awaitable[str | None]]
+    """It may return what it found."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    concerns: list[Concern]
+    steps: list[Step]
+
+    def obstacles(self, forced: bool) -> list[Concern]:
+        return [
+            each for each in self.concerns if each.weight is Weight.BAR or (each.weight is Weight.RISK and not forced)
+        ]
+
+
+class Refusal(Exception):
+    """A step found something that a person must look at."""
+
+    def __init__(self, concerns: list[Concern]) -> None:
+        super().__init__(concerns)
+        self.concerns = concerns
+
+
+@dataclass(frozen=True)
+class Job:
+    client: Client
+    provider: Provider
+    scope: NetworkScope = NetworkScope.CLUSTER
+    patience: float = 300
+    """How long a wait may go on with no progress."""
+    progress: Callable[[str], None] = field(default=lambda _: None)
+
+    async def wait(self, outstanding: Callable[[], Awaitable[str | None]]) -> None:
+        last, since = None, time.monotonic()
+        while True:
+            asked = time.monotonic()
+            if (awaited := await outstanding()) is None:
+                return
+            now = time.monotonic()
+            if awaited != last:
+                last, since = awaited, now
+                self.progress(f"Waiting for {awaited}")
+            elif now - since > self.patience:
+                raise Failure(f"gave up after {self.patience:g} s waiting for {awaited}")
+            await asyncio.sleep(max(0.1, 2 * (now - asked)))
+
+    async def snapshot(self) -> Snapshot:
+        return await take_snapshot(self.client, await find_installed(self.client, [self.provider.family]), self.scope)
+
+    async def edit(self, resource: Resource[KubeObject], key: ObjectKey, changes: Json, part: str = "") -> None:
+        """With no precondition, for changes that are right whatever else has changed. One that is gone needs none."""
+        with contextlib.suppress(errors.NotFound):
+            headers = {"Content-Type": "application/merge-patch+json"}
+            await self.client.request("PATCH", resource.path(*key) + part, changes, headers=headers)
+
+    async def remove(self, resource: Resource[KubeObject], key: ObjectKey) -> None:
+        assert resource.kind != DEFINITIONS.kind, "deleting a CRD deletes every object of its kind"
+        with contextlib.suppress(errors.NotFound):
+            await self.client.request("DELETE", resource.path(*key))
+
+    async def reserve_for(self, server: str) -> None:
+        for each in self.provider.resources:
+            await self.edit(
+                DEFINITIONS, ("", each.qualified_name), {"metadata": {"annotations": {keys.SERVED_BY: server}}}
+            )
+
+    async def rewrite_definition(self, name: str, rewritten: Callable[[Json], Json]) -> None:
+        """In place. `rewritten` gets the present manifest, and returns the next."""
+        while True:
+            stored = await whole(self.client, DEFINITIONS, "", name)
+            wanted = rewritten(as_manifest(stored) if stored else {})
+            # cert-manager and the API server write to it too.
+            with contextlib.suppress(errors.Conflict):
+                if stored is None:
+                    await self.client.create(DEFINITIONS, wanted)
+                else:
+                    body = stored | wanted | {"metadata": stored["metadata"] | wanted["metadata"]}
+                    await self.client.request("PUT", DEFINITIONS.path(name=name), body)
+                return
+
+    async def note_addresses(self, state: Saved) -> None:
+        """What was noted before an interruption stands."""
+        shown = {_short(claim): address for claim, address in self._shown(await self.snapshot()) if address}
+        state.addresses = shown | state.addresses
+        await saved.store(self.client, self.provider, state)
+
+    async def compare_addresses(self, state: Saved) -> str:
+        known = [(claim, now) for claim, now in self._shown(await self.snapshot()) if _short(claim) in state.addresses]
+        changed = [
+            Concern(Weight.BAR, f"{claim.key} had {before}, and has {now or 'no address'}", "Run moorage doctor")
+            for claim, now in known
+            if now != (before := state.addresses[_short(claim)]) and (now or not claim.terminating)
+        ]
+        if changed:
+            raise Refusal(changed)
+        return f"{len(known)} compared, 0 changed"
+
+    def _shown(self, snapshot: Snapshot) -> Iterator[tuple[Claim, str | None]]:
+        for claim in snapshot.claims.values():
+            if is_of(self.provider, claim.pool):
+                address = snapshot.address_shown_by(claim)
+                yield claim, f"{address.assignment.address}/{address.assignment.prefix}" if address else None
+
+
+def key_of(manifest: Json) -> ObjectKey:
+    return manifest["metadata"].get("namespace", ""), manifest["metadata"]["name"]
+
+
+def names_of(manifests: list[Json]) -> str:
+    return ", ".join(each["metadata"]["name"] for each in manifests)
+
+
+def _short(claim: Claim) -> str:
+    return claim.uid[:_UID_CHARACTERS]

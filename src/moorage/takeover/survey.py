@@ -1,0 +1,136 @@
+"""What a cluster has of the replaced provider, and of Moorage."""
+
+import base64
+import contextlib
+from dataclasses import dataclass
+
+import msgspec
+
+from moorage.api import keys
+from moorage.api.providers import Provider
+from moorage.install import admission, parts, rbac
+from moorage.install.admission import Endpoint
+from moorage.install.chart import KEEP
+from moorage.kube import errors
+from moorage.kube.client import Client
+from moorage.kube.directory import Directory
+from moorage.kube.discovery import DEFINITIONS
+from moorage.kube.objects import Json, KubeObject, Resource
+from moorage.kube.secrets import SECRETS
+from moorage.kube.workloads import DEPLOYMENTS, Deployment
+
+INVENTORY = parts.kind("clusterctl.cluster.x-k8s.io/v1alpha3", "Provider")
+HELM_RELEASE = "meta.helm.sh/release-name"
+OWNERSHIP = {
+    "labels": ("app.kubernetes.io/managed-by",),
+    "annotations": (HELM_RELEASE, "meta.helm.sh/release-namespace"),
+}
+_WEBHOOKS = {"validating": admission.VALIDATING, "mutating": admission.MUTATING}
+
+
+@dataclass(frozen=True)
+class Installation:
+    endpoint: Endpoint
+    marks: Json
+    """The labels and annotations by which Helm or clusterctl, if either installed Moorage, knows what is its own."""
+    is_available: bool
+    serves_the_family: bool
+
+
+@dataclass(frozen=True)
+class Survey:
+    definitions: dict[str, Json]
+    deployments: list[Deployment]
+    webhooks: list[Json]
+    inventory: list[Json]
+    moorage: Installation | None
+    """None where Moorage runs as a plain process, with no webhooks."""
+
+
+async def survey(client: Client, provider: Provider) -> Survey:
+    definitions = {
+        each.qualified_name: await whole(client, DEFINITIONS, "", each.qualified_name) for each in provider.resources
+    }
+    deployments = (await client.list(DEPLOYMENTS)).items
+    managers = [each for each in deployments if provider.is_manager(each)]
+    return Survey(
+        {name: each for name, each in definitions.items() if each},
+        managers,
+        await _webhooks(client, provider),
+        await _inventory(client, provider),
+        await _installation(client, provider, deployments),
+    )
+
+
+async def whole(client: Client, resource: Resource[KubeObject], namespace: str, name: str) -> Json | None:
+    try:
+        return await client.read(resource.path(namespace, name), Json)
+    except errors.NotFound:
+        return None
+
+
+def resource_of(manifest: Json) -> Resource[KubeObject]:
+    return parts.kind(manifest["apiVersion"], manifest["kind"], namespaced="namespace" in manifest["metadata"])
+
+
+def as_manifest(stored: Json) -> Json:
+    """Without what the API server adds."""
+    kept = ("name", "namespace", "labels", "annotations")
+    metadata = {name: value for name, value in stored["metadata"].items() if name in kept}
+    return {name: value for name, value in stored.items() if name != "status"} | {"metadata": metadata}
+
+
+async def _all(client: Client, resource: Resource[KubeObject]) -> list[tuple[KubeObject, Json]]:
+    items = (await client.read(resource.path(), Json))["items"]
+    return [(msgspec.convert(each, KubeObject), resource.manifest({}) | each) for each in items]
+
+
+async def _webhooks(client: Client, provider: Provider) -> list[Json]:
+    """A policy engine's may cover the same kinds, so the rules alone do not tell."""
+    group, found = provider.resources[0].group, []
+    for sort, resource in _WEBHOOKS.items():
+        for each, stored in await _all(client, resource):
+            labelled = each.metadata.labels.get(keys.PROVIDER) == provider.label
+            rules = (rule for hook in stored.get("webhooks", []) for rule in hook.get("rules", []))
+            covers = any(group in rule.get("apiGroups", []) for rule in rules)
+            if covers and (labelled or provider.would_name(each, f"{sort}-webhook-configuration")):
+                found.append(stored)
+    return found
+
+
+async def _inventory(client: Client, provider: Provider) -> list[Json]:
+    with contextlib.suppress(errors.UnknownKind):
+        await Directory(client).find(INVENTORY.group_kind, KubeObject, [INVENTORY.version])
+        return [stored for each, stored in await _all(client, INVENTORY) if each.name == provider.label]
+    return []
+
+
+async def _installation(client: Client, provider: Provider, deployments: list[Deployment]) -> Installation | None:
+    ours = f"{keys.PROVIDER}={parts.PROVIDER}"
+    for service in (await client.list(admission.SERVICES, labels=ours, name=admission.SERVICE)).items:
+        stored = await client.read(admission.SERVICES.path(*service.object_key), Json)
+        secret = await client.get(SECRETS, service.namespace, admission.SECRET)
+        authority = base64.b64encode(((secret and secret.data) or {}).get("ca.crt", b"")).decode()
+        copied = OWNERSHIP | {"labels": (*OWNERSHIP["labels"], keys.CLUSTERCTL)}
+        marks = {
+            part: {name: value for name, value in stored["metadata"].get(part, {}).items() if name in names}
+            for part, names in copied.items()
+        }
+        replicas = (each for each in deployments if each.metadata.labels.get(keys.PROVIDER) == parts.PROVIDER)
+        return Installation(
+            Endpoint(service.namespace, stored["spec"]["ports"][0]["port"], authority or None),
+            marks,
+            bool(authority) and any(each.status.available_replicas for each in replicas),
+            await client.get(rbac.CLUSTER_ROLES, "", f"{parts.NAME}-{provider.family}") is not None,
+        )
+    return None
+
+
+def marked(manifest: Json, moorage: Installation | None) -> Json:
+    """So that a later upgrade by the same tool takes the object as its own."""
+    metadata = dict(manifest["metadata"])
+    for part, marks in moorage.marks.items() if moorage else ():
+        metadata[part] = metadata.get(part, {}) | marks
+    if manifest["kind"] == DEFINITIONS.kind and HELM_RELEASE in metadata.get("annotations", {}):
+        metadata["annotations"] |= KEEP
+    return manifest | {"metadata": metadata}

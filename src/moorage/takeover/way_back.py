@@ -1,0 +1,169 @@
+"""From Moorage to the provider that it replaced."""
+
+import asyncio
+import contextlib
+import itertools
+import time
+from collections.abc import Awaitable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from moorage.api import keys, metal3
+from moorage.api.providers import MOORAGE, reserved_by, standing_aside
+from moorage.api.records import RECORDS
+from moorage.audit import Snapshot
+from moorage.audit.live import Reader
+from moorage.failure import Failure
+from moorage.install import admission
+from moorage.kube import errors, events
+from moorage.kube.discovery import DEFINITIONS
+from moorage.kube.lease import LEASES
+from moorage.kube.objects import Json, KubeObject, Resource
+from moorage.kube.timing import timestamp
+from moorage.kube.workloads import DEPLOYMENTS
+from moorage.operator.operator import LEASE_NAME
+from moorage.pools.catalog import find_installed
+from moorage.pools.installed import Installed
+from moorage.takeover import concerns, saved
+from moorage.takeover.concerns import Concern, Weight, is_of
+from moorage.takeover.job import Job, Plan, Refusal, Step, names_of
+from moorage.takeover.saved import Phase, Saved
+from moorage.takeover.survey import resource_of
+
+_UNELECTED_SECONDS = 5.0
+"""How long an operator that holds no Lease, if there is one, gets to say that it has stopped."""
+_AT_ONCE = 16
+_MARKS = (keys.STAMP, keys.BINDING, keys.CLAIM_UID, keys.INSTALLATION)
+_PARTS = ("labels", "annotations")
+
+
+async def plan_way_back(job: Job) -> Plan:
+    """It only reads."""
+    provider, state = job.provider, await saved.load(job.client, job.provider)
+    if state is None:
+        where = f"{saved.NAMESPACE}/{saved.name_for(provider)}"
+        raise Failure(f"there is no way back to {provider.family}: a takeover saves it in the ConfigMap {where}")
+    snapshot = await _everything(job)
+    had = {each["metadata"]["name"] for each in state.definitions}
+    worries = [
+        *concerns.unseen_by_the_provider(provider, snapshot),
+        *concerns.lost_on_the_way_back(provider, snapshot, had),
+    ]
+    for place in state.replicas:
+        if await job.client.get(DEPLOYMENTS, *place.split("/")) is None:
+            said = f"Deployment {place} is gone, so the provider's webhooks would refuse every change to a pool"
+            worries.append(Concern(Weight.RISK, said, "Install the provider again straight afterwards"))
+    if not state.replicas:
+        worries.append(Concern(Weight.NOTE, "The provider had no Deployment", "Start it yourself afterwards"))
+    return Plan(worries, list(_WayBack(job, state, f"{provider.family} since {timestamp(precise=True)}").steps()))
+
+
+async def _everything(job: Job) -> Snapshot:
+    snapshot = await Reader(job.client, job.scope, progress=job.progress).snapshot(owners=False)
+    if snapshot.unread:
+        raise Failure(f"cannot tell which addresses are held: {next(iter(snapshot.unread.values()))}")
+    return snapshot
+
+
+@dataclass(frozen=True)
+class _WayBack:
+    job: Job
+    state: Saved
+    reservation: str
+    """It differs in each run, so that Moorage's answer to an earlier one is not taken for an answer to this."""
+
+    def steps(self) -> Iterator[Step]:
+        state = self.state
+        yield Step("Have Moorage stand aside, and look for held addresses again", self._stand_aside)
+        yield Step("Take Moorage's annotations, labels and records away", self._unmark)
+        restored = f", and the webhooks {names_of(state.webhooks)}" if state.webhooks else ""
+        yield Step(f"Put back the provider's CRDs in place{restored}", self._restore)
+        if state.replicas:
+            yield Step(f"Start Deployment {', '.join(state.replicas)}", self._start)
+        yield Step("Compare each claim's address with the one it had", self._finish)
+
+    async def _stand_aside(self) -> None:
+        job, state = self.job, self.state
+        await job.reserve_for(self.reservation)
+        await job.wait(partial(self._still_serving, time.monotonic() + _UNELECTED_SECONDS))
+        if held := list(concerns.unseen_by_the_provider(job.provider, await _everything(job))):
+            if state.phase is Phase.TAKEN_OVER:
+                await job.reserve_for(MOORAGE)
+            raise Refusal(held)
+        state.phase = Phase.GOING_BACK
+        await job.note_addresses(state)
+
+    async def _still_serving(self, unelected_until: float) -> str | None:
+        client, provider = self.job.client, self.job.provider
+        definition = await client.get(DEFINITIONS, "", provider.resources[0].qualified_name)
+        said = standing_aside(provider.family, reserved_by(self.reservation))
+        if definition is None or await client.get(events.EVENTS, *events.place_of(definition, *said)):
+            return None
+        leads = any(each.seconds_left for each in (await client.list(LEASES, name=LEASE_NAME)).items)
+        awaited = "Moorage to stand aside; if it does not, stop it"
+        return awaited if leads or time.monotonic() < unelected_until else None
+
+    async def _unmark(self) -> None:
+        """The provider would not keep them true, and a later takeover would trust them."""
+        installed = await find_installed(self.job.client, [self.job.provider.family])
+        for writes in self._erasures(installed, await self.job.snapshot()):
+            while batch := list(itertools.islice(writes, _AT_ONCE)):
+                for outcome in await asyncio.gather(*batch, return_exceptions=True):
+                    if isinstance(outcome, BaseException):
+                        raise outcome
+
+    def _erasures(self, installed: Installed, snapshot: Snapshot) -> Iterator[Iterator[Awaitable[None]]]:
+        """Records go last: until then, Moorage can still carry on where it stopped."""
+        job = self.job
+        mine = partial(is_of, job.provider)
+        dialects = {each.claims.kind: each for each in installed.dialects}
+        claims = [each for each in snapshot.claims.values() if mine(each.pool)]
+        yield (self._erase(each.kind.resource, each.object) for each in snapshot.pools.values())
+        yield (self._erase(dialects[each.KIND].claims, each) for each in claims)
+        yield (self._erase(dialects[each.CLAIM_KIND].addresses, each) for each in snapshot.addresses if mine(each.pool))
+        # Metal3's provider never looks again at a claim that has an error.
+        yield (
+            job.edit(metal3.CLAIMS, each.object_key, {"status": {"errorMessage": None}}, "/status")
+            for each in claims
+            if isinstance(each, metal3.IPClaim) and each.explanation
+        )
+        yield (job.remove(RECORDS, each.object_key) for each in snapshot.records if mine(each.pool))
+
+    async def _erase(self, resource: Resource[KubeObject], each: KubeObject) -> None:
+        """It writes only if it must: in a resumed run, the provider's webhooks may be back, with nobody behind them."""
+        marks = {part: {key: None for key in _MARKS if key in getattr(each.metadata, part)} for part in _PARTS}
+        if any(marks.values()):
+            await self.job.edit(resource, each.object_key, {"metadata": marks})
+
+    async def _restore(self) -> None:
+        job = self.job
+        for theirs in self.state.definitions:
+            await job.rewrite_definition(theirs["metadata"]["name"], partial(self._as_it_was, theirs))
+        await job.remove(admission.VALIDATING, ("", admission.validation_name(job.provider.family)))
+        for each in (*self.state.webhooks, *self.state.inventory):
+            # Its namespace may be gone with the Deployment. Installing the provider then lists it again.
+            with contextlib.suppress(errors.AlreadyExists, errors.NotFound):
+                await job.client.create(resource_of(each), each)
+
+    def _as_it_was(self, theirs: Json, _present: Json) -> Json:
+        metadata = {"labels": {}} | theirs["metadata"]
+        annotations = metadata.get("annotations", {}) | {keys.SERVED_BY: self.reservation}
+        return theirs | {"metadata": metadata | {"annotations": annotations}}
+
+    async def _start(self) -> None:
+        for place, replicas in self.state.replicas.items():
+            namespace, name = place.split("/")
+            await self.job.edit(DEPLOYMENTS, (namespace, name), {"spec": {"replicas": replicas}})
+        await self.job.wait(self._not_started)
+
+    async def _not_started(self) -> str | None:
+        for place in self.state.replicas:
+            deployment = await self.job.client.get(DEPLOYMENTS, *place.split("/"))
+            if deployment and not deployment.status.available_replicas:
+                return f"{deployment} to have a ready pod"
+        return None
+
+    async def _finish(self) -> str:
+        outcome = await self.job.compare_addresses(self.state)
+        await self.job.remove(saved.CONFIG_MAPS, (saved.NAMESPACE, saved.name_for(self.job.provider)))
+        return outcome

@@ -1,0 +1,184 @@
+"""The manifests, the clusterctl release and the chart say the same, and the API server accepts it."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+import yaml
+from typer.testing import CliRunner
+
+from moorage.api import keys
+from moorage.cli.main import app
+from moorage.install.chart import KEEP, chart
+from moorage.install.parts import VERSION
+from moorage.install.workload import DOCKERFILE
+from moorage.kube.workloads import PODS
+from moorage.pools.catalog import KINDS
+from moorage.sandbox.credentials import OPERATOR
+from moorage.takeover.survey import INVENTORY
+from tests.support.installation import MERGE, crds_of_other_projects, path_of, stored
+from tests.support.site import control_plane
+from tests.support.tools import helm, run
+
+ROOT = Path(__file__).parents[2]
+CHART = ROOT / "charts" / "moorage"
+LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
+
+
+def printed(*flags):
+    return CliRunner().invoke(app, ["manifests", *map(str, flags)], catch_exceptions=False).stdout
+
+
+def objects_in(text):
+    return {path_of(each): each for each in yaml.load_all(text, LOADER) if each}
+
+
+def names(objects, kind):
+    return {each["metadata"]["name"] for each in objects.values() if each["kind"] == kind}
+
+
+def pod_of(objects):
+    return next(each["spec"]["template"]["spec"] for each in objects.values() if each["kind"] == "Deployment")
+
+
+async def kubectl(plane, *arguments, text=None):
+    command = [plane.binaries.kubectl, f"--kubeconfig={plane.kubeconfig}", f"--cache-dir={plane.directory}", *arguments]
+    result = await run(*command, input=text)
+    assert result.stderr == "", "no warning either"
+    return result.stdout
+
+
+def test_the_chart_and_dockerfile_in_the_repository_are_current():
+    present = {str(each.relative_to(CHART)): each.read_text() for each in CHART.rglob("*") if each.is_file()}
+    assert present == chart(), "run: make deploy"
+    assert (ROOT / "Dockerfile").read_text() == DOCKERFILE, "run: make deploy"
+
+
+def test_pools_move_and_records_do_not():
+    definitions = [each for each in objects_in(printed()).values() if each["kind"] == "CustomResourceDefinition"]
+    labels = {each["spec"]["names"]["kind"]: each["metadata"]["labels"] for each in definitions}
+    assert labels["AddressRecord"] == {keys.PROVIDER: "ipam-moorage"}
+    for pool in (each.resource.kind for kinds in KINDS.values() for each in kinds):
+        assert {keys.CLUSTERCTL, keys.MOVE_HIERARCHY} <= labels[pool].keys()
+
+
+def test_beside_leaves_out_that_providers_crds_and_webhooks_alone():
+    whole, beside = objects_in(printed()), objects_in(printed("--beside", "metal3"))
+    assert {path.rpartition("/")[2] for path in whole.keys() - beside.keys()} == {
+        *(f"{plural}.ipam.metal3.io" for plural in ("ippools", "ipclaims", "ipaddresses")),
+        "moorage-metal3",
+    }
+    assert "moorage-metal3" in names(beside, "ClusterRole")
+    assert "--beside=metal3" in pod_of(beside)["containers"][0]["args"]
+
+
+def test_a_family_that_is_not_served_grants_nothing():
+    objects = objects_in(printed("--serve", "in-cluster", "--image", "example/moorage:1"))
+    rules = [rule for each in objects.values() for rule in each.get("rules", [])]
+    assert not [rule for rule in rules if "secrets" in rule.get("resources", []) or "*" in json.dumps(rule)]
+    assert names(objects, "ValidatingWebhookConfiguration") == {"moorage-in-cluster"}
+    container = pod_of(objects)["containers"][0]
+    assert (container["image"], container["args"][-1]) == ("example/moorage:1", "--serve=in-cluster")
+
+
+@pytest.mark.parametrize(
+    ("flags", "values"),
+    [
+        ([], {}),
+        (["--monitoring", "--image", "a:1"], {"monitoring": True, "image": "a:1"}),
+        (["--serve", "metal3,netbox", "--beside", "metal3"], {"serve": ["metal3", "netbox"], "beside": ["metal3"]}),
+        (["--serve", "address-sets"], {"serve": ["address-sets"]}),
+    ],
+)
+async def test_the_chart_renders_to_the_manifests(tmp_path, flags, values):
+    (tmp_path / "values.json").write_text(json.dumps(values))
+    output = await helm("template", "moorage", CHART, "--namespace=123", "--values", tmp_path / "values.json")
+    rendered, expected = objects_in(output.stdout), objects_in(printed("--namespace=123", *flags))
+    del expected["/api/v1/namespaces/123"]
+    for each in expected.values():
+        if each["kind"] == "CustomResourceDefinition":
+            each["metadata"]["annotations"] = each["metadata"].get("annotations", {}) | KEEP
+    pod_of(expected).update(nodeSelector={}, imagePullSecrets=[])
+    assert rendered == expected
+
+
+async def test_the_chart_refuses_a_misspelt_value():
+    await helm("lint", "--strict", CHART)
+    for mistake in ("serve={in-clutser}", "replica=1"):
+        assert (await helm("template", CHART, "--set", mistake, check=False)).returncode
+
+
+async def test_the_api_server_accepts_the_chart_and_the_manifests_and_helm_leaves_the_crds():
+    async with control_plane(crds_of_other_projects()) as (plane, user):
+        client, where = user.client, (f"--kubeconfig={plane.kubeconfig}", "--namespace=site-a")
+        # The sandbox has the roles already.
+        await helm(
+            "install",
+            "moorage",
+            CHART,
+            *where,
+            "--set=monitoring=true",
+            "--take-ownership",
+            "--force-conflicts",
+        )
+        await helm("uninstall", "moorage", *where)
+        objects = objects_in(printed("--monitoring"))
+        remaining = {
+            each["kind"] for path, each in objects.items() if "/namespaces/" not in path and await stored(client, path)
+        }
+        assert remaining == {"CustomResourceDefinition"}
+
+        await kubectl(
+            plane,
+            "apply",
+            "--server-side",
+            "--force-conflicts",
+            "--validate=strict",
+            "-f-",
+            text=printed("--monitoring"),
+        )
+        strictest = {"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}
+        await client.request("PATCH", "/api/v1/namespaces/moorage-system", strictest, headers=MERGE)
+        pod = PODS.manifest({"name": "moorage"}, spec=pod_of(objects))
+        await client.request("POST", PODS.path("moorage-system"), pod, query={"dryRun": "All"})
+        granted = await kubectl(plane, "auth", "can-i", "--list", f"--as={OPERATOR}", "--no-headers")
+        assert not [line for line in granted.splitlines() if line.startswith(("*", "pods", "configmaps"))]
+
+
+@pytest.mark.skipif("CLUSTERCTL" not in os.environ, reason="CLUSTERCTL names no program")
+async def test_clusterctl_installs_the_release(tmp_path):
+    release = tmp_path / "ipam-moorage" / f"v{VERSION}"
+    printed("--out", release)
+    entry = {"name": "moorage", "type": "IPAMProvider", "url": str(release / "ipam-components.yaml")}
+    # Left to its defaults, clusterctl would ask the internet about these two.
+    printed("--out", core_release := tmp_path / "cluster-api" / f"v{VERSION}")
+    core_entry = {"name": "cluster-api", "type": "CoreProvider", "url": str(core_release / "ipam-components.yaml")}
+    config = {"providers": [entry, core_entry], "cert-manager": {"url": str(tmp_path / "absent")}}
+    (tmp_path / "clusterctl.yaml").write_text(yaml.safe_dump(config))
+    async with control_plane(crds_of_other_projects()) as (plane, user):
+        core = {"namespace": "site-a", "name": "cluster-api", "labels": {keys.CLUSTERCTL: ""}}
+        await plane.apply(
+            [INVENTORY.manifest(core, type="CoreProvider", providerName="cluster-api", version=f"v{VERSION}")]
+        )
+        flags = [
+            f"--config={tmp_path / 'clusterctl.yaml'}",
+            f"--kubeconfig={plane.kubeconfig}",
+            "--target-namespace=ipam",
+        ]
+        environment = os.environ | {"CLUSTERCTL_DISABLE_VERSIONCHECK": "true", "XDG_CONFIG_HOME": str(tmp_path)}
+        await run(os.environ["CLUSTERCTL"], "init", "--ipam=moorage", *flags, env=environment)
+        for path in objects_in(printed("--namespace=ipam")):
+            assert "moorage-system" not in json.dumps((await stored(user.client, path)) | {"metadata": None}), path
+
+
+def test_a_release_has_what_clusterctl_asks_for(tmp_path):
+    printed("--out", tmp_path / "new folder", "--beside", "in-cluster")
+    text = (tmp_path / "new folder" / "ipam-components.yaml").read_text()
+    assert text == printed("--beside", "in-cluster")
+    assert "${" not in text
+    objects = objects_in(text)
+    assert names(objects, "Namespace") == {"moorage-system"}
+    assert {each["metadata"]["labels"][keys.PROVIDER] for each in objects.values()} == {"ipam-moorage"}
+    (series,) = yaml.safe_load((tmp_path / "new folder" / "metadata.yaml").read_text())["releaseSeries"][:1]
+    assert (VERSION.startswith("{major}.{minor}.".format(**series)), series["contract"]) == (True, "v1beta2")

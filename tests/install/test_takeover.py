@@ -1,0 +1,284 @@
+"""Replacing each provider, and going back."""
+
+import contextlib
+import copy
+import itertools
+import json
+import re
+
+import pytest
+
+from moorage.api import keys
+from moorage.api.in_cluster import FORMER_POOLS
+from moorage.api.providers import PROVIDERS
+from moorage.failure import Failure
+from moorage.install import admission
+from moorage.kube.client import Client
+from moorage.kube.login import Login
+from moorage.pools.catalog import own_crds
+from moorage.takeover import Job, Refusal, plan_takeover, plan_way_back
+from moorage.takeover.survey import as_manifest
+from tests.support.doctor import assert_one_line_failure, moorage
+from tests.support.installation import (
+    MERGE,
+    Installation,
+    crds_of_other_projects,
+    path_of,
+    stored,
+    until_validated,
+)
+from tests.support.metal3 import DIALECTS
+from tests.support.operators import RunningOperator
+from tests.support.proxy import Proxy, failure
+from tests.support.replaced import Replaced
+from tests.support.site import control_plane
+from tests.support.tester import in_network, resting_for
+
+INVALID = {
+    "in-cluster": {"addresses": ["10.0.0.9-10.0.0.1"], "prefix": 24},
+    "metal3": {"namePrefix": "p", "pools": [{"start": "10.0.0.9", "end": "10.0.0.1"}]},
+}
+
+
+class Scene:
+    """A provider at work, with Moorage beside it."""
+
+    def __init__(self, plane, user, old, family):
+        self.plane, self.user, self.old, self.family = plane, user, old, family
+        self._next = itertools.count(10)
+
+    async def given_by_the_provider(self, name, pool, metadata=None, address=None):
+        if self.old.program:
+            return await self.user.bind(name, pool, metadata)
+        address = address or f"10.0.0.{next(self._next)}"
+        await self.user.plant(name, pool, address, metadata=metadata)
+        return address
+
+    async def old_pool(self, *arguments):
+        return await (self.user.pool if self.old.program else self.user.old_pool)(*arguments)
+
+    async def addresses(self):
+        found = await self.user.all(self.user.address_kind)
+        return {each["metadata"]["name"]: (each["metadata"]["uid"], each["spec"]) for each in found}
+
+    async def takeover(self, *flags, status=0):
+        result = await moorage(
+            "takeover", self.family, f"--kubeconfig={self.plane.kubeconfig}", "--timeout=60s", *flags
+        )
+        assert result.returncode == status, result.stdout + result.stderr
+        return result.stdout
+
+    async def its_own_objects(self):
+        found = [await stored(self.user.client, path_of(each)) for each in (*self.old.definitions, *self.old.objects)]
+        return [each and as_manifest(each) for each in found]
+
+    async def definition(self):
+        return await stored(self.user.client, path_of(self.old.definitions[0]))
+
+    async def store_a_pool_at_v1alpha1(self):
+        """As one was that nothing has written to since the provider's first releases."""
+        definition = self.old.definitions[0]
+        earlier = copy.deepcopy(definition)
+        for version in earlier["spec"]["versions"]:
+            version["storage"] = version["name"] == "v1alpha1"
+        await self.plane.install([earlier])
+        former = FORMER_POOLS[0]
+        manifest = former.manifest({"name": "ancient"}, spec={"subnet": "10.9.0.0/29"})
+        await self.user.client.request("POST", former.path(self.user.namespace), manifest)
+        await self.plane.install([definition])
+        assert sorted((await self.definition())["status"]["storedVersions"]) == ["v1alpha1", "v1alpha2"]
+
+
+@contextlib.asynccontextmanager
+async def scene_of(family, folder, *, installed=True):
+    async with contextlib.AsyncExitStack() as stack:
+        plane, user = await stack.enter_async_context(control_plane([*own_crds(), *crds_of_other_projects()]))
+        old = await stack.enter_async_context(Replaced(plane, user.client, folder / "old", family).installed())
+        scene = Scene(plane, await DIALECTS[family].of(user.client, user.namespace), old, family)
+        if installed:
+            scene.moorage = Installation(plane, user.client, folder / "new", beside=(family,))
+            await scene.moorage.apply()
+            await scene.moorage.start()
+            stack.push_async_callback(scene.moorage.stop)
+        yield scene
+
+
+@pytest.mark.parametrize("family", PROVIDERS)
+async def test_there_and_back_again_changes_no_address(family, tmp_path):
+    async with scene_of(family, tmp_path) as scene:
+        user, client = scene.user, scene.user.client
+        pool = await scene.old_pool()
+        await user.cluster("paused")
+        for name in ("a", "b"):
+            await scene.given_by_the_provider(name, pool)
+        await scene.given_by_the_provider("c", pool, {"labels": {keys.CLUSTER_NAME: "paused"}})
+        await user.patch("Cluster", "paused", {"spec": {"paused": True}})
+        if family == "in-cluster":
+            await scene.store_a_pool_at_v1alpha1()
+        before, its_own, uid = await scene.addresses(), await scene.its_own_objects(), await scene.definition()
+
+        assert "Nothing was changed. Add --apply" in await scene.takeover()
+        assert (await scene.its_own_objects(), await user.records()) == (its_own, {})
+
+        assert "3 compared, 0 changed" in await scene.takeover("--apply")
+        definition = await scene.definition()
+        assert (scene.old.running, await scene.addresses()) == (False, before)
+        assert definition["metadata"]["uid"] == uid["metadata"]["uid"]
+        assert definition["metadata"]["labels"][keys.PROVIDER] == "ipam-moorage"
+        assert definition["status"]["storedVersions"] == [PROVIDERS[family].resources[0].version]
+        remaining = {each["kind"] for each in await scene.its_own_objects() if each}
+        assert remaining == {"CustomResourceDefinition", "Namespace", "Service", "Deployment"}
+        await until_validated(user, user.pool_kind, INVALID[family])
+        assert "already serves" in await scene.takeover("--apply")
+        if family == "in-cluster":
+            ancient = await stored(client, FORMER_POOLS[0].path(user.namespace, "ancient"))
+            assert ancient["spec"]["subnet"] == "10.9.0.0/29"
+
+        assert [await user.bind(name, pool) for name in ("d", "e")] == ["10.0.0.13", "10.0.0.14"]
+        await user.patch(user.pool_kind, "pool", {"metadata": resting_for("1h")})
+        await user.release("d")
+        refused = await scene.takeover("--back", "--apply", "--force", status=1)
+        assert "10.0.0.13 is Resting" in refused
+        assert "Nothing was changed" in refused
+        excluded = {
+            "in-cluster": {"excludedAddresses": ["10.0.0.13"]},
+            "metal3": {"preAllocations": {"-": "10.0.0.13"}},
+        }
+        await user.patch(user.pool_kind, "pool", {"spec": excluded[family]})
+        before = await scene.addresses()
+
+        assert "4 compared, 0 changed" in await scene.takeover("--back", "--apply")
+        assert (scene.old.running, await scene.addresses(), await user.records()) == (True, before, {})
+        restored = await scene.its_own_objects()
+        for each in restored:
+            each["metadata"].get("annotations", {}).pop(keys.SERVED_BY, None)
+        assert restored == its_own
+        assert await stored(client, admission.VALIDATING.path(name=f"moorage-{family}")) is None
+        left = [await user.all(kind) for kind in (user.claim_kind, user.address_kind)]
+        assert keys.GROUP not in json.dumps(
+            [each["metadata"] | {"managedFields": 0} for each in itertools.chain(*left)]
+        )
+
+        assert await scene.given_by_the_provider("f", pool, address="10.0.0.15") == "10.0.0.15"
+        assert await user.records() == {}, "Moorage stands aside"
+        assert "5 compared, 0 changed" in await scene.takeover("--apply")
+        await user.release("f")
+        assert await user.settled_findings() == []
+
+
+async def interrupted_after_each_write(scene, make_plan):
+    """Each attempt repeats the steps of the one before, and is cut off one write later. Returns their number."""
+    plane, proxy = scene.plane, Proxy(scene.plane.server, scene.plane.credentials.certificate)
+    tried = set()
+
+    async def cut_off(request):
+        if request.is_write and (write := (str(request), re.sub(rb"\d", b"", request.body))) not in tried:
+            tried.add(write)
+            await proxy.forward(request)
+            return failure(500)
+        return None
+
+    proxy.interceptors.append(cut_off)
+    await proxy.start()
+    plane.credentials.write_kubeconfig(plane.directory / "interrupted", proxy.url)
+    try:
+        async with Client.connect(Login(plane.directory / "interrupted")) as client:
+            for attempts in range(1, 100):
+                try:
+                    for step in (await make_plan(Job(client, scene.old.provider, patience=60))).steps:
+                        await step.take()
+                    return attempts
+                except Failure as error:
+                    if "injected" not in str(error):
+                        raise
+                if make_plan is plan_way_back and "DELETE configmaps" in proxy.writes[-1]:
+                    return attempts
+    finally:
+        await proxy.stop()
+        assert not [each for each in proxy.writes if each.startswith("DELETE customresourcedefinitions")]
+    raise AssertionError(f"it never came to an end: {proxy.writes[-20:]}")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("family", PROVIDERS)
+async def test_both_ways_can_be_interrupted_at_every_write(family, tmp_path):
+    async with scene_of(family, tmp_path) as scene:
+        user = scene.user
+        await scene.given_by_the_provider("a", await scene.old_pool())
+        before, its_own = await scene.addresses(), await scene.its_own_objects()
+
+        assert await interrupted_after_each_write(scene, plan_takeover) > 10
+        assert (await scene.addresses(), await user.records()) == (before, {"10.0.0.10": "Bound"})
+        assert await interrupted_after_each_write(scene, plan_way_back) > 10
+        assert (await scene.addresses(), await user.records()) == (before, {})
+        assert [each.get("spec") for each in await scene.its_own_objects()] == [each.get("spec") for each in its_own]
+
+
+@pytest.mark.slow
+async def test_shared_ranges_stop_it_and_a_plain_process_can_take_over_without_webhooks(tmp_path):
+    async with scene_of("in-cluster", tmp_path, installed=False) as scene:
+        user, client = scene.user, scene.user.client
+        for name in ("east", "west"):
+            await scene.given_by_the_provider(name, await scene.old_pool(name), address="10.0.0.10")
+        await scene.store_a_pool_at_v1alpha1()
+        its_own = await scene.its_own_objects()
+        said = await scene.takeover("--apply", status=1)
+        assert "InClusterIPPool site-a/east and InClusterIPPool site-a/west both hand out 10.0.0.10" in said
+        assert await scene.its_own_objects() == its_own
+        assert_one_line_failure(
+            await moorage("takeover", "in-cluster", "--back", f"--kubeconfig={scene.plane.kubeconfig}"), "no way back"
+        )
+
+        for name in ("east", "west"):
+            await user.patch(user.pool_kind, name, {"metadata": in_network(name)})
+        job = Job(client, scene.old.provider, patience=1)
+        plan = await plan_takeover(job)
+        assert not plan.obstacles(forced=False)
+        *preparing, adopting, comparing = plan.steps
+        for step in preparing:
+            await step.take()
+        with pytest.raises(Failure, match="waiting for Moorage to adopt IPAddress site-a/east"):
+            await adopting.take()
+
+        # A change that the comparison must notice.
+        await user.force_delete(user.address_kind, "west")
+        with pytest.raises(Refusal, match=r"site-a/west had 10\.0\.0\.10/24, and has no address"):
+            await comparing.take()
+        await user.force_delete(user.claim_kind, "west")
+
+        operator = RunningOperator(scene.plane)
+        await operator.start()
+        try:
+            assert "1 compared, 0 changed" in await scene.takeover("--apply")
+        finally:
+            await operator.close()
+        definition = await scene.definition()
+        assert definition["spec"]["conversion"] == {"strategy": "None"}
+        assert admission.INJECT_CA not in definition["metadata"]["annotations"]
+        assert (await user.get(user.pool_kind, "ancient"))["spec"]["addresses"] == ["10.9.0.1-10.9.0.6"]
+
+
+@pytest.mark.slow
+async def test_an_address_that_is_held_after_the_plan_stops_the_way_back_and_moorage_goes_on(tmp_path):
+    async with scene_of("in-cluster", tmp_path) as scene:
+        user, client = scene.user, scene.user.client
+        pool = await scene.old_pool()
+        await scene.given_by_the_provider("a", pool)
+        helm = {
+            "labels": {"app.kubernetes.io/managed-by": "Helm"},
+            "annotations": {"meta.helm.sh/release-name": "ipam"},
+        }
+        service = admission.SERVICES.path("moorage-system", admission.SERVICE)
+        await client.request("PATCH", service, {"metadata": helm}, headers=MERGE)
+        await scene.takeover("--apply")
+        annotations = (await scene.definition())["metadata"]["annotations"]
+        assert annotations.items() >= (helm["annotations"] | {"helm.sh/resource-policy": "keep"}).items()
+
+        plan = await plan_way_back(Job(client, scene.old.provider))
+        assert plan.concerns == []
+        await user.force_delete(user.claim_kind, "a")
+        await user.records_become({"10.0.0.10": "Orphaned"})
+        await user.gone(user.address_kind, "a")
+        with pytest.raises(Refusal, match=r"10\.0\.0\.10 is Orphaned"):
+            await plan.steps[0].take()
+        assert await user.bind("b", pool) == "10.0.0.11"

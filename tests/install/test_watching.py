@@ -1,0 +1,209 @@
+"""Health, metrics and alerts."""
+
+import contextlib
+import re
+import ssl
+from pathlib import Path
+
+import aiohttp
+import psutil
+import pytest
+import yaml
+from prometheus_client.parser import text_string_to_metric_families
+
+from moorage.install import rbac
+from moorage.install.monitoring import RULE_FILE
+from moorage.install.workload import ARGUMENTS
+from moorage.operator.ports import Listener, Ports
+from moorage.sandbox.credentials import OPERATOR
+from moorage.sandbox.processes import LOOPBACK, free_port, operator_process
+from moorage.sandbox.waiting import GaveUp, until
+from tests.support.installation import Endpoint, path_of
+from tests.support.proxy import failure
+from tests.support.tools import PROMTOOL, run
+
+POOL = 'pool="pool",pool_kind="InClusterIPPool",pool_namespace="site-a"'
+ALERTS = {each["alert"]: each for each in RULE_FILE["groups"][0]["rules"]}
+
+
+async def get(url, token=None, secure=False):
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
+    with contextlib.suppress(aiohttp.ClientConnectionError):
+        async with aiohttp.request("GET", url, headers=headers, ssl=secure) as answer:
+            return answer.status, await answer.text()
+    return None, ""
+
+
+def samples_in(text):
+    samples = (each for family in text_string_to_metric_families(text) for each in family.samples)
+    spelt = ((each, ",".join(f'{name}="{value}"' for name, value in sorted(each.labels.items()))) for each in samples)
+    return {f"{each.name.removeprefix('moorage_')}{{{labels}}}": each.value for each, labels in spelt}
+
+
+async def metrics_become(port, expected):
+    seen = {}
+
+    async def match():
+        seen.update(samples_in((await get(f"http://{LOOPBACK}:{port}/metrics"))[1]))
+        return expected.items() <= seen.items()
+
+    with contextlib.suppress(GaveUp):
+        await until(match, "the metrics")
+    assert {name: seen.get(name) for name in expected} == expected
+    return seen
+
+
+async def test_the_metrics_follow_the_cluster(site, user, tmp_path):
+    site.tolerate("DuplicateAddress", "UnrecordedAddress", "duplicate")
+    pool = await user.old_pool("pool", "10.0.0.10-10.0.0.13")
+    await user.plant("leak", pool, "10.0.0.10", claim=False)
+    for name in ("twin-a", "twin-b"):
+        await user.plant(name, pool, "10.0.0.11")
+    port = free_port()
+    ports = Ports(diagnostics=Listener(LOOPBACK, port), insecure_diagnostics=True, audit_period=0.1)
+    operator = await site.start_operator(ports=ports)
+
+    async def broken(_):
+        return failure(500)
+
+    operator.proxy.once("POST ipaddresses/a", broken)
+    for name in "ab":
+        await user.bind(name, pool)
+    await user.claim("c", pool)
+    seen = await metrics_become(
+        port,
+        {
+            f"pool_size{{{POOL}}}": 4,
+            f"pool_used{{{POOL}}}": 4,
+            f"pool_free{{{POOL}}}": 0,
+            f"pool_held{{{POOL}}}": 1,
+            f'held_records{{{POOL},state="Stranded"}}': 1,
+            f"claims_waiting{{{POOL}}}": 1,
+            'bind_duration_seconds_count{pool_kind="InClusterIPPool"}': 2,
+            'api_errors_total{code="500"}': 1,
+            'audit_findings{code="DuplicateAddress",severity="error"}': 1,
+            'queue_depth{queue="claims"}': 0,
+            "working{}": 1,
+        },
+    )
+    assert 0 < seen['bind_duration_seconds_sum{pool_kind="InClusterIPPool"}'] < 60
+    text = (await get(f"http://{LOOPBACK}:{port}/metrics"))[1]
+    alerted_on = {name for each in ALERTS.values() for name in re.findall(r"moorage_\w+", each["expr"])}
+    assert alerted_on <= set(re.findall(r"# TYPE (\w+)", text))
+    manual = (Path(__file__).parents[2] / "docs" / "monitoring.md").read_text()
+    named = {*ALERTS, *re.findall(r"# TYPE (moorage_\w+)", text)}
+    assert [name for name in named if name not in manual and not name.endswith("_created")] == []
+
+
+@pytest.mark.parametrize("dialect", ["neutron"])
+async def test_failures_of_an_outside_system_are_counted(site, user, system):
+    port = free_port()
+    await site.start_operator(ports=Ports(diagnostics=Listener(LOOPBACK, port), insecure_diagnostics=True))
+
+    async def broken(_):
+        return failure(500)
+
+    system.proxy.once("POST floatingips", broken)
+    await user.bind("node", await user.pool())
+    labels = POOL.replace("InClusterIPPool", "NeutronFloatingIPPool")
+    seen = await metrics_become(port, {f'backend_errors_total{{error="Unavailable",{labels}}}': 1})
+    assert f"pool_free{{{labels}}}" not in seen, "only the outside system knows"
+
+
+async def test_with_the_shipped_arguments_it_is_ready_and_its_metrics_are_protected(site, user, tmp_path):
+    endpoint, health, metrics = Endpoint(tmp_path, LOOPBACK), free_port(), free_port()
+    on_loopback = [
+        *(f"--webhook-host={LOOPBACK}", f"--webhook-port={endpoint.port}", f"--webhook-cert-dir={tmp_path}"),
+        *(f"--health-probe-bind-address={LOOPBACK}:{health}", f"--diagnostics-address={LOOPBACK}:{metrics}"),
+    ]
+    of_other_managers = [
+        *("--insecure-diagnostics=false", "--leader-elect=true", "--v=2", "--kube-api-qps", "20"),
+        *("--ippool-concurrency=10", "--tls-cipher-suites=TLS_ECDHE_ECDSA_WITH_AES_256_GCM_SHA384"),
+    ]
+    arguments = [*ARGUMENTS, *on_loopback, *of_other_managers]
+    operator = operator_process(site.plane.operator_kubeconfig, tmp_path / "log", *arguments)
+    binding = rbac.CLUSTER_BINDINGS.manifest(
+        {"name": "scraper"},
+        roleRef={"apiGroup": rbac.CLUSTER_ROLES.group, "kind": "ClusterRole", "name": "moorage-metrics-reader"},
+        subjects=[{"kind": "User", "name": OPERATOR}],
+    )
+    url, token = f"https://{LOOPBACK}:{metrics}/metrics", site.plane.credentials.token_of(OPERATOR)
+
+    async def answers(url, token=None):
+        operator.require_running()
+        return (await get(url, token))[0] == 200
+
+    operator.start()
+    try:
+        await until(lambda: answers(f"http://{LOOPBACK}:{health}/readyz"), "readiness", 120)
+        assert await answers(f"http://{LOOPBACK}:{health}/healthz")
+        assert [(await get(url, each))[0] for each in (None, "unknown-token", token)] == [401, 401, 403]
+        await site.plane.apply([binding])
+        await until(lambda: answers(url, token), "the role to take effect")
+        await user.client.request("DELETE", path_of(binding))
+
+        other_suite = ssl.create_default_context(cafile=tmp_path / "tls.crt")
+        other_suite.maximum_version = ssl.TLSVersion.TLSv1_2
+        assert (await get(f"https://{LOOPBACK}:{endpoint.port}/", secure=other_suite))[0] == 404
+        other_suite.set_ciphers("ECDHE-ECDSA-AES128-GCM-SHA256")
+        assert (await get(f"https://{LOOPBACK}:{endpoint.port}/", secure=other_suite))[0] is None
+    finally:
+        status = await operator.stop()
+    said = operator.log.read_text()
+    assert status == 0
+    assert "no effect here: --kube-api-qps, --ippool-concurrency" in said
+    assert token not in said
+
+
+async def test_no_port_is_opened_unless_a_flag_asks(site, user, tmp_path):
+    operator = operator_process(site.plane.operator_kubeconfig, tmp_path / "log", "--webhook-port=0", "--health-addr=0")
+    operator.start()
+    try:
+        await user.bind("node", await user.pool())
+        connections = psutil.Process(operator._child.pid).net_connections()
+        assert connections
+        assert [each for each in connections if each.status == psutil.CONN_LISTEN] == []
+    finally:
+        await operator.stop()
+
+
+# For each alert: series that must set it off, and series that must not.
+SITUATIONS = {
+    "MooragePoolRunningOut": (
+        {'pool_free{pool="a"}': 10, 'pool_size{pool="a"}': 100},
+        {'pool_free{pool="a"}': 11, 'pool_size{pool="a"}': 100, 'pool_free{pool="b"}': 0, 'pool_size{pool="b"}': 1},
+    ),
+    "MoorageClaimsWaiting": ({"claims_waiting": 1}, {"claims_waiting": 0}),
+    "MoorageAddressesStranded": ({'held_records{state="Stranded"}': 1}, {'held_records{state="Resting"}': 9}),
+    "MoorageAddressConflict": (
+        {'audit_findings{code="DuplicateAddress"}': 1},
+        {'audit_findings{code="OutOfRange"}': 1},
+    ),
+    "MoorageRenderedWithoutClaim": ({'audit_findings{code="RenderedWithoutClaim"}': 1}, {"audit_skipped": 1}),
+    "MoorageKindsUnserved": ({'standing_aside{provider_runs="false"}': 1}, {'standing_aside{provider_runs="true"}': 1}),
+    "MoorageNotWorking": ({'working{pod="a"}': 0}, {'working{pod="a"}': 0, 'working{pod="b"}': 1}),
+}
+
+
+@pytest.mark.skipif(not PROMTOOL, reason="promtool is not installed; .ci/fetch-promtool fetches it")
+async def test_promtool_accepts_the_alerts_and_each_fires_when_it_should(tmp_path):
+    assert SITUATIONS.keys() == ALERTS.keys()
+    (tmp_path / "rules.yaml").write_text(yaml.safe_dump(RULE_FILE))
+    await run(PROMTOOL, "check", "rules", tmp_path / "rules.yaml")
+    cases = [
+        {
+            "input_series": [{"series": f"moorage_{name}", "values": f"{value}x40"} for name, value in series.items()],
+            "promql_expr_test": [
+                {
+                    "expr": f'count(ALERTS{{alertname="{alert}",alertstate="firing"}}) or vector(0)',
+                    "eval_time": "35m",
+                    "exp_samples": [{"labels": "{}", "value": firing}],
+                }
+            ],
+            "interval": "1m",
+        }
+        for alert, situations in SITUATIONS.items()
+        for series, firing in zip(situations, (1, 0), strict=True)
+    ]
+    (tmp_path / "cases.yaml").write_text(yaml.safe_dump({"rule_files": ["rules.yaml"], "tests": cases}))
+    await run(PROMTOOL, "test", "rules", tmp_path / "cases.yaml")
