@@ -204,7 +204,7 @@ async def test_a_sandbox_with_outside_systems_serves_them_and_keeps_their_data(s
                     await user.bind(f"{kind.lower()}-{number}", pool)
                     status = (await user.get(kind, "pool"))["status"]
                     assert [each["type"] for each in status["conditions"]] == ["Ready"], "nothing is missing"
-            programs = psutil.Process(sandbox._child.pid).children(recursive=True)
+            programs = psutil.Process(sandbox.pid).children(recursive=True)
             sandbox.send(ending)
 
             async def all_gone(programs=programs):
@@ -249,3 +249,4 @@ async def hand_out_one_address_twice(stage, user):
     pool = await tester.old_pool()
     for name in "ab":
         await tester.plant(name, pool, "10.0.0.10")
+        await (tester.waiting("b", "AddressConflict") if name == "b" else tester.records_become({"10.0.0.10": "Bound"}))

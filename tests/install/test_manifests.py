@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 
 from moorage.api import keys
 from moorage.cli.main import app
-from moorage.install.chart import KEEP, chart
-from moorage.install.parts import VERSION
+from moorage.install.chart import chart
+from moorage.install.parts import NEVER_PRUNED, VERSION
 from moorage.install.workload import DOCKERFILE
 from moorage.kube.workloads import PODS
 from moorage.pools.catalog import KINDS
@@ -59,6 +59,7 @@ def test_pools_move_and_records_do_not():
     definitions = [each for each in objects_in(printed()).values() if each["kind"] == "CustomResourceDefinition"]
     labels = {each["spec"]["names"]["kind"]: each["metadata"]["labels"] for each in definitions}
     assert labels["AddressRecord"] == {keys.PROVIDER: "ipam-moorage"}
+    assert all(NEVER_PRUNED.items() <= each["metadata"]["annotations"].items() for each in definitions)
     for pool in (each.resource.kind for kinds in KINDS.values() for each in kinds):
         assert {keys.CLUSTERCTL, keys.MOVE_HIERARCHY} <= labels[pool].keys()
 
@@ -96,9 +97,6 @@ async def test_the_chart_renders_to_the_manifests(tmp_path, flags, values):
     output = await helm("template", "moorage", CHART, "--namespace=123", "--values", tmp_path / "values.json")
     rendered, expected = objects_in(output.stdout), objects_in(printed("--namespace=123", *flags))
     del expected["/api/v1/namespaces/123"]
-    for each in expected.values():
-        if each["kind"] == "CustomResourceDefinition":
-            each["metadata"]["annotations"] = each["metadata"].get("annotations", {}) | KEEP
     pod_of(expected).update(nodeSelector={}, imagePullSecrets=[])
     assert rendered == expected
 

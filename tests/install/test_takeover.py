@@ -8,15 +8,19 @@ import re
 
 import pytest
 
-from moorage.api import keys
+from moorage.api import keys, metal3
 from moorage.api.in_cluster import FORMER_POOLS
 from moorage.api.providers import PROVIDERS
+from moorage.audit import Snapshot
 from moorage.failure import Failure
 from moorage.install import admission
+from moorage.install.parts import NEVER_PRUNED
 from moorage.kube.client import Client
 from moorage.kube.login import Login
+from moorage.kube.workloads import DEPLOYMENTS, PODS
 from moorage.pools.catalog import own_crds
 from moorage.takeover import Job, Refusal, plan_takeover, plan_way_back
+from moorage.takeover.concerns import lost_on_the_way_back
 from moorage.takeover.survey import as_manifest
 from tests.support.doctor import assert_one_line_failure, moorage
 from tests.support.installation import (
@@ -27,12 +31,13 @@ from tests.support.installation import (
     stored,
     until_validated,
 )
-from tests.support.metal3 import DIALECTS
+from tests.support.metal3 import DIALECTS, ClusterApiOnMetal3
 from tests.support.operators import RunningOperator
+from tests.support.pools import read
 from tests.support.proxy import Proxy, failure
-from tests.support.replaced import Replaced
+from tests.support.replaced import Replaced, deployment_of
 from tests.support.site import control_plane
-from tests.support.tester import in_network, resting_for
+from tests.support.tester import Tester, in_network, ready, resting_for
 
 INVALID = {
     "in-cluster": {"addresses": ["10.0.0.9-10.0.0.1"], "prefix": 24},
@@ -146,12 +151,18 @@ async def test_there_and_back_again_changes_no_address(family, tmp_path):
         }
         await user.patch(user.pool_kind, "pool", {"spec": excluded[family]})
         before = await scene.addresses()
+        waiting = user.speaking(ClusterApiOnMetal3 if family == "metal3" else Tester)
+        await waiting.claim("waiting", pool | {"metadata": {"name": "absent"}})
+        await waiting.waiting("waiting", "PoolNotReady")
 
         assert "4 compared, 0 changed" in await scene.takeover("--back", "--apply")
         assert (scene.old.running, await scene.addresses(), await user.records()) == (True, before, {})
+        assert not ready(await waiting.get(waiting.claim_kind, "waiting"))
+        await waiting.force_delete(waiting.claim_kind, "waiting")
         restored = await scene.its_own_objects()
         for each in restored:
-            each["metadata"].get("annotations", {}).pop(keys.SERVED_BY, None)
+            for added in (keys.SERVED_BY, *NEVER_PRUNED) if each["kind"] == "CustomResourceDefinition" else ():
+                del each["metadata"]["annotations"][added]
         assert restored == its_own
         assert await stored(client, admission.VALIDATING.path(name=f"moorage-{family}")) is None
         left = [await user.all(kind) for kind in (user.claim_kind, user.address_kind)]
@@ -233,7 +244,7 @@ async def test_shared_ranges_stop_it_and_a_plain_process_can_take_over_without_w
             await user.patch(user.pool_kind, name, {"metadata": in_network(name)})
         job = Job(client, scene.old.provider, patience=1)
         plan = await plan_takeover(job)
-        assert not plan.obstacles(forced=False)
+        assert [each.message[:37] for each in plan.obstacles(forced=False)] == ["Nothing shows that Moorage is running"]
         *preparing, adopting, comparing = plan.steps
         for step in preparing:
             await step.take()
@@ -259,7 +270,7 @@ async def test_shared_ranges_stop_it_and_a_plain_process_can_take_over_without_w
 
 
 @pytest.mark.slow
-async def test_an_address_that_is_held_after_the_plan_stops_the_way_back_and_moorage_goes_on(tmp_path):
+async def test_among_other_tools_and_with_addresses_that_are_held_late(tmp_path):
     async with scene_of("in-cluster", tmp_path) as scene:
         user, client = scene.user, scene.user.client
         pool = await scene.old_pool()
@@ -270,7 +281,20 @@ async def test_an_address_that_is_held_after_the_plan_stops_the_way_back_and_moo
         }
         service = admission.SERVICES.path("moorage-system", admission.SERVICE)
         await client.request("PATCH", service, {"metadata": helm}, headers=MERGE)
-        await scene.takeover("--apply")
+        flux = {"metadata": {"labels": {"kustomize.toolkit.fluxcd.io/name": "ipam"}}}
+        for path in (DEPLOYMENTS.path(*scene.old.deployment), path_of(scene.old.definitions[0])):
+            await client.request("PATCH", path, flux, headers=MERGE)
+        template = deployment_of("in-cluster")["spec"]["template"]
+        evicted = (scene.old.deployment[0], f"{scene.old.deployment[1]}-evicted")
+        await client.request(
+            "POST",
+            PODS.path(evicted[0]),
+            PODS.manifest(template["metadata"] | {"name": evicted[1]}, spec=template["spec"]),
+        )
+        await client.request("PATCH", PODS.path(*evicted) + "/status", {"status": {"phase": "Failed"}}, headers=MERGE)
+        assert "a GitOps tool may start it again" in await scene.takeover("--apply", status=1)
+        await scene.takeover("--apply", "--force")
+        assert "kustomize.toolkit.fluxcd.io/name" not in (await scene.definition())["metadata"]["labels"]
         annotations = (await scene.definition())["metadata"]["annotations"]
         assert annotations.items() >= (helm["annotations"] | {"helm.sh/resource-policy": "keep"}).items()
 
@@ -282,3 +306,21 @@ async def test_an_address_that_is_held_after_the_plan_stops_the_way_back_and_moo
         with pytest.raises(Refusal, match=r"10\.0\.0\.10 is Orphaned"):
             await plan.steps[0].take()
         assert await user.bind("b", pool) == "10.0.0.11"
+
+        await scene.moorage.stop()
+        await user.annotate(user.pool_kind, "pool", {keys.DRAINING: "a typo, which the provider would not notice"})
+        assert "10.0.0.10 is Orphaned" in await scene.takeover("--back", "--apply", "--force", status=1)
+        await user.patch("AddressRecord", "default.10-0-0-10", {"spec": {"until": "2020-01-01T00:00:00Z"}})
+        assert "1 compared, 0 changed" in await scene.takeover("--back", "--apply", "--force")
+
+
+def test_going_back_to_metal3_points_out_a_gateway_that_it_would_hand_out():
+    def concerns(**spec):
+        pool = read("IPPool", namePrefix="net", prefix=24, gateway="10.0.0.1", **spec).object
+        snapshot = Snapshot({metal3.POOLS.group_kind: [pool]}, {})
+        found = lost_on_the_way_back(PROVIDERS["metal3"], snapshot, {metal3.POOLS.qualified_name})
+        return [(each.weight, each.message.split()[5]) for each in found]
+
+    assert concerns(pools=[{"subnet": "10.0.0.0/24"}]) == [("risk", "10.0.0.1")]
+    assert concerns(pools=[{"subnet": "10.0.0.0/24"}], preAllocations={"-": "10.0.0.1"}) == [("note", "10.0.0.255")]
+    assert concerns(pools=[{"start": "10.0.0.2", "end": "10.0.0.254"}]) == []

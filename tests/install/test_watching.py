@@ -160,7 +160,7 @@ async def test_no_port_is_opened_unless_a_flag_asks(site, user, tmp_path):
     operator.start()
     try:
         await user.bind("node", await user.pool())
-        connections = psutil.Process(operator._child.pid).net_connections()
+        connections = psutil.Process(operator.pid).net_connections()
         assert connections
         assert [each for each in connections if each.status == psutil.CONN_LISTEN] == []
     finally:

@@ -79,7 +79,10 @@ async def test_an_owner_that_the_cache_has_yet_to_show_is_not_taken_for_gone(sit
     assert await user.records() == BOUND
 
 
-async def test_an_owner_of_any_kind_is_waited_for_even_if_it_cannot_be_read(site, operator):
+async def test_an_owner_of_any_kind_is_waited_for_even_if_it_cannot_be_read(site):
+    await site.grant("get", "configmaps")
+    operator = await site.start_operator()
+
     async def forbid(_request):
         return failure(403)
 
@@ -89,6 +92,7 @@ async def test_an_owner_of_any_kind_is_waited_for_even_if_it_cannot_be_read(site
     await user.rendered("node")
     await user.delete(SET, "node")
     assert "until ConfigMap appliance is gone" in await user.says("node", "Deleting")
+    await site.rest()  # a read that is under way would see the owner gone
     allow = operator.proxy.always("GET configmaps", forbid)
     await user.delete("ConfigMap", "appliance")
     await site.time_passes(10)

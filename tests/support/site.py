@@ -9,11 +9,13 @@ import yaml
 
 from moorage.api import keys
 from moorage.audit import Severity, Snapshot, audit, take_snapshot
+from moorage.install import rbac
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.pools.catalog import ADDRESS_SETS, KINDS, own_crds
 from moorage.pools.pool import NetworkScope
 from moorage.sandbox.control_plane import ControlPlane, sandbox_crds
+from moorage.sandbox.credentials import OPERATOR
 from moorage.sandbox.waiting import until
 from tests.support.address_sets import SET_DIALECTS
 from tests.support.history import History
@@ -142,7 +144,16 @@ class Site:
             if any([operator.ring_timers() for operator in site.operators]):  # noqa: C419
                 await site.rest()
 
+    async def grant(self, verb, resource):
+        """More than the shipped permissions, in the test's namespace and from now on."""
+        metadata = {"namespace": self.user.namespace, "name": f"{verb}-{resource}"}
+        rules = [{"apiGroups": [""], "resources": [resource], "verbs": [verb]}]
+        role = {"apiGroup": rbac.ROLES.group, "kind": rbac.ROLES.kind, "name": metadata["name"]}
+        binding = rbac.BINDINGS.manifest(metadata, roleRef=role, subjects=[{"kind": "User", "name": OPERATOR}])
+        await self.plane.apply([rbac.ROLES.manifest(metadata, rules=rules), binding])
+
     async def restart_api_server(self, *flags):
+        self.tolerate("Denied")  # it serves before it has read the roles
         self.plane.api_server.kill()
         self.plane.api_server.command += flags
         await self.plane.start_stopped()

@@ -32,6 +32,7 @@ webhooks:
     - CREATE
     - UPDATE
     - DELETE
+    scope: '*'
   matchPolicy: Equivalent
   matchConditions:
   - name: pools
@@ -60,6 +61,7 @@ webhooks:
     - globalinclusterprefixpools
     operations:
     - UPDATE
+    scope: '*'
   matchPolicy: Equivalent
   matchConditions:
   - name: annotations
@@ -99,6 +101,7 @@ webhooks:
     - CREATE
     - UPDATE
     - DELETE
+    scope: '*'
   matchPolicy: Equivalent
   matchConditions:
   - name: pools
@@ -124,6 +127,7 @@ webhooks:
     - ippools
     operations:
     - UPDATE
+    scope: '*'
   matchPolicy: Equivalent
   matchConditions:
   - name: annotations
@@ -163,6 +167,7 @@ webhooks:
     - CREATE
     - UPDATE
     - DELETE
+    scope: '*'
   matchPolicy: Equivalent
   matchConditions:
   - name: pools
@@ -188,6 +193,7 @@ webhooks:
     - netboxpools
     operations:
     - UPDATE
+    scope: '*'
   matchPolicy: Equivalent
   matchConditions:
   - name: annotations
@@ -227,6 +233,7 @@ webhooks:
     - CREATE
     - UPDATE
     - DELETE
+    scope: '*'
   matchPolicy: Equivalent
   matchConditions:
   - name: pools
@@ -252,6 +259,7 @@ webhooks:
     - neutronfloatingippools
     operations:
     - UPDATE
+    scope: '*'
   matchPolicy: Equivalent
   matchConditions:
   - name: annotations

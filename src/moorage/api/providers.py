@@ -6,6 +6,7 @@ from moorage.api import in_cluster, keys, metal3
 from moorage.kube.objects import KubeObject, Resource
 
 MOORAGE = "moorage"
+STANDING_ASIDE = "StandingAside"
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ PROVIDERS = {each.family: each for each in (IN_CLUSTER, METAL3)}
 
 def standing_aside(family: str, why: str) -> tuple[str, str]:
     """The reason and message of the event by which the operator says that it has stopped serving a family."""
-    return "StandingAside", f"Moorage leaves the {family} kinds alone: {why}"
+    return STANDING_ASIDE, f"Moorage leaves the {family} kinds alone: {why}"
 
 
 def reserved_by(value: str) -> str:

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from moorage.api.cluster_api import VERSIONS
 from moorage.api.providers import PROVIDERS
 from moorage.cli.common import Beside, chosen
 from moorage.failure import Failure, plain
@@ -27,6 +28,9 @@ def command(
         bool, typer.Option("--monitoring", help="Add a ServiceMonitor and a PrometheusRule.")
     ] = False,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a clusterctl release there instead.")] = None,
+    contract: Annotated[
+        str, typer.Option(help="What that release declares. Cluster API 1.10 and older need v1beta1.")
+    ] = VERSIONS[0],
     chart_folder: Annotated[
         Path | None, typer.Option("--chart", metavar="DIR", help="Write a Helm chart there instead.")
     ] = None,
@@ -42,6 +46,8 @@ def command(
         raise Failure(f"--image: {image!r} is not the name of an image")
     if out and not re.match(r"(localhost|[^/]*[.:][^/]*)/|\$\{", image):
         raise Failure(f"--image: clusterctl takes only a name that begins with its registry, and {image!r} does not")
+    if contract not in VERSIONS:
+        raise Failure(f"--contract: choose from {', '.join(VERSIONS)}")
     families = chosen("--serve", "family", serve or [], FAMILIES)
     choices = Choices(namespace, image, families, chosen("--beside", "provider", beside or [], PROVIDERS), monitoring)
     given = {"--out": out, "--chart": chart_folder, "--crds-only": crds_only, "--alerts": alerts}
@@ -52,7 +58,7 @@ def command(
         raise Failure(f"{forms[0]} takes no other flag" + ("; the chart has a value for each" if chart_folder else ""))
 
     if out:
-        write_files(out, release(choices))
+        write_files(out, release(choices, contract))
     elif chart_folder:
         write_files(chart_folder, chart())
     else:

@@ -7,7 +7,7 @@ from moorage.api import crds, keys
 from moorage.api.in_cluster import FORMER_POOLS
 from moorage.api.providers import MOORAGE, PROVIDERS, Provider
 from moorage.api.schema import schema_of
-from moorage.install.parts import NAME, SELECTOR, Part, kind, named
+from moorage.install.parts import NAME, NEVER_PRUNED, SELECTOR, Part, kind, named
 from moorage.kube.objects import Json
 from moorage.operator.webhooks import CONVERT_PATH, VALIDATE_PATH
 from moorage.pools.catalog import KINDS
@@ -74,6 +74,7 @@ def validation(family: str, endpoint: Endpoint) -> Json:
             "apiVersions": [resources[0].version],
             "resources": [each.plural for each in resources],
             "operations": operations,
+            "scope": "*",  # the default, but left out it conflicts with a later server-side apply
         }
         return {
             "name": f"{name}.{family}.{keys.GROUP}",
@@ -102,7 +103,7 @@ def definitions(provider: Provider, endpoint: Endpoint | None) -> list[Json]:
     found = [each for each in crds.served_crds() if each["metadata"]["name"] in names]
     for each in found:
         name, spec = each["metadata"]["name"], each["spec"]
-        annotations = {keys.SERVED_BY: MOORAGE}
+        annotations = {keys.SERVED_BY: MOORAGE} | NEVER_PRUNED
         if endpoint and name in former:
             older = {
                 "name": former[name].version,

@@ -13,9 +13,6 @@ from moorage.kube.discovery import DEFINITIONS
 from moorage.kube.objects import Json
 from moorage.pools.catalog import FAMILIES
 
-KEEP = {"helm.sh/resource-policy": "keep"}
-"""Without it, uninstalling would delete the CRDs, and with them every pool."""
-
 _NOTICE = "# Written by `moorage manifests --chart`.\n"
 _NAMESPACE = "TEMPLATE_namespace"
 _JSON_TYPES = {str: "string", int: "integer", bool: "boolean", dict: "object", list: "array"}
@@ -48,11 +45,7 @@ def chart() -> dict[str, str]:
 
 
 def _template(part: Part, expressions: dict[str, str]) -> str:
-    manifest = part.manifest
-    if manifest["kind"] == DEFINITIONS.kind:
-        metadata = manifest["metadata"]
-        manifest = manifest | {"metadata": metadata | {"annotations": metadata.get("annotations", {}) | KEEP}}
-    text = as_yaml([manifest]).replace("{{", '{{ "{{" }}')
+    text = as_yaml([part.manifest]).replace("{{", '{{ "{{" }}')
     text = text.replace(f": {_NAMESPACE}\n", ": {{ quote .Release.Namespace }}\n")
     text = text.replace(_NAMESPACE, "{{ .Release.Namespace }}")
     text = re.sub(r"TEMPLATE_(\w+)", lambda found: f"{{{{ toJson {expressions[found[1]]} }}}}", text)

@@ -8,11 +8,9 @@ import yaml
 
 from moorage.api.providers import PROVIDERS
 from moorage.install import admission, monitoring, rbac, workload
-from moorage.install.parts import IMAGE, NAMESPACE, VERSION, Part, named
+from moorage.install.parts import IMAGE, NAMESPACE, NEVER_PRUNED, VERSION, Part, named
 from moorage.kube.objects import NAMESPACES, Json
 from moorage.pools.catalog import FAMILIES, own_crds
-
-_CONTRACT = "v1beta2"
 
 
 @dataclass(frozen=True)
@@ -28,7 +26,8 @@ class Choices:
 def all_parts(namespace: str, pods: workload.Pods) -> Iterator[Part]:
     """Moorage's own CRDs come whatever is served, so that serving less later does not prune one."""
     for each in own_crds():
-        yield Part(each | {"metadata": named(each["metadata"]["name"], labels=each["metadata"].get("labels", {}))})
+        name, labels = each["metadata"]["name"], each["metadata"].get("labels", {})
+        yield Part(each | {"metadata": named(name, labels=labels, annotations=NEVER_PRUNED)})
     for family, provider in PROVIDERS.items():
         for each in admission.definitions(provider, admission.Endpoint(namespace)):
             yield Part(each, (family,), displaces=family)
@@ -45,13 +44,13 @@ def components(choices: Choices) -> list[Json]:
     return [NAMESPACES.manifest(named(choices.namespace)), *(each.manifest for each in wanted)]
 
 
-def release(choices: Choices) -> dict[str, str]:
+def release(choices: Choices, contract: str) -> dict[str, str]:
     """By file name."""
     major, minor = map(int, VERSION.split(".")[:2])
     metadata = {
         "apiVersion": "clusterctl.cluster.x-k8s.io/v1alpha3",
         "kind": "Metadata",
-        "releaseSeries": [{"major": major, "minor": each, "contract": _CONTRACT} for each in range(minor, -1, -1)],
+        "releaseSeries": [{"major": major, "minor": each, "contract": contract} for each in range(minor, -1, -1)],
     }
     return {"ipam-components.yaml": as_yaml(components(choices)), "metadata.yaml": as_yaml([metadata])}
 

@@ -15,6 +15,12 @@ IMAGE = f"localhost/{NAME}:{VERSION}"
 """No image is published. clusterctl takes only names that begin with a registry."""
 USER_ID = 65532
 SELECTOR = {keys.PROVIDER: PROVIDER, "control-plane": "controller-manager"}
+NEVER_PRUNED = {
+    "helm.sh/resource-policy": "keep",
+    "kustomize.toolkit.fluxcd.io/prune": "disabled",
+    "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
+}
+"""For every CRD. These tools delete what leaves their manifests, and a CRD takes every pool with it."""
 
 
 @dataclass(frozen=True)

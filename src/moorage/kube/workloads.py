@@ -1,9 +1,14 @@
-"""Deployments, as far as they tell whether a controller runs."""
+"""Deployments and pods, as far as they tell whether a controller runs."""
 
 from moorage.kube.objects import KubeObject, Model, Resource
 
 
+class Container(Model):
+    args: tuple[str, ...] = ()
+
+
 class PodSpec(Model):
+    containers: tuple[Container, ...] = ()
     termination_grace_period_seconds: int = 30
 
 
@@ -40,5 +45,18 @@ class Deployment(KubeObject):
         return f"Deployment {self.namespace}/{self.name}"
 
 
+class PodStatus(Model):
+    phase: str = ""
+
+
+class Pod(KubeObject):
+    status: PodStatus
+
+    @property
+    def has_ended(self) -> bool:
+        """An evicted pod, for one, outlasts its Deployment's last replica."""
+        return self.status.phase in ("Failed", "Succeeded")
+
+
 DEPLOYMENTS = Resource("apps", "v1", "Deployment", "deployments", Deployment)
-PODS = Resource("", "v1", "Pod", "pods", KubeObject)
+PODS = Resource("", "v1", "Pod", "pods", Pod)

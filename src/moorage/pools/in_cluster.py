@@ -65,7 +65,7 @@ class PrefixPoolKind(PoolKind):
             review.errors.append("spec.prefixes: list at least one IPv6 CIDR")
         prefixes = [
             review.parse(f"spec.prefixes[{index}]", lambda text: _parent_prefix(text, length), text)
-            for index, text in enumerate(spec.prefixes)
+            for index, text in enumerate(review.bounded("spec.prefixes", spec.prefixes))
         ]
         excluded = review.entries("spec.excludedPrefixes", spec.excluded_prefixes)
         gateway = _gateway(spec.gateway, review)

@@ -1,7 +1,7 @@
 """What the lifecycle asks of a pool kind."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import msgspec
@@ -32,7 +32,7 @@ class Usage:
     ready: Condition
     remarks: Mapping[str, Condition | None]
     """Further conditions, by type. None for one that is to go."""
-    holders: dict[str, Block]
+    holders: Callable[[], dict[str, Block]]
     """The address of each IPAddress, by the name of its claim."""
     out_of_range: list[tuple[ClaimKey, Block]]
 

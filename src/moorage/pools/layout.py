@@ -1,13 +1,19 @@
 """The addresses of a pool, in a form that all kinds share, and the checks that lead to it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import itemgetter
 from typing import TypeVar
 
 from moorage.addresses import AddressError, Block, Span, SpanSet, parse_address, parse_entry
 
 Parsed = TypeVar("Parsed")
+Entry = TypeVar("Entry")
+
+MOST_ENTRIES = 4096
+"""In each list of a pool. An entry may be of any size."""
 
 
 @dataclass(frozen=True)
@@ -23,13 +29,15 @@ class Segment:
 @dataclass(frozen=True)
 class Layout:
     segments: tuple[Segment, ...]
-    """In the order they are used. They consist of whole blocks."""
+    """In the order they are used. They consist of whole blocks, and do not overlap."""
     subnets: SpanSet
     """All that a binding annotation may name: any host address, as the entries may once have been larger."""
     host_bits: int = 0
     """The size of what each claim gets."""
     preallocations: Mapping[str, Block] = field(default_factory=dict)
     random: bool = False
+    passed_over: tuple[Block, ...] = ()
+    """Gateways and reserved addresses in the written ranges, which the replaced provider would hand out."""
 
     @cached_property
     def addresses(self) -> SpanSet:
@@ -43,7 +51,14 @@ class Layout:
         """None for a block that this pool would not hand out."""
         if block.host_bits != self.host_bits:
             return None
-        return next((segment for segment in self.segments if segment.addresses.covers(block.span)), None)
+        firsts, segments = self._by_first_address
+        segment = segments[bisect_right(firsts, block.first) - 1] if segments else None
+        return segment if segment and segment.addresses.covers(block.span) else None
+
+    @cached_property
+    def _by_first_address(self) -> tuple[list[int], list[Segment]]:
+        spans = sorted(((span.first, each) for each in self.segments for span in each.addresses), key=itemgetter(0))
+        return [first for first, _ in spans], [segment for _, segment in spans]
 
 
 class Review:
@@ -64,10 +79,17 @@ class Review:
         """None also where the field is empty."""
         return self.parse(path, parse_address, text) if text and text.strip() else None
 
-    def entries(self, path: str, texts: Iterable[str]) -> dict[str, Span]:
+    def bounded(self, path: str, entries: Sequence[Entry], most: int = MOST_ENTRIES) -> Sequence[Entry]:
+        """None of them if there are too many, so that no time is spent on such a pool."""
+        if len(entries) <= most:
+            return entries
+        self.errors.append(f"{path}: it has {len(entries):,} entries, and the limit is {most:,}; split the pool")
+        return ()
+
+    def entries(self, path: str, texts: Sequence[str]) -> dict[str, Span]:
         """The entries that can be read, under labels that name them in a message."""
         spans = {}
-        for index, text in enumerate(texts):
+        for index, text in enumerate(self.bounded(path, texts)):
             try:
                 spans[f"{path}[{index}]: {text!r}"] = parse_entry(text)
             except AddressError as error:

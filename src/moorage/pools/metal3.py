@@ -18,6 +18,8 @@ from moorage.pools.layout import Layout, Review, Segment
 
 MOST_SUBNETS_IN_AN_ENTRY = 4096
 """Each has reserved addresses to cut out, so their number, unlike their size, costs time."""
+MOST_SUBNETS = 16 * MOST_SUBNETS_IN_AN_ENTRY
+MOST_PREALLOCATIONS = 16384
 MOST_INDEX_BYTES = 256 * 1024
 """etcd takes objects of 1.5 MiB, and managed fields repeat every key."""
 
@@ -29,6 +31,7 @@ _LONGEST_NAME_PREFIX = 253 - len("-") - 39
 class _Range:
     span: Span
     subnets: Span
+    subnet_count: int
     reserved: list[int]
     segment: Segment
 
@@ -39,13 +42,18 @@ class IPPoolKind(PoolKind):
         _check_name_prefix(spec.name_prefix, review)
         gateways = [review.address("spec.gateway", spec.gateway)]
         _check_dns_servers("spec", spec.dns_servers, review)
-        ranges = []
-        for index, entry in enumerate(spec.pools):
+        ranges, subnet_count = [], 0
+        for index, entry in enumerate(review.bounded("spec.pools", spec.pools)):
             path = f"spec.pools[{index}]"
             gateways.append(review.address(f"{path}.gateway", entry.gateway))
             _check_dns_servers(path, entry.dns_servers, review)
             if found := _read_entry(path, entry, spec, review):
                 ranges.append(found)
+                if (subnet_count := subnet_count + found.subnet_count) > MOST_SUBNETS:
+                    review.errors.append(
+                        f"{path}: with it the pool has more than the limit of {MOST_SUBNETS:,} subnets"
+                    )
+                    break
         written = SpanSet(each.span for each in ranges)
         preallocations = _read_preallocations(spec, None if review.errors else written, review)
         if review.errors:
@@ -65,7 +73,9 @@ class IPPoolKind(PoolKind):
         if not any(segment.addresses for segment in segments):
             review.warnings.append("spec.pools has nothing to hand out")
         subnets = SpanSet(each.subnets for each in ranges) - off_limits
-        return Layout(tuple(segments), subnets, 0, preallocations, spec.allocation_strategy == "random")
+        parts = (part for span in off_limits for part in written.within(span))
+        passed_over = tuple(Block(each) for part in parts for each in range(part.first, part.last + 1))
+        return Layout(tuple(segments), subnets, 0, preallocations, spec.allocation_strategy == "random", passed_over)
 
     def address_name(self, pool: PoolObject, claim_name: str, block: Block) -> str:
         return f"{_spec(pool).name_prefix}-{re.sub('[.:]', '-', format_address(block.first))}".rstrip("-")
@@ -77,7 +87,7 @@ class IPPoolKind(PoolKind):
         return {keys.CLUSTER_NAME: pool.cluster_name, keys.PROVIDER: "ipam-metal3"} if pool.cluster_name else {}
 
     def status_remark(self, usage: Usage) -> Explanation | None:
-        size = sum(len(name) + (21 if is_ipv4(block.first) else 45) for name, block in usage.holders.items())
+        size = sum(len(name) + (21 if is_ipv4(block.first) else 45) for name, block in usage.holders().items())
         if size <= MOST_INDEX_BYTES:
             return None
         message = "status.indexes is left out, as it would be too large; kubectl get addressrecords lists the same"
@@ -86,7 +96,7 @@ class IPPoolKind(PoolKind):
     def status_patch(self, pool: PoolObject, usage: Usage, fields: frozenset[str]) -> Json:
         assert isinstance(pool, IPPool)
         remark = self.status_remark(usage)
-        indexes = {} if remark else {name: str(block) for name, block in usage.holders.items()}
+        indexes = {} if remark else {name: str(block) for name, block in usage.holders().items()}
         if remark:
             ready = structs.replace(usage.ready, message=f"{usage.ready.message}; {remark.message}")
             usage = replace(usage, ready=ready)
@@ -154,7 +164,7 @@ def _read_entry(path: str, entry: Entry, spec: IPPoolSpec, review: Review) -> _R
         review.warnings.append(f"{path}: its gateway {gateway} is outside its subnet")
     dns_servers = tuple(server.strip() for server in entry.dns_servers or spec.dns_servers)
     reserved = [address for subnet in subnets for address in subnet.reserved]
-    return _Range(span, reach, reserved, Segment(SpanSet([span]), prefix, gateway, dns_servers))
+    return _Range(span, reach, len(subnets), reserved, Segment(SpanSet([span]), prefix, gateway, dns_servers))
 
 
 def _span_of(
@@ -179,7 +189,7 @@ def _span_of(
 def _read_preallocations(spec: IPPoolSpec, ranges: SpanSet | None, review: Review) -> dict[str, Block]:
     """With no ranges, because an entry is at fault, being out of range is not held against them."""
     names: dict[int, str] = {}
-    for name, text in sorted(spec.pre_allocations.items()):
+    for name, text in review.bounded("spec.preAllocations", sorted(spec.pre_allocations.items()), MOST_PREALLOCATIONS):
         path = f"spec.preAllocations[{name!r}]"
         address = review.parse(path, parse_address, text)
         if address is None:

@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from moorage.addresses import Block
+from moorage.addresses import Block, parse_address
 from moorage.api import keys
 from moorage.api.providers import IN_CLUSTER, METAL3, Provider
 from moorage.api.records import AddressRecord
 from moorage.api.references import PoolKey
 from moorage.audit import Finding, Report, Snapshot
 from moorage.audit.checks.pools import overlaps
+from moorage.install.parts import PROVIDER
+from moorage.kube.timing import seconds_until
 from moorage.pools.pool import Pool
-from moorage.takeover.survey import HELM_RELEASE, Survey
+from moorage.takeover.survey import GITOPS_MARKS, HELM_RELEASE, Survey
 
 _DANGERS = ("DuplicateAddress", "InvalidPool", "RenderedWithoutClaim")
 
@@ -56,18 +58,41 @@ def in_shared_ranges(provider: Provider, snapshot: Snapshot) -> Iterator[Concern
             yield Concern(Weight.RISK, said, fix)
 
 
-def in_the_installations(provider: Provider, found: Survey) -> Iterator[Concern]:
+def in_the_installations(provider: Provider, found: Survey, is_resumed: bool) -> Iterator[Concern]:
+    yield from _in_moorage(provider, found)
+    yield from _in_the_provider(provider, found)
+    labels = {each["metadata"].get("labels", {}).get(keys.PROVIDER) for each in found.definitions.values()}
+    if PROVIDER in labels and not is_resumed:
+        said = "Moorage's CRDs have overwritten the provider's, so going back could not restore those"
+        yield Concern(Weight.RISK, said, f"Apply the provider's CRDs again, and Moorage --beside {provider.family}")
+
+
+def _in_moorage(provider: Provider, found: Survey) -> Iterator[Concern]:
     moorage = found.moorage
     if moorage is None:
         lost = "pools are not validated" + (", and v1alpha1 is not served" if provider is IN_CLUSTER else "")
         fix = f"Have moorage run going, or first install: moorage manifests --beside {provider.family}"
         yield Concern(Weight.NOTE, f"Moorage's webhooks are not installed, so afterwards {lost}", fix)
+        if any(each.runs for each in found.deployments) and not found.moorage_shows_life:
+            said = "Nothing shows that Moorage is running, so nobody would serve claims"
+            yield Concern(Weight.RISK, said, "Start moorage run --leader-elect")
     elif not moorage.serves_the_family:
         yield Concern(Weight.BAR, f"Moorage was installed without {provider.family}", "Add it to --serve")
     elif not moorage.is_available:
         place = moorage.endpoint.namespace
         yield Concern(Weight.BAR, "Moorage has no ready pod, or no certificate", f"See kubectl -n {place} get pods")
+
+
+def _in_the_provider(provider: Provider, found: Survey) -> Iterator[Concern]:
+    moorage = found.moorage
+    if found.webhooks and not found.deployments:
+        said = "The provider has webhooks but no Deployment that Moorage knows, so it may go on running"
+        fix = f"Label its Deployment {keys.PROVIDER}={provider.label}; or stop it yourself, and add --force"
+        yield Concern(Weight.RISK, said, fix)
     for each in found.deployments:
+        if mark := next((key for key in GITOPS_MARKS if key in each.metadata.labels | each.metadata.annotations), None):
+            said = f"{each} has the mark {mark}, so a GitOps tool may start it again"
+            yield Concern(Weight.RISK, said, "Suspend that tool's sync, and add --force")
         for owner in each.metadata.owner_references:
             yield Concern(Weight.RISK, f"{each} belongs to {owner}, which may start it again", "Pause that first")
         if provider.bundled_in and each.metadata.labels.get(keys.PROVIDER) == provider.bundled_in:
@@ -87,13 +112,12 @@ def unseen_by_the_provider(provider: Provider, snapshot: Snapshot) -> Iterator[C
             continue
         for pool in pools:
             seen = any(each.pool == pool.key for each in snapshot.addresses_with(block))
-            if not seen and pool.network == record.spec.network and _would_give(pool, block):
+            if not seen and pool.network == record.spec.network and _would_give(pool, record, block):
                 said = f"{block} is {record.state} for {record.claim}, and the provider would give it from {pool.key}"
                 excluding = "pre-allocate it to a name that no claim has" if provider is METAL3 else "exclude it"
-                freeing = (
-                    f"wait until {record.spec.until[:19]}Z" if record.spec.until else "free it with moorage repair"
-                )
-                yield Concern(Weight.BAR, said, f"In the pool, {excluding}; or {freeing}")
+                freeing = f"once no machine uses it, run kubectl delete addressrecord {record.name}"
+                waiting = f"; or wait until {record.spec.until[:19]}Z" if record.spec.until else ""
+                yield Concern(Weight.BAR, said, f"In the pool, {excluding}; or {freeing}{waiting}")
 
 
 def lost_on_the_way_back(provider: Provider, snapshot: Snapshot, had: set[str]) -> Iterator[Concern]:
@@ -105,8 +129,24 @@ def lost_on_the_way_back(provider: Provider, snapshot: Snapshot, had: set[str]) 
         if is_of(provider, key) and pool.kind.resource.qualified_name not in had:
             yield Concern(Weight.RISK, f"The provider's release does not serve {key}", "Delete it, or upgrade after")
         elif is_of(provider, key):
-            for ignored in sorted({keys.DRAINING, keys.REUSE_DELAY} & pool.object.metadata.annotations.keys()):
-                yield Concern(Weight.NOTE, f"The provider ignores the annotation {ignored} on {key}")
+            yield from _in_a_pool(snapshot, pool)
+
+
+def _in_a_pool(snapshot: Snapshot, pool: Pool) -> Iterator[Concern]:
+    key, layout = pool.key, pool.layout
+    if layout is None:
+        yield Concern(Weight.RISK, f"{key} is invalid, so its range is not checked: {'; '.join(pool.errors)}")
+        return
+    taken = set(layout.preallocations.values())
+    exposed = [each for each in layout.passed_over if not (each in taken or snapshot.addresses_with(each))]
+    gateways = {Block(parse_address(each.gateway)) for each in layout.segments if each.gateway}
+    if exposed:
+        worst = next((each for each in exposed if each in gateways), exposed[0])
+        what = "a gateway" if worst in gateways else "a network or broadcast address"
+        said = f"The provider would hand out {worst} from {key}, which is {what}"
+        yield Concern(Weight.RISK if worst in gateways else Weight.NOTE, said, "Narrow the range")
+    for ignored in sorted({keys.DRAINING, keys.REUSE_DELAY} & pool.object.metadata.annotations.keys()):
+        yield Concern(Weight.NOTE, f"The provider ignores the annotation {ignored} on {key}")
 
 
 def _overlaps(provider: Provider, snapshot: Snapshot) -> Iterator[tuple[Pool, Pool, Block]]:
@@ -117,12 +157,16 @@ def _overlaps(provider: Provider, snapshot: Snapshot) -> Iterator[tuple[Pool, Po
 
 def _keeps_back(snapshot: Snapshot, record: AddressRecord) -> bool:
     """Not while a bind or a release is merely under way. What other pools give out is reported as an overlap."""
+    if record.spec.until and seconds_until(record.spec.until) <= 0:
+        return False  # Moorage would have freed it, had it been running
     claim = snapshot.claims.get(record.claim)
     if record.state.held or claim is None or claim.uid != record.claim_uid:
         return not record.is_pending
     return bool(claim.address_name) and not claim.terminating and snapshot.address_shown_by(claim) is None
 
 
-def _would_give(pool: Pool, block: Block) -> bool:
-    layout = pool.layout
-    return layout is not None and layout.addresses.meets(block.span) and block not in layout.preallocations.values()
+def _would_give(pool: Pool, record: AddressRecord, block: Block) -> bool:
+    """The provider may well serve a pool that Moorage cannot read."""
+    if (layout := pool.layout) is None:
+        return record.pool == pool.key
+    return layout.addresses.meets(block.span) and block not in layout.preallocations.values()

@@ -2,22 +2,25 @@
 
 import base64
 import contextlib
+import re
 from dataclasses import dataclass
 
 import msgspec
 
 from moorage.api import keys
-from moorage.api.providers import Provider
-from moorage.install import admission, parts, rbac
+from moorage.api.providers import STANDING_ASIDE, Provider
+from moorage.install import admission, parts
 from moorage.install.admission import Endpoint
-from moorage.install.chart import KEEP
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.directory import Directory
 from moorage.kube.discovery import DEFINITIONS
+from moorage.kube.events import EVENTS
+from moorage.kube.lease import LEASES
 from moorage.kube.objects import Json, KubeObject, Resource
 from moorage.kube.secrets import SECRETS
 from moorage.kube.workloads import DEPLOYMENTS, Deployment
+from moorage.operator.operator import LEASE_NAME
 
 INVENTORY = parts.kind("clusterctl.cluster.x-k8s.io/v1alpha3", "Provider")
 HELM_RELEASE = "meta.helm.sh/release-name"
@@ -25,6 +28,12 @@ OWNERSHIP = {
     "labels": ("app.kubernetes.io/managed-by",),
     "annotations": (HELM_RELEASE, "meta.helm.sh/release-namespace"),
 }
+GITOPS_MARKS = (
+    "kustomize.toolkit.fluxcd.io/name",
+    "helm.toolkit.fluxcd.io/name",
+    "argocd.argoproj.io/tracking-id",
+    "argocd.argoproj.io/instance",
+)
 _WEBHOOKS = {"validating": admission.VALIDATING, "mutating": admission.MUTATING}
 
 
@@ -45,6 +54,7 @@ class Survey:
     inventory: list[Json]
     moorage: Installation | None
     """None where Moorage runs as a plain process, with no webhooks."""
+    moorage_shows_life: bool
 
 
 async def survey(client: Client, provider: Provider) -> Survey:
@@ -59,7 +69,18 @@ async def survey(client: Client, provider: Provider) -> Survey:
         await _webhooks(client, provider),
         await _inventory(client, provider),
         await _installation(client, provider, deployments),
+        await leads(client) or await _has_stood_aside(client),
     )
+
+
+async def leads(client: Client) -> bool:
+    """Whether any Moorage holds its Lease."""
+    return any(each.seconds_left for each in (await client.list(LEASES, name=LEASE_NAME)).items)
+
+
+async def _has_stood_aside(client: Client) -> bool:
+    query = {"fieldSelector": f"reason={STANDING_ASIDE}"}
+    return bool(msgspec.json.decode(await client.request("GET", EVENTS.path("default"), query=query))["items"])
 
 
 async def whole(client: Client, resource: Resource[KubeObject], namespace: str, name: str) -> Json | None:
@@ -116,12 +137,14 @@ async def _installation(client: Client, provider: Provider, deployments: list[De
             part: {name: value for name, value in stored["metadata"].get(part, {}).items() if name in names}
             for part, names in copied.items()
         }
-        replicas = (each for each in deployments if each.metadata.labels.get(keys.PROVIDER) == parts.PROVIDER)
+        managers = [each for each in deployments if each.metadata.labels.get(keys.PROVIDER) == parts.PROVIDER]
+        words = [word for each in managers for one in each.spec.template.spec.containers for word in one.args]
+        served = ",".join(re.findall(r"--serve[= ](\S+)", " ".join(words)))
         return Installation(
             Endpoint(service.namespace, stored["spec"]["ports"][0]["port"], authority or None),
             marks,
-            bool(authority) and any(each.status.available_replicas for each in replicas),
-            await client.get(rbac.CLUSTER_ROLES, "", f"{parts.NAME}-{provider.family}") is not None,
+            bool(authority) and any(each.status.available_replicas for each in managers),
+            not served or provider.family in served.split(","),
         )
     return None
 
@@ -131,6 +154,4 @@ def marked(manifest: Json, moorage: Installation | None) -> Json:
     metadata = dict(manifest["metadata"])
     for part, marks in moorage.marks.items() if moorage else ():
         metadata[part] = metadata.get(part, {}) | marks
-    if manifest["kind"] == DEFINITIONS.kind and HELM_RELEASE in metadata.get("annotations", {}):
-        metadata["annotations"] |= KEEP
     return manifest | {"metadata": metadata}

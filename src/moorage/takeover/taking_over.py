@@ -20,11 +20,14 @@ from moorage.takeover import concerns, saved
 from moorage.takeover.concerns import Concern, Weight
 from moorage.takeover.job import Job, Plan, Step, key_of, names_of
 from moorage.takeover.saved import Phase, Saved
-from moorage.takeover.survey import INVENTORY, OWNERSHIP, Survey, as_manifest, marked, resource_of, survey
+from moorage.takeover.survey import GITOPS_MARKS, INVENTORY, OWNERSHIP, Survey, as_manifest, marked, resource_of, survey
 
 _NOT_INHERITED = (
     *OWNERSHIP["labels"],
     *OWNERSHIP["annotations"],
+    *GITOPS_MARKS,
+    "app.kubernetes.io/instance",
+    "applyset.kubernetes.io/part-of",
     admission.INJECT_CA,
     "kubectl.kubernetes.io/last-applied-configuration",
 )
@@ -48,7 +51,7 @@ async def plan_takeover(job: Job) -> Plan:
     remains = found.webhooks or found.inventory or any(each.runs for each in found.deployments)
     if annotations.get(keys.SERVED_BY) == MOORAGE and not remains and (not state or state.phase is Phase.TAKEN_OVER):
         return Plan([], [])
-    worries = [*await _audit(job), *concerns.in_the_installations(provider, found)]
+    worries = [*await _audit(job), *concerns.in_the_installations(provider, found, is_resumed=state is not None)]
     return Plan(worries, list(_Takeover(job, found, _to_save(found, state)).steps()))
 
 
@@ -132,7 +135,10 @@ class _Takeover:
             selector = ",".join(f"{name}={value}" for name, value in deployment.spec.selector.match_labels.items())
             pods = (await client.list(PODS, deployment.namespace, selector)).items
             # An early release shares its namespace and labels with the provider that it came with.
-            if deployment.runs or any(each.name.startswith(f"{deployment.name}-") for each in pods):
+            for pod in pods:
+                if pod.name.startswith(f"{deployment.name}-") and not pod.has_ended:
+                    return f"Pod {pod.namespace}/{pod.name} to end"
+            if deployment.runs:
                 return f"the pods of {deployment} to end"
         for lease in (await client.list(LEASES, name=provider.lease)).items:
             if lease.seconds_left:

@@ -9,26 +9,26 @@ from dataclasses import dataclass
 from functools import partial
 
 from moorage.api import keys, metal3
+from moorage.api.cluster_api import IPAddressClaim
 from moorage.api.providers import MOORAGE, reserved_by, standing_aside
 from moorage.api.records import RECORDS
 from moorage.audit import Snapshot
 from moorage.audit.live import Reader
 from moorage.failure import Failure
 from moorage.install import admission
+from moorage.install.parts import NEVER_PRUNED
 from moorage.kube import errors, events
 from moorage.kube.discovery import DEFINITIONS
-from moorage.kube.lease import LEASES
 from moorage.kube.objects import Json, KubeObject, Resource
 from moorage.kube.timing import timestamp
 from moorage.kube.workloads import DEPLOYMENTS
-from moorage.operator.operator import LEASE_NAME
 from moorage.pools.catalog import find_installed
 from moorage.pools.installed import Installed
 from moorage.takeover import concerns, saved
 from moorage.takeover.concerns import Concern, Weight, is_of
 from moorage.takeover.job import Job, Plan, Refusal, Step, names_of
 from moorage.takeover.saved import Phase, Saved
-from moorage.takeover.survey import resource_of
+from moorage.takeover.survey import leads, resource_of
 
 _UNELECTED_SECONDS = 5.0
 """How long an operator that holds no Lease, if there is one, gets to say that it has stopped."""
@@ -99,9 +99,8 @@ class _WayBack:
         said = standing_aside(provider.family, reserved_by(self.reservation))
         if definition is None or await client.get(events.EVENTS, *events.place_of(definition, *said)):
             return None
-        leads = any(each.seconds_left for each in (await client.list(LEASES, name=LEASE_NAME)).items)
         awaited = "Moorage to stand aside; if it does not, stop it"
-        return awaited if leads or time.monotonic() < unelected_until else None
+        return awaited if await leads(client) or time.monotonic() < unelected_until else None
 
     async def _unmark(self) -> None:
         """The provider would not keep them true, and a later takeover would trust them."""
@@ -121,11 +120,12 @@ class _WayBack:
         yield (self._erase(each.kind.resource, each.object) for each in snapshot.pools.values())
         yield (self._erase(dialects[each.KIND].claims, each) for each in claims)
         yield (self._erase(dialects[each.CLAIM_KIND].addresses, each) for each in snapshot.addresses if mine(each.pool))
-        # Metal3's provider never looks again at a claim that has an error.
+        # Metal3's provider never looks again at a claim that has an error, and the other would never clear one.
+        errors_of = {metal3.IPClaim.KIND: "errorMessage", IPAddressClaim.KIND: "conditions"}
         yield (
-            job.edit(metal3.CLAIMS, each.object_key, {"status": {"errorMessage": None}}, "/status")
+            job.edit(dialects[each.KIND].claims, each.object_key, {"status": {errors_of[each.KIND]: None}}, "/status")
             for each in claims
-            if isinstance(each, metal3.IPClaim) and each.explanation
+            if each.explanation
         )
         yield (job.remove(RECORDS, each.object_key) for each in snapshot.records if mine(each.pool))
 
@@ -147,7 +147,7 @@ class _WayBack:
 
     def _as_it_was(self, theirs: Json, _present: Json) -> Json:
         metadata = {"labels": {}} | theirs["metadata"]
-        annotations = metadata.get("annotations", {}) | {keys.SERVED_BY: self.reservation}
+        annotations = metadata.get("annotations", {}) | NEVER_PRUNED | {keys.SERVED_BY: self.reservation}
         return theirs | {"metadata": metadata | {"annotations": annotations}}
 
     async def _start(self) -> None:

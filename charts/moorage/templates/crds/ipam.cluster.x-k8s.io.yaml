@@ -10,8 +10,10 @@ metadata:
     clusterctl.cluster.x-k8s.io/move-hierarchy: ''
   annotations:
     ipam.moorage.dev/served-by: moorage
-    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/moorage-webhook
     helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/moorage-webhook
 spec:
   group: ipam.cluster.x-k8s.io
   scope: Namespaced
@@ -283,8 +285,10 @@ metadata:
     clusterctl.cluster.x-k8s.io/move-hierarchy: ''
   annotations:
     ipam.moorage.dev/served-by: moorage
-    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/moorage-webhook
     helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/moorage-webhook
 spec:
   group: ipam.cluster.x-k8s.io
   scope: Cluster
@@ -557,6 +561,8 @@ metadata:
   annotations:
     ipam.moorage.dev/served-by: moorage
     helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: ipam.cluster.x-k8s.io
   scope: Namespaced
@@ -699,6 +705,8 @@ metadata:
   annotations:
     ipam.moorage.dev/served-by: moorage
     helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: ipam.cluster.x-k8s.io
   scope: Cluster

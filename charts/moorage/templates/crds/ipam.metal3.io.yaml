@@ -11,6 +11,8 @@ metadata:
   annotations:
     ipam.moorage.dev/served-by: moorage
     helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: ipam.metal3.io
   scope: Namespaced
@@ -198,6 +200,8 @@ metadata:
   annotations:
     ipam.moorage.dev/served-by: moorage
     helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: ipam.metal3.io
   scope: Namespaced
@@ -308,6 +312,8 @@ metadata:
   annotations:
     ipam.moorage.dev/served-by: moorage
     helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: ipam.metal3.io
   scope: Namespaced

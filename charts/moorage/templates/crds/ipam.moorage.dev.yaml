@@ -7,6 +7,8 @@ metadata:
     cluster.x-k8s.io/provider: ipam-moorage
   annotations:
     helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: ipam.moorage.dev
   scope: Cluster
@@ -199,6 +201,8 @@ metadata:
     clusterctl.cluster.x-k8s.io/move-hierarchy: ''
   annotations:
     helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: ipam.moorage.dev
   scope: Namespaced
@@ -335,6 +339,8 @@ metadata:
     clusterctl.cluster.x-k8s.io/move-hierarchy: ''
   annotations:
     helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: ipam.moorage.dev
   scope: Namespaced
@@ -502,6 +508,8 @@ metadata:
     clusterctl.cluster.x-k8s.io/move-hierarchy: ''
   annotations:
     helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: ipam.moorage.dev
   scope: Namespaced
@@ -765,6 +773,8 @@ metadata:
     clusterctl.cluster.x-k8s.io/move-hierarchy: ''
   annotations:
     helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
 spec:
   group: ipam.moorage.dev
   scope: Namespaced
