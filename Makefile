@@ -34,8 +34,9 @@ SECONDS ?= 300
 soak: $(READY)
 	SOAK_SEED=$(SEED) SOAK_SECONDS=$(SECONDS) $(BIN)/pytest tests/resilience/test_soak.py
 
+# ARGS='--help' lists the parts, and tells how to time another provider.
 bench: $(READY)
-	$(BIN)/python benchmarks/doctor.py
+	$(BIN)/python -m benchmarks $(ARGS)
 
 test-install: $(READY)
 	.ci/test-install $(BIN)/python

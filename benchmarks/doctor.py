@@ -115,7 +115,3 @@ def main() -> None:
         f"{large / small:.1f} times, or {(large - start) / (small - start):.1f} without the {start:.2f} s of start-up"
     )
     print(f"{SIZES[1] // SIZES[0]} times the input costs {growth}")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,10 +1,18 @@
 """How work grows with size, counted in lines of Python run, so that a busy machine changes nothing."""
 
+import json
 import sys
 from types import SimpleNamespace
 
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
 from moorage.addresses import Block, Holdings, SpanSet, parse_entry
+from moorage.api.cluster_api import IPAddressClaim
 from moorage.api.references import ClaimKey
+from moorage.kube.sharing import compact
 from moorage.lifecycle.ledger import Ledger
 from tests.support.pools import read
 
@@ -62,3 +70,69 @@ def test_reading_a_metal3_pool_grows_in_step_with_its_entries():
         return lines_run(lambda: read("IPPool", namePrefix="net", prefix=24, pools=pools))
 
     assert cost(400) < 11 * cost(40)
+
+
+@pytest.mark.parametrize(
+    ("kind", "field", "entry", "limit", "rest"),
+    [
+        ("InClusterIPPool", "addresses", "10.{}.{}.1", 4096, {"prefix": 8}),
+        ("InClusterIPPool", "excludedAddresses", "10.{}.{}.1", 4096, {"prefix": 8, "addresses": ["10.0.0.0/8"]}),
+        ("InClusterPrefixPool", "prefixes", "2001:db8:{}:{}::/64", 4096, {}),
+        ("IPPool", "pools", {"subnet": "10.{}.{}.0/24"}, 4096, {"namePrefix": "net", "prefix": 24}),
+    ],
+)
+def test_a_list_may_reach_its_limit_and_past_it_is_refused_unread(kind, field, entry, limit, rest):
+    def pool_of(count):
+        numbers = [divmod(number, 256) for number in range(count)]
+        spelt = [
+            json.loads(json.dumps(entry).replace("{}.{}", f"{a}.{b}").replace("{}:{}", f"{a}:{b}")) for a, b in numbers
+        ]
+        return lambda: read(kind, **rest, **{field: spelt})
+
+    assert pool_of(limit)().errors == ()
+    refusal = f"spec.{field}: it has {limit + 1:,} entries, and the limit is {limit:,}; split the pool"
+    assert pool_of(limit + 1)().errors == (refusal,)
+    assert lines_run(pool_of(10 * limit)) < 1000
+
+
+def test_a_metal3_pool_of_too_many_subnets_or_preallocations_is_refused():
+    entries = [{"subnet": f"{number + 1}.0.0.0/8"} for number in range(200)]
+    (fault,) = read("IPPool", namePrefix="net", prefix=24, pools=entries).errors
+    assert fault == "spec.pools[16]: with it the pool has more than the limit of 65,536 subnets"
+    names = {f"claim-{number}": "1.0.0.1" for number in range(16385)}
+    (fault,) = read("IPPool", namePrefix="net", prefix=8, pools=entries[:1], preAllocations=names).errors
+    assert "the limit is 16,384" in fault
+
+
+def test_finding_an_addresss_entry_does_not_walk_the_entries():
+    def cost(entries):
+        pools = [{"subnet": f"10.{number // 256}.{number % 256}.0/24"} for number in range(entries)]
+        layout = read("IPPool", namePrefix="net", prefix=24, pools=pools).layout
+        last = Block(layout.segments[-1].addresses.next_from(0))
+        assert layout.segment_of(last) is layout.segments[-1]
+        return lines_run(lambda: layout.segment_of(last))
+
+    assert cost(400) == cost(4)
+
+
+SOME_TEXT = st.sampled_from(["", "a", "b", "ab"])
+
+
+@given(
+    st.lists(
+        st.tuples(
+            SOME_TEXT, st.dictionaries(SOME_TEXT, SOME_TEXT), st.lists(SOME_TEXT, max_size=2), st.none() | st.booleans()
+        )
+    )
+)
+def test_objects_that_share_their_parts_stay_what_they_were(drawn):
+    def claim(text, labels, finalizers, flag):
+        owner = {"apiVersion": text, "kind": "Machine", "name": text, "uid": text, "controller": flag}
+        metadata = {"name": text, "labels": labels, "finalizers": finalizers, "ownerReferences": [owner]}
+        written = {"metadata": metadata, "spec": {"poolRef": {"kind": "Pool", "name": text}}}
+        return msgspec.json.decode(json.dumps(written), type=IPAddressClaim)
+
+    assert [compact(claim(*each)) for each in drawn] == [claim(*each) for each in drawn]
+    for each in drawn:
+        pairs = [(compact(claim(*each)), compact(claim(*each))) for _ in range(2)]
+        assert any(first.spec is second.spec for first, second in pairs), "the table may be emptied once"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Generic, TypeVar
 
 from moorage.addresses.blocks import Block
+from moorage.addresses.runs import Runs
 from moorage.addresses.spans import SpanSet
 
 Holder = TypeVar("Holder")
@@ -15,13 +16,15 @@ class Holdings(Generic[Holder]):
     def __init__(self) -> None:
         self._holders: dict[Block, tuple[Holder, ...]] = {}
         # Blocks of one size cannot nest, so taking one out of its set never frees another's addresses.
-        self._taken_by_size: dict[int, SpanSet] = {}
+        self._taken_by_size: dict[int, Runs] = {}
 
     def add(self, block: Block, holder: Holder) -> None:
         holders = self._holders.get(block, ())
         self._holders[block] = (*holders, holder)
         if not holders:
-            self._taken_by_size.setdefault(block.host_bits, SpanSet()).add(block.span)
+            if block.host_bits not in self._taken_by_size:
+                self._taken_by_size[block.host_bits] = Runs()
+            self._taken_by_size[block.host_bits].add(block.span)
 
     def remove(self, block: Block, holder: Holder) -> None:
         """Undo one `add` of this block for this holder."""
@@ -39,6 +42,9 @@ class Holdings(Generic[Holder]):
     def overlapping(self, block: Block) -> Iterator[Holder]:
         """The holders of this block, of blocks inside it and of blocks around it."""
         for host_bits, taken in self._taken_by_size.items():
+            if host_bits == block.host_bits:
+                yield from self._holders.get(block, ())
+                continue
             for part in taken.within(block.span):
                 for first in range(part.first >> host_bits << host_bits, part.last + 1, 1 << host_bits):
                     yield from self._holders[Block(first, host_bits)]
@@ -57,7 +63,7 @@ class Holdings(Generic[Holder]):
 
     def count_free(self, allowed: SpanSet, host_bits: int) -> int:
         for taken in self._taken_by_size.values():
-            allowed -= taken
+            allowed -= SpanSet(part for span in allowed for part in taken.within(span))
         return allowed.whole_blocks(host_bits).size >> host_bits
 
     def __bool__(self) -> bool:

@@ -17,8 +17,9 @@ M = TypeVar("M", bound=Model)
 
 def read_annotation(carrier: KubeObject, key: str, shape: type[M]) -> M | None:
     """None if it is absent or cannot be read."""
+    text = carrier.metadata.annotations.get(key)
     try:
-        return msgspec.json.decode(carrier.metadata.annotations.get(key, ""), type=shape)
+        return msgspec.json.decode(text, type=shape) if text else None
     except (msgspec.DecodeError, RecursionError):
         return None
 
@@ -141,12 +142,12 @@ class Claim(Movable):
     @cached_property
     def block(self) -> Block | None:
         """What the binding annotation names."""
-        return self.binding.assignment.block(self.pool) if self.binding else None
+        return binding.assignment.block(self.pool) if (binding := self.binding) else None
 
     @property
     def allocated_here(self) -> bool:
         """Whether the address was first given to this very object, not one it was copied from."""
-        return self.binding is not None and self.binding.allocated_to == self.uid
+        return (binding := self.binding) is not None and binding.allocated_to == self.uid
 
     def bind(self, network: str, assignment: Assignment, allocated_to: str | None) -> Binding:
         return Binding(*self._binding_subject, network, assignment, allocated_to)
@@ -163,7 +164,7 @@ class Claim(Movable):
     def _binding_subject(self) -> tuple[str, str]:
         return f"{self.namespace}/{self.name}", f"{self.pool.kind}/{self.pool.name}"
 
-    @cached_property
+    @property
     def _written_binding(self) -> Binding | None:
         return read_annotation(self, keys.BINDING, Binding)
 

@@ -1,5 +1,6 @@
 """How pools and claims are named, and what a claim is given."""
 
+import functools
 from typing import NamedTuple
 
 from moorage.addresses import AddressError, Block, parse_address, subnet_of
@@ -24,6 +25,7 @@ class PoolKey(NamedTuple):
     name: str
 
     @classmethod
+    @functools.lru_cache(1024)  # so that all that names one pool shares one key
     def seen_from(cls, namespace: str, group: str, kind: str, name: str) -> "PoolKey":
         """The pool that a reference means when it is made in `namespace`."""
         return cls(group, kind, "" if (group, kind) in _CLUSTER_SCOPED_POOLS else namespace, name)

@@ -1,11 +1,12 @@
 """`moorage run`"""
 
-import asyncio
+import gc
 import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
+import uvloop
 
 from moorage.api.providers import PROVIDERS
 from moorage.cli.common import (
@@ -145,7 +146,9 @@ def command(
         policy=_tls_policy(tls_min_version, sorted(entries(tls_cipher_suites or []))),
     )
     logs.configure(logging_format, logging.DEBUG if verbose else logging.INFO)
-    asyncio.run(_run(Login(kubeconfig, context), options, ports))
+    # The caches hold many objects and no cycles, so searching them for garbage as often as usual is waste.
+    gc.set_threshold(20_000, 20, 50)
+    uvloop.run(_run(Login(kubeconfig, context), options, ports))
 
 
 def _listener(flag: str, text: str) -> Listener | None:

@@ -11,6 +11,7 @@ import structlog
 from moorage.kube import errors
 from moorage.kube.client import Client, WatchEvent
 from moorage.kube.objects import Json, KubeObject, ObjectKey, Resource
+from moorage.kube.sharing import compact
 from moorage.kube.timing import backoff
 
 T = TypeVar("T", bound=KubeObject)
@@ -173,7 +174,7 @@ class Cache(Generic[T]):
     async def fill(self) -> None:
         """`run` does this itself, and retries. Call it first to learn of a failure."""
         before, buried_before = dict(self._objects), dict(self._tombstones)
-        items, revision = await self._client.list(self.resource, "", self._label, self._name)
+        items, revision = await self._client.list(self.resource, "", self._label, self._name, compact)
         listed = {item.object_key: item for item in items}
         # The list outranks all we knew when it began, even higher revisions: etcd may have been restored.
         self._tombstones = {
@@ -220,7 +221,7 @@ class Cache(Generic[T]):
             if cached:
                 self._bury(cached)
         elif newer and not self._is_buried(fresh):
-            self._store(fresh.object_key, fresh)
+            self._store(fresh.object_key, compact(fresh))
         return fresh
 
     def _is_buried(self, candidate: T) -> bool:

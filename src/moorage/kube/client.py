@@ -7,7 +7,7 @@ import random
 import ssl
 import time
 from collections import Counter
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
 from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
@@ -23,6 +23,8 @@ Shape = TypeVar("Shape")
 
 _PAGE_SIZE = 1000
 _THROTTLED_ATTEMPTS = 8
+_NO_WARNINGS = {"fieldValidation": "Ignore"}
+"""Nothing reads warnings of unknown fields, and the server would parse each write again to make them."""
 _METADATA_ONLY = "application/json;as={};g=meta.k8s.io;v=v1"
 
 
@@ -111,15 +113,22 @@ class Client:
     async def read(self, path: str, shape: type[Shape]) -> Shape:
         return _parse(await self.request("GET", path), shape)
 
-    async def list(self, resource: Resource[T], namespace: str = "", labels: str = "", name: str = "") -> Listing[T]:
-        """A consistent read of the whole collection, page by page."""
+    async def list(
+        self,
+        resource: Resource[T],
+        namespace: str = "",
+        labels: str = "",
+        name: str = "",
+        keep: Callable[[T], T] = lambda each: each,
+    ) -> Listing[T]:
+        """A consistent read of the whole collection, page by page. Each object passes through `keep` as it comes."""
         items: list[T] = []
         query = {"limit": str(_PAGE_SIZE), "labelSelector": labels, "fieldSelector": name and f"metadata.name={name}"}
         headers = _accept(resource, "PartialObjectMetadataList")
         while True:
             body = await self.request("GET", resource.path(namespace), query=query, headers=headers)
             page = _parse(body, _Page)
-            items += [_decode(item, resource) for item in page.items or ()]
+            items += [keep(_decode(item, resource)) for item in page.items or ()]
             if not page.metadata.next_page:
                 return Listing(items, int(page.metadata.resource_version))
             query["continue"] = page.metadata.next_page
@@ -150,7 +159,7 @@ class Client:
 
     async def create(self, resource: Resource[T], manifest: Json) -> T:
         path = resource.path(manifest["metadata"].get("namespace", ""))
-        return _decode(await self.request("POST", path, manifest), resource)
+        return _decode(await self.request("POST", path, manifest, query=_NO_WARNINGS), resource)
 
     async def patch(self, resource: Resource[T], current: KubeObject, changes: Json, part: str = "") -> T:
         """Merge `changes` into the object, or its `/status` part, if it is still exactly `current`."""
@@ -159,7 +168,7 @@ class Client:
         body = {**changes, "metadata": {**changes.get("metadata", {}), **condition}}
         headers = {"Content-Type": "application/merge-patch+json"}
         path = resource.path(*current.object_key) + part
-        return _decode(await self.request("PATCH", path, body, headers=headers), resource)
+        return _decode(await self.request("PATCH", path, body, query=_NO_WARNINGS, headers=headers), resource)
 
     async def delete(self, resource: Resource[T], current: KubeObject) -> T | None:
         """Delete the object if it is still exactly `current`. Returns it if finalizers keep it."""

@@ -10,10 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import structlog
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.x509.oid import NameOID
 
 from moorage.failure import Failure
 
@@ -82,8 +78,12 @@ def with_own_certificate(policy: Policy) -> ssl.SSLContext:
 
 def self_signed(*hosts: str) -> tuple[bytes, bytes]:
     """A certificate and its key, in PEM."""
+    from cryptography import x509  # large, and most operators never need it
+    from cryptography.hazmat.primitives import hashes, serialization
+    from cryptography.hazmat.primitives.asymmetric import ec
+
     key = ec.generate_private_key(ec.SECP256R1())
-    subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "moorage")])
+    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "moorage")])
     now = datetime.datetime.now(datetime.UTC)
     names = [x509.IPAddress(ipaddress.ip_address(host)) if host[0].isdigit() else x509.DNSName(host) for host in hosts]
     certificate = (

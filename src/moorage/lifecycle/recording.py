@@ -26,6 +26,8 @@ from moorage.lifecycle.context import Context
 
 log = structlog.get_logger()
 
+_NO_MANAGED_FIELDS: Json = {"managedFields": [{}]}
+"""Nobody else writes records, and the API server's list of who wrote what would be half of each."""
 _WHY_HELD = {
     State.MOVED_AWAY: "was moved to another cluster, where its machine may be using it",
     State.ORPHANED: "was deleted with its finalizer stripped",
@@ -46,7 +48,8 @@ async def take(context: Context, spec: RecordSpec, block: Block) -> AddressRecor
 async def rewrite(context: Context, record: AddressRecord, spec: RecordSpec) -> AddressRecord:
     if spec == record.spec:
         return record
-    return await context.view.records.patch(record, {"spec": _difference(record.spec.to_json(), spec.to_json())})
+    changes = {"metadata": _NO_MANAGED_FIELDS, "spec": _difference(record.spec.to_json(), spec.to_json())}
+    return await context.view.records.patch(record, changes)
 
 
 async def commit(context: Context, claim: Claim, annotations: dict[str, str]) -> Claim:

@@ -1,0 +1,60 @@
+"""`make bench`. docs/performance.md explains each measure."""
+
+import argparse
+import asyncio
+import os
+import platform
+
+import psutil
+
+from benchmarks import allocator, binding, doctor, size
+from benchmarks.binding import Work
+from benchmarks.rig import Subject
+from moorage.sandbox.binaries import KUBERNETES_VERSION
+
+PARTS = ("backlog", "large", "distant", "idle", "churn", "allocator", "doctor")
+
+
+def arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description="Time Moorage on the sandbox.")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, metavar="PART", help=", ".join(PARTS))
+    peer = {"action": "append", "default": [], "metavar": "'COMMAND {kubeconfig}'"}
+    parser.add_argument("--peer", **peer, help="also time this provider of InClusterIPPools")
+    parser.add_argument("--metal3-peer", **peer, help="also time this provider of IPPools")
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--backlog", type=int, default=2000)
+    parser.add_argument("--held", type=int, default=20_000)
+    parser.add_argument("--longest", type=float, default=120, help="seconds after which a backlog is cut short")
+    given = parser.parse_args()
+    if min(given.runs, given.backlog, given.held, given.longest) <= 0:
+        parser.error("every number must be above 0")
+    if not all("{kubeconfig}" in each for each in (*given.peer, *given.metal3_peer)):
+        parser.error("a peer's command must have {kubeconfig} in it, or it would run against your own cluster")
+    return given
+
+
+async def main(given: argparse.Namespace) -> None:
+    memory = psutil.virtual_memory().total / 2**30
+    print(
+        f"{os.cpu_count()} cores, {memory:.0f} GiB, Python {platform.python_version()}, Kubernetes {KUBERNETES_VERSION}"
+    )
+    work = Work(given.runs, given.backlog, given.held, given.longest)
+    peers = [*map(Subject, given.peer), *(Subject(each, metal3=True) for each in given.metal3_peer)]
+    subjects = {"Moorage": Subject()} | {f"Peer {number}": each for number, each in enumerate(peers, 1)}
+    if "backlog" in given.only or "large" in given.only:
+        rates = await binding.backlog(subjects, work)
+    if "large" in given.only:
+        await size.large(work, rates)
+    if "distant" in given.only:
+        await binding.distant(subjects, work)
+    if "idle" in given.only:
+        await binding.idle(subjects, work)
+    if "churn" in given.only:
+        await size.churn(work)
+    if "allocator" in given.only:
+        allocator.measure(work.runs)
+    if "doctor" in given.only:
+        doctor.main()
+
+
+asyncio.run(main(arguments()))

@@ -1,0 +1,148 @@
+"""A fresh control plane, the provider under test, and a watch that sees claims being bound."""
+
+import asyncio
+import contextlib
+import json
+import re
+import shlex
+import time
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import psutil
+
+from benchmarks.bare import ADDRESSES, CLAIMS, Bare, Json
+from moorage.failure import Failure
+from moorage.sandbox.control_plane import ControlPlane
+from moorage.sandbox.credentials import ADMIN, OPERATOR
+from moorage.sandbox.processes import LOOPBACK, Process, operator_process
+from moorage.sandbox.waiting import until
+
+_NAME = re.compile(rb'"name":"([^"]+)","namespace"')
+_PATIENCE = 1800
+
+
+@dataclass(frozen=True)
+class Subject:
+    command: str | None = None
+    """Of another provider, with {kubeconfig} in it. None for Moorage."""
+    metal3: bool = False
+
+
+class Onlooker:
+    """It scans events rather than parse them, to take little CPU from what it times."""
+
+    def __init__(self) -> None:
+        self.first_change: float | None = None
+        self.bound: dict[str, float] = {}
+        self.deleted = 0
+        self._news = asyncio.Event()
+
+    async def watch(self, bare: Bare, revision: str) -> None:
+        async with bare.session.get(CLAIMS, params={"watch": "true", "resourceVersion": revision}) as answer:
+            async for line in answer.content:
+                now = time.perf_counter()
+                if line.startswith(b'{"type":"MODIFIED"'):
+                    self.first_change = self.first_change or now
+                    if b'"addressRef":{"name"' in line and (name := _NAME.search(line)):
+                        self.bound.setdefault(name[1].decode(), now)
+                self.deleted += line.startswith(b'{"type":"DELETED"')
+                self._news.set()
+        raise Failure("the watch on claims ended")
+
+    async def sees(self, condition: Callable[[], object], patience: float = _PATIENCE) -> None:
+        async with asyncio.timeout(patience):
+            while not condition():
+                self._news.clear()
+                await self._news.wait()
+
+
+class Rig:
+    def __init__(self, plane: ControlPlane, bare: Bare, subject: Subject) -> None:
+        self.plane, self.bare, self.subject = plane, bare, subject
+
+    @classmethod
+    @contextlib.asynccontextmanager
+    async def fresh(cls, subject: Subject, directory: Path | None = None) -> AsyncIterator["Rig"]:
+        async with ControlPlane.running(directory) as plane, Bare.connect(plane) as bare:
+            rig = cls(plane, bare, subject)
+            await rig.quiet()
+            yield rig
+
+    async def pool(self, name: str, number: int) -> Json:
+        return await self.bare.pool(name, number, metal3=self.subject.metal3)
+
+    @contextlib.asynccontextmanager
+    async def provider(self, server: str | None = None) -> AsyncIterator[psutil.Process]:
+        directory, command = self.plane.directory, self.subject.command
+        kubeconfig, log = directory / "provider-kubeconfig", directory / "provider.log"
+        self.plane.credentials.write_kubeconfig(kubeconfig, server or self.plane.server, ADMIN if command else OPERATOR)
+        words = [each.replace("{kubeconfig}", str(kubeconfig)) for each in shlex.split(command or "")]
+        process = Process("the provider", words, log) if words else operator_process(kubeconfig, log)
+
+        async def guard() -> None:
+            while True:
+                process.require_running()
+                await asyncio.sleep(1)
+
+        process.start()
+        try:
+            async with asyncio.TaskGroup() as tasks:
+                guarding = tasks.create_task(guard())
+                yield psutil.Process(process.pid)
+                guarding.cancel()
+        finally:
+            process.kill()
+
+    @contextlib.asynccontextmanager
+    async def onlooker(self) -> AsyncIterator[Onlooker]:
+        onlooker = Onlooker()
+        revision = json.loads(await self.bare.send("GET", f"{CLAIMS}?limit=1"))["metadata"]["resourceVersion"]
+        async with asyncio.TaskGroup() as tasks:
+            watching = tasks.create_task(onlooker.watch(self.bare, revision))
+            yield onlooker
+            watching.cancel()
+
+    async def quiet(self, *others: psutil.Process) -> None:
+        """Until the servers, and these, have finished whatever came before."""
+        processes = [*(psutil.Process(each.pid) for each in self.plane.processes), *others]
+
+        async def idle() -> bool:
+            before = sum(sum(each.cpu_times()[:2]) for each in processes)
+            await asyncio.sleep(0.5)
+            return bool(sum(sum(each.cpu_times()[:2]) for each in processes) - before < 0.08)
+
+        await until(idle, "the machine to be quiet", 300)
+
+    async def duplicates(self) -> int:
+        addresses = [each["spec"]["address"] for each in json.loads(await self.bare.send("GET", ADDRESSES))["items"]]
+        return len(addresses) - len(set(addresses))
+
+    @contextlib.asynccontextmanager
+    async def delayed(self, seconds: float) -> AsyncIterator[str]:
+        """Yields a URL at which all that is sent reaches the API server so much later. TLS passes through."""
+        port = urlsplit(self.plane.server).port
+        connections = set[asyncio.Task[None]]()
+
+        async def pump(source: asyncio.StreamReader, sink: asyncio.StreamWriter, delay: float) -> None:
+            with contextlib.suppress(OSError), contextlib.closing(sink):
+                while data := await source.read(2**16):
+                    if delay:
+                        await asyncio.sleep(delay)
+                    sink.write(data)
+
+        async def relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            answers, requests = await asyncio.open_connection(LOOPBACK, port)
+            await asyncio.gather(pump(reader, requests, seconds), pump(answers, writer, 0))
+
+        def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+            connections.add(asyncio.create_task(relay(reader, writer)))
+
+        with contextlib.closing(await asyncio.start_server(accept, LOOPBACK, 0)) as server:
+            try:
+                yield f"https://{LOOPBACK}:{server.sockets[0].getsockname()[1]}"
+            finally:
+                for each in connections:
+                    each.cancel()

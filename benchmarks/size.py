@@ -1,0 +1,86 @@
+"""What changes when Moorage holds many addresses, or has handled many."""
+
+import time
+from dataclasses import replace
+from statistics import median
+
+import psutil
+
+from benchmarks import table
+from benchmarks.bare import CLAIMS, Json
+from benchmarks.binding import Work, drain, single
+from benchmarks.rig import Rig, Subject
+from moorage.sandbox.user import in_parallel
+
+_BATCH = 500
+_FLAT = 1.05
+
+
+def megabytes(process: psutil.Process) -> float:
+    return float(process.memory_info().rss / 1e6)
+
+
+async def large(work: Work, rates_when_empty: list[float]) -> None:
+    async with Rig.fresh(Subject()) as rig:
+        pool, quiet_pool = await rig.pool("busy", 1), await rig.pool("quiet", 2)
+        async with rig.onlooker() as onlooker, rig.provider() as process:
+            await single(rig, onlooker, "first", quiet_pool)
+            await rig.quiet(process)
+            table.row("Memory when idle", f"{megabytes(process):.0f} MB", "100 MB", megabytes(process) <= 100)
+            await rig.bare.claims("held", work.held, pool)
+            await onlooker.sees(lambda: len(onlooker.bound) > work.held)
+            await rig.quiet(process)
+            after_binding = megabytes(process)
+        after_restarts = await restarts(rig, pool, work)
+        figure = f"{after_binding:.0f} MB after binding them, {table.spread(after_restarts, ' MB', 0)} after a restart"
+        table.row(
+            f"Memory at {work.held:,} addresses", figure, "250 MB", max(after_binding, median(after_restarts)) <= 250
+        )
+        rates = [(await drain(rig, f"more-{run}", pool, quiet_pool, work)).rate for run in range(work.runs)]
+        table.ratio(f"Rate with {work.held:,} held, against an empty pool", rates, rates_when_empty, "/s", least=0.85)
+        if duplicates := await rig.duplicates():
+            table.row("Addresses given twice", str(duplicates), "0", False)
+
+
+async def restarts(rig: Rig, pool: Json, work: Work) -> list[float]:
+    """Returns the memory after each."""
+    listings, starts, memory, needless = [], [], [], 0
+    for _ in range(work.runs):
+        await rig.quiet()
+        listings.append(await rig.bare.listing_seconds())
+        await rig.bare.claim(f"after-restart-{time.time_ns()}", pool)
+        await rig.quiet()
+        before = await rig.bare.requests()
+        async with rig.onlooker() as onlooker:
+            began = time.perf_counter()
+            async with rig.provider() as process:
+                await onlooker.sees(lambda: onlooker.bound)
+                starts.append(time.perf_counter() - began)
+                await rig.quiet(process)
+                memory.append(megabytes(process))
+        made = await rig.bare.requests() - before
+        writes = (n for (verb, kind), n in made.items() if verb not in ("GET", "LIST", "WATCH") and "pools" not in kind)
+        needless += sum(writes) - 5
+    table.ratio(f"Restart with {work.held:,}, until the first new bind", starts, listings, " s", most=2)
+    table.row("Writes for what was held", str(needless), "0", needless == 0)
+    return memory
+
+
+async def churn(work: Work) -> None:
+    work = replace(work, held=max(work.held, 2 * _BATCH))
+    async with Rig.fresh(Subject()) as rig:
+        pool, memory = await rig.pool("busy", 1), []
+        async with rig.provider() as process:
+            for first in range(0, work.held, _BATCH):
+                async with rig.onlooker() as onlooker:
+                    claims = await rig.bare.claims(f"batch-{first}", _BATCH, pool)
+                    await onlooker.sees(lambda: len(onlooker.bound) == _BATCH)
+                    await in_parallel(
+                        rig.bare.send("DELETE", f"{CLAIMS}/{each['metadata']['name']}") for each in claims
+                    )
+                    await onlooker.sees(lambda: onlooker.deleted == _BATCH)
+                memory.append(megabytes(process))
+    tenth = len(memory) // 10
+    early, late = memory[tenth], memory[-1]
+    figure = f"{early:.0f} MB after {(tenth + 1) * _BATCH:,}, {late:.0f} MB at the end"
+    table.row(f"Memory over {work.held:,} binds and releases", figure, "within 5%", late <= early * _FLAT)

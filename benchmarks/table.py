@@ -1,0 +1,20 @@
+"""Prints each result as it comes."""
+
+from statistics import median
+
+
+def row(measure: str, figure: str, target: str = "", met: bool | None = None) -> None:
+    verdict = {None: "", True: "met", False: "MISSED"}[met]
+    print(f"{verdict:7}{measure}: {figure}" + (f" (target: {target})" if target else ""), flush=True)
+
+
+def spread(figures: list[float], unit: str = "", digits: int = 1) -> str:
+    low, middle, high = (f"{each:.{digits}f}" for each in (min(figures), median(figures), max(figures)))
+    return f"{middle}{unit} [{low} to {high}]"
+
+
+def ratio(measure: str, ours: list[float], base: list[float], unit: str, *, least: float = 0, most: float = 0) -> None:
+    """Of the medians."""
+    found = median(ours) / median(base)
+    target, met = (f"at least {least:g}", found >= least) if least else (f"at most {most:g}", found <= most)
+    row(measure, f"{found:.3g}, from {spread(ours, unit)} against {spread(base, unit)}", target, met)
