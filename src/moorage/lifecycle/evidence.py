@@ -27,9 +27,30 @@ def _got_no_further_than_its_token(claim: Claim) -> bool:
     return claim.binding is None and claim.token_note is not None and claim.token_note.token == claim.uid
 
 
+class _Departures:
+    """Every deleted claim leaves one, so they expire in two generations, at a third of a TTLCache's memory."""
+
+    def __init__(self) -> None:
+        self._generations: TTLCache[int, dict[str, Departure]] = TTLCache(2, 2 * _MEMORY_SECONDS)
+        self._number = 0
+        self._closes = 0.0
+
+    def get(self, claim_uid: str) -> Departure | None:
+        newer, older = (self._generations.get(number, {}) for number in (self._number, self._number - 1))
+        return newer.get(claim_uid) or older.get(claim_uid)
+
+    def __setitem__(self, claim_uid: str, departure: Departure) -> None:
+        with self._generations.timer as now:
+            if now >= self._closes or len(self._generations[self._number]) >= _MEMORY_SIZE:
+                self._generations.pop(self._number - 1, None)
+                self._number, self._closes = self._number + 1, now + _MEMORY_SECONDS
+                self._generations[self._number] = {}
+            self._generations[self._number][claim_uid] = departure
+
+
 class Evidence:
     def __init__(self, longest_wait: float) -> None:
-        self._departures: TTLCache[str, Departure] = TTLCache(_MEMORY_SIZE, _MEMORY_SECONDS)
+        self._departures = _Departures()
         self._deleted_addresses: TTLCache[str, bool] = TTLCache(_MEMORY_SIZE, _MEMORY_SECONDS)
         self._noticed: TTLCache[Hashable, float] = TTLCache(_MEMORY_SIZE, _MEMORY_SECONDS + longest_wait)
 
