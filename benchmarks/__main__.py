@@ -7,7 +7,7 @@ import platform
 
 import psutil
 
-from benchmarks import allocator, binding, doctor, size
+from benchmarks import allocator, binding, doctor, size, table
 from benchmarks.binding import Work
 from benchmarks.rig import Subject
 from moorage.sandbox.binaries import KUBERNETES_VERSION
@@ -40,7 +40,7 @@ async def main(given: argparse.Namespace) -> None:
     )
     work = Work(given.runs, given.backlog, given.held, given.longest)
     peers = [*map(Subject, given.peer), *(Subject(each, metal3=True) for each in given.metal3_peer)]
-    subjects = {"Moorage": Subject()} | {f"Peer {number}": each for number, each in enumerate(peers, 1)}
+    subjects = {"Moorage": Subject()} | {f"{table.PEER} {number}": each for number, each in enumerate(peers, 1)}
     if "backlog" in given.only or "large" in given.only:
         rates = await binding.backlog(subjects, work)
     if "large" in given.only:
@@ -54,7 +54,7 @@ async def main(given: argparse.Namespace) -> None:
     if "allocator" in given.only:
         allocator.measure(work.runs)
     if "doctor" in given.only:
-        doctor.main()
+        doctor.main(work.runs)
 
 
 asyncio.run(main(arguments()))

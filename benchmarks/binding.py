@@ -72,8 +72,7 @@ async def _drain_afresh(subject: Subject, work: Work, delay: float = 0) -> Drain
     async with Rig.fresh(subject) as rig, rig.delayed(delay) as delayed:
         pools = await rig.pool("busy", 1), await rig.pool("quiet", 2)
         drained = await drain(rig, "claim", *pools, work, delayed if delay else None)
-        if duplicates := await rig.duplicates():
-            table.row("Addresses given twice", str(duplicates), "0", False)
+        await rig.require_no_duplicates()
         return drained
 
 
@@ -94,12 +93,18 @@ async def backlog(subjects: dict[str, Subject], work: Work) -> list[float]:
         for name, subject in subjects.items():
             drains[name].append(await _drain_afresh(subject, work))
     for name, runs in drains.items():
-        table.ratio(f"{name}: backlog of {work.backlog:,}", [each.rate for each in runs], base, "/s", least=0.45)
+        table.ratio(
+            f"{name}: backlog of {work.backlog:,}, against three bare writes {WIDTH} at a time",
+            [each.rate for each in runs],
+            base,
+            "/s",
+            least=0.45,
+        )
         if (fewest := min(each.bound for each in runs)) < work.backlog:
             table.row(f"{name}: cut short after {work.longest:g} s", f"as few as {fewest} claims were bound")
         table.row(f"{name}: its own CPU a claim", table.spread([each.cpu * 1000 for each in runs], " ms"))
         waits, whole = [each.bystander * 1000 for each in runs], [work.backlog / each.rate * 1000 for each in runs]
-        table.ratio(f"{name}: a claim on a quiet pool meanwhile", waits, whole, " ms", most=1 / 20)
+        table.ratio(f"{name}: a claim on a quiet pool meanwhile, against the backlog", waits, whole, " ms", most=1 / 20)
     return [each.rate for each in next(iter(drains.values()))]
 
 
@@ -110,7 +115,13 @@ async def distant(subjects: dict[str, Subject], work: Work) -> None:
         for name, subject in subjects.items():
             rates[name].append((await _drain_afresh(subject, work, DELAY)).rate)
     for name, runs in rates.items():
-        table.ratio(f"{name}: backlog with {DELAY * 1000:g} ms added to each request", runs, base, "/s", least=3)
+        table.ratio(
+            f"{name}: backlog with {DELAY * 1000:g} ms added to each request, against bare writes one at a time",
+            runs,
+            base,
+            "/s",
+            least=3,
+        )
 
 
 async def idle(subjects: dict[str, Subject], work: Work) -> None:
@@ -128,7 +139,7 @@ async def idle(subjects: dict[str, Subject], work: Work) -> None:
                     requests += await rig.bare.requests() - before
                 singles.append(median(times) * 1000)
                 base.append(await _five_writes(rig, pool) * 1000)
-        table.ratio(f"{name}: one claim when idle", singles, base, " ms", most=1.5)
+        table.ratio(f"{name}: one claim when idle, against five bare writes", singles, base, " ms", most=1.5)
         _requests_a_bind(name, requests, work.runs * _SINGLES)
 
 

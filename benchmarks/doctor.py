@@ -1,6 +1,6 @@
 """How long `moorage doctor --from` takes, against parsing the same file with Python's json module.
 
-Each figure is the CPU time of a whole process, start-up included, and the median of three runs taken in turn.
+Each figure is the CPU time of a whole process, start-up included, and the median of runs taken in turn.
 """
 
 import json
@@ -16,7 +16,6 @@ from pathlib import Path
 from typing import Any
 
 SIZES = (10_000, 100_000)
-RUNS = 3
 POOLS = 20
 LEAKED_ONE_IN = 1000
 _IPAM = "ipam.cluster.x-k8s.io"
@@ -90,10 +89,10 @@ def timed(*arguments: str) -> tuple[float, bytes]:
     return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before, output
 
 
-def measure(addresses: int, path: Path) -> float:
+def measure(addresses: int, path: Path, runs: int) -> float:
     path.write_text(json.dumps({"apiVersion": "v1", "items": list(objects(addresses)), "kind": "List"}, indent=4))
     parsing, auditing = [], []
-    for _ in range(RUNS):
+    for _ in range(runs):
         parsing.append(timed("-c", _PARSE, str(path))[0])
         seconds, report = timed("-m", "moorage", "doctor", "--from", str(path), "-o", "json")
         auditing.append(seconds)
@@ -107,10 +106,10 @@ def measure(addresses: int, path: Path) -> float:
     return audit
 
 
-def main() -> None:
+def main(runs: int) -> None:
     with tempfile.TemporaryDirectory(prefix="moorage-") as directory:
-        small, large = (measure(size, Path(directory, "dump.json")) for size in SIZES)
-    start = statistics.median(timed("-m", "moorage", "--version")[0] for _ in range(RUNS))
+        small, large = (measure(size, Path(directory, "dump.json"), runs) for size in SIZES)
+    start = statistics.median(timed("-m", "moorage", "--version")[0] for _ in range(runs))
     growth = (
         f"{large / small:.1f} times, or {(large - start) / (small - start):.1f} without the {start:.2f} s of start-up"
     )

@@ -6,6 +6,7 @@ import json
 import re
 import shlex
 import time
+from collections import deque
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -75,12 +76,12 @@ class Rig:
         return await self.bare.pool(name, number, metal3=self.subject.metal3)
 
     @contextlib.asynccontextmanager
-    async def provider(self, server: str | None = None) -> AsyncIterator[psutil.Process]:
+    async def provider(self, server: str | None = None, *flags: str) -> AsyncIterator[psutil.Process]:
         directory, command = self.plane.directory, self.subject.command
         kubeconfig, log = directory / "provider-kubeconfig", directory / "provider.log"
         self.plane.credentials.write_kubeconfig(kubeconfig, server or self.plane.server, ADMIN if command else OPERATOR)
         words = [each.replace("{kubeconfig}", str(kubeconfig)) for each in shlex.split(command or "")]
-        process = Process("the provider", words, log) if words else operator_process(kubeconfig, log)
+        process = Process("the provider", words, log) if words else operator_process(kubeconfig, log, *flags)
 
         async def guard() -> None:
             while True:
@@ -116,22 +117,26 @@ class Rig:
 
         await until(idle, "the machine to be quiet", 300)
 
-    async def duplicates(self) -> int:
+    async def require_no_duplicates(self) -> None:
         addresses = [each["spec"]["address"] for each in json.loads(await self.bare.send("GET", ADDRESSES))["items"]]
-        return len(addresses) - len(set(addresses))
+        if repeated := len(addresses) - len(set(addresses)):
+            raise Failure(f"{self.subject.command or 'Moorage'} gave {repeated} addresses twice")
 
     @contextlib.asynccontextmanager
     async def delayed(self, seconds: float) -> AsyncIterator[str]:
         """Yields a URL at which all that is sent reaches the API server so much later. TLS passes through."""
         port = urlsplit(self.plane.server).port
+        loop = asyncio.get_running_loop()
         connections = set[asyncio.Task[None]]()
 
         async def pump(source: asyncio.StreamReader, sink: asyncio.StreamWriter, delay: float) -> None:
+            """It goes on reading while it waits, or requests that share a connection would wait twice."""
+            waiting = deque[bytes]()
             with contextlib.suppress(OSError), contextlib.closing(sink):
                 while data := await source.read(2**16):
-                    if delay:
-                        await asyncio.sleep(delay)
-                    sink.write(data)
+                    waiting.append(data)
+                    loop.call_later(delay, lambda: sink.is_closing() or sink.write(waiting.popleft()))
+                await asyncio.sleep(delay + 0.01)
 
         async def relay(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
             answers, requests = await asyncio.open_connection(LOOPBACK, port)

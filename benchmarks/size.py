@@ -1,16 +1,20 @@
 """What changes when Moorage holds many addresses, or has handled many."""
 
+import contextlib
 import time
 from dataclasses import replace
 from statistics import median
 
+import aiohttp
 import psutil
 
 from benchmarks import table
 from benchmarks.bare import CLAIMS, Json
 from benchmarks.binding import Work, drain, single
 from benchmarks.rig import Rig, Subject
+from moorage.sandbox.processes import LOOPBACK, free_port
 from moorage.sandbox.user import in_parallel
+from moorage.sandbox.waiting import until
 
 _BATCH = 500
 _FLAT = 1.05
@@ -38,8 +42,8 @@ async def large(work: Work, rates_when_empty: list[float]) -> None:
         )
         rates = [(await drain(rig, f"more-{run}", pool, quiet_pool, work)).rate for run in range(work.runs)]
         table.ratio(f"Rate with {work.held:,} held, against an empty pool", rates, rates_when_empty, "/s", least=0.85)
-        if duplicates := await rig.duplicates():
-            table.row("Addresses given twice", str(duplicates), "0", False)
+        await rig.require_no_duplicates()
+        await audited(rig, work.held + work.runs * work.backlog)
 
 
 async def restarts(rig: Rig, pool: Json, work: Work) -> list[float]:
@@ -64,6 +68,24 @@ async def restarts(rig: Rig, pool: Json, work: Work) -> list[float]:
     table.ratio(f"Restart with {work.held:,}, until the first new bind", starts, listings, " s", most=2)
     table.row("Writes for what was held", str(needless), "0", needless == 0)
     return memory
+
+
+async def audited(rig: Rig, held: int) -> None:
+    """What a pod needs: the most memory that it takes with metrics served, up to the end of an audit."""
+    address, peak = f"{LOOPBACK}:{free_port()}", 0.0
+    flags = "--leader-elect", f"--diagnostics-address={address}", "--insecure-diagnostics", "--audit-period=45s"
+    async with rig.provider(None, *flags) as process:
+
+        async def has_audited() -> bool:
+            nonlocal peak
+            peak = max(peak, megabytes(process))
+            with contextlib.suppress(aiohttp.ClientConnectionError):
+                async with aiohttp.request("GET", f"http://{address}/metrics") as answer:
+                    return "moorage_audit_timestamp_seconds" in await answer.text()
+            return False
+
+        await until(has_audited, "an audit", 600)
+        table.row(f"Memory at {held:,} addresses, with an audit", f"{max(peak, megabytes(process)):.0f} MB at most")
 
 
 async def churn(work: Work) -> None:

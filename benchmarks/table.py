@@ -2,8 +2,12 @@
 
 from statistics import median
 
+PEER = "Peer"
+
 
 def row(measure: str, figure: str, target: str = "", met: bool | None = None) -> None:
+    if measure.startswith(PEER):
+        target, met = "", None  # the targets are Moorage's
     verdict = {None: "", True: "met", False: "MISSED"}[met]
     print(f"{verdict:7}{measure}: {figure}" + (f" (target: {target})" if target else ""), flush=True)
 

@@ -13,7 +13,7 @@ Parsed = TypeVar("Parsed")
 Entry = TypeVar("Entry")
 
 MOST_ENTRIES = 4096
-"""In each list of a pool. An entry may be of any size."""
+"""In each list of a pool that has its own addresses. An entry may be of any size."""
 
 
 @dataclass(frozen=True)

@@ -123,7 +123,7 @@ def _check_name_prefix(prefix: str, review: Review) -> None:
 
 
 def _check_dns_servers(path: str, servers: tuple[str, ...], review: Review) -> None:
-    for index, server in enumerate(servers):
+    for index, server in enumerate(review.bounded(f"{path}.dnsServers", servers)):
         review.parse(f"{path}.dnsServers[{index}]", parse_address, server)
 
 
