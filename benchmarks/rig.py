@@ -42,16 +42,24 @@ class Onlooker:
         self._news = asyncio.Event()
 
     async def watch(self, bare: Bare, revision: str) -> None:
-        async with bare.session.get(CLAIMS, params={"watch": "true", "resourceVersion": revision}) as answer:
-            async for line in answer.content:
-                now = time.perf_counter()
-                if line.startswith(b'{"type":"MODIFIED"'):
-                    self.first_change = self.first_change or now
-                    if b'"addressRef":{"name"' in line and (name := _NAME.search(line)):
-                        self.bound.setdefault(name[1].decode(), now)
-                self.deleted += line.startswith(b'{"type":"DELETED"')
-                self._news.set()
-        raise Failure("the watch on claims ended")
+        """The API server ends a watch that falls behind, so it goes on from the last event."""
+        while True:
+            last = None
+            async with bare.session.get(CLAIMS, params={"watch": "true", "resourceVersion": revision}) as answer:
+                async for last in answer.content:
+                    self._note(last)
+            revision = json.loads(last)["object"]["metadata"]["resourceVersion"] if last else revision
+
+    def _note(self, line: bytes) -> None:
+        now = time.perf_counter()
+        if line.startswith(b'{"type":"ERROR"'):
+            raise Failure(f"the watch on claims failed: {line.decode()}")
+        if line.startswith(b'{"type":"MODIFIED"'):
+            self.first_change = self.first_change or now
+            if b'"addressRef":{"name"' in line and (name := _NAME.search(line)):
+                self.bound.setdefault(name[1].decode(), now)
+        self.deleted += line.startswith(b'{"type":"DELETED"')
+        self._news.set()
 
     async def sees(self, condition: Callable[[], object], patience: float = _PATIENCE) -> None:
         async with asyncio.timeout(patience):

@@ -31,7 +31,8 @@ async def large(work: Work, rates_when_empty: list[float]) -> None:
             await single(rig, onlooker, "first", quiet_pool)
             await rig.quiet(process)
             table.row("Memory when idle", f"{megabytes(process):.0f} MB", "100 MB", megabytes(process) <= 100)
-            await rig.bare.claims("held", work.held, pool)
+            for first in range(0, work.held, _BATCH):
+                await rig.bare.claims(f"held-{first}", min(_BATCH, work.held - first), pool)
             await onlooker.sees(lambda: len(onlooker.bound) > work.held)
             await rig.quiet(process)
             after_binding = megabytes(process)

@@ -1,5 +1,6 @@
 """Prints each result as it comes."""
 
+import math
 from statistics import median
 
 PEER = "Peer"
@@ -21,4 +22,5 @@ def ratio(measure: str, ours: list[float], base: list[float], unit: str, *, leas
     """Of the medians."""
     found = median(ours) / median(base)
     target, met = (f"at least {least:g}", found >= least) if least else (f"at most {most:g}", found <= most)
-    row(measure, f"{found:.3g}, from {spread(ours, unit)} against {spread(base, unit)}", target, met)
+    figure = f"{found:.3g}, from {spread(ours, unit)} against {spread(base, unit)}"
+    row(measure, figure if math.isfinite(found) else "not done before the run was cut short", target, met)
