@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from moorage.addresses import Block, Holdings, SpanSet, parse_entry
 from moorage.api.cluster_api import IPAddressClaim
 from moorage.api.references import ClaimKey
+from moorage.backends.neutron.backend import Neutron
 from moorage.kube.sharing import compact
 from moorage.lifecycle.ledger import Ledger
 from tests.support.pools import read
@@ -102,6 +103,18 @@ def test_a_metal3_pool_of_too_many_subnets_or_preallocations_is_refused():
     names = {f"claim-{number}": "1.0.0.1" for number in range(16385)}
     (fault,) = read("IPPool", namePrefix="net", prefix=8, pools=entries[:1], preAllocations=names).errors
     assert "the limit is 16,384" in fault
+
+
+def test_a_neutron_pool_of_too_many_floating_ips_is_refused():
+    def faults(count):
+        listed = [f"10.0.{number // 256}.{number % 256}" for number in range(count)]
+        spec = {"identityRef": {"name": "cloud", "cloudName": "cloud"}, "preAllocatedFloatingIPs": listed}
+        return Neutron.faults(msgspec.convert(spec, Neutron.spec_type))
+
+    assert faults(4096) == []
+    assert faults(4097) == [
+        "spec.preAllocatedFloatingIPs: it has 4,097 entries, and the limit is 4,096; split the pool"
+    ]
 
 
 def test_finding_an_addresss_entry_does_not_walk_the_entries():

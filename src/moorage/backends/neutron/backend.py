@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from moorage.backends.neutron.api import Api, FloatingIP
 
 PORT = "port-id"
+_MOST_PREALLOCATED = 4096
 
 
 class Neutron(Backend[NeutronSpec]):
@@ -35,6 +36,9 @@ class Neutron(Backend[NeutronSpec]):
         faults = []
         if spec.network and spec.network.id and spec.network.filter:
             faults.append("spec.floatingIPNetwork: give id or filter, not both")
+        if (count := len(spec.preallocated)) > _MOST_PREALLOCATED:
+            limit = f"it has {count:,} entries, and the limit is {_MOST_PREALLOCATED:,}; split the pool"
+            return [*faults, f"spec.preAllocatedFloatingIPs: {limit}"]
         for index, text in enumerate(spec.preallocated):
             try:
                 if not is_ipv4(parse_address(text)):
