@@ -3,7 +3,7 @@
 import pytest
 
 from moorage.sandbox.waiting import until
-from tests.support.doctor import only, summary
+from tests.support.doctor import moorage, only, summary
 from tests.support.tester import CLAIM, owner
 
 RENDERED = "10.0.5.17"
@@ -33,6 +33,15 @@ async def test_the_claim_is_given_back_on_the_rendered_address(site, clinic, met
     await site.rest()
     assert (await clinic.doctor()).findings == []
     assert set(await clinic.repair(report)) == {"gone"}
+
+
+async def test_the_map_does_not_show_a_rendered_address_as_free(site, metal3):
+    await metal3.render("data", metal3.template, RENDERED)
+    held = await metal3.render("held", metal3.template, "10.0.5.18")
+    await metal3.leave_claim("held-metal", metal3.pool, "10.0.5.18", held)
+    drawn = (await moorage("map", "metal", "--kubeconfig", site.plane.kubeconfig)).stdout
+    assert "10.0.5.0  -G------ --...... .R#..... ......--" in drawn
+    assert "R rendered without a claim 1" in drawn
 
 
 async def test_a_cluster_api_claim_is_given_back_too_whatever_names_its_pool(clinic, user, metal3):

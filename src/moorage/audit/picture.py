@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from moorage.addresses import Block, Span, SpanSet, parse_address
+from moorage.audit.renderings import Renderings
 from moorage.audit.snapshot import Snapshot
 from moorage.pools.pool import Pool
 
@@ -13,6 +14,7 @@ class Use(StrEnum):
     """The gravest first: where several apply, it is the one that is shown."""
 
     DUPLICATE = "duplicate"
+    UNCLAIMED = "rendered without a claim"
     LEAKED = "leaked"
     HELD = "held"
     USED = "used"
@@ -54,6 +56,11 @@ def picture_of(snapshot: Snapshot, pool: Pool) -> Picture:
             spans[Use.HELD if record.state.held else Use.USED].append(record.block.span)
         elif record.block and record.spec.network == pool.network:
             spans[Use.OTHER_POOL] += offered.within(record.block.span)
+    for each in Renderings(snapshot).unheld:
+        if each.block and each.pool == pool.key:
+            spans[Use.UNCLAIMED].append(each.block.span)
+        elif each.block and snapshot.network_of_pool(each.pool) == pool.network:
+            spans[Use.UNCLAIMED] += offered.within(each.block.span)
     if layout:
         gateways = (Block(parse_address(each.gateway)).span for each in layout.segments if each.gateway)
         # One that is far outside the pool would only stretch the picture.

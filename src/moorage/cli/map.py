@@ -26,6 +26,7 @@ _MOST_ROWS = 48
 _LONGEST_RUN_SHOWN = 8
 _MARKS = {
     Use.DUPLICATE: ("!", "bold red"),
+    Use.UNCLAIMED: ("R", "bold red"),
     Use.LEAKED: ("L", "red"),
     Use.HELD: ("h", "yellow"),
     Use.USED: ("#", "cyan"),
@@ -59,7 +60,7 @@ def command(
     output: Output = Format.TABLE,
 ) -> None:
     """Draw a pool, with the state of each address."""
-    snapshot = snapshot_from(Login(kubeconfig, context), saved, network_scope, namespace, owners=False)
+    snapshot = snapshot_from(Login(kubeconfig, context), saved, network_scope, namespace, owners=True)
     chosen = _choose(snapshot, pool, namespace)
     picture = picture_of(snapshot, chosen)
     if output is Format.TABLE:
