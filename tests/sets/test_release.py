@@ -79,9 +79,8 @@ async def test_an_owner_that_the_cache_has_yet_to_show_is_not_taken_for_gone(sit
     assert await user.records() == BOUND
 
 
-async def test_an_owner_of_any_kind_is_waited_for_even_if_it_cannot_be_read(site):
+async def test_an_owner_of_any_kind_is_waited_for_even_if_it_cannot_be_read(site, operator):
     await site.grant("get", "configmaps")
-    operator = await site.start_operator()
 
     async def forbid(_request):
         return failure(403)
