@@ -24,7 +24,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--backlog", type=int, default=2000)
     parser.add_argument("--held", type=int, default=20_000)
-    parser.add_argument("--longest", type=float, default=120, help="seconds after which a backlog is cut short")
+    parser.add_argument("--longest", type=float, default=600, help="seconds after which a backlog is cut short")
     given = parser.parse_args()
     if min(given.runs, given.backlog, given.held, given.longest) <= 0:
         parser.error("every number must be above 0")

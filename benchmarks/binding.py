@@ -100,28 +100,33 @@ async def backlog(subjects: dict[str, Subject], work: Work) -> list[float]:
             "/s",
             least=0.45,
         )
-        if (fewest := min(each.bound for each in runs)) < work.backlog:
-            table.row(f"{name}: cut short after {work.longest:g} s", f"as few as {fewest} claims were bound")
+        _say_if_cut_short(name, runs, work)
         table.row(f"{name}: its own CPU a claim", table.spread([each.cpu * 1000 for each in runs], " ms"))
         waits, whole = [each.bystander * 1000 for each in runs], [work.backlog / each.rate * 1000 for each in runs]
         table.ratio(f"{name}: a claim on a quiet pool meanwhile, against the backlog", waits, whole, " ms", most=1 / 20)
     return [each.rate for each in next(iter(drains.values()))]
 
 
+def _say_if_cut_short(name: str, runs: list[Drain], work: Work) -> None:
+    if (fewest := min(each.bound for each in runs)) < work.backlog:
+        table.row(f"{name}: cut short after {work.longest:g} s", f"as few as {fewest} claims were bound")
+
+
 async def distant(subjects: dict[str, Subject], work: Work) -> None:
-    base, rates = [], {name: list[float]() for name in subjects}
+    base, drains = [], {name: list[Drain]() for name in subjects}
     for _ in range(work.runs):
         base.append(await _bare_rate(min(work.backlog, _ONE_AT_A_TIME), 1, DELAY))
         for name, subject in subjects.items():
-            rates[name].append((await _drain_afresh(subject, work, DELAY)).rate)
-    for name, runs in rates.items():
+            drains[name].append(await _drain_afresh(subject, work, DELAY))
+    for name, runs in drains.items():
         table.ratio(
             f"{name}: backlog with {DELAY * 1000:g} ms added to each request, against bare writes one at a time",
-            runs,
+            [each.rate for each in runs],
             base,
             "/s",
             least=3,
         )
+        _say_if_cut_short(name, runs, work)
 
 
 async def idle(subjects: dict[str, Subject], work: Work) -> None:
@@ -138,13 +143,13 @@ async def idle(subjects: dict[str, Subject], work: Work) -> None:
                     await rig.quiet(process)
                     requests += await rig.bare.requests() - before
                 singles.append(median(times) * 1000)
-                base.append(await _five_writes(rig, pool) * 1000)
+                base.append(await _five_writes(rig) * 1000)
         table.ratio(f"{name}: one claim when idle, against five bare writes", singles, base, " ms", most=1.5)
         _requests_a_bind(name, requests, work.runs * _SINGLES)
 
 
-async def _five_writes(rig: Rig, pool: Json) -> float:
-    times = []
+async def _five_writes(rig: Rig) -> float:
+    times, pool = [], await rig.bare.pool("bare", 2)
     async with Bare.connect(rig.plane, user=OPERATOR) as bare:
         for number in range(_SINGLES):
             claim = await rig.bare.claim(f"bare-{number}", pool)
@@ -160,5 +165,5 @@ def _requests_a_bind(name: str, requests: Counter[tuple[str, str]], binds: int) 
     for (verb, resource), count in requests.items():
         sorts[verb if verb in ("GET", "LIST", "WATCH") else "pool" if resource.endswith("pools") else "write"] += count
     writes, gets, lists, pools = (sorts[each] / binds for each in ("write", "GET", "LIST", "pool"))
-    figure = f"{writes:g} writes, {gets:.2g} gets, {lists:.2g} lists, and {pools:.2g} writes to the pool"
+    figure = f"{writes:.3g} writes, {gets:.2g} gets, {lists:.2g} lists, and {pools:.2g} writes to the pool"
     table.row(f"{name}: requests for a bind", figure, "5 writes, no list", writes <= 5 and not lists)
