@@ -254,7 +254,7 @@ async def test_a_suspect_that_passes_before_the_second_look_is_not_reported(clin
         return await list_as_usual(resource, *arguments)
 
     monkeypatch.setattr(clinic.client, "list", list_after_a_change)
-    assert ((await clinic.doctor()).findings, len(looks)) == ([], 2)
+    assert ((await clinic.doctor(placeholders=False)).findings, len(looks)) == ([], 2)
 
 
 async def test_before_a_move_it_says_what_would_stay_or_be_renumbered(clinic, user, metal3):

@@ -130,3 +130,12 @@ async def test_floating_ips_that_the_openstack_provider_left_behind(clinic, user
     advice = json.loads(shlex.split(found[on_the_port.address].fix.partition(": ")[2])[-1])
     await user.patch("OpenStackCluster", "edge-infra", advice, "/status")
     assert on_the_port.address not in [each.address for each in (await clinic.doctor(outside=True)).findings]
+
+
+async def test_the_providers_leaks_are_found_through_a_pool_after_its_last_cluster_has_gone(clinic, user, system):
+    await user.pool()
+    leak = await system.make_by_hand(f"{MADE_FOR}cluster site-a-edge")
+    report = await clinic.doctor(outside=True)
+    assert [(each.code, each.address) for each in report.findings] == [("OrphanedOutside", leak.address)]
+    assert await clinic.repair(report, [leak.address], outside=True) == ["done"]
+    assert await system.addresses() == []

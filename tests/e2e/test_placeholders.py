@@ -17,8 +17,7 @@ async def test_a_metal3_cluster_comes_up_from_placeholders_and_gives_them_back(l
         {"name": "endpoint", "poolRef": specs.reference(lab.pool_kind, specs.POOL)},
         {"name": "pods", "poolRef": specs.reference(lab.pool_kind, "pods"), "prefixLength": 20},
     ]
-    target = {"kind": "Cluster", "selector": {"matchLabels": {"example.com/never": "true"}}}
-    await lab.create(SET_TEMPLATES, "net", spec={"target": target, "template": {"addresses": entries}})
+    await lab.create(SET_TEMPLATES, "net", spec={"template": {"addresses": entries}})
 
     await lab.build(hosts=1, addresses=2, endpoint=placeholder(), pods=placeholder("pods"))
     await lab.deploy(1)

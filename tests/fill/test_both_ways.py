@@ -4,42 +4,26 @@ import asyncio
 import itertools
 import json
 import string
-import sys
 from pathlib import Path
 
 import pytest
 import yaml
 
-from moorage.install.parts import kind
-from tests.support import filling
 from tests.support.address_sets import SET, WORKER
-from tests.support.filling import CONTROL_PLANES, OPTED_IN, endpoint, placeholder, until_owned
+from tests.support.filling import (
+    CONTROL_PLANES,
+    command,
+    created,
+    endpoint,
+    kubectl,
+    placeholder,
+    until_owned,
+    values_of,
+)
 from tests.support.installation import refusal
-from tests.support.tester import KEY
-from tests.support.tools import run
 
 TEMPLATES = {each.stem: each.read_text() for each in sorted((Path(__file__).parent / "templates").glob("*.yaml"))}
 ENTRIES = {"ENDPOINT": "endpoint", "RANGE": "lb", "PODS": "pods"}
-_numbers = itertools.count()
-
-
-@pytest.fixture(scope="module")
-async def installation(tmp_path_factory):
-    async with filling.installed(tmp_path_factory.mktemp("certificate")) as running:
-        yield running
-
-
-@pytest.fixture
-async def user(installation):
-    """In a namespace that has opted in, with pools and a template."""
-    name = f"fill-{next(_numbers)}"
-    await installation.user.create("Namespace", name, OPTED_IN)
-    user, network = installation.user.within(name), {"labels": {KEY + "network": name}}
-    await user.pool("lan", "10.20.0.0/22", network, prefix=22, gateway="10.20.0.1")
-    await user.pool("pods", "10.128.0.0/12", network, prefix=12)
-    blocks = [user.entry("lb", "lan", prefixLength=28), user.entry("pods", prefixLength=18)]
-    await user.template([user.entry("endpoint", "lan"), *blocks], "Cluster")
-    return user
 
 
 def generated(template, cluster, values=None):
@@ -49,22 +33,6 @@ def generated(template, cluster, values=None):
     return string.Template(TEMPLATES[template]).substitute(variables, CLUSTER=cluster)
 
 
-async def command(installation, user, text, *flags, check=True):
-    where = "-n", user.namespace, "--kubeconfig", installation.plane.kubeconfig
-    return await run(sys.executable, "-m", "moorage", "fill", "-", *where, *flags, input=text, check=check)
-
-
-async def kubectl(installation, user, *arguments, text):
-    plane = installation.plane
-    where = f"--kubeconfig={plane.kubeconfig}", f"--cache-dir={plane.directory}", f"--namespace={user.namespace}"
-    return (await run(plane.binaries.kubectl, *where, *arguments, "-f-", input=text)).stdout
-
-
-async def created(user, manifest, **query):
-    path = kind(manifest["apiVersion"], manifest["kind"]).path(user.namespace)
-    return json.loads(await user.client.request("POST", path, manifest, query=query))
-
-
 def with_a_spec(text):
     return [each for each in yaml.safe_load_all(text) if "spec" in each]
 
@@ -72,7 +40,7 @@ def with_a_spec(text):
 async def test_every_template_passes_through_the_command(installation, user):
     text = "---\n".join(generated(name, name) for name in TEMPLATES)
     result = (await command(installation, user, text)).stdout
-    assert result == "---\n".join([generated(name, name, await user.rendered(f"{name}-net")) for name in TEMPLATES])
+    assert result == "---\n".join([generated(name, name, await values_of(user, f"{name}-net")) for name in TEMPLATES])
     for each in reversed(list(yaml.safe_load_all(result))):
         await created(user, each)
     for name in TEMPLATES:
@@ -92,7 +60,7 @@ async def test_a_template_passes_through_admission_in_any_order(user, template):
     async def apply(cluster, order):
         objects = with_a_spec(generated(template, cluster))
         stored = {index: await created(user, objects[index]) for index in order}
-        values = await user.rendered(f"{cluster}-net")
+        values = await values_of(user, f"{cluster}-net")
         expected = with_a_spec(generated(template, cluster, values))
         assert [stored[index]["spec"] for index in sorted(order)] == [each["spec"] for each in expected]
         await until_owned(user, stored[0])
@@ -144,7 +112,7 @@ async def test_an_update_neither_allocates_nor_renumbers(user):
 
 async def test_a_placeholder_is_never_stored_and_only_a_placeholder_needs_moorage(installation, user):
     elsewhere = user.within("site-b")
-    odd = {"text": "x" * 1_200_000, "number": 1.5, "none": [None], "name": f"{placeholder()}.example.com"}
+    odd = {"text": "x" * 1_200_000, "number": 1.5, "none": [None], "name": "moorage.invalid"}
     assert "must not be stored" in await refusal(elsewhere.create("Cluster", "edge", spec=endpoint(placeholder())))
     nested = {"files": [{"content": f"vip:\n\t{placeholder()}\n"}]}
     assert "must not be stored" in await refusal(elsewhere.create(CONTROL_PLANES.kind, "edge", spec=nested))

@@ -8,7 +8,7 @@ from moorage.api.placeholders import FillError
 from moorage.audit import AuditOptions, examine
 from tests.support import moving
 from tests.support.address_sets import SET, TEMPLATE, WORKER
-from tests.support.filling import endpoint, fill, owners, until_owned
+from tests.support.filling import endpoint, fill, fill_text, owners, placeholder, until_owned, values_of
 from tests.support.site import Site
 from tests.support.tester import CLAIM, CLUSTER_LABEL, KEY, POOL, PREFIX_POOL
 
@@ -47,7 +47,7 @@ async def test_the_address_comes_before_the_cluster_stays_for_its_life_and_then_
     await until_owned(user, await user.create("Cluster", "edge", labels | FINALIZER, spec=endpoint("10.0.0.10")))
     await user.select("nobody")
     await site.rest()
-    assert await fill(user, "endpoint", in_spec=True) == await fill(user, "endpoint", is_update=True) == ["10.0.0.10"]
+    assert await fill(user, "endpoint", replacing=True) == await fill(user, "endpoint", is_update=True) == ["10.0.0.10"]
     assert await findings(user) == {}
     assert await user.condition("edge-net", "Selected") is await user.condition("edge-net", "Owned") is None
 
@@ -121,32 +121,17 @@ async def test_a_stale_cache_does_not_tie_a_set_to_a_cluster_that_is_gone(site, 
         ({"template": "nat"}, "AddressSetTemplate site-a/nat does not exist"),
         ({"template": "hosts"}, "is for kind Machine"),
         ({"cluster": "by-hand"}, "was not made for that Cluster"),
-        ({"is_update": True}, "does not exist, and a new one would change"),
-        ({"cluster": "running", "in_spec": True}, "does not exist, and a new one would change"),
+        ({"replacing": True}, "does not exist, and a new one would change"),
     ],
 )
 async def test_a_refusal_names_its_cause_and_makes_nothing(user, wanted, cause):
     await user.template([user.entry("endpoint")], name="hosts")
     await user.address_set("by-hand-net", [])
-    await user.create("Cluster", "running", spec=endpoint("10.0.0.19"))
     with pytest.raises(FillError, match=cause):
         await fill(user, "endpoint", **wanted)
     with pytest.raises(FillError, match="has no entry typo; it has endpoint"):
         await fill(user, "endpoint", "typo")
     assert await user.names(SET) == ["by-hand-net"]
-
-
-async def test_a_full_pool_is_named_soon_and_retries_take_nothing_more(user, clock):
-    await user.bind("squatter", await user.pool("small", "10.0.1.10"))
-    await add_entry(user, user.entry("ingress", "small"))
-    began = asyncio.get_running_loop().time()
-    for _ in range(3):
-        with pytest.raises(FillError, match=r"InClusterIPPool site-a/small .*The set stays"):
-            await fill(user, "endpoint", "ingress")
-    assert asyncio.get_running_loop().time() - began < 30
-    assert list(await user.records()) == ["10.0.0.10", "10.0.1.10"]
-    await user.release("squatter")
-    assert await fill(user, "endpoint", "ingress") == ["10.0.0.10", "10.0.1.10"]
 
 
 async def test_a_correction_to_the_template_reaches_a_set_that_has_no_cluster(user):
@@ -226,7 +211,7 @@ async def test_blocks_are_filled_in_as_cidrs_and_keep_their_size(site, user):
     await user.pool("wide", "10.1.0.0/22", prefix=22, gateway="10.1.0.1")
     await add_entry(user, user.entry("lb", "wide", prefixLength=28))
     assert await fill(user, "lb") == ["10.1.0.16/28"]
-    assert (await user.rendered("edge-net"))["lb"] == "10.1.0.16/28"
+    assert (await values_of(user))["lb"] == "10.1.0.16/28"
     network = {"clusterNetwork": {"pods": {"cidrBlocks": ["10.1.0.16/28"]}}}
     await until_owned(user, await user.create("Cluster", "edge", spec=network))
     await site.rest()
@@ -237,7 +222,8 @@ async def test_blocks_are_filled_in_as_cidrs_and_keep_their_size(site, user):
     assert (await user.get(CLAIM, "edge-net-lb"))["metadata"]["annotations"][KEY + "prefix-length"] == "28"
     assert await user.bound("edge-net-lb") == "10.1.0.16"
     await add_entry(user, user.entry("lb", "wide", prefixLength=27))
-    assert "has 10.1.0.16/28, but now has another prefixLength" in await user.says("edge-net", "InvalidSpec")
+    await site.rest()
+    assert (await values_of(user))["lb"] == "10.1.0.16/28"
     assert await fill(user, "lb", is_update=True) == ["10.1.0.16/28"]
     await user.delete("Cluster", "edge")
     await user.records_become({})
@@ -254,3 +240,78 @@ async def test_one_address_is_not_taken_for_a_block(site, user):
     await user.patch(CLAIM, "ranges-lb", {"status": {"addressRef": {"name": "ranges-lb"}}}, "/status")
     assert "and not a /28 block" in await user.says("ranges", "InvalidSpec")
     assert await user.secret("ranges") is None
+
+
+async def test_a_template_with_no_target_serves_placeholders_and_selects_nothing(site, user):
+    await user.patch(TEMPLATE, "net", {"spec": {"target": None}})
+    await user.create("Cluster", "bystander", WORKER, spec={})
+    await fill(user, "endpoint")
+    await until_owned(user, await user.cluster("edge"))
+    await add_entry(user, user.entry("ingress", "endpoint"))
+    await site.rest()
+    assert (await user.names(SET), list(await values_of(user))) == (["edge-net"], ["endpoint", "ingress"])
+    assert await user.says("net", "Rendered", TEMPLATE) == "The template serves placeholders"
+    assert await user.all("Secret") == []
+
+
+@pytest.mark.parametrize("made_by", ["placeholder", "earlier-release", "selector"])
+async def test_a_placeholder_needs_no_rights_on_secrets(site, user, operator, made_by):
+    if made_by == "earlier-release":
+        labels = {"labels": {KEY + "filled-from": "net"}}
+        await user.address_set("edge-net", [user.entry("endpoint")], metadata=labels)
+        assert await user.rendered("edge-net") == {"endpoint": "10.0.0.10"}
+    await operator.crash()
+    limited = await site.start_operator(secret_namespaces=())
+    await user.create("Cluster", "edge", WORKER if made_by == "selector" else {}, spec={})
+    await add_entry(user, user.entry("ingress", "endpoint"))
+    await site.time_passes(60)
+    assert sorted(await fill(user, "endpoint", "ingress")) == ["10.0.0.10", "10.0.0.11"]
+    await user.says("edge-net", "RequestRefused" if made_by == "selector" else "Rendered")
+    await user.delete("Cluster", "edge")
+    await user.records_become({})
+    assert [each for each in limited.proxy.requests if each.plural == "secrets"] == []
+
+
+@pytest.mark.parametrize("edit", [{"pool": "new"}, {"requestedAddress": "10.0.0.19"}, {"prefixLength": 31}])
+@pytest.mark.parametrize("labels", [{}, WORKER], ids=["filled", "selected"])
+async def test_an_edited_entry_applies_to_new_sets_and_running_clusters_keep_theirs(site, user, edit, labels):
+    await user.pool("new", "10.0.1.10-10.0.1.19")
+    cluster = await user.create("Cluster", "edge", labels, spec={})
+    await site.rest()
+    await fill(user, "endpoint")
+    await until_owned(user, cluster)
+    entries = [user.entry("endpoint", **edit), user.entry("ingress", "new")]
+    await user.patch(TEMPLATE, "net", {"spec": {"template": {"addresses": entries}}})
+    await site.rest()
+    assert await values_of(user) == {"endpoint": "10.0.0.10", "ingress": "10.0.1.10"}
+    expected = {"pool": "10.0.1.1", "requestedAddress": "10.0.0.19", "prefixLength": "10.0.0.12/31"}[next(iter(edit))]
+    assert (await fill(user, "endpoint", cluster="next"))[0].startswith(expected)
+
+
+async def test_a_set_that_an_edit_made_invalid_under_an_earlier_release_becomes_ready(site, user, operator):
+    await fill(user, "endpoint")
+    await until_owned(user, await user.cluster("edge"))
+    await operator.crash()
+    await user.patch(TEMPLATE, "net", {"spec": {"template": {"addresses": [user.entry("endpoint", "new")]}}})
+    await user.change_entries("edge-net", [user.entry("endpoint", "new")])
+    await operator.start()
+    assert await values_of(user) == {"endpoint": "10.0.0.10"}
+
+
+async def test_the_command_changes_no_address_that_a_stored_object_has(user):
+    def manifest(**spec):
+        return {
+            "apiVersion": user.resources["Cluster"].api_version,
+            "kind": "Cluster",
+            "metadata": {"name": "edge"},
+            "spec": spec,
+        }
+
+    await user.create("Cluster", "edge", spec=endpoint("10.0.0.19"))
+    with pytest.raises(FillError, match="Restore the set"):
+        await fill_text(user, manifest(**endpoint(placeholder())))
+    assert await user.names(SET) == []
+    (filled,) = await fill_text(user, manifest(**endpoint("10.0.0.19"), ingress=placeholder()))
+    assert filled["spec"]["ingress"] == "10.0.0.10"
+    with pytest.raises(FillError, match=r"Cluster edge's spec\.controlPlaneEndpoint\.host has another address"):
+        await fill_text(user, manifest(**endpoint(placeholder())))

@@ -1,11 +1,11 @@
 """Placeholders in files."""
 
+import base64
 import json
 
 import pytest
 import yaml
 
-from moorage.api.placeholders import FillError
 from moorage.files import Source, Unreadable
 from moorage.fill.text import ManifestFile, joined
 from tests.support.saved import run
@@ -21,7 +21,7 @@ def read(text, encoding="utf-8"):
 
 def filled(text, encoding="utf-8"):
     file = read(text, encoding)
-    return file.filled({each[:2]: VALUES[each.placeholder.entry] for each in file.mentions})
+    return file.filled(lambda _: lambda placeholder: VALUES[placeholder.entry])
 
 
 @pytest.mark.parametrize(
@@ -36,6 +36,7 @@ def filled(text, encoding="utf-8"):
         (f'"vip:\\n{V4}\\t"', '"vip:\\n10.0.0.5\\t"'),
         (f"https://{V4}:6443/", "https://10.0.0.5:6443/"),
         (f"'https://{V6}/ {V6}:6443 [{V6}]:1'", "'https://[2001:db8::]/ [2001:db8::]:6443 [2001:db8::]:1'"),
+        (f"[{V4}.sslip.io, '*.{V4}.nip.io', {V4}-2]", "[10.0.0.5.sslip.io, '*.10.0.0.5.nip.io', 10.0.0.5-2]"),
         (V6, '"2001:db8::"'),
         (f"[{PREFIX}, {BLOCK}]", '["2001:db8:1::/64", 10.0.0.16/28]'),
     ],
@@ -48,11 +49,46 @@ def test_only_the_placeholder_changes(written, expected, line_end, encoding):
     assert filled(file(written), encoding) == file(expected)
 
 
-@pytest.mark.parametrize("name", [f"{V4}.example.com", f"{V4}ity", f"{V4}-2", V4.upper()])
-def test_a_longer_name_is_left_alone_with_a_warning(name):
-    text = f"{HEAD}data: {name}"
-    assert filled(text) == text
-    assert [each.partition(": ")[0] for each in read(text).warnings] == ["in.yaml:4"]
+@pytest.mark.parametrize("name", [V6, BLOCK])
+def test_only_an_ipv4_address_can_begin_a_longer_name(name):
+    with pytest.raises(Unreadable, match="only an IPv4 address can begin a longer name"):
+        filled(f"{HEAD}data: {name}.sslip.io")
+
+
+@pytest.mark.parametrize("before", ["", "a", "a="])
+def test_a_placeholder_in_base64_is_refused(before):
+    encoded = base64.encodebytes(f"{'#' * 30}{before} {V4}".encode()).decode()
+    with pytest.raises(Unreadable, match=r"in.yaml:4: .*base64"):
+        read(f"{HEAD}data: {json.dumps(encoded)}")
+
+
+@pytest.mark.parametrize("text", [f"- {V4}", f"kind: List\nmetadata: {{name: {V4}}}\nitems: []"])
+def test_a_placeholder_outside_any_object_is_refused(text):
+    with pytest.raises(Unreadable, match="outside any object"):
+        read(f"{HEAD}---\n{text}")
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        "spec:\n    # kept\n    a: 1",
+        "spec: &all\n  a: 1\n  apiServer:\n    port: 1",
+        "spec:\n  apiServer:\n  a: 1",
+        "spec:\n  apiServer: {}\n  a: 1",
+        "spec: {a: 1, apiServer: {floatingIP: ''}}",
+        "spec:\n  apiServer:\n    floatingIP:\n  a: 1",
+        '"spec": {"a": 1}',
+    ],
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+def test_a_field_is_added_in_the_style_of_the_file(spec, line_end):
+    text = f"{HEAD}{spec}\nlast: 1 # end".replace("\n", line_end)
+    file = read(text)
+    result = filled(file.with_fields({file.manifests[0].node: (("spec", "apiServer", "floatingIP"), V4)}).text)
+    expected = yaml.safe_load(text)
+    expected["spec"]["apiServer"] = (expected["spec"].get("apiServer") or {}) | {"floatingIP": "10.0.0.5"}
+    assert yaml.safe_load(result) == expected
+    assert (result.count("#"), result.count("\n")) == (text.count("#"), result.count(line_end))
 
 
 @pytest.mark.parametrize(
@@ -63,6 +99,8 @@ def test_a_longer_name_is_left_alone_with_a_warning(name):
         f"VIP_{V4}",
         "V4.net.a.moorage.invalid",
         f"{V4}-{V4}",
+        f"{V4}ity",
+        V4.upper(),
     ],
 )
 def test_a_malformed_placeholder_is_refused_with_its_line(name):
@@ -71,19 +109,14 @@ def test_a_malformed_placeholder_is_refused_with_its_line(name):
 
 
 def test_a_block_takes_no_second_length():
-    with pytest.raises(FillError, match="take off the length"):
+    with pytest.raises(Unreadable, match=r"in.yaml:4: .*take off the length"):
         filled(f"{HEAD}data: {BLOCK}/24")
-
-
-def test_a_cluster_may_not_have_another_clusters_placeholder():
-    with pytest.raises(Unreadable, match="names the cluster edge, but is in Cluster 'copy'"):
-        read(f"apiVersion: cluster.x-k8s.io/v1beta2\nkind: Cluster\nmetadata: {{name: copy}}\nspec: {{host: {V4}}}")
 
 
 def test_each_item_of_a_list_is_filled_in_its_own_namespace_and_json_stays_json():
     items = [{"apiVersion": "v1", "kind": "A", "metadata": metadata, "a": V4} for metadata in ({"namespace": "b"}, {})]
     file = read(json.dumps({"kind": "List", "apiVersion": "v1", "items": items}, indent="\t"))
-    result = file.filled({each[:2]: f"in-{each.namespace}" for each in file.mentions})
+    result = file.filled(lambda namespace: lambda _: f"in-{namespace}")
     assert [each["a"] for each in json.loads(result)["items"]] == ["in-b", "in-site"]
     assert [each["kind"] for each in yaml.safe_load_all(joined(["kind: A", "kind: B # end"]))] == ["A", "B"]
 

@@ -214,7 +214,8 @@ async def test_the_api_server_accepts_the_chart_and_the_manifests_and_helm_leave
         pod = PODS.manifest({"name": "moorage"}, spec=pod_of(objects))
         await client.request("POST", PODS.path("moorage-system"), pod, query={"dryRun": "All"})
         granted = await kubectl(plane, "auth", "can-i", "--list", f"--as={OPERATOR}", "--no-headers")
-        assert not [line for line in granted.splitlines() if line.startswith(("*", "pods", "configmaps"))]
+        assert not [line for line in granted.splitlines() if line.startswith(("*", "pods"))]
+        assert [line.split()[-1] for line in granted.splitlines() if line.startswith("configmaps")] == ["[get]"]
 
 
 @pytest.mark.skipif("CLUSTERCTL" not in os.environ, reason="CLUSTERCTL names no program")

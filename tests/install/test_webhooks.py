@@ -148,13 +148,14 @@ async def test_a_set_or_template_may_not_gain_a_fault(installation, user):
     elsewhere = [user.entry("lan", "other")]
     assert "now names another pool" in await refusal(user.change_entries("edge-net", elsewhere))
     warnings = await patched(installation, user, TEMPLATE, "net", {"spec": {"template": {"addresses": elsewhere}}})
-    assert "edge-net becomes invalid" in warnings
-    await user.says("edge-net", "InvalidSpec")
+    assert "edge-net keeps 10.0.0.10" in warnings
 
     # A move brings the set as it is.
     stored = await user.get(SET, "edge-net")
     note = stored["metadata"]["annotations"][keys.RENDERED].replace("/edge-net", "/moved")
-    warnings = await created(installation, user, SET, "moved", stored["spec"], annotations={keys.RENDERED: note})
+    warnings = await created(
+        installation, user, SET, "moved", stored["spec"] | {"addresses": elsewhere}, annotations={keys.RENDERED: note}
+    )
     assert "until this is corrected" in warnings
 
 

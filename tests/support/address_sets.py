@@ -58,8 +58,9 @@ class SetTester(Tester):
         return await self.create(SET, name, metadata, spec={"addresses": entries, "secretName": name, **spec})
 
     async def template(self, entries, kind=MACHINE, name="net", metadata=None, **content):
-        target = {"kind": kind, "selector": {"matchLabels": WORKER["labels"]}}
-        spec = {"target": target, "template": {"addresses": entries, **content}}
+        """With no `kind`, it serves placeholders only."""
+        target = {"target": {"kind": kind, "selector": {"matchLabels": WORKER["labels"]}}} if kind else {}
+        spec = target | {"template": {"addresses": entries, **content}}
         return await self.create(TEMPLATE, name, metadata, spec=spec)
 
     async def change_entries(self, name, entries):

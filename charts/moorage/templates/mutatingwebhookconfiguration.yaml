@@ -20,27 +20,7 @@ webhooks:
       path: /fill
   rules:
   - apiGroups:
-    - cluster.x-k8s.io
-    apiVersions:
     - '*'
-    resources:
-    - clusters
-    operations:
-    - CREATE
-    - UPDATE
-    scope: Namespaced
-  - apiGroups:
-    - infrastructure.cluster.x-k8s.io
-    apiVersions:
-    - '*'
-    resources:
-    - '*'
-    operations:
-    - CREATE
-    - UPDATE
-    scope: Namespaced
-  - apiGroups:
-    - controlplane.cluster.x-k8s.io
     apiVersions:
     - '*'
     resources:
@@ -53,13 +33,39 @@ webhooks:
     matchLabels:
       ipam.moorage.dev/fill: 'true'
   matchConditions:
-  - name: kind
-    expression: (request.kind.group == 'cluster.x-k8s.io' && request.kind.kind.endsWith('Cluster')) || (request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind.endsWith('Cluster')) || (request.kind.group == 'controlplane.cluster.x-k8s.io' && request.kind.kind.endsWith('ControlPlane'))
-  - name: spec-changes
-    expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
-  - name: placeholder
-    expression: has(object.spec) && '%s'.format([object.spec]).contains('.moorage.invalid') && '%s'.format([object.spec]).matches(r'[.]moorage[.]invalid\.?($|[^a-zA-Z0-9_.-])')
+  - name: fill
+    expression: (('.' + request.kind.group).endsWith('.cluster.x-k8s.io') || (request.kind.group == '' && request.kind.kind == 'ConfigMap')) && (request.operation != 'UPDATE' || object.?spec.orValue(object.?data.orValue({})) != oldObject.?spec.orValue(oldObject.?data.orValue({}))) && ('%s'.format([object.?spec.orValue(object.?data.orValue({}))]).lowerAscii().contains('.moorage.invalid') || request.operation == 'CREATE' && request.kind.kind == 'OpenStackCluster' && object.?spec.?controlPlaneEndpoint.?host.orValue('') == '' && object.?spec.?apiServerFloatingIP.orValue('') == '' && object.?spec.?apiServer.?floatingIP.orValue('') == '' && object.?spec.?disableAPIServerFloatingIP.orValue(false) == false && object.?spec.?apiServer.?enableFloatingIP.orValue(true) == true && object.?spec.?disableExternalNetwork.orValue(false) == false && object.?spec.?enableExternalNetwork.orValue(true) == true)
   failurePolicy: Fail
+  sideEffects: NoneOnDryRun
+  reinvocationPolicy: IfNeeded
+  timeoutSeconds: 25
+- name: mend.ipam.moorage.dev
+  admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      namespace: {{ quote $.Release.Namespace }}
+      name: moorage-webhook
+      port: 443
+      path: /fill
+  rules:
+  - apiGroups:
+    - '*'
+    apiVersions:
+    - '*'
+    resources:
+    - '*'
+    operations:
+    - CREATE
+    - UPDATE
+    scope: Namespaced
+  namespaceSelector:
+    matchLabels:
+      ipam.moorage.dev/fill: 'true'
+  matchConditions:
+  - name: mend
+    expression: (('.' + request.kind.group).endsWith('.cluster.x-k8s.io') || (request.kind.group == '' && request.kind.kind == 'ConfigMap')) && !(request.operation != 'UPDATE' || object.?spec.orValue(object.?data.orValue({})) != oldObject.?spec.orValue(oldObject.?data.orValue({}))) && !has(object.metadata.deletionTimestamp) && object.metadata.?finalizers == oldObject.metadata.?finalizers && '%s'.format([object.?spec.orValue(object.?data.orValue({}))]).lowerAscii().contains('.moorage.invalid')
+  failurePolicy: Ignore
   sideEffects: NoneOnDryRun
   reinvocationPolicy: IfNeeded
   timeoutSeconds: 25

@@ -265,6 +265,13 @@ rules:
   - baremetalhosts
   verbs:
   - list
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - openstackclusters
+  - proxmoxclusters
+  verbs:
+  - list
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -770,6 +777,63 @@ rules:
   - get
   - list
   - watch
+- apiGroups:
+  - ''
+  resources:
+  - configmaps
+  verbs:
+  - get
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - clusters
+  - machinedeployments
+  - machinepools
+  - machines
+  verbs:
+  - get
+- apiGroups:
+  - addons.cluster.x-k8s.io
+  resources:
+  - helmchartproxies
+  verbs:
+  - get
+- apiGroups:
+  - bootstrap.cluster.x-k8s.io
+  resources:
+  - k0sworkerconfigtemplates
+  - kubeadmconfigtemplates
+  - rke2configtemplates
+  verbs:
+  - get
+- apiGroups:
+  - controlplane.cluster.x-k8s.io
+  resources:
+  - k0scontrolplanes
+  - kubeadmcontrolplanes
+  - rke2controlplanes
+  - taloscontrolplanes
+  verbs:
+  - get
+- apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - metal3clusters
+  - metal3machinetemplates
+  - openstackclusters
+  - openstackmachinetemplates
+  - proxmoxclusters
+  - proxmoxmachinetemplates
+  - vsphereclusters
+  - vspheremachinetemplates
+  verbs:
+  - get
+- apiGroups:
+  - vmware.infrastructure.cluster.x-k8s.io
+  resources:
+  - vsphereclusters
+  verbs:
+  - get
 {{ end -}}
 {{ if and (or (empty .Values.serve) (has "address-sets" .Values.serve)) -}}
 ---

@@ -14,17 +14,7 @@ spec:
   matchConstraints:
     resourceRules:
     - apiGroups:
-      - cluster.x-k8s.io
-      apiVersions:
       - '*'
-      resources:
-      - clusters
-      operations:
-      - CREATE
-      - UPDATE
-      scope: Namespaced
-    - apiGroups:
-      - infrastructure.cluster.x-k8s.io
       apiVersions:
       - '*'
       resources:
@@ -33,12 +23,31 @@ spec:
       - CREATE
       - UPDATE
       scope: Namespaced
+    excludeResourceRules:
     - apiGroups:
-      - controlplane.cluster.x-k8s.io
+      - ''
+      - apps
+      - batch
+      - coordination.k8s.io
+      - discovery.k8s.io
+      - events.k8s.io
+      - ipam.moorage.dev
+      - ipam.metal3.io
       apiVersions:
       - '*'
       resources:
       - '*'
+      operations:
+      - CREATE
+      - UPDATE
+      scope: Namespaced
+    - apiGroups:
+      - ipam.cluster.x-k8s.io
+      apiVersions:
+      - '*'
+      resources:
+      - ipaddressclaims
+      - ipaddresses
       operations:
       - CREATE
       - UPDATE
@@ -47,11 +56,9 @@ spec:
     namespaceSelector: {}
     objectSelector: {}
   matchConditions:
-  - name: kind
-    expression: (request.kind.group == 'cluster.x-k8s.io' && request.kind.kind.endsWith('Cluster')) || (request.kind.group == 'infrastructure.cluster.x-k8s.io' && request.kind.kind.endsWith('Cluster')) || (request.kind.group == 'controlplane.cluster.x-k8s.io' && request.kind.kind.endsWith('ControlPlane'))
   - name: spec-changes
-    expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+    expression: ('.' + request.kind.group).endsWith('.cluster.x-k8s.io') && (request.operation != 'UPDATE' || object.?spec.orValue(object.?data.orValue({})) != oldObject.?spec.orValue(oldObject.?data.orValue({})))
   validations:
-  - expression: '!(has(object.spec) && ''%s''.format([object.spec]).contains(''.moorage.invalid'') && ''%s''.format([object.spec]).matches(r''[.]moorage[.]invalid\.?($|[^a-zA-Z0-9_.-])''))'
+  - expression: '!(''%s''.format([object.?spec.orValue(object.?data.orValue({}))]).lowerAscii().contains(''.moorage.invalid''))'
     message: the spec has a placeholder (.moorage.invalid), which must not be stored. Pass the manifest through moorage fill, or label the namespace ipam.moorage.dev/fill=true where Moorage is installed, or write the real address
     reason: Forbidden

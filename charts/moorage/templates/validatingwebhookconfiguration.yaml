@@ -38,7 +38,7 @@ webhooks:
   - name: pools
     expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
   failurePolicy: Fail
-  sideEffects: None
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 25
 - name: annotations.in-cluster.ipam.moorage.dev
   admissionReviewVersions:
@@ -67,7 +67,7 @@ webhooks:
   - name: annotations
     expression: '!(request.operation != ''UPDATE'' || object.?spec != oldObject.?spec) && (object.metadata.?labels[?''ipam.moorage.dev/network''] != oldObject.metadata.?labels[?''ipam.moorage.dev/network''] || object.metadata.?annotations.orValue({}).exists(key, key.startsWith(''ipam.moorage.dev/'') && !(key in [''ipam.moorage.dev/stamp'', ''ipam.moorage.dev/spare-mark'']) && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))'
   failurePolicy: Ignore
-  sideEffects: None
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 3
 {{ end -}}
 {{ if and (or (empty .Values.serve) (has "metal3" .Values.serve)) (not (has "metal3" .Values.beside)) -}}
@@ -107,7 +107,7 @@ webhooks:
   - name: pools
     expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
   failurePolicy: Fail
-  sideEffects: None
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 25
 - name: annotations.metal3.ipam.moorage.dev
   admissionReviewVersions:
@@ -133,7 +133,7 @@ webhooks:
   - name: annotations
     expression: '!(request.operation != ''UPDATE'' || object.?spec != oldObject.?spec) && (object.metadata.?labels[?''ipam.moorage.dev/network''] != oldObject.metadata.?labels[?''ipam.moorage.dev/network''] || object.metadata.?annotations.orValue({}).exists(key, key.startsWith(''ipam.moorage.dev/'') && !(key in [''ipam.moorage.dev/stamp'', ''ipam.moorage.dev/spare-mark'']) && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))'
   failurePolicy: Ignore
-  sideEffects: None
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 3
 {{ end -}}
 {{ if and (or (empty .Values.serve) (has "netbox" .Values.serve)) -}}
@@ -173,7 +173,7 @@ webhooks:
   - name: pools
     expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
   failurePolicy: Fail
-  sideEffects: None
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 25
 - name: annotations.netbox.ipam.moorage.dev
   admissionReviewVersions:
@@ -199,7 +199,7 @@ webhooks:
   - name: annotations
     expression: '!(request.operation != ''UPDATE'' || object.?spec != oldObject.?spec) && (object.metadata.?labels[?''ipam.moorage.dev/network''] != oldObject.metadata.?labels[?''ipam.moorage.dev/network''] || object.metadata.?annotations.orValue({}).exists(key, key.startsWith(''ipam.moorage.dev/'') && !(key in [''ipam.moorage.dev/stamp'', ''ipam.moorage.dev/spare-mark'']) && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))'
   failurePolicy: Ignore
-  sideEffects: None
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 3
 {{ end -}}
 {{ if and (or (empty .Values.serve) (has "neutron" .Values.serve)) -}}
@@ -239,7 +239,7 @@ webhooks:
   - name: pools
     expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
   failurePolicy: Fail
-  sideEffects: None
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 25
 - name: annotations.neutron.ipam.moorage.dev
   admissionReviewVersions:
@@ -265,7 +265,7 @@ webhooks:
   - name: annotations
     expression: '!(request.operation != ''UPDATE'' || object.?spec != oldObject.?spec) && (object.metadata.?labels[?''ipam.moorage.dev/network''] != oldObject.metadata.?labels[?''ipam.moorage.dev/network''] || object.metadata.?annotations.orValue({}).exists(key, key.startsWith(''ipam.moorage.dev/'') && !(key in [''ipam.moorage.dev/stamp'', ''ipam.moorage.dev/spare-mark'']) && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))'
   failurePolicy: Ignore
-  sideEffects: None
+  sideEffects: NoneOnDryRun
   timeoutSeconds: 3
 {{ end -}}
 {{ if and (or (empty .Values.serve) (has "address-sets" .Values.serve)) -}}

@@ -3,9 +3,11 @@
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
+import msgspec
 from msgspec import Meta
+from msgspec.structs import replace
 
-from moorage.addresses import Block, parse_address, subnet_of
+from moorage.addresses import AddressError, Block, parse_address, subnet_of
 from moorage.api import keys
 from moorage.api.meta import AnnotationValue, Movable, read_annotation
 from moorage.api.references import Assignment, PoolKey, PoolRef
@@ -16,6 +18,7 @@ from moorage.kube.selectors import LabelSelector
 MOST_ENTRIES = 256
 LONGEST_NAME = 253
 HOST_WIRED = "HostWired"
+CONTROL_PLANE_ENDPOINT = "ControlPlaneEndpoint"
 MAC = "^[0-9a-fA-F]{2}(:[0-9a-fA-F]{2}){5}$"
 
 _LABEL = "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
@@ -99,6 +102,10 @@ class Entry(Model):
     prefix_length: Annotated[
         int | None, _field("Ask for an aligned block of this length, and not one address.", minimum=1, maximum=128)
     ] = None
+    role: Annotated[
+        Literal["ControlPlaneEndpoint"] | None,
+        _field("In a template: give this address to each new OpenStackCluster, as its API server's floating IP."),
+    ] = None
 
     @property
     def has_link(self) -> bool:
@@ -179,6 +186,16 @@ class Rendered(Model):
         is_cidr = self.is_block or self.pool("").gives_prefixes
         return f"{self.address}/{self.prefix}" if is_cidr else self.address
 
+    def differs_from(self, entry: Entry) -> str | None:
+        """Say how the entry asks for something other than this address, if it does."""
+        if entry.pool_ref != self.pool_ref:
+            return "names another pool"
+        if entry.prefix_length != self.prefix_length:
+            return "has another prefixLength"
+        if entry.requested_address and not same_address(entry.requested_address, self.address):
+            return f"requests {entry.requested_address}"
+        return None
+
     @property
     def shown(self) -> Shown:
         return Shown(self.name, self.address, self.prefix, self.gateway)
@@ -186,6 +203,13 @@ class Rendered(Model):
     @property
     def is_well_formed(self) -> bool:
         return Assignment(self.name, self.address, self.prefix, self.gateway, self.dns_servers).is_well_formed
+
+
+def same_address(one: str, other: str) -> bool:
+    try:
+        return parse_address(one) == parse_address(other)
+    except AddressError:
+        return False
 
 
 class SetNote(AnnotationValue):
@@ -210,6 +234,23 @@ class PartNote(AnnotationValue):
     uid: str
     kept_for: tuple[OwnerReference, ...] = ()
     """Once a claim is rendered, the set's owners: should the set be forced out, the claim waits for them."""
+
+
+class Admitted(msgspec.Struct, frozen=True):
+    """An object whose placeholders were filled at admission. A later step of admission may still have refused it."""
+
+    group: str
+    kind: str
+    name: str
+    """Empty if the API server had yet to generate it."""
+
+
+class Provisional(AnnotationValue):
+    """The value of the `provisional` annotation. Whoever is to use the set's addresses writes it first."""
+
+    request: str
+    """Differs with each request, so that each is a write, and one that is about to free the set fails."""
+    objects: tuple[Admitted, ...] = ()
 
 
 def part_note(part: KubeObject) -> PartNote | None:
@@ -269,6 +310,15 @@ class AddressSet(Movable):
         return self.filled_for is not None and self.metadata.labels.get(keys.KEEP) == "true"
 
     @property
+    def provisional(self) -> Provisional | None:
+        return read_annotation(self, keys.PROVISIONAL, Provisional) if self.filled_for else None
+
+    @property
+    def is_withdrawn(self) -> bool:
+        """Whether the set was made for a placeholder whose request was refused, and is to be deleted."""
+        return self.provisional is not None and self.is_flagged(keys.RELEASE)
+
+    @property
     def is_deselected(self) -> bool:
         return keys.DESELECTED_BY in self.metadata.labels
 
@@ -324,8 +374,8 @@ class Target(Model):
 
 
 class TemplateSpec(Model):
-    target: Target
     template: Content
+    target: Annotated[Target | None, _field("Without it, the template serves placeholders only.")] = None
 
 
 class TemplateStatus(Model):
@@ -335,14 +385,26 @@ class TemplateStatus(Model):
 
 
 class AddressSetTemplate(Movable):
-    """Makes one AddressSet for each selected Machine, BareMetalHost or Cluster, owned by it."""
+    """Makes one AddressSet for each selected Machine, BareMetalHost or Cluster, or for a Cluster's placeholders."""
 
     spec: TemplateSpec
     status: TemplateStatus | None = None
 
     @property
+    def target_kind(self) -> str:
+        """The kind of object that its sets are for. Placeholders are for Clusters."""
+        return self.spec.target.kind if self.spec.target else "Cluster"
+
+    @property
     def selector(self) -> LabelSelector:
-        return self.spec.target.selector or LabelSelector()
+        return (self.spec.target and self.spec.target.selector) or LabelSelector()
+
+    def selects(self, target: KubeObject) -> bool:
+        return self.spec.target is not None and self.selector.matches(target.metadata.labels)
+
+    @property
+    def endpoint_entries(self) -> list[str]:
+        return [each.name for each in self.spec.template.addresses if each.role == CONTROL_PLANE_ENDPOINT]
 
     @property
     def arrived(self) -> bool:
@@ -354,6 +416,24 @@ class AddressSetTemplate(Movable):
     def set_spec(self, target_name: str, cluster_name: str | None) -> SetSpec:
         name, content = self.set_name(target_name), self.spec.template
         return SetSpec(content.addresses, content.wire_host, content.links, cluster_name, name, name)
+
+    def content_for(self, address_set: AddressSet) -> Content:
+        """Return the content that one of its sets should have. An entry that would change its address stays as it was.
+
+        The whole entry stays, since a new pool often comes with a VLAN or routes that the old address does not fit.
+        """
+
+        def entry_for(wanted: Entry) -> Entry:
+            rendered = address_set.rendered.get(wanted.name)
+            if rendered is None or not rendered.differs_from(wanted):
+                return wanted
+            stored = address_set.entries.get(wanted.name, wanted)
+            if not rendered.differs_from(stored):
+                return stored
+            source = {"pool_ref": rendered.pool_ref, "prefix_length": rendered.prefix_length}
+            return replace(stored, requested_address=None, **source)
+
+        return replace(self.spec.template, addresses=tuple(map(entry_for, self.spec.template.addresses)))
 
 
 SETS = Resource(keys.GROUP, "v1alpha1", "AddressSet", "addresssets", AddressSet)

@@ -31,14 +31,42 @@ class ClusterNetwork(Model):
     services: NetworkRanges | None = None
 
 
+class ObjectRef(Model):
+    kind: str = ""
+    name: str = ""
+
+
 class ClusterSpec(Model):
     paused: bool = False
     control_plane_endpoint: Endpoint | None = None
     cluster_network: ClusterNetwork | None = None
+    infrastructure_ref: ObjectRef | None = None
+    control_plane_ref: ObjectRef | None = None
+
+
+class Initialization(Model):
+    control_plane_initialized: bool = False
+
+
+class ClusterStatus(Model):
+    initialization: Initialization | None = None
+    control_plane_ready: bool = False
+    """At v1beta1."""
 
 
 class Cluster(Consumer):
     spec: ClusterSpec | None = None
+    status: ClusterStatus | None = None
+
+    @property
+    def has_control_plane(self) -> bool:
+        """Whether its API server has come up. No worker is provisioned before that."""
+        status = self.status or ClusterStatus()
+        return status.control_plane_ready or (status.initialization or Initialization()).control_plane_initialized
+
+    @property
+    def infrastructure(self) -> ObjectRef:
+        return (self.spec and self.spec.infrastructure_ref) or ObjectRef()
 
     @property
     def paused(self) -> bool:
@@ -64,15 +92,10 @@ class Cluster(Consumer):
         return bool(self.endpoint)
 
 
-class InfrastructureRef(Model):
-    kind: str = ""
-    name: str = ""
-
-
 class MachineSpec(Model):
     cluster_name: str = ""
     provider_id: str = msgspec.field(default="", name="providerID")
-    infrastructure_ref: InfrastructureRef | None = None
+    infrastructure_ref: ObjectRef | None = None
     failure_domain: str | None = None
 
 
@@ -93,8 +116,12 @@ class Machine(Consumer):
         return (self.spec and self.spec.cluster_name) or super().cluster_name
 
     @property
-    def infrastructure(self) -> InfrastructureRef:
-        return (self.spec and self.spec.infrastructure_ref) or InfrastructureRef()
+    def is_control_plane(self) -> bool:
+        return keys.CONTROL_PLANE in self.metadata.labels
+
+    @property
+    def infrastructure(self) -> ObjectRef:
+        return (self.spec and self.spec.infrastructure_ref) or ObjectRef()
 
     @property
     def failure_domain(self) -> str | None:
@@ -140,7 +167,7 @@ class Present(Model):
 
 
 class HostSpec(SecretRefs):
-    consumer_ref: InfrastructureRef | None = None
+    consumer_ref: ObjectRef | None = None
     image: Present | None = None
     custom_deploy: Present | None = None
     externally_provisioned: bool = False
@@ -168,8 +195,8 @@ class BareMetalHost(Consumer):
         return self.metadata.labels.get(HOST_FAILURE_DOMAIN) or None
 
     @property
-    def consumer(self) -> InfrastructureRef:
-        return (self.spec and self.spec.consumer_ref) or InfrastructureRef()
+    def consumer(self) -> ObjectRef:
+        return (self.spec and self.spec.consumer_ref) or ObjectRef()
 
     @property
     def macs(self) -> dict[str, str]:

@@ -26,12 +26,52 @@ class HasFloatingIP(Model):
     floating_ip: str = field(default="", name="floatingIP")
 
 
+class LoadBalancerSpec(Model):
+    enabled: bool = True
+
+
+class ApiServer(HasFloatingIP):
+    enable_floating_ip: bool = field(default=True, name="enableFloatingIP")
+    managed_load_balancer: LoadBalancerSpec | None = None
+
+
 class ClusterSpec(Model):
     identity_ref: IdentityRef | None = None
     control_plane_endpoint: Endpoint = field(default_factory=Endpoint)
-    api_server: HasFloatingIP = field(default_factory=HasFloatingIP)
-    api_server_floating_ip: str = field(default="", name="apiServerFloatingIP")
     bastion: HasFloatingIP = field(default_factory=HasFloatingIP)
+    # At v1beta2.
+    api_server: ApiServer = field(default_factory=ApiServer)
+    enable_external_network: bool = True
+    # At v1beta1.
+    api_server_floating_ip: str = field(default="", name="apiServerFloatingIP")
+    api_server_load_balancer: LoadBalancerSpec | None = None
+    disable_floating_ip: bool = field(default=False, name="disableAPIServerFloatingIP")
+    disable_external_network: bool = False
+
+    @property
+    def floating_ip(self) -> str:
+        return self.api_server.floating_ip or self.api_server_floating_ip
+
+    @property
+    def wants_floating_ip(self) -> bool:
+        is_disabled = self.disable_floating_ip or self.disable_external_network
+        return self.api_server.enable_floating_ip and self.enable_external_network and not is_disabled
+
+    @property
+    def creates_floating_ip(self) -> bool:
+        """Whether the provider would create the API server's floating IP itself."""
+        return self.wants_floating_ip and not (self.floating_ip or self.control_plane_endpoint.host)
+
+    @property
+    def has_load_balancer(self) -> bool:
+        wanted = self.api_server.managed_load_balancer or self.api_server_load_balancer
+        return wanted is not None and wanted.enabled
+
+
+def floating_ip_path(api_version: str) -> tuple[str, ...]:
+    """Return where the spec of an OpenStackCluster has the API server's floating IP."""
+    is_flat = api_version.rpartition("/")[2].startswith(("v1alpha", "v1beta1"))
+    return ("apiServerFloatingIP",) if is_flat else ("apiServer", "floatingIP")
 
 
 class LoadBalancer(Model):
@@ -69,7 +109,7 @@ class OpenStackCluster(Movable):
     @property
     def known_addresses(self) -> tuple[str, ...]:
         spec, recorded = self.spec, self.recorded_load_balancer
-        own = spec.api_server.floating_ip, spec.api_server_floating_ip, spec.control_plane_endpoint.host
+        own = spec.floating_ip, spec.control_plane_endpoint.host
         return *own, recorded[1] if recorded else "", spec.bastion.floating_ip, self.status.bastion.floating_ip
 
 

@@ -4,17 +4,18 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from moorage.api import keys
 from moorage.failure import Failure
+from moorage.kube.objects import Kind
 
 SUFFIX = ".moorage.invalid"
-ENDS_A_NAME = r"\.?($|[^a-zA-Z0-9_.-])"
-"""What follows the suffix in a placeholder, and not in a longer name. The admission policy uses this too."""
+CONFIG_MAP = Kind("", "ConfigMap")
 
 _LABEL = "[a-z0-9](?:[-a-z0-9]{0,61}[a-z0-9])?"
-_PARTS = re.compile(rf"({_LABEL})\.({_LABEL})\.((?=.{{1,63}}$){_LABEL}(?:\.{_LABEL})*)")
+_PLACEHOLDER = re.compile(rf"({_LABEL})\.({_LABEL})\.((?=.{{1,79}}$){_LABEL}(?:\.{_LABEL})*){re.escape(SUFFIX)}")
 # It begins only where a name does, which keeps the search linear.
-_TOKEN = re.compile(rf"(?<![\w.-])(?P<name>[\w.-]*){re.escape(SUFFIX)}(?={ENDS_A_NAME})")
-_LOOKALIKE = re.compile(r"\.moorage\.invalid", re.IGNORECASE)
+_TOKEN = re.compile(rf"(?<![\w.-])[\w.-]*{re.escape(SUFFIX)}[a-z0-9]*", re.IGNORECASE)
+_GOES_ON = re.compile(r"[-_]|\.\w")
 
 
 class FillError(Failure):
@@ -34,14 +35,23 @@ class Placeholder(NamedTuple):
         return ".".join(self) + SUFFIX
 
 
+def is_of_cluster_api(group: str) -> bool:
+    return f".{group}".endswith(f".{keys.CLUSTER_API}")
+
+
+def filled_field(kind: Kind) -> str | None:
+    """Return the field of such an object that is filled at admission, if one is."""
+    return "data" if kind == CONFIG_MAP else "spec" if is_of_cluster_api(kind.group) else None
+
+
+def has_suffix(text: str) -> bool:
+    """Whether the text has a placeholder, or something that was meant to be one."""
+    return SUFFIX in text.lower()
+
+
 def placeholders_in(text: str) -> list[Placeholder]:
-    """Return the placeholders in a text. Raise FillError for a name that ends like one and is none."""
+    """Return the placeholders in a text. Raise FillError for any other name that has their suffix."""
     return [placeholder for placeholder, _, _ in _occurrences(text)]
-
-
-def has_lookalike(text: str) -> bool:
-    """Whether the text has the suffix inside a longer name or in capitals, where it is not replaced."""
-    return len(_LOOKALIKE.findall(text)) > len(placeholders_in(text))
 
 
 def replaced(text: str, value_of: Callable[[Placeholder], str]) -> str:
@@ -51,6 +61,8 @@ def replaced(text: str, value_of: Callable[[Placeholder], str]) -> str:
         value, after = value_of(placeholder), text[end : end + 2]
         if "/" in value and re.fullmatch(r"/\d", after):
             raise FillError(f"{placeholder} stands for the block {value}; take off the length that follows it")
+        if _GOES_ON.match(after) and re.search("[:/]", value):
+            raise FillError(f"{placeholder} stands for {value}, but only an IPv4 address can begin a longer name")
         if ":" in value and "/" not in value and (text.endswith("://", 0, start) or re.fullmatch(r":[\d${]", after)):
             value = f"[{value}]"
         pieces += [text[position:start], value]
@@ -65,12 +77,12 @@ def has_other_addresses(stored: str, text: str) -> bool:
 
 
 def _occurrences(text: str) -> Iterator[tuple[Placeholder, int, int]]:
-    for found in _TOKEN.finditer(text) if SUFFIX in text else ():
-        name = found["name"].lstrip("-")  # as in ${VIP:-placeholder}
-        parts = None if SUFFIX in name else _PARTS.fullmatch(name)
+    for found in _TOKEN.finditer(text) if has_suffix(text) else ():
+        name = found[0].lstrip("-").removeprefix(".")  # as in ${VIP:-placeholder} and *.placeholder.example.com
+        parts = _PLACEHOLDER.fullmatch(name) if name.lower().count(SUFFIX) == 1 else None
         if parts is None:
             raise FillError(
                 f"{found[0][-200:]!r} is not a placeholder; write <entry>.<template>.<cluster>{SUFFIX}, "
                 "in lower case and with every variable expanded"
             )
-        yield Placeholder(*parts.groups()), found.end("name") - len(name), found.end()
+        yield Placeholder(*parts.groups()), found.end() - len(name), found.end()

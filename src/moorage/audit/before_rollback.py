@@ -39,6 +39,8 @@ def check(snapshot: Snapshot, options: AuditOptions) -> Results:
     yield from _check_namespaces(snapshot)
     for address_set in snapshot.sets:
         yield from _check_set(snapshot, address_set)
+    for template in (each for each in snapshot.all(kinds.TEMPLATE) if each.spec.target is None):
+        yield _unsafe(None, [template], "has no target, so the first release cannot read it", "Delete the template")
 
 
 def _unsafe(block: Block | None, about: list[KubeObject | Pool | None], said: str, fix: str) -> Finding:
@@ -198,12 +200,12 @@ def _check_set(snapshot: Snapshot, address_set: AddressSet) -> Results:
 
 def _check_selection(snapshot: Snapshot, address_set: AddressSet, template: AddressSetTemplate) -> Results:
     """Report a set with the `template` label that the first release would withdraw, first adopting it if need be."""
-    kind = _TARGETS[template.spec.target.kind]
+    kind = _TARGETS[template.target_kind]
     if not snapshot.has(kind):
         yield f"Whether templates still select the targets of their sets: {snapshot.why_not(kind)}"
         return
     target = snapshot.get(kind, address_set.namespace, address_set.name.removesuffix(template.set_name("")))
-    if target is None or target.terminating or template.selector.matches(target.metadata.labels):
+    if target is None or target.terminating or template.selects(target):
         return
     if address_set.is_owned_by(target) or not address_set.metadata.owner_references:
         said = f"is for {Subject.of(target)}, which its template does not select. The first release would free it"

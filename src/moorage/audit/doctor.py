@@ -22,6 +22,8 @@ class Doctor:
     """If set, outside systems are audited too."""
     before_move: bool = False
     before_rollback: bool = False
+    placeholders: bool = True
+    """Whether to search for stored placeholders, which takes the right to list every kind of Cluster API's."""
 
     async def report(self) -> Report:
         return (await self.report_with_snapshot())[0]
@@ -42,6 +44,8 @@ class Doctor:
         more |= kinds.FOR_A_ROLLBACK if self.before_rollback else {}
         options = AuditOptions(self.min_age)
         snapshot = await self.reader.snapshot(more)
+        if self.placeholders:
+            await self.reader.read_placeholders(snapshot)
         further: list[Finding | str] = list(before_move.check(snapshot)) if self.before_move else []
         further += before_rollback.check(snapshot, options) if self.before_rollback else ()
         if self.backend_reader:

@@ -5,6 +5,8 @@ import shlex
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from moorage import uses
 from moorage.api import openstack
 from moorage.api.openstack import OpenStackCluster, OpenStackFloatingIPPool
@@ -19,6 +21,8 @@ from moorage.backends.connection import Connection
 from moorage.backends.neutron import Neutron
 from moorage.backends.neutron.spec import IdentityRef, NeutronSpec
 from moorage.kube.objects import ObjectKey
+from moorage.pools.outside import OutsideKind
+from moorage.pools.pool import Pool
 
 if TYPE_CHECKING:
     from moorage.backends.neutron.api import FloatingIP
@@ -35,36 +39,48 @@ async def check(backend_reader: BackendReader, snapshot: Snapshot) -> AsyncItera
     known.update(map(str, snapshot.addresses_by_block))
     known.update(str(use.block) for use in UseIndex(snapshot).all if use.kind in (uses.CLUSTER, uses.MACHINE))
     by_description = {each.description: each for each in makers}
+    # The pools' credentials still lead to a project after its last OpenStackCluster has gone.
+    pools = [each for each in snapshot.pools.values() if _is_on_neutron(each) and not snapshot.is_pool_paused(each.key)]
     asked, seen = set(), set()
-    for maker in makers:
+    for source in (*makers, *pools):
+        subject = Subject.of(source)
         try:
-            secret, cloud, region = identity = _identity(snapshot, maker)
+            secret, cloud, region = identity = _identity(snapshot, source)
             if identity in asked:
                 continue
             asked.add(identity)
-            backend_reader.reader.progress(f"Asking Neutron for {Subject.of(maker)}")
+            backend_reader.reader.progress(f"Asking Neutron for {subject}")
             connection = await backend_reader.connect(
                 snapshot, Neutron, NeutronSpec(IdentityRef(secret[1], cloud, region)), secret
             )
             found = await connection.ask(lambda neutron: neutron.described(openstack.MADE_BY_IT))
         except BackendError as error:
-            yield f"The floating IPs of {Subject.of(maker)}: {error}"
+            if not isinstance(source, Pool):  # the check of a pool's own addresses has said so
+                yield f"The floating IPs of {subject}: {error}"
             continue
         for floating_ip, device in found:
             # A name says nothing of the namespace, so the maker that led us to this project comes first.
-            owner = (
-                maker if maker.description == floating_ip.description else by_description.get(floating_ip.description)
-            )
+            owner = by_description.get(floating_ip.description)
+            if not isinstance(source, Pool) and source.description == floating_ip.description:
+                owner = source
             if floating_ip.address in known or floating_ip.id in seen or (owner and snapshot.is_paused(owner)):
                 continue
             seen.add(floating_ip.id)
             if floating_ip.port is None:
-                yield _unattached(connection, floating_ip, owner, maker)
+                yield _unattached(connection, floating_ip, owner, subject.namespace)
             elif isinstance(owner, OpenStackCluster) and not device.startswith("compute:"):
                 yield _on_the_load_balancer(floating_ip, owner)
 
 
-def _identity(snapshot: Snapshot, maker: _Maker) -> tuple[ObjectKey, str, str]:
+def _is_on_neutron(pool: Pool) -> bool:
+    return isinstance(pool.kind, OutsideKind) and pool.kind.backend is Neutron and not pool.errors
+
+
+def _identity(snapshot: Snapshot, maker: _Maker | Pool) -> tuple[ObjectKey, str, str]:
+    if isinstance(maker, Pool):
+        assert maker.access is not None
+        own = msgspec.convert(maker.access.pool_spec, NeutronSpec).identity_ref
+        return (maker.key.namespace, own.name), own.cloud_name, own.region
     reference = maker.spec.identity_ref
     if reference is None:
         raise Misconfigured("it has no identityRef")
@@ -80,7 +96,7 @@ def _allocation(found: "FloatingIP") -> Allocation:
     return Allocation(found.id, found.address, 32, version=str(found.revision))
 
 
-def _unattached(connection: Connection, found: "FloatingIP", owner: _Maker | None, asked_for: _Maker) -> Finding:
+def _unattached(connection: Connection, found: "FloatingIP", owner: _Maker | None, asked_from: str) -> Finding:
     allocation = _allocation(found)
     if owner:
         why = f"{Subject.of(owner)} does not record it"
@@ -92,7 +108,7 @@ def _unattached(connection: Connection, found: "FloatingIP", owner: _Maker | Non
     made_for = found.description.removeprefix(openstack.MADE_BY_IT)
     message = f"The floating IP {found.address} was made for {made_for}. It is attached to nothing, and {why}"
     severity = Severity.ERROR if owner else Severity.WARNING
-    fix, namespace = advice(remedy, found.address), (owner or asked_for).namespace
+    fix, namespace = advice(remedy, found.address), owner.namespace if owner else asked_from
     return Finding(CODE, severity, found.address, subjects, message, fix, remedy, namespace)
 
 

@@ -2,7 +2,7 @@
 
 import difflib
 
-from moorage.api import cluster_api, metal3, metal3_data, openstack, rollouts
+from moorage.api import cluster_api, metal3, metal3_data, openstack, proxmox, rollouts
 from moorage.api.address_sets import SETS, TEMPLATES
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
 from moorage.api.groups import GROUPS
@@ -48,9 +48,14 @@ OPENSTACK: dict[Kind, type[KubeObject]] = {
     openstack.FLOATING_IP_POOL: openstack.OpenStackFloatingIPPool,
     openstack.IDENTITY: openstack.OpenStackClusterIdentity,
 }
+INFRASTRUCTURE: dict[Kind, type[KubeObject]] = {
+    openstack.CLUSTER: openstack.OpenStackCluster,
+    proxmox.CLUSTER: proxmox.ProxmoxCluster,
+}
+"""These are read if a Cluster refers to one."""
 FOR_A_MOVE: dict[Kind, type[KubeObject]] = {DEFINITION: DefinitionHead, INVENTORY.group_kind: KubeObject}
 FOR_A_ROLLBACK: dict[Kind, type[KubeObject]] = {TEMPLATE: TEMPLATES.model}
-MODELS = CORE | CONSUMERS | OPENSTACK | FOR_A_MOVE | FOR_A_ROLLBACK
+MODELS = CORE | CONSUMERS | OPENSTACK | INFRASTRUCTURE | FOR_A_MOVE | FOR_A_ROLLBACK
 """The type that each kind is read as. Of any other kind, only the metadata is read."""
 _POOL_KINDS = {kind.name.lower(): kind for kind in (*POOLS, GROUP)}
 

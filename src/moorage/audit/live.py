@@ -7,8 +7,11 @@ from typing import Any
 
 from moorage.api import keys, metal3_data, rollouts
 from moorage.api.address_sets import SETS
+from moorage.api.placeholders import CONFIG_MAP, is_of_cluster_api
 from moorage.api.records import RECORDS
 from moorage.audit import kinds, wiring
+from moorage.audit.findings import some_of
+from moorage.audit.placeholders import Fillable
 from moorage.audit.snapshot import Snapshot
 from moorage.kube import errors
 from moorage.kube.client import Client
@@ -111,6 +114,31 @@ class Reader:
                 snapshot.objects[kind] = []
         await self._read_boot_secrets(snapshot)
 
+    async def read_placeholders(self, snapshot: Snapshot) -> None:
+        """Search Cluster API's kinds for placeholders, and the ConfigMaps of the namespaces that have them filled."""
+        versions = await self.mapper.versions()
+        groups = sorted(filter(is_of_cluster_api, versions)) if keys.GROUP in versions else []
+        searched = {kind for group in groups for kind in await self.mapper.kinds_of(group)}
+        searched -= {*kinds.CLAIMS.values(), *kinds.ADDRESSES.values()}
+        opted_in = (
+            each.name for each in snapshot.all(kinds.NAMESPACE) if each.metadata.labels.get(keys.FILL) == "true"
+        )
+        places = [(kind, self._namespace) for kind in sorted(searched)]
+        places += [(CONFIG_MAP, each) for each in opted_in if self._namespace in ("", each)]
+        unread = []
+        for kind, namespace in places:
+            self.progress(f"Searching {kind} for placeholders")
+            try:
+                listed = await self.client.list(await self.mapper.find(kind, Fillable), namespace)
+            except (errors.Refused, errors.Unavailable):
+                unread.append(kind.name)
+            else:
+                snapshot.placeholders += filter(None, (each.placeholder(kind) for each in listed.items))
+        if unread:
+            snapshot.remarks.append(
+                f"Stored placeholders, in kinds that cannot be listed: {some_of(dict.fromkeys(unread))}"
+            )
+
     async def pool_names(self) -> list[str]:
         names: set[str] = set()
         for kind in kinds.POOLS:
@@ -171,9 +199,11 @@ class Reader:
             snapshot.unread[kind] = str(error)
 
     async def _read_owners(self, snapshot: Snapshot) -> None:
-        """List the owners of claims and pools, up to the Cluster, and the pools of other providers."""
+        """List the owners of claims and pools, up to the Cluster, its infrastructure, and other providers' pools."""
         wanted = {claim.named_pool.group_kind for claim in snapshot.claims.values()}
         wanted |= {group[0] for each in snapshot.all(kinds.MACHINE) if (group := rollouts.group_of(each))}
+        referred = {each.infrastructure.kind for each in snapshot.clusters.values()}
+        wanted |= {kind for kind in kinds.INFRASTRUCTURE if kind.name in referred}
         latest, followed = set(kinds.CORE), set(kinds.CORE)
         while latest:
             dependents = (each for kind in latest for each in snapshot.all(kind))

@@ -11,8 +11,6 @@ from moorage.audit.snapshot import Snapshot
 from moorage.kube.objects import ObjectKey
 from moorage.uses import Use
 
-_CONTROL_PLANE = "cluster.x-k8s.io/control-plane"
-
 
 class Party(NamedTuple):
     """Either is None if the claim has none, or if that cannot be told."""
@@ -46,7 +44,7 @@ class Parties:
         if use.kind == uses.MACHINE:
             return party.machine.name == use.name
         # A control plane of one node may have its node's address as the endpoint. A worker must not have it.
-        return party.cluster == use.name and _CONTROL_PLANE in party.machine.metadata.labels
+        return party.cluster == use.name and party.machine.is_control_plane
 
     @cached_property
     def _machines_by_part(self) -> dict[tuple[str, ObjectKey], Machine]:

@@ -10,12 +10,15 @@ from typing import Any
 import msgspec
 
 from moorage.addresses import AddressError
+from moorage.api import keys
 from moorage.api.claims import Address
 from moorage.api.in_cluster import FORMER_POOLS, FormerInClusterIPPool
 from moorage.api.metal3_data import RenderedSecret
+from moorage.api.placeholders import CONFIG_MAP, SUFFIX
 from moorage.api.records import AddressRecord
 from moorage.audit import kinds
 from moorage.audit.live import Progress
+from moorage.audit.placeholders import Fillable, StoredPlaceholder
 from moorage.audit.snapshot import Snapshot
 from moorage.files import Document, OverLimit, Source, Unreadable, documents_in
 from moorage.files.yaml_text import TOO_DEEP, VARIABLE, unfilled
@@ -48,6 +51,10 @@ def read_snapshot(found: Iterable[Source], scope: NetworkScope, progress: Progre
     secrets = objects.pop(kinds.SECRET, [])
     snapshot = Snapshot(objects, collector.unread, scope)
     snapshot.secrets = {each.object_key: each for each in secrets}
+    opted_in = {each.name for each in snapshot.all(kinds.NAMESPACE) if each.metadata.labels.get(keys.FILL) == "true"}
+    snapshot.placeholders = [
+        each for each in collector.placeholders if each.kind != CONFIG_MAP or each.metadata.namespace in opted_in
+    ]
     snapshot.is_from_files, snapshot.taken_at = True, saved_at
     snapshot.is_from_move = all(_WRITTEN_BY_CLUSTERCTL.fullmatch(Path(name).name) for name in names)
     snapshot.unread_files = [str(each) for each in collector.passed_over[:_MOST_NAMED]]
@@ -62,6 +69,7 @@ def read_snapshot(found: Iterable[Source], scope: NetworkScope, progress: Progre
 class _Collector:
     def __init__(self) -> None:
         self.objects: defaultdict[Kind, dict[ObjectKey, tuple[Any, str]]] = defaultdict(dict)
+        self.placeholders: list[StoredPlaceholder] = []
         self.has_seen_any = False
         self.passed_over: list[Unreadable] = []
         self.unread: dict[Kind, str] = {}
@@ -79,6 +87,17 @@ class _Collector:
         else:
             for document in documents:
                 self._add(document, source)
+            if SUFFIX.encode() in source.raw.replace(b"\0", b""):
+                self._search(documents)
+
+    def _search(self, documents: list[Document]) -> None:
+        for document in (each for each in documents if each.content is not None):
+            content = (
+                document.content if isinstance(document.content, msgspec.Raw) else msgspec.json.encode(document.content)
+            )
+            with contextlib.suppress(msgspec.ValidationError):  # its metadata is not that of a stored object
+                found = msgspec.json.decode(content, type=Fillable).placeholder(Kind(document.group, document.kind))
+                self.placeholders += filter(None, [found])
 
     def _pass_over(self, source: Source, error: Unreadable, lost: Iterable[Kind]) -> None:
         if source.was_named or isinstance(error, OverLimit):

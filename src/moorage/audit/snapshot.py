@@ -17,6 +17,7 @@ from moorage.api.metal3_data import RenderedSecret
 from moorage.api.records import AddressRecord
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.audit import kinds
+from moorage.audit.placeholders import StoredPlaceholder
 from moorage.kube.objects import Kind, KubeObject, ObjectKey, OwnerReference
 from moorage.pools.pool import NetworkScope, Pool
 
@@ -43,6 +44,7 @@ class Snapshot:
         """Whether clusterctl wrote the files. It paused every Cluster to do so, and left out what does not move."""
         self.secrets: dict[ObjectKey, RenderedSecret | None] = {}
         """The Secrets that were asked for. None for one that does not exist."""
+        self.placeholders: list[StoredPlaceholder] = []
 
         self._by_name: dict[Kind, dict[ObjectKey, Any]] = {}
         stored = ((kind, each) for name, kind in kinds.POOLS.items() for each in self.all(name))

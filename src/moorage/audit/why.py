@@ -11,7 +11,7 @@ from moorage import uses
 from moorage.api import keys, metal3_data, reasons
 from moorage.api.address_sets import AddressSet
 from moorage.api.claims import Claim
-from moorage.api.clusters import BareMetalHost, Machine
+from moorage.api.clusters import BareMetalHost, Cluster, Machine
 from moorage.api.meta import Movable
 from moorage.api.metal3_data import Metal3Data
 from moorage.api.references import PoolKey
@@ -40,6 +40,8 @@ class Standing(StrEnum):
     BOUND = "Bound"
     IN_USE = "InUse"
     """It shows an address that none of its claims has."""
+    UNMANAGED = "Unmanaged"
+    """A Machine shows an address that no pool has, as one from DHCP or a fixed IP from Neutron."""
     WAITING = "Waiting"
     DELETING = "Deleting"
     UNSEEN = "Unseen"
@@ -97,6 +99,7 @@ class _Inquiry:
                 found += self._of_set(each, chain) if isinstance(each, AddressSet) else self._of_data(each, chain)
         found += self._of_hosts_held_back()
         found += self._of_uses({each.address for each in found})
+        found = found or list(self._of_waiting_worker())
         return sorted(found, key=lambda each: (each.fix is None, each.chain))
 
     def _here(self, *wanted: Kind) -> Iterator[Any]:
@@ -226,7 +229,27 @@ class _Inquiry:
             yield from (replace(each, chain=(*above, *each.chain)) for each in steps if each.fix)
 
     def _of_uses(self, shown: set[str | None]) -> Iterator[Step]:
-        users = [self._object] if self._subject.group_kind in (kinds.CLUSTER, kinds.MACHINE) else []
-        for use in (use for each in users for use in uses.uses_of(each)):
-            if str(use.block) not in shown:
-                yield Step((self._subject,), Standing.IN_USE, str(use.block))
+        index, users = self._inputs.uses, [self._object] if isinstance(self._object, (Cluster, Machine)) else []
+        for use in (use for each in users for use in uses.uses_of(each) if str(use.block) not in shown):
+            step = Step((self._subject,), Standing.IN_USE, str(use.block))
+            # A node that carries a virtual IP shows an address that was claimed for its Cluster.
+            if claim := next((each for _, each in index.claims_on(use.block) if index.parties.is_own(use, each)), None):
+                yield replace(step, state=Standing.BOUND, pool=claim.named_pool)
+            elif use.kind == uses.MACHINE and not index.pools_with(use.block):
+                yield replace(step, state=Standing.UNMANAGED)
+            else:
+                yield step
+
+    def _of_waiting_worker(self) -> Iterator[Step]:
+        machine = self._object
+        if not isinstance(machine, Machine) or machine.is_control_plane or machine.may_have_had_addresses:
+            return
+        cluster = self._snapshot.clusters.get((machine.namespace, machine.cluster_name or ""))
+        if cluster and not (cluster.has_control_plane or machine.terminating):
+            cause = (
+                f"The control plane of {Subject.of(cluster)} has not come up. "
+                "The provider makes a worker's machine and claims only after that"
+            )
+            command = f"moorage why cluster/{cluster.name} -n {cluster.namespace}"
+            fix = f"Wait for the control plane. If it does not come, run {command}"
+            yield Step((self._subject,), Standing.WAITING, cause=cause, fix=fix)

@@ -9,8 +9,10 @@ from moorage.cli.common import default, duration_option
 from moorage.cli.output import progress
 from moorage.failure import Failure, plain
 from moorage.files import Source, sources
-from moorage.fill.sets import Answer, Resolver, Terms
+from moorage.fill.files import Filled, fill_files, needs_a_cluster
+from moorage.fill.sets import Answer
 from moorage.fill.text import ManifestFile, joined
+from moorage.fill.wanted import Terms
 from moorage.kube.client import Client
 from moorage.kube.login import Login
 
@@ -34,23 +36,22 @@ def command(
 ) -> None:
     """Print manifests with an address for each <entry>.<template>.<cluster>.moorage.invalid."""
     terms = Terms(timeout, dry_run=dry_run, keep=keep)
-    manifests, answer = asyncio.run(_fill(list(sources(files)), namespace, login, terms))
-    text = joined([each.filled(answer.values) for each in manifests])
-    for warning in (*(said for each in manifests for said in each.warnings), *answer.warnings):
+    text, answer = asyncio.run(_fill(list(sources(files)), namespace, login, terms))
+    for warning in answer.warnings:
         print(f"moorage: warning: {plain(warning)}", file=sys.stderr)
     # As bytes, so that neither the locale nor the platform's line ends change the file.
     sys.stdout.buffer.write(text.encode())
 
 
-async def _fill(found: list[Source], namespace: str, login: Login, terms: Terms) -> tuple[list[ManifestFile], Answer]:
-    manifests = [ManifestFile(each, namespace) for each in found]
-    if not any(each.has_objects for each in manifests):
+async def _fill(found: list[Source], namespace: str, login: Login, terms: Terms) -> Filled:
+    files = [ManifestFile(each, namespace) for each in found]
+    if not any(each.has_objects for each in files):
         raise Failure("there are no Kubernetes objects in the input")
-    if not any(each.mentions for each in manifests):
-        return manifests, Answer()
+    if not needs_a_cluster(files):
+        return Filled(joined([each.text for each in files]), Answer())
     async with Client.connect(login) as client:
-        if any(not mention.namespace for each in manifests for mention in each.mentions):
-            manifests = [ManifestFile(each, client.namespace) for each in found]
+        if not namespace:
+            files = [ManifestFile(each, client.namespace) for each in found]
         with progress() as doing:
             doing("Waiting for the addresses")
-            return manifests, await Resolver(client, terms).resolve(one for each in manifests for one in each.mentions)
+            return await fill_files(client, files, terms)

@@ -55,6 +55,7 @@ def snapshot_from(
     *,
     owners: bool,
     more: Mapping[Kind, type[KubeObject]] | None = None,
+    placeholders: bool = False,
 ) -> Snapshot:
     async def read_cluster() -> Snapshot:
         async with Client.connect(login) as client:
@@ -62,6 +63,8 @@ def snapshot_from(
             snapshot = await reader.snapshot(more, owners=owners)
             if not owners:
                 await reader.read_uses(snapshot)
+            if placeholders:
+                await reader.read_placeholders(snapshot)
             return snapshot
 
     with progress() as report, gc_paused():

@@ -27,6 +27,8 @@ _SHORT_NAMES = {
     "set": [kinds.SET],
 }
 
+_WITHOUT_A_POOL = {Standing.IN_USE: " with no claim of its own", Standing.UNMANAGED: ": it comes from no pool"}
+
 EXAMPLES = """
 moorage why machine/edge-1-md-0-x7k2p
 moorage why cluster/edge-1 -n site-a
@@ -45,7 +47,8 @@ def command(
     """Show the addresses of a Machine, Cluster, host, claim or set, or why it waits and what to do."""
     kind, _, name = name.rpartition("/")
     wanted = _kinds_called(kind)
-    snapshot = snapshot_from(login, saved, network_scope, namespace, owners=True, more={kinds.HOST: HOSTS.model})
+    more = {kinds.HOST: HOSTS.model}
+    snapshot = snapshot_from(login, saved, network_scope, namespace, owners=True, more=more, placeholders=True)
     answer = explain(snapshot, _choose(snapshot, wanted, name, namespace), AuditOptions(now=snapshot.taken_at))
     if output is Format.TABLE:
         _show(page := Page(), answer, is_whole=not gaps_in(snapshot))
@@ -92,8 +95,8 @@ def _show(page: Page, answer: Answer, is_whole: bool) -> None:
         page.line("If it should have one, look at its template and at its provider's log.")
     for step in answer.steps:
         page.line()
-        state = step.state, "green" if step.state is Standing.BOUND else "yellow"
-        source = f" from {step.pool}" if step.pool else " with no claim of its own" * (step.state is Standing.IN_USE)
+        state = step.state, "green" if step.state in (Standing.BOUND, Standing.UNMANAGED) else "yellow"
+        source = f" from {step.pool}" if step.pool else _WITHOUT_A_POOL.get(step.state, "")
         page.line((f"{step.address} " if step.address else "", "bold cyan"), state, source)
         for depth, each in enumerate(step.chain if step.chain[1:] else ()):
             page.line(("  " * (depth + 1) + f"{each.kind} {each.name}", "dim"))

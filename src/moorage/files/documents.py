@@ -32,7 +32,7 @@ class Document(NamedTuple):
     @property
     def fields(self) -> dict[str, Any]:
         if isinstance(self.content, msgspec.Raw):
-            fields: dict[str, Any] = _without_nulls(json.loads(bytes(self.content), parse_int=_number))
+            fields: dict[str, Any] = without_nulls(json.loads(bytes(self.content), parse_int=_number))
             return fields
         return self.content or {}
 
@@ -95,7 +95,7 @@ def _json_after_json(text: str) -> list[Any] | None:
     try:
         while (blank := _BLANK.match(text, position)) and blank.end() < len(text):
             value, position = decoder.raw_decode(text, blank.end())
-            values.append(_without_nulls(value))
+            values.append(without_nulls(value))
     except (RecursionError, ValueError):
         return None
     return values
@@ -150,9 +150,9 @@ def _no_items(api_version: str, kind: str) -> list[Document]:
     return [Document(api_version, kind, None)]
 
 
-def _without_nulls(value: Any, depth: int = 0) -> Any:
+def without_nulls(value: Any, depth: int = 0) -> Any:
     if depth > DEEPEST:
         raise RecursionError
     if isinstance(value, dict):
-        return {key: _without_nulls(each, depth + 1) for key, each in value.items() if each is not None}
-    return [_without_nulls(each, depth + 1) for each in value] if isinstance(value, list) else value
+        return {key: without_nulls(each, depth + 1) for key, each in value.items() if each is not None}
+    return [without_nulls(each, depth + 1) for each in value] if isinstance(value, list) else value

@@ -1,69 +1,67 @@
-"""Fills the spec of an object that is being created or updated."""
+"""Fills an object that is being created or updated."""
 
-from collections.abc import Callable
-from typing import Any
-
-from moorage.api.placeholders import FillError, Placeholder, has_other_addresses, placeholders_in, replaced
-from moorage.fill.objects import filled, mentions_in, metadata_of, strings_in
-from moorage.fill.sets import Resolver, Terms
+from moorage.api import keys
+from moorage.api.address_sets import Admitted
+from moorage.api.placeholders import FillError, filled_field
+from moorage.fill import stored
+from moorage.fill.endpoint import endpoint_for, lacks_an_endpoint, with_endpoint
+from moorage.fill.membership import Membership
+from moorage.fill.objects import filled, kind_of, mentions_in, name_of, strings_in
+from moorage.fill.sets import Resolver
+from moorage.fill.wanted import Terms
+from moorage.kube import errors
 from moorage.kube.client import Client
-from moorage.kube.objects import Json
+from moorage.kube.objects import NAMESPACES, Json
 
 WAIT_SECONDS = 20
 """How long a request waits for its addresses. The webhook's timeout is longer, so that the cause gets through."""
 
 
-async def filled_spec(
+async def patch_for(
     client: Client, namespace: str, new: Json, old: Json | None, *, dry_run: bool
+) -> tuple[list[Json], list[str]]:
+    """Return the JSON patch that fills the object, and warnings. Raise FillError to refuse the request."""
+    # No metadata is filled: kubectl's last-applied annotation must go on saying what was applied.
+    field = filled_field(kind_of(new))
+    if field is None or field not in new:
+        return [], []
+    try:
+        content, warnings = await _filled(client, namespace, new, old, field, dry_run)
+    except (FillError, errors.KubeError) as error:
+        cause = str(error) if isinstance(error, FillError) else f"cannot fill the placeholders; try again: {error}"
+        if old is None or old.get(field) != new[field]:
+            raise FillError(cause) from None
+        # The placeholder was stored while the webhook was away, and this update may be about something else.
+        return [], [f"the stored {field} has a placeholder, which stays: {cause}"]
+    return [{"op": "add", "path": f"/{field}", "value": content}], warnings
+
+
+async def _filled(
+    client: Client, namespace: str, new: Json, old: Json | None, field: str, dry_run: bool
 ) -> tuple[Json, list[str]]:
-    """Return the spec to store, and warnings. Raise FillError to refuse the request."""
-    spec = new.get("spec", {})
-    # Only the spec: kubectl's last-applied annotation must go on saying what was applied.
-    envelope = {key: new.get(key) for key in ("apiVersion", "kind")} | {
-        "metadata": {"name": metadata_of(new).get("name", "")}
-    }
-    mentions = mentions_in(envelope | {"spec": spec}, namespace)
-    answer = await Resolver(client, Terms(WAIT_SECONDS, old is not None, dry_run)).resolve(mentions)
-
-    def value_of(placeholder: Placeholder) -> str:
-        return answer.values[namespace, placeholder]
-
+    await _require_opted_in(client, namespace)
+    content, before = new[field], (old or {}).get(field)
+    membership, warnings = await Membership.read(client, namespace, [new]), list[str]()
+    if old is None and lacks_an_endpoint(new):
+        endpoint = await endpoint_for(client, namespace, new, membership, warnings)
+        content = with_endpoint(content, endpoint) if endpoint else content
+    mentions = mentions_in(content, namespace)
+    warnings += membership.check(new, (each.placeholder for each in mentions), is_partial=dry_run)
     if old is not None:
-        spec = _without_repeats(spec, old.get("spec"), value_of)
-        _require_same_addresses(spec, old.get("spec"), value_of)
-    return filled(spec, value_of), answer.warnings
+        # An update makes no set, unless the placeholder was stored as it is while the webhook was away.
+        as_stored = " ".join(text for _, text in strings_in(before))
+        mentions = [each._replace(replaces_an_address=str(each.placeholder) not in as_stored) for each in mentions]
+
+    terms = Terms(WAIT_SECONDS, old is not None, dry_run, admitted=Admitted(*kind_of(new), name_of(new)))
+    async with Resolver(client, terms).resolving(mentions) as answer:
+        value_of = answer.within(namespace)
+        content = stored.without_repeats(content, before, value_of)
+        stored.require_same_addresses(content, before, value_of, field)
+        return filled(content, value_of), warnings + answer.warnings
 
 
-def _without_repeats(new: Any, old: Any, value_of: Callable[[Placeholder], str]) -> Any:
-    """Drop the placeholders that server-side apply has put beside their own addresses, in a list that is a set."""
-    if isinstance(new, dict) and isinstance(old, dict):
-        return {key: _without_repeats(each, old.get(key), value_of) for key, each in new.items()}
-    if not (isinstance(new, list) and isinstance(old, list)):
-        return new
-
-    def is_repeat(item: Any) -> bool:
-        value = replaced(item, value_of) if isinstance(item, str) else item
-        return value != item and new.count(value) == old.count(value) == 1
-
-    kept = [each for each in new if not is_repeat(each)]
-    return [
-        _without_repeats(each, old[index], value_of) if index < len(old) else each for index, each in enumerate(kept)
-    ]
-
-
-def _require_same_addresses(new: Json, old: Any, value_of: Callable[[Placeholder], str]) -> None:
-    """Refuse to put another address where one is stored, as a set that was made anew would."""
-    stored = dict(strings_in(old))
-    texts = set(stored.values())
-    for path, text in strings_in(new):
-        found = placeholders_in(text)
-        if (
-            found
-            and path in stored
-            and replaced(text, value_of) not in texts
-            and has_other_addresses(stored[path], text)
-        ):
-            raise FillError(
-                f"{found[0]} stands for {value_of(found[0])}, but spec.{'.'.join(map(str, path))} has another address, "
-                "which machines may be using. Write the address that you want in place of the placeholder"
-            )
+async def _require_opted_in(client: Client, name: str) -> None:
+    """Check the namespace's label. The API server has done so, but any pod can call the webhook."""
+    namespace = await client.get(NAMESPACES, "", name)
+    if namespace is None or namespace.metadata.labels.get(keys.FILL) != "true":
+        raise FillError(f"placeholders are not filled in this namespace; label it {keys.FILL}=true")

@@ -3,18 +3,11 @@
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from moorage.api import keys
-from moorage.api.clusters import CLUSTERS
-from moorage.api.placeholders import FillError, Placeholder, placeholders_in, replaced
+from moorage.api.placeholders import Placeholder, placeholders_in, replaced
 from moorage.files.yaml_text import KeyPath
 from moorage.kube.objects import Json, Kind
 
-FILLED_KINDS = {
-    keys.CLUSTER_API: "Cluster",
-    "infrastructure.cluster.x-k8s.io": "Cluster",
-    "controlplane.cluster.x-k8s.io": "ControlPlane",
-}
-"""The kinds whose spec is filled at admission: by group, how their names end."""
+ValueOf = Callable[[Placeholder], str]
 
 
 class Mention(NamedTuple):
@@ -22,33 +15,33 @@ class Mention(NamedTuple):
 
     namespace: str
     placeholder: Placeholder
-    shapes_the_cluster: bool = False
-    """Whether it is in the spec of a Cluster, an infrastructure cluster or a control plane."""
+    replaces_an_address: bool = False
+    """Whether the stored object may have an address in its place, which a new set would change."""
     needs_a_cidr: bool = False
 
 
-def mentions_in(manifest: Json, namespace: str) -> list[Mention]:
-    """Return the placeholders in an object. Raise FillError if one is malformed, or a Cluster has another's."""
-    kind = Kind(str(manifest.get("apiVersion")).partition("/")[0], str(manifest.get("kind")))
-    is_filled_kind = kind.group in FILLED_KINDS and kind.name.endswith(FILLED_KINDS[kind.group])
-    mentions = [
-        Mention(namespace, placeholder, is_filled_kind and path[:1] == ("spec",), "cidrBlocks" in path)
-        for path, text in strings_in(manifest)
+def mentions_in(content: Any, namespace: str) -> list[Mention]:
+    """Return the placeholders in an object or a part of one. Raise FillError if one is malformed."""
+    return [
+        Mention(namespace, placeholder, needs_a_cidr="cidrBlocks" in path)
+        for path, text in strings_in(content)
         for placeholder in placeholders_in(text)
     ]
-    name = metadata_of(manifest).get("name", "")
-    for mention in mentions if kind == CLUSTERS[0].group_kind else ():
-        if mention.placeholder.cluster != name:
-            raise FillError(
-                f"{mention.placeholder} names the cluster {mention.placeholder.cluster}, but is in Cluster {name!r}. "
-                "The two would share an address; correct the name"
-            )
-    return mentions
 
 
-def metadata_of(manifest: Json) -> Json:
-    metadata = manifest.get("metadata")
-    return metadata if isinstance(metadata, dict) else {}
+def kind_of(manifest: Json) -> Kind:
+    return Kind(text_at(manifest, "apiVersion").rpartition("/")[0], text_at(manifest, "kind"))
+
+
+def name_of(manifest: Json) -> str:
+    return text_at(manifest, "metadata", "name")
+
+
+def text_at(value: Any, *path: str) -> str:
+    """Return the string at the path, or an empty one. A user's manifest may have anything there."""
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, str) else ""
 
 
 def strings_in(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
@@ -64,7 +57,7 @@ def strings_in(value: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, str]]:
             yield from strings_in(item, (*path, key))
 
 
-def filled(value: Any, value_of: Callable[[Placeholder], str]) -> Any:
+def filled(value: Any, value_of: ValueOf) -> Any:
     """Return a copy with the placeholders in every string replaced."""
     if isinstance(value, dict):
         return {replaced(key, value_of): filled(item, value_of) for key, item in value.items()}

@@ -1,64 +1,125 @@
 """Replaces the placeholders in a file, and leaves its comments and layout as they are."""
 
-import functools
+import base64
+import contextlib
+import dataclasses
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
-from moorage.api.placeholders import SUFFIX, FillError, Placeholder, has_lookalike, placeholders_in, replaced
+from moorage.api.placeholders import SUFFIX, FillError, placeholders_in, replaced
 from moorage.files import Source, Unreadable, manifests_in, parse_yaml
 from moorage.files.yaml_text import PARSER
-from moorage.fill.objects import Mention, mentions_in, metadata_of
+from moorage.fill.objects import Mention, ValueOf, mentions_in, text_at
 from moorage.kube.objects import Json
 
-Values = Mapping[tuple[str, Placeholder], str]
-"""The address or CIDR for each placeholder, by namespace."""
-
 _ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*\s+(?:#.*\s+)*)*")
+_IN_BASE64 = [base64.b64encode(SUFFIX[skipped:].encode()[:12]).decode() for skipped in range(3)]
+"""What base64 makes of the suffix, at each of the three positions that it can have in a group of bytes."""
+
+_Edit = tuple[int, int, str]
+"""Where a piece of the text begins and ends, and what to put in its place."""
+
+
+class Manifest(NamedTuple):
+    node: yaml.Node
+    fields: Json
+    namespace: str
+    mentions: list[Mention]
 
 
 class ManifestFile:
     def __init__(self, source: Source, namespace: str) -> None:
         """Find the placeholders. `namespace` is that of the objects that name none."""
         self.has_objects = bool(manifests_in(source))  # it also refuses what is too deep or too large to walk
-        self.mentions: list[Mention] = []
-        self.warnings: list[str] = []
-        self._name, self._text = source.name, source.utf8().decode()
+        self.manifests: list[Manifest] = []
+        self.text = source.utf8().decode()
+        self._source, self._namespace = source, namespace
         self._scalars: dict[yaml.ScalarNode, str] = {}
         """Those with a placeholder, and the namespace of their object."""
-        documents = zip(yaml.compose_all(self._text, PARSER), parse_yaml(source.utf8(), source.name), strict=True)
-        for node, manifest in (each for root, parsed in documents for each in _objects(root, parsed.value)):
-            self._read(node, manifest, str(metadata_of(manifest).get("namespace") or namespace))
+        documents = zip(yaml.compose_all(self.text, PARSER), parse_yaml(source.utf8(), source.name), strict=True)
+        for root, parsed in documents:
+            for node, fields in _objects(root, parsed.value):
+                self._read(node, fields, text_at(fields, "metadata", "namespace") or namespace)
+            for scalar in _scalars_under(root):
+                with self.blaming(scalar):
+                    self._require_fillable(scalar)
 
-    def _read(self, node: yaml.Node, manifest: Json, namespace: str) -> None:
-        at = node
+    def _read(self, node: yaml.Node, fields: Json, namespace: str) -> None:
+        mentions = []
+        for scalar in _scalars_under(node):
+            with self.blaming(scalar):
+                found = placeholders_in(scalar.value)
+                if found and self._scalars.setdefault(scalar, namespace) != namespace:
+                    raise FillError("objects in two namespaces share this placeholder through an alias")
+                mentions += [Mention(namespace, each) for each in found]
+        self.manifests.append(Manifest(node, fields, namespace, mentions + mentions_in(fields, namespace)))
+
+    def _require_fillable(self, scalar: yaml.ScalarNode) -> None:
+        if scalar not in self._scalars and (found := placeholders_in(scalar.value)):
+            raise FillError(f"{found[0]} is outside any object, so it has no namespace; move it into one")
+        if any(each in "".join(scalar.value.split()) for each in _IN_BASE64):
+            raise FillError(
+                "this has a placeholder in base64, which cannot be filled; write it as text, as in stringData"
+            )
+
+    @contextlib.contextmanager
+    def blaming(self, node: yaml.Node) -> Iterator[None]:
+        """Put the file's name and the node's line before the message of a FillError."""
         try:
-            for at in _scalars_under(node):
-                if placeholders_in(at.value):
-                    if self._scalars.setdefault(at, namespace) != namespace:
-                        raise FillError("objects in two namespaces share this placeholder through an alias")
-                    self.mentions += [Mention(namespace, each) for each in placeholders_in(at.value)]
-                if has_lookalike(at.value):
-                    why = f"{SUFFIX} is inside a longer name or in capitals, and is left as it is"
-                    self.warnings.append(f"{self._name}:{at.start_mark.line + 1}: {why}")
-            at = node
-            self.mentions += mentions_in(manifest, namespace)
+            yield
         except FillError as error:
-            raise Unreadable(self._name, str(error), at.start_mark.line + 1) from None
+            raise Unreadable(self._source.name, str(error), node.start_mark.line + 1) from None
 
-    def filled(self, values: Values) -> str:
+    def filled(self, values_in: Callable[[str], ValueOf]) -> str:
+        """Return the text, given the values of the placeholders in each namespace."""
+        edits = []
+        for node, namespace in self._scalars.items():
+            start, end = self._start_of(node), node.end_mark.index
+            with self.blaming(node):
+                edits.append((start, end, _rewritten(node, self.text[start:end], values_in(namespace))))
+        return self._edited(edits)
+
+    def with_fields(self, added: Mapping[yaml.Node, tuple[Sequence[str], str]]) -> "ManifestFile":
+        """Return the file with a string at a path in each of these objects, where that has none."""
+        edits = []
+        for node, (path, value) in added.items():
+            with self.blaming(node):
+                edits.append(self._addition(node, path, value))
+        return ManifestFile(dataclasses.replace(self._source, raw=self._edited(edits).encode()), self._namespace)
+
+    def _addition(self, node: yaml.Node, path: Sequence[str], value: str) -> _Edit:
+        start, end = self._start_of(node), node.end_mark.index
+        nested: Any = value
+        for key in reversed(path):
+            nested = {key: nested}
+        if not (isinstance(node, yaml.MappingNode) and node.value):  # null, or empty
+            return start, end, (" " if start == end else "") + json.dumps(nested)
+        if inner := next((each for key, each in node.value if key.value == path[0]), None):
+            return self._addition(inner, path[1:], value)
+        if any(key.value == "<<" for key, _ in node.value):
+            raise FillError(f"{'.'.join(path)} cannot be added beside a merge key; write {value} there yourself")
+        first = node.value[0][0].start_mark
+        if node.flow_style:
+            return first.index, first.index, f"{json.dumps(nested)[1:-1]}, "
+        line_end = "\r\n" if "\r\n" in self.text else "\n"
+        lines = yaml.safe_dump(nested).replace("\n", line_end + " " * first.column)
+        return first.index, first.index, lines
+
+    def _start_of(self, node: yaml.Node) -> int:
+        properties = _ANCHOR_AND_TAG.match(self.text, node.start_mark.index)
+        assert properties is not None
+        return min(properties.end(), node.end_mark.index)
+
+    def _edited(self, edits: list[_Edit]) -> str:
         pieces, position = [], 0
-        for node in sorted(self._scalars, key=lambda each: each.start_mark.index):
-            properties = _ANCHOR_AND_TAG.match(self._text, node.start_mark.index)
-            assert properties is not None
-            start, end = properties.end(), node.end_mark.index
-            value_of = functools.partial(_value, values, self._scalars[node])
-            pieces += [self._text[position:start], _rewritten(node, self._text[start:end], value_of)]
+        for start, end, text in sorted(edits):
+            pieces += [self.text[position:start], text]
             position = end
-        return "".join([*pieces, self._text[position:]])
+        return "".join([*pieces, self.text[position:]])
 
 
 def joined(texts: Sequence[str]) -> str:
@@ -68,11 +129,7 @@ def joined(texts: Sequence[str]) -> str:
     return "".join(f"---\n{text}" + "\n" * (not text.endswith("\n")) for text in texts)
 
 
-def _value(values: Values, namespace: str, placeholder: Placeholder) -> str:
-    return values[namespace, placeholder]
-
-
-def _rewritten(node: yaml.ScalarNode, written: str, value_of: Callable[[Placeholder], str]) -> str:
+def _rewritten(node: yaml.ScalarNode, written: str, value_of: ValueOf) -> str:
     if node.style in ("|", ">"):
         header = re.split(r"[\r\n]", written, maxsplit=1)[0]  # it may have a comment
         return header + replaced(written[len(header) :], value_of)

@@ -92,7 +92,7 @@ def validation(family: str, endpoint: Endpoint) -> Json:
             "matchPolicy": "Equivalent",
             "matchConditions": [{"name": name, "expression": condition}],
             "failurePolicy": failure,
-            "sideEffects": "None",
+            "sideEffects": "None" if family in own else "NoneOnDryRun",  # a refused edit to a pool may raise an event
             "timeoutSeconds": timeout,
         }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from moorage.api import cluster_api, metal3, metal3_data
+from moorage.api import cluster_api, keys, metal3, metal3_data
 from moorage.api.address_sets import SETS, TEMPLATES
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
 from moorage.api.groups import GROUPS
@@ -35,6 +35,20 @@ _BELOW_A_MACHINE = (
     "metal3dataclaims metal3datas metal3datatemplates metal3machines openstackmachines openstackservers "
     "proxmoxmachines vspheremachines vspherevms"
 )
+_WITH_PLACEHOLDERS = {
+    "": "configmaps",
+    keys.CLUSTER_API: "clusters machinedeployments machinepools machines",
+    f"addons.{keys.CLUSTER_API}": "helmchartproxies",
+    f"bootstrap.{keys.CLUSTER_API}": "k0sworkerconfigtemplates kubeadmconfigtemplates rke2configtemplates",
+    f"controlplane.{keys.CLUSTER_API}": "k0scontrolplanes kubeadmcontrolplanes rke2controlplanes taloscontrolplanes",
+    f"infrastructure.{keys.CLUSTER_API}": " ".join(
+        f"{provider}{kind}"
+        for provider in ("metal3", "openstack", "proxmox", "vsphere")
+        for kind in ("clusters", "machinetemplates")
+    ),
+    f"vmware.infrastructure.{keys.CLUSTER_API}": "vsphereclusters",
+}
+"""The kinds that usually have placeholders, by group. A set for one of another kind is never freed by a timer."""
 _CLAIMS, _ADDRESSES = cluster_api.CLAIMS[0], cluster_api.ADDRESSES[0]
 
 
@@ -123,7 +137,8 @@ def _always() -> list[Json]:
 def _audit() -> list[Json]:
     pools = (each.resource for kinds in KINDS.values() for each in kinds)
     claims = _CLAIMS, _ADDRESSES, metal3.CLAIMS, metal3.ADDRESSES
-    return _allow("list", RECORDS, SETS, GROUPS, *pools, *claims, *metal3_data.STAND_INS, MACHINES[0], HOSTS)
+    rules = _allow("list", RECORDS, SETS, GROUPS, *pools, *claims, *metal3_data.STAND_INS, MACHINES[0], HOSTS)
+    return [*rules, _on_named("list", metal3_data.GROUP, "openstackclusters proxmoxclusters")]
 
 
 def _claims() -> list[Json]:
@@ -156,17 +171,22 @@ def _address_sets() -> list[Json]:
         *_allow(_EDIT, TEMPLATES, HOSTS),
         *_allow("patch", SETS, TEMPLATES, part="status"),
         *_allow(_READ, _ADDRESSES, MACHINES[0], metal3.POOLS),
+        *(_on_named("get", group, plurals) for group, plurals in _WITH_PLACEHOLDERS.items()),
     ]
 
 
 def _groups() -> list[Json]:
     """To choose a member, it follows a claim's owners up to the Machine, through the machine providers' kinds."""
-    owners = {"apiGroups": [metal3_data.GROUP], "resources": _BELOW_A_MACHINE.split(), "verbs": ["get"]}
+    owners = _on_named("get", metal3_data.GROUP, _BELOW_A_MACHINE)
     return [*_allow(_READ, GROUPS), *_allow("patch", GROUPS, part="status"), *_allow("list watch", HOSTS), owners]
 
 
 def _reconcile(*resources: Resource[KubeObject]) -> list[Json]:
     return [*_allow(_EDIT, *resources), *_allow("patch", *resources, part="status")]
+
+
+def _on_named(verb: str, group: str, plurals: str) -> Json:
+    return {"apiGroups": [group], "resources": plurals.split(), "verbs": [verb]}
 
 
 def _allow(verbs: str, *resources: Resource[KubeObject], part: str = "", names: Iterable[str] = ()) -> list[Json]:

@@ -136,10 +136,7 @@ class RestMapper:
 
     async def find(self, kind: Kind, model: type[T], versions: Sequence[str] = ()) -> Resource[T]:
         """At the first of `versions` that is served, or with none named at the one that the cluster prefers."""
-        if not self._versions:
-            groups = (await self._client.read("/apis", _Groups)).groups
-            self._versions = {"": ["v1"]} | {group.name: [each.version for each in group.versions] for group in groups}
-        available = self._versions.get(kind.group, [])
+        available = (await self.versions()).get(kind.group, [])
         for version in [each for each in versions if each in available] if versions else available:
             for served in await self._served_at(kind.group, version):
                 if served.kind == kind.name and "/" not in served.name:
@@ -147,6 +144,17 @@ class RestMapper:
         raise errors.UnknownKind(
             f"the cluster does not serve {kind}" + (f" at {' or '.join(versions)}" if versions else "")
         )
+
+    async def versions(self) -> dict[str, list[str]]:
+        """Return the versions of each group, the preferred one first."""
+        if not self._versions:
+            groups = (await self._client.read("/apis", _Groups)).groups
+            self._versions = {"": ["v1"]} | {group.name: [each.version for each in group.versions] for group in groups}
+        return self._versions
+
+    async def kinds_of(self, group: str) -> list[Kind]:
+        served = [await self._served_at(group, version) for version in (await self.versions()).get(group, [])]
+        return sorted({Kind(group, each.kind) for listed in served for each in listed if "/" not in each.name})
 
     async def _served_at(self, group: str, version: str) -> tuple[_Listed, ...]:
         if (group, version) not in self._served:

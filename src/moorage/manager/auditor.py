@@ -42,7 +42,8 @@ class Auditor:
     async def _audit(self) -> None:
         caches = [cache for controller in self._operator.controllers for cache in controller.informers]
         scope, reached = self._operator.settings.network_scope, self._operator.settings.secret_namespaces
-        report = await Doctor(Reader(self._client, scope, caches=caches, secret_namespaces=reached)).report()
+        reader = Reader(self._client, scope, caches=caches, secret_namespaces=reached)
+        report = await Doctor(reader, placeholders=False).report()
         known = {each.identity for each in self.latest[1].findings} if self.latest else set()
         for each in report.findings:
             if each.identity not in known:

@@ -21,11 +21,11 @@ from moorage.api.placeholders import FillError
 from moorage.api.pools import PoolObject
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.audit import kinds
-from moorage.fill.admission import filled_spec
-from moorage.kube import errors
+from moorage.fill.admission import patch_for
+from moorage.kube import errors, events
 from moorage.kube.client import Client
 from moorage.kube.discovery import RestMapper
-from moorage.kube.objects import NAMESPACES, Json, Kind, Model
+from moorage.kube.objects import NAMESPACES, Json, Kind, KubeObject, Model, ObjectMeta
 from moorage.pools.kind import PoolKind
 from moorage.pools.outside import OutsideKind
 from moorage.pools.pool import NetworkScope, Pool
@@ -39,6 +39,7 @@ T = TypeVar("T")
 VALIDATE_PATH = "/validate"
 FILL_PATH = "/fill"
 CONVERT_PATH = "/convert"
+_EDIT_REFUSED = "PoolEditRefused"
 _LARGEST_REVIEW = 64 * 2**20
 """A list of pools is converted in one request."""
 _SECONDS_FOR_WARNINGS = 2
@@ -107,16 +108,13 @@ async def _fill(client: Client, incoming: web.Request) -> web.Response:
     try:
         request = msgspec.json.decode(await incoming.read(), type=_AdmissionReview).request
         new, old = request.object or {}, request.old_object
-        spec, warnings = await filled_spec(client, request.namespace, new, old, dry_run=request.dry_run)
+        patch, warnings = await patch_for(client, request.namespace, new, old, dry_run=request.dry_run)
     except (msgspec.DecodeError, RecursionError) as error:
         raise web.HTTPBadRequest(text=f"not a review of an object: {error}") from None
     except FillError as error:
         return _answer(request, Decision(str(error)))
-    except errors.KubeError as error:
-        log.warning("cannot fill placeholders", cause=str(error))
-        return _answer(request, Decision(f"cannot fill the placeholders; try again: {error}"))
-    patch = base64.b64encode(msgspec.json.encode([{"op": "add", "path": "/spec", "value": spec}])).decode()
-    return _answer(request, Decision().warning_of(warnings), patchType="JSONPatch", patch=patch)
+    changes = {"patchType": "JSONPatch", "patch": base64.b64encode(msgspec.json.encode(patch)).decode()}
+    return _answer(request, Decision().warning_of(warnings), **(changes if patch else {}))
 
 
 def _answer(request: _Admission, ruling: Decision, **more: str) -> web.Response:
@@ -143,11 +141,17 @@ async def _rule_on(client: Client, scope: NetworkScope, request: _Admission) -> 
 
 async def _rule_on_template(client: Client, request: _Admission) -> Decision:
     old, new = request.decoded(TEMPLATES.model)
-    sets = []
-    if old:
-        async with _for_a_warning():
-            sets = (await client.list(SETS, old.namespace, f"{keys.TEMPLATE}={old.name}", skip=lambda _: None)).items
-    return address_sets.on_template_write(old, new, sets) if new else Decision()
+    if new is None:
+        return Decision()
+    sets, others = [], []
+    # Two entries with one role that slip through here are refused when a cluster comes to use one.
+    async with _for_a_warning():
+        if new.endpoint_entries:
+            others = (await client.list(TEMPLATES, request.namespace, skip=lambda _: None)).items
+        if old:
+            listed = (await client.list(SETS, request.namespace, skip=lambda _: None)).items
+            sets = [each for each in listed if each.template_name == old.name and not each.is_deselected]
+    return address_sets.on_template_write(old, new, sets, others)
 
 
 async def _rule_on_pool(client: Client, scope: NetworkScope, kind: PoolKind, request: _Admission) -> Decision:
@@ -157,9 +161,25 @@ async def _rule_on_pool(client: Client, scope: NetworkScope, kind: PoolKind, req
         return await admission.on_delete(old, request.user_info.username, holders) if old else Decision()
     spec_changed = old is None or (request.old_object or {}).get("spec") != (request.object or {}).get("spec")
     decision = await admission.on_write(old, new, spec_changed, holders)
+    if decision.refusal and old and not request.dry_run:
+        await _report_refusal(client, old, decision.refusal)
     if decision.refusal or not new.layout:
         return decision
     return decision.warning_of(await _overlap_warnings(client, scope, old, new))
+
+
+async def _report_refusal(client: Client, pool: Pool, refusal: str) -> None:
+    """Raise an event on a pool that a controller writes, and on its owner. Only that controller's log has the cause."""
+    async with _for_a_warning():
+        # The stored pool, since any pod can send a review that names any owner.
+        stored = await client.get(pool.kind.resource, *pool.object.object_key)
+        owner = next((each for each in stored.metadata.owner_references if each.controller), None) if stored else None
+        if stored and owner:
+            message = f"an edit to {pool.key}, which {owner} manages, was refused: {refusal}"
+            await events.warn(client, pool.kind.resource, stored, _EDIT_REFUSED, message)
+            subject = KubeObject(ObjectMeta(owner.name, stored.namespace, owner.uid))
+            owners = await RestMapper(client).find(owner.group_kind, KubeObject)
+            await events.warn(client, owners, subject, _EDIT_REFUSED, message)
 
 
 async def _overlap_warnings(client: Client, scope: NetworkScope, old: Pool | None, new: Pool) -> list[str]:

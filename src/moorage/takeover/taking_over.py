@@ -61,7 +61,7 @@ async def plan_takeover(job: Job) -> Plan:
 async def _audit(job: Job) -> list[Concern]:
     reader = Reader(job.client, job.scope, progress=job.progress)
     try:
-        report, snapshot = await Doctor(reader).report(), await reader.snapshot(owners=False)
+        report, snapshot = await Doctor(reader, placeholders=False).report(), await reader.snapshot(owners=False)
     except errors.Unavailable as error:
         fix = "If the provider's conversion webhook is down, start the provider"
         return [Concern(Level.RISK, f"The audit could not read the cluster: {error}", fix)]

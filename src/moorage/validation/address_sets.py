@@ -1,10 +1,11 @@
 """Whether an address set or a template may be created or edited."""
 
+import itertools
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from moorage.api.address_sets import AddressSet, AddressSetTemplate
+from moorage.api.address_sets import CONTROL_PLANE_ENDPOINT, AddressSet, AddressSetTemplate
 from moorage.api.clusters import HOSTS
 from moorage.audit import kinds
 from moorage.controllers.address_sets.links import Links, looks_like_a_bond
@@ -20,18 +21,41 @@ def on_set_write(old: AddressSet | None, new: AddressSet) -> Decision:
     return decision.warning_of(set_warnings(new))
 
 
-def on_template_write(old: AddressSetTemplate | None, new: AddressSetTemplate, sets: Iterable[AddressSet]) -> Decision:
-    """Refuse a template that gains a fault. Warn if it would make any of its `sets` invalid."""
+def on_template_write(
+    old: AddressSetTemplate | None,
+    new: AddressSetTemplate,
+    sets: Iterable[AddressSet],
+    others: Iterable[AddressSetTemplate],
+) -> Decision:
+    """Refuse a template that gains a fault, or a role that one of the `others` has. Warn of its effect on `sets`."""
+    if old and old.target_kind != new.target_kind:  # the schema sees this only if both have a target
+        return Decision(f"spec.target: its sets are for the kind {old.target_kind}, which cannot be changed")
     before = old or (new if new.arrived else None)
     decision = on_faults(template_faults(before) if before else (), template_faults(new), "the template makes no set")
     if decision.refusal:
         return decision
-    content = new.spec.template
+    rival = next((each for each in others if each.name != new.name and each.endpoint_entries), None)
+    if rival and new.endpoint_entries and not (before and before.endpoint_entries):
+        return Decision(
+            f"entry {rival.endpoint_entries[0]} of AddressSetTemplate {rival.name} has the role "
+            f"{CONTROL_PLANE_ENDPOINT}, and only one entry in a namespace may; take the role off that entry first"
+        )
+    return decision.warning_of([*itertools.islice(_effects(new, sets), 1), *set_warnings(new)])
+
+
+def _effects(template: AddressSetTemplate, sets: Iterable[AddressSet]) -> Iterator[str]:
+    """Yield a warning for each set that an edit of its template would make invalid, or would not reach in full."""
     for each in sets:
+        content = template.content_for(each)
         edited = replace(each, spec=replace(each.spec, addresses=content.addresses, links=content.links))
         if fresh := [fault for fault in set_faults(edited) if fault not in set_faults(each)]:
-            return decision.warning_of([f"{each} becomes invalid, and perhaps more: {fresh[0]}", *set_warnings(new)])
-    return decision.warning_of(set_warnings(new))
+            yield f"{each} becomes invalid, and perhaps more: {fresh[0]}"
+        for entry in content.addresses:
+            if entry not in template.spec.template.addresses:
+                yield (
+                    f"entry {entry.name} changes only in new sets: {each} keeps {each.rendered[entry.name].text}, "
+                    "as does each other set that has its address"
+                )
 
 
 def set_warnings(each: AddressSet | AddressSetTemplate) -> Iterator[str]:
@@ -41,7 +65,7 @@ def set_warnings(each: AddressSet | AddressSetTemplate) -> Iterator[str]:
         if advice := kinds.nearly_named(written := Kind(entry.pool_ref.api_group, entry.pool_ref.kind)):
             yield f"{path}.addresses[{index}].poolRef: Moorage does not serve {written}; {advice}"
     if isinstance(each, AddressSetTemplate):
-        is_for_hosts = each.spec.target.kind == HOSTS.kind
+        is_for_hosts = each.target_kind == HOSTS.kind
     else:
         is_for_hosts = any(owner.group_kind == HOSTS.group_kind for owner in each.metadata.owner_references)
     for device in Links(content).devices.values():

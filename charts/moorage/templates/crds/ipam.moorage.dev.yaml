@@ -641,6 +641,11 @@ spec:
                       description: Ask for an aligned block of this length, and not one address.
                       minimum: 1
                       maximum: 128
+                    role:
+                      type: string
+                      enum:
+                      - ControlPlaneEndpoint
+                      description: 'In a template: give this address to each new OpenStackCluster, as its API server''s floating IP.'
                   required:
                   - name
                   - poolRef
@@ -975,7 +980,7 @@ spec:
     storage: true
     schema:
       openAPIV3Schema:
-        description: Makes one AddressSet for each selected Machine, BareMetalHost or Cluster, owned by it.
+        description: Makes one AddressSet for each selected Machine, BareMetalHost or Cluster, or for a Cluster's placeholders.
         type: object
         properties:
           apiVersion:
@@ -987,49 +992,6 @@ spec:
           spec:
             type: object
             properties:
-              target:
-                type: object
-                properties:
-                  kind:
-                    type: string
-                    enum:
-                    - BareMetalHost
-                    - Cluster
-                    - Machine
-                  selector:
-                    type: object
-                    properties:
-                      matchLabels:
-                        type: object
-                        additionalProperties:
-                          type: string
-                      matchExpressions:
-                        type: array
-                        items:
-                          type: object
-                          properties:
-                            key:
-                              type: string
-                            operator:
-                              type: string
-                              enum:
-                              - DoesNotExist
-                              - Exists
-                              - In
-                              - NotIn
-                            values:
-                              type: array
-                              items:
-                                type: string
-                          required:
-                          - key
-                          - operator
-                    description: 'Default: all in the template''s namespace.'
-                required:
-                - kind
-                x-kubernetes-validations:
-                - rule: self.kind == oldSelf.kind
-                  message: kind cannot be changed
               template:
                 type: object
                 properties:
@@ -1134,6 +1096,11 @@ spec:
                           description: Ask for an aligned block of this length, and not one address.
                           minimum: 1
                           maximum: 128
+                        role:
+                          type: string
+                          enum:
+                          - ControlPlaneEndpoint
+                          description: 'In a template: give this address to each new OpenStackCluster, as its API server''s floating IP.'
                       required:
                       - name
                       - poolRef
@@ -1279,8 +1246,51 @@ spec:
                     x-kubernetes-list-map-keys:
                     - name
                     maxItems: 256
+              target:
+                type: object
+                properties:
+                  kind:
+                    type: string
+                    enum:
+                    - BareMetalHost
+                    - Cluster
+                    - Machine
+                  selector:
+                    type: object
+                    properties:
+                      matchLabels:
+                        type: object
+                        additionalProperties:
+                          type: string
+                      matchExpressions:
+                        type: array
+                        items:
+                          type: object
+                          properties:
+                            key:
+                              type: string
+                            operator:
+                              type: string
+                              enum:
+                              - DoesNotExist
+                              - Exists
+                              - In
+                              - NotIn
+                            values:
+                              type: array
+                              items:
+                                type: string
+                          required:
+                          - key
+                          - operator
+                    description: 'Default: all in the template''s namespace.'
+                required:
+                - kind
+                description: Without it, the template serves placeholders only.
+                x-kubernetes-validations:
+                - rule: self.kind == oldSelf.kind
+                  message: kind cannot be changed
             required:
-            - target
             - template
           status:
             type: object

@@ -12,6 +12,7 @@ from moorage.audit.checks import (
     in_use,
     limits,
     pools,
+    providers,
     records,
     rendered,
     rollouts,
@@ -22,7 +23,21 @@ from moorage.audit.options import AuditOptions
 from moorage.audit.renderings import Renderings
 from moorage.audit.snapshot import Snapshot
 
-_CHECKS = (duplicates, rendered, in_use, filled, hosts, claims, addresses, deletions, records, pools, limits, rollouts)
+_CHECKS = (
+    duplicates,
+    rendered,
+    in_use,
+    filled,
+    hosts,
+    claims,
+    addresses,
+    deletions,
+    records,
+    pools,
+    providers,
+    limits,
+    rollouts,
+)
 
 
 def examine(snapshot: Snapshot, options: AuditOptions, further: Iterable[Finding | str] = ()) -> Report:

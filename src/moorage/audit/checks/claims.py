@@ -104,6 +104,17 @@ def _making_room(key: PoolKey) -> str:
     return f"Add addresses to {key}, or remove a machine that is no longer needed"
 
 
+def _making_room_outside(key: PoolKey, said: str) -> str:
+    """Return the step for a pool that has no addresses of its own to add to. `said` is in lower case."""
+    if "overquota" in said:
+        step = "Have the project's quota of floating IPs raised, or free those that moorage doctor --outside finds"
+    elif "spec.maxips" in said:
+        step = f"Raise spec.maxIPs of {key}"
+    else:
+        step = f"Make room in the outside system of {key}"
+    return f"{step}. Or remove a machine that is no longer needed"
+
+
 def _is_missing(snapshot: Snapshot, key: PoolKey) -> bool:
     is_known = (key.group_kind in kinds.POOLS or key.is_a_group) and snapshot.has(key.group_kind)
     return is_known and key not in snapshot.pools and key not in snapshot.groups
@@ -116,7 +127,7 @@ def _ending_the_wait(snapshot: Snapshot, claim: Claim) -> str:
     if _is_missing(snapshot, key):
         fix = f"Create {key}, or correct the pool's name in the template that the claim was made from"
     elif claim.reason == reasons.POOL_EXHAUSTED or "exhausted" in said:
-        fix = _making_room(key)
+        fix = _making_room_outside(key, said) if key.group_kind in kinds.OUTSIDE_POOLS else _making_room(key)
     elif claim.reason == reasons.QUOTA_EXCEEDED:
         fix = f"Remove a machine that is no longer needed, or have the owner of {key} raise {keys.MAX_PER_NAMESPACE}"
     elif claim.reason == reasons.NAMESPACE_NOT_ALLOWED:

@@ -1,11 +1,18 @@
-"""Sets that nothing will ever delete, and Clusters that run on networks which their set no longer holds."""
+"""Stored placeholders, sets that nothing will delete, and networks that a Cluster's set no longer holds."""
+
+import shlex
 
 from moorage.addresses import AddressError, parse_subnet
+from moorage.api import keys
 from moorage.api.address_sets import AddressSet
 from moorage.api.clusters import Cluster
+from moorage.api.placeholders import SUFFIX
 from moorage.audit import kinds
 from moorage.audit.checks.inputs import CheckInput
-from moorage.audit.findings import Results, Severity, finding, some_of
+from moorage.audit.findings import Finding, Results, Severity, Subject, finding, some_of
+from moorage.audit.placeholders import StoredPlaceholder
+from moorage.audit.snapshot import Snapshot
+from moorage.kube.objects import KubeObject
 
 
 def check(inputs: CheckInput) -> Results:
@@ -18,6 +25,33 @@ def check(inputs: CheckInput) -> Results:
     for cluster in snapshot.clusters.values():
         if not (cluster.terminating or snapshot.is_paused(cluster)):
             yield from _of_networks(inputs, cluster)
+    yield from (
+        _of_placeholder(snapshot, each) for each in snapshot.placeholders if not each.metadata.deletion_timestamp
+    )
+
+
+def _of_placeholder(snapshot: Snapshot, stored: StoredPlaceholder) -> Finding:
+    subject = Subject.of(KubeObject(stored.metadata), stored.kind)
+    cluster = snapshot.clusters.get((subject.namespace, stored.cluster or ""))
+    message = f"{subject} was stored with a placeholder ({SUFFIX}) in place of an address. That name never resolves"
+    fix = "Pass its manifest through moorage fill, and apply that"
+    if (snapshot.labels_of(subject.namespace) or {}).get(keys.FILL) == "true":
+        # A client-side apply of the same manifest sends no request.
+        command = [
+            "kubectl",
+            "patch",
+            str(stored.kind).lower(),
+            "-n",
+            subject.namespace,
+            subject.name,
+            "--type",
+            "merge",
+        ]
+        fix = (
+            f"Apply it again on the server side, or have the webhook fill it now: {shlex.join([*command, '-p', '{}'])}"
+        )
+    subjects = tuple(dict.fromkeys([subject, *([Subject.of(cluster)] if cluster else [])]))
+    return Finding("StoredPlaceholder", Severity.ERROR, None, subjects, message, fix)
 
 
 def _of_unowned(inputs: CheckInput, address_set: AddressSet) -> Results:

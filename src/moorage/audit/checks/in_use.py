@@ -121,6 +121,15 @@ def _of_clash(snapshot: Snapshot, clash: Clash) -> Finding:
     message = f"{use.block} is used by {use}, but {claim.key} has it from {address.named_pool}, for {holder}"
     if use.kind == uses.MACHINE:
         fix = f"Replace {user}, which has no claim on it. Keep the claim, so that no other claim gets the address"
+    elif (
+        machine is None
+        and (own := snapshot.clusters.get((claim.namespace, cluster or "")))
+        and own.endpoint == address.assignment.address
+    ):
+        fix = (
+            f"An endpoint cannot change, so delete {user}, which has no claim on it, "
+            f"and create it again with an endpoint of its own. Leave {holder} as it is"
+        )
     else:
         fix = (
             f"An endpoint cannot change, so delete {holder if machine else f'what uses the claim in {holder}'}. "

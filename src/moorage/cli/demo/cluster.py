@@ -12,8 +12,9 @@ from moorage.cli.demo.stage import Scenario, Stage, await_emptiness, shown_addre
 from moorage.cli.map import draw
 from moorage.cli.output import Page
 from moorage.files import Source
-from moorage.fill.sets import Resolver, Terms
+from moorage.fill.files import fill_files
 from moorage.fill.text import ManifestFile
+from moorage.fill.wanted import Terms
 from moorage.kube.objects import Json
 from moorage.sandbox.leftovers import owner
 from moorage.sandbox.user import User
@@ -41,9 +42,8 @@ spec:
 async def _cluster(stage: Stage, user: User) -> None:
     network = {"labels": {keys.NETWORK: user.namespace}}
     pools = {name: await user.create("InClusterIPPool", name, network, spec=spec) for name, spec in _POOLS.items()}
-    target = {"kind": "Cluster", "selector": {"matchLabels": {"example.com/never": "true"}}}
     entries = [_entry(name, *source) for name, source in _ENTRIES.items()]
-    await user.create(TEMPLATES.kind, "net", spec={"target": target, "template": {"addresses": entries}})
+    await user.create(TEMPLATES.kind, "net", spec={"template": {"addresses": entries}})
     stage.say("Each Cluster's manifest has placeholders, such as endpoint.net.edge-1.moorage.invalid.")
 
     given: list[str] = []
@@ -79,8 +79,8 @@ def _entry(name: str, pool: str, length: int | None) -> Json:
 async def _fill(user: User, name: str) -> tuple[str, dict[str, str]]:
     """Do what `moorage fill` does. Return the manifest, and each entry's value."""
     file = ManifestFile(Source(name, _MANIFEST.replace("NAME", name).encode(), 0), user.namespace)
-    values = (await Resolver(user.client, Terms(timeout=60)).resolve(file.mentions)).values
-    return file.filled(values), {placeholder.entry: value for (_, placeholder), value in values.items()}
+    text, answer = await fill_files(user.client, [file], Terms(timeout=60))
+    return text, {placeholder.entry: value for (_, placeholder), value in answer.values.items()}
 
 
 async def _create(user: User, text: str, node_pool: Json) -> None:

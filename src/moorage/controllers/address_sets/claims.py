@@ -4,11 +4,10 @@ from typing import NamedTuple, NoReturn
 
 from moorage.addresses import parse_address, subnet_of
 from moorage.api import keys, reasons
-from moorage.api.address_sets import AddressSet, Rendered, part_note
+from moorage.api.address_sets import AddressSet, Rendered, part_note, same_address
 from moorage.api.claims import Address, Claim, MemberNote
 from moorage.api.references import ClaimKey, PoolRef
 from moorage.controllers.address_sets import parts
-from moorage.controllers.address_sets.rules import same_address
 from moorage.controllers.address_sets.state import State
 from moorage.controllers.moves import Departure, look_for_cluster
 from moorage.kube.objects import Json

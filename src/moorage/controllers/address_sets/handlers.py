@@ -112,7 +112,7 @@ class EventHandlers:
             if is_its or (new is None and address_set.terminating):
                 self._queues.sets.add(address_set.object_key)
         for template in state.templates_in[namespace]:
-            if template.spec.target.kind == kind:
+            if template.target_kind == kind:
                 self._queues.placements.add(Placement(namespace, template.name, consumer.name))
 
     def _wake_leftovers(self, claims: Iterable[Claim]) -> None:

@@ -67,7 +67,7 @@ class Listers:
 
     def targets_of(self, template: AddressSetTemplate) -> list[Consumer]:
         """Return the objects of the template's kind in its namespace, selected or not."""
-        of_kind = self.consumers.get(template.spec.target.kind, ())
+        of_kind = self.consumers.get(template.target_kind, ())
         return [each for each in of_kind if each.namespace == template.namespace]
 
     def informer_for(self, owner: OwnerReference) -> Informer[Consumer] | None:

@@ -22,7 +22,7 @@ async def reconcile_placement(state: State, key: Placement) -> float | None:
     delay = None
     try:
         if _next_step(state, key) and (template := await state.templates.refresh(key.namespace, key.template)):
-            if target := await state.consumers[template.spec.target.kind].refresh(key.namespace, key.target):
+            if target := await state.consumers[template.target_kind].refresh(key.namespace, key.target):
                 await look_for_cluster(target, state.clusters)
             if step := _next_step(state, key):
                 await step()
@@ -39,13 +39,13 @@ def _next_step(state: State, key: Placement) -> _Step | None:
     template = state.templates.get(key.namespace, key.template)
     if template is None or template.marked_for_move or template.terminating or not state.settings.selects(template):
         return None
-    targets = state.consumers.get(template.spec.target.kind)
+    targets = state.consumers.get(template.target_kind)
     target = targets.get(key.namespace, key.target) if targets else None
     if target is None or target.marked_for_move or state.pause_on(target):
         return None
     if state.pause_on(template) or template_faults(template):
         return None
-    selected = template.selector.matches(target.metadata.labels)
+    selected = template.selects(target)
     address_set = state.sets.get(key.namespace, template.set_name(target.name))
     if address_set is None:
         wanted = selected and not target.terminating and _may_make(state, template, target)
@@ -104,7 +104,7 @@ def _changes(template: AddressSetTemplate, address_set: AddressSet, *, selected:
 
     It gives up the `template` label, because after a rollback the first release would free it if it had that.
     """
-    wanted, changes = template.spec.template, dict[str, Json]()
+    wanted, changes = template.content_for(address_set), dict[str, Json]()
     label, other = (keys.TEMPLATE, keys.DESELECTED_BY) if selected else (keys.DESELECTED_BY, keys.TEMPLATE)
     if other in address_set.metadata.labels:
         changes["metadata"] = {"labels": {label: template.name, other: None}}
@@ -119,5 +119,5 @@ def _changes(template: AddressSetTemplate, address_set: AddressSet, *, selected:
 
 def _reference(state: State, template: AddressSetTemplate, target: Consumer) -> Json:
     """Return the owner reference to the target. It must not block deletion, as the set waits for its owner to go."""
-    resource = state.consumers[template.spec.target.kind].resource
+    resource = state.consumers[template.target_kind].resource
     return OwnerReference(resource.api_version, resource.kind, target.name, target.uid, controller=True).to_json()

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from moorage.addresses import AddressError, is_ipv4, parse_address, parse_subnet
+from moorage.addresses import is_ipv4, parse_address, parse_subnet
 from moorage.api import keys
 from moorage.api.address_sets import LONGEST_NAME, AddressSet, AddressSetTemplate, Content, Entry, Route
+from moorage.api.clusters import CLUSTERS
 from moorage.controllers.address_sets.links import Links
 from moorage.pools.layout import FieldErrors
 
@@ -27,14 +28,22 @@ def template_faults(template: AddressSetTemplate) -> list[str]:
     faults = [f"spec.target.selector.{fault}" for fault in template.selector.faults]
     if len(template.name) > _LONGEST_LABEL:
         faults.append(f"the name goes in the label {keys.TEMPLATE}, so it can have {_LONGEST_LABEL} characters at most")
-    return faults + _content_faults("spec.template", template.spec.template)
+    return faults + _content_faults("spec.template", template.spec.template) + list(_role_faults(template))
 
 
-def same_address(one: str, other: str) -> bool:
-    try:
-        return parse_address(one) == parse_address(other)
-    except AddressError:
-        return False
+def _role_faults(template: AddressSetTemplate) -> Iterator[str]:
+    for index, entry in enumerate(template.spec.template.addresses):
+        here = f"spec.template.addresses[{index}].role"
+        if entry.role is None:
+            continue
+        if template.target_kind != CLUSTERS[0].kind:
+            yield f"{here}: it is for a Cluster's address, and this template is for the kind {template.target_kind}"
+        elif entry.name != template.endpoint_entries[0]:
+            yield f"{here}: entry {template.endpoint_entries[0]} has this role, and only one entry in a namespace may"
+        elif entry.prefix_length:
+            yield f"{here}: an endpoint is one address, so take prefixLength out"
+        elif "." in template.name:
+            yield f"{here}: it stands for a placeholder, so the template's name cannot have dots"
 
 
 def _content_faults(path: str, content: Content) -> list[str]:
@@ -77,13 +86,9 @@ def _check_route(problems: FieldErrors, here: str, route: Route, content: Conten
 
 
 def _changes(address_set: AddressSet, entry: Entry) -> Iterator[str]:
-    if (rendered := address_set.rendered.get(entry.name)) is None:
-        return
-    advice = "Undo that, and add an entry with another name to get a new address"
-    had = f"entry {entry.name} has {rendered.address}"
-    if entry.pool_ref != rendered.pool_ref:
-        yield f"{had} from {rendered.pool_ref.seen_from(address_set.namespace)}, but now names another pool. {advice}"
-    elif entry.prefix_length != rendered.prefix_length:
-        yield f"entry {entry.name} has {rendered.text}, but now has another prefixLength. {advice}"
-    elif entry.requested_address and not same_address(entry.requested_address, rendered.address):
-        yield f"{had}, but now requests {entry.requested_address}. {advice}"
+    rendered = address_set.rendered.get(entry.name)
+    if rendered and (difference := rendered.differs_from(entry)):
+        yield (
+            f"entry {entry.name} has {rendered.text} from {rendered.pool_ref.seen_from(address_set.namespace)}, "
+            f"but now {difference}. Undo that, and add an entry with another name to get a new address"
+        )

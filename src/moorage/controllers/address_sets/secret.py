@@ -15,25 +15,24 @@ from moorage.kube.secrets import SECRETS, Secret, out_of_reach
 from moorage.runtime.outcome import Wait
 
 
-def obstacle(listers: Listers, address_set: AddressSet) -> Wait | None:
-    """Return a Wait if the set has a Secret to render, and the operator has no rights on it."""
-    namespace, name = address_set.namespace, address_set.spec.secret_name
-    if name is None or listers.settings.reaches_secrets_in(namespace):
-        return None
-    return Wait(reasons.REQUEST_REFUSED, out_of_reach(namespace, name))
+def _name(listers: Listers, address_set: AddressSet) -> str | None:
+    """Return the Secret to render. A placeholder's set needs none, but may be stored with one from when it did."""
+    secrets = listers.secrets.within(address_set.namespace)
+    is_dispensable = address_set.filled_for and not (secrets and secrets.synced.is_set())
+    return None if is_dispensable else address_set.spec.secret_name
 
 
 def is_current(listers: Listers, address_set: AddressSet, data: dict[str, bytes]) -> bool:
-    if address_set.spec.secret_name is None:
+    if (name := _name(listers, address_set)) is None:
         return True
-    cached = listers.secrets.get(address_set.namespace, address_set.spec.secret_name)
+    cached = listers.secrets.get(address_set.namespace, name)
     return cached is not None and parts.owns(address_set, cached) and not _changes(address_set, cached, data)
 
 
 async def read(listers: Listers, address_set: AddressSet) -> Secret | None:
     """Read the Secret from the API server, which also finds one that is no set's."""
-    secrets = listers.secrets.within(address_set.namespace)
-    return await secrets.refresh(address_set.namespace, address_set.spec.secret_name or "") if secrets else None
+    name, secrets = _name(listers, address_set), listers.secrets.within(address_set.namespace)
+    return await secrets.refresh(address_set.namespace, name) if name and secrets else None
 
 
 async def read_for_release(listers: Listers, address_set: AddressSet) -> Secret | None:
@@ -57,9 +56,11 @@ async def entries_shown(listers: Listers, address_set: AddressSet) -> list[str]:
 
 async def write(listers: Listers, address_set: AddressSet, existing: Secret | None, data: dict[str, bytes]) -> None:
     """Create or update the Secret. Read `existing` before confirming the set, or a slow write may undo a later one."""
-    name, secrets = address_set.spec.secret_name, listers.secrets.within(address_set.namespace)
-    if name is None or secrets is None:
+    name, secrets = _name(listers, address_set), listers.secrets.within(address_set.namespace)
+    if name is None:
         return
+    if secrets is None:
+        raise Wait(reasons.REQUEST_REFUSED, out_of_reach(address_set.namespace, name))
     if existing is None:
         if "foregroundDeletion" not in address_set.metadata.finalizers:
             metadata = {"namespace": address_set.namespace, "name": name, **_metadata(address_set)}

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from moorage.api import keys, reasons
 from moorage.api.address_sets import AddressSet, SetStatus
-from moorage.controllers.address_sets import claims, lookups, parts, secret, status
+from moorage.controllers.address_sets import claims, lookups, parts, provisional, secret, status
 from moorage.controllers.address_sets.plan import Rendering, plan, slots_of
 from moorage.controllers.address_sets.release import release_unless_kept
 from moorage.controllers.address_sets.state import State
@@ -54,10 +54,11 @@ class SetReconciler:
         return None
 
     async def _follow_up(self, address_set: AddressSet) -> float | None:
-        """Wire the host and drop spare claims. A refusal stays out of Ready, as the next pass would undo it."""
+        """Do what comes after the status. A refusal stays out of Ready, as the next pass would undo it."""
         try:
             delay = await host.wire(self._state, address_set)
             await self._drop_spare_claims(address_set)
+            delay = soonest(delay, await provisional.settle(self._state, address_set))
         except errors.Refused as error:
             if not self._queue.failing_for(address_set.object_key):
                 await self._state.sets.warn(address_set, reasons.REQUEST_REFUSED, str(error))
@@ -82,13 +83,13 @@ class SetReconciler:
             address_set = await state.sets.patch(address_set, {"metadata": {"annotations": {keys.RELEASE: None}}})
         if not address_set.terminating:
             address_set = await cluster.adopt(state, await self._protect(address_set))
-            if address_set.is_deselected and address_set.is_flagged(keys.RELEASE):
+            if address_set.is_withdrawn or (address_set.is_deselected and address_set.is_flagged(keys.RELEASE)):
                 await state.sets.delete(address_set)
                 return None, None
         elif not (parts.is_protected(address_set) and (deleted := await release_unless_kept(state, address_set))):
             return None, None
 
-        outcome = await self._plan(address_set)
+        outcome = await plan(state, self._queue, address_set)
         if not self._is_stored(address_set, outcome, deleted):
             saw_move = status.moved_claims(state, address_set) != address_set.moved_claims
             brief = outcome if isinstance(outcome, Wait) and outcome.brief and not saw_move else None
@@ -97,10 +98,6 @@ class SetReconciler:
             address_set, outcome = await self._store(address_set, deleted)
         self._explainer.forget(key)
         return address_set, _retry_after(outcome, deleted)
-
-    async def _plan(self, address_set: AddressSet) -> Rendering | Wait:
-        outcome = await plan(self._state, self._queue, address_set)
-        return outcome if isinstance(outcome, Wait) else secret.obstacle(self._state, address_set) or outcome
 
     async def _protect(self, address_set: AddressSet) -> AddressSet:
         if parts.is_protected(address_set) and address_set.written_note:
@@ -125,7 +122,7 @@ class SetReconciler:
         for slot in slots_of(address_set):
             await claims.read_live(state, address_set, slot)
         await lookups.read_live(state, address_set)
-        outcome = await self._plan(address_set)
+        outcome = await plan(state, self._queue, address_set)
         if isinstance(outcome, Rendering):
             existing = await secret.read(state, address_set)
             address_set = await self._commit(address_set, outcome)

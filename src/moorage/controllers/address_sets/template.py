@@ -25,12 +25,13 @@ async def reconcile_template(state: State, key: ObjectKey) -> float | None:
         template = await state.templates.patch(template, {"metadata": {"annotations": stamp}})
 
     living = sorted((each for each in state.targets_of(template) if not each.terminating), key=lambda each: each.name)
-    targets = [each for each in living if template.selector.matches(each.metadata.labels)]
+    targets = [each for each in living if template.selects(each)]
     problems = [problem for target in targets if (problem := _why_not_ready(state, template, target))]
     why = _explanation(state, template, problems)
     kept = sum(each.is_deselected and each.template_name == template.name for each in state.sets_in[template.namespace])
     if_kept = f". Sets kept for objects that are no longer selected: {kept}" if kept else ""
-    ready = ready_condition(template, why, f"Every selected object has its addresses{if_kept}")
+    if_ready = "Every selected object has its addresses" if template.spec.target else "The template serves placeholders"
+    ready = ready_condition(template, why, if_ready + if_kept)
     conditions = with_condition(template.status.conditions if template.status else (), ready)
     status = TemplateStatus(len(targets), len(targets) - len(problems), conditions)
     if status != template.status:
@@ -41,7 +42,7 @@ async def reconcile_template(state: State, key: ObjectKey) -> float | None:
 
 
 def _explanation(state: State, template: AddressSetTemplate, problems: list[str]) -> Explanation | None:
-    kind = template.spec.target.kind
+    kind = template.target_kind
     if faults := template_faults(template):
         return Explanation(reasons.INVALID_SPEC, "; ".join(faults))
     if kind not in state.consumers:
@@ -56,7 +57,7 @@ def _explanation(state: State, template: AddressSetTemplate, problems: list[str]
 
 def _why_not_ready(state: State, template: AddressSetTemplate, target: Consumer) -> str | None:
     """Say why the target has no set that is ready, or is a host that its set has not wired."""
-    name, subject = template.set_name(target.name), f"{template.spec.target.kind} {target.name}"
+    name, subject = template.set_name(target.name), f"{template.target_kind} {target.name}"
     address_set = state.sets.get(target.namespace, name)
     if len(name) > LONGEST_NAME:
         return f"the set of {subject} would have a name of {len(name)} characters, and {LONGEST_NAME} is the limit"
