@@ -23,7 +23,7 @@ def is_idle(queue):
     """Whether nothing is under way in a work queue, or due very soon."""
     horizon = asyncio.get_running_loop().time() + _HORIZON
     busy = queue.depth or queue._running or queue._failures
-    return not busy and all(timer.when() > horizon for timer in queue._timers.values())
+    return not busy and all(timer.due > horizon for timer in queue._timers.values())
 
 
 class RunningOperator:
@@ -95,7 +95,7 @@ class RunningOperator:
         now = asyncio.get_running_loop().time()
         for queue in (queue for controller in self.controllers for queue in controller.queues.values()):
             for key, timer in list(queue._timers.items()):
-                queue.add_after(key, timer.when() - now - seconds)
+                queue.add_after(key, timer.due - now - seconds)
 
     def is_idle(self):
         if self.frozen or not self.alive:

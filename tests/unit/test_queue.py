@@ -1,5 +1,7 @@
 import asyncio
 
+import uvloop
+
 from moorage.kube import errors
 from moorage.runtime.workqueue import WorkQueue
 from moorage.sandbox.waiting import until
@@ -134,3 +136,24 @@ async def test_a_lane_with_workers_of_its_own_takes_none_of_the_others():
     unblocked.set()
     await drained(queue)
     assert begun[4:] == ["s3"]
+
+
+async def test_a_key_that_is_due_at_once_and_again_later_is_not_lost_on_the_operators_event_loop():
+    async def handled_twice():
+        calls, again = [], asyncio.Event()
+
+        async def handle(key):
+            calls.append(key)
+            if calls[1:]:
+                return again.set()
+            queue.add_after(key, 0.0001)
+            return 60
+
+        queue = WorkQueue(handle, concurrency=1)
+        queue.start()
+        queue.add("a")
+        await asyncio.wait_for(again.wait(), 10)
+        await queue.stop(1)
+        return calls
+
+    assert await asyncio.to_thread(uvloop.run, handled_twice()) == ["a", "a"]

@@ -41,6 +41,12 @@ class _Failures(NamedTuple):
     since: float
 
 
+class _Timer(NamedTuple):
+    due: float
+    """Kept here, since uvloop's handle for a delay of under a millisecond cannot tell it."""
+    handle: asyncio.Handle
+
+
 class WorkQueue(Generic[K]):
     """Reconciles many keys at once, but never one key twice at once.
 
@@ -67,7 +73,7 @@ class WorkQueue(Generic[K]):
         self._wanted: set[K] = set()
         self._deferred: dict[K, None] = {}
         self._running: dict[K, asyncio.Task[None]] = {}
-        self._timers: dict[K, asyncio.TimerHandle] = {}
+        self._timers: dict[K, _Timer] = {}
         self._failures: dict[K, _Failures] = {}
         self._awaiting: dict[Hashable, dict[K, None]] = {}
         self._redispatch: asyncio.TimerHandle | None = None
@@ -80,7 +86,7 @@ class WorkQueue(Generic[K]):
         """Take no more keys, and give the reconciles under way `grace` seconds to finish."""
         self._started = False
         for timer in self._timers.values():
-            timer.cancel()
+            timer.handle.cancel()
         for workers in (self._shared, *self._apart.values()):
             workers.lanes.clear()
         self._timers.clear()
@@ -128,10 +134,10 @@ class WorkQueue(Generic[K]):
         loop = asyncio.get_running_loop()
         due = loop.time() + max(delay, 0)
         if timer := self._timers.get(key):
-            if timer.when() <= due:
+            if timer.due <= due:
                 return
-            timer.cancel()
-        self._timers[key] = loop.call_at(due, self._fire, key)
+            timer.handle.cancel()
+        self._timers[key] = _Timer(due, loop.call_at(due, self._fire, key))
 
     def add_on(self, key: K, event: Hashable) -> None:
         """Add the key at the next `notify` of this event."""
