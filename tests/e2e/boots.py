@@ -12,6 +12,10 @@ import yaml
 from tests.e2e.stand_in.capm3_machines import state_of
 from tests.e2e.stand_in.kinds import HOSTS, NODES, SECRETS
 
+_CONDITIONS = {"MemoryPressure": "False", "DiskPressure": "False", "PIDPressure": "False", "Ready": "True"}
+READY_NODE = {"conditions": [{"type": name, "status": status} for name, status in _CONDITIONS.items()]}
+"""Without all four conditions a Machine runs but is not available, and a rollout stops."""
+
 
 @dataclass
 class Boot:
@@ -73,7 +77,4 @@ class Boots:
     async def _join(self, host, boot):
         """Register a Node as the kubelet would. The workload cluster is this same API server."""
         metadata = {"name": f"{host.namespace}-{boot.machine}", "labels": {"metal3.io/uuid": host.uid}}
-        # Without all four the Machine runs but is not available, and a rollout stops.
-        conditions = [{"type": f"{each}Pressure", "status": "False"} for each in ("Memory", "Disk", "PID")]
-        conditions.append({"type": "Ready", "status": "True"})
-        await self._api.create(NODES, metadata, status={"conditions": conditions})
+        await self._api.create(NODES, metadata, status=READY_NODE)

@@ -10,7 +10,7 @@ from tests.e2e import programs
 from tests.e2e.background import in_the_background
 from tests.e2e.lab import Lab
 from tests.e2e.managers import managers_in
-from tests.e2e.providers import SHORT_STALE_READ_WINDOW, InClusterProvider, Moorage
+from tests.e2e.providers import SHORT_STALE_READ_WINDOW, SHORT_WAITS, InClusterProvider, Moorage, failures_in
 from tests.e2e.stand_in.kinds import IN_CLUSTER_POOLS
 
 
@@ -31,7 +31,7 @@ async def management_cluster(managers, provider):
             await lab.create_namespace()
             async with (
                 managers.running(plane, client, lab.namespace, logs),
-                provider.running(plane, logs, flags),
+                provider.running(plane, logs, [*SHORT_WAITS, *flags], secret_namespaces=(lab.namespace,)),
                 in_the_background(lab.boots.follow()),
             ):
                 yield lab
@@ -61,11 +61,7 @@ async def lab(open_lab, tmp_path, pool_kind, moorage_flags):
     """An empty namespace that Moorage and the managers serve. Their logs are in the test's `tmp_path`."""
     async with open_lab(tmp_path, pool_kind, moorage_flags) as opened:
         yield opened
-    assert [line for line in (tmp_path / "moorage.log").read_text().splitlines() if _is_a_failure(line)] == []
-
-
-def _is_a_failure(line):
-    return "Traceback" in line or "is forbidden: User" in line or "is forbidden: cannot set" in line
+    assert failures_in(tmp_path) == []
 
 
 @pytest.fixture

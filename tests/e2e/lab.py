@@ -1,14 +1,12 @@
 """One namespace with hosts, a pool and a Metal3 cluster, and what a user does there."""
 
-import base64
 import itertools
-
-import yaml
 
 from moorage.kube.objects import NAMESPACES
 from moorage.sandbox.waiting import GaveUp, until
 from tests.e2e import specs
 from tests.e2e.boots import Boots
+from tests.e2e.servers import whole_kubeconfig
 from tests.e2e.stand_in import kinds
 from tests.e2e.stand_in.api import Api
 from tests.e2e.stand_in.capm3_machines import state_of
@@ -68,9 +66,9 @@ class Lab:
     async def create_namespace(self):
         await self.api.create(NAMESPACES, {"name": self.namespace})
 
-    async def build(self, *, hosts, addresses, endpoint="api.invalid", pods=None, is_inspected=False):
+    async def build(self, *, hosts, addresses, endpoint="api.invalid", pods=None, is_inspected=False, pool=None):
         """Create that many worker hosts, a pool of that many addresses, and a cluster whose control plane runs."""
-        await self.create(self.pool_kind, specs.POOL, spec=self._pool_of(addresses))
+        await self.create(self.pool_kind, specs.POOL, spec=pool or self._pool_of(addresses))
         for number in range(hosts + 1):
             await self._create_host(number, specs.WORKER_HOSTS if number else {specs.ROLE: "control"}, is_inspected)
 
@@ -95,17 +93,10 @@ class Lab:
     async def _create_cluster(self, endpoint, pods):
         labelled = {"labels": specs.IN_THE_CLUSTER}
         await self.create(kinds.SECRETS, specs.BOOTSTRAP_SECRET, labelled, stringData={"value": "#cloud-config"})
-        kubeconfig = {"value": self._whole_kubeconfig()}
+        kubeconfig = {"value": whole_kubeconfig(self.plane)}
         await self.create(kinds.SECRETS, f"{specs.CLUSTER}-kubeconfig", labelled, stringData=kubeconfig)
         await self.create(kinds.METAL3_CLUSTERS, specs.CLUSTER, spec=specs.metal3_cluster(endpoint))
         await self.create(kinds.CLUSTERS, specs.CLUSTER, spec=specs.cluster(pods))
-
-    def _whole_kubeconfig(self):
-        """Return the sandbox's kubeconfig with its certificate inside. The sandbox is also the workload cluster."""
-        config = yaml.safe_load(self.plane.kubeconfig.read_text())
-        authority = base64.b64encode(self.plane.credentials.certificate.read_bytes()).decode()
-        config["clusters"][0]["cluster"] = {"server": self.plane.server, "certificate-authority-data": authority}
-        return yaml.safe_dump(config)
 
     async def _create_control_plane(self):
         """Create one control-plane Machine, which takes no address from the pool, and wait until it runs."""

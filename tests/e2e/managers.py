@@ -1,13 +1,14 @@
 """Cluster API's core manager, CAPM3 and the bare-metal operator: the real programs, or their stand-ins."""
 
 import contextlib
+import os
 
 from moorage.api.crds import free_form_crd
 from moorage.sandbox.processes import Process
 from tests.e2e import programs
 from tests.e2e.background import in_the_background
 from tests.e2e.lagging_proxy import LaggingProxy
-from tests.e2e.servers import Server
+from tests.e2e.servers import QUIET, Server
 from tests.e2e.stand_in import kinds
 from tests.e2e.stand_in.bare_metal import BareMetalOperator
 from tests.e2e.stand_in.capm3 import Capm3
@@ -15,8 +16,8 @@ from tests.e2e.stand_in.core import Core
 
 
 def managers_in(folder):
-    real = programs.real_managers()
-    return RealManagers(real, folder) if real else StandInManagers()
+    is_real = os.environ.get(programs.CAPM3)
+    return RealManagers(programs.all_of(*programs.MANAGERS), folder) if is_real else StandInManagers()
 
 
 class _NotingClient:
@@ -82,13 +83,9 @@ class RealManagers:
     async def running(self, plane, client, namespace, logs):
         self._proxy, proxied = LaggingProxy(plane), logs / "capm3-kubeconfig"
         self.capm3_requests = self._proxy.requests
-        common = ["--diagnostics-address=0"]
-        common += [
-            f"--skip-crd-migration-phases={each}" for each in ("StorageVersionMigration", "CleanupManagedFields")
-        ]
         flags = {
-            programs.CORE: [f"--kubeconfig={plane.kubeconfig}", *common, *self._servers[programs.CORE].webhook_flags],
-            programs.CAPM3: [f"--kubeconfig={proxied}", *common, *self._servers[programs.CAPM3].webhook_flags],
+            programs.CORE: [f"--kubeconfig={plane.kubeconfig}", *QUIET, *self._servers[programs.CORE].webhook_flags],
+            programs.CAPM3: [f"--kubeconfig={proxied}", *QUIET, *self._servers[programs.CAPM3].webhook_flags],
             programs.BARE_METAL: [
                 f"--kubeconfig={plane.kubeconfig}",
                 "--provisioner=fixture",

@@ -8,6 +8,8 @@ import psutil
 import yaml
 
 CORE, CAPM3, BARE_METAL = MANAGERS = ("CLUSTER_API_MANAGER", "CAPM3_MANAGER", "BARE_METAL_OPERATOR")
+BOOTSTRAP, CONTROL_PLANE = "KUBEADM_BOOTSTRAP_MANAGER", "KUBEADM_CONTROL_PLANE_MANAGER"
+KUBEADM = CORE, BOOTSTRAP, CONTROL_PLANE
 IN_CLUSTER = "IN_CLUSTER_PROVIDER"
 
 
@@ -20,15 +22,15 @@ class Program:
     def definitions(self):
         files = sorted(self.config.glob("crd*/bases/*.yaml"))
         assert files, f"{self.config} has no CRDs in crd/bases or crds/bases"
-        return [each for file in files for each in _documents(file)]
+        return [each for file in files for each in documents(file.read_text())]
 
     def webhook_configurations(self):
-        return _documents(self.config / "webhook" / "manifests.yaml")
+        return documents((self.config / "webhook" / "manifests.yaml").read_text())
 
 
-def _documents(file):
+def documents(text):
     loader = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
-    return [each for each in yaml.load_all(file.read_text(), loader) if each]
+    return [each for each in yaml.load_all(text, loader) if each]
 
 
 def program(variable):
@@ -42,10 +44,8 @@ def program(variable):
     return Program(Path(path), Path(config))
 
 
-def real_managers():
-    """Return all three managers by their variables, or none of them."""
-    if not any(os.environ.get(variable) for variable in MANAGERS):
-        return {}
-    found = {variable: program(variable) for variable in MANAGERS}
-    assert all(found.values()), f"set all of {', '.join(MANAGERS)}, and each again with _CONFIG"
+def all_of(*variables):
+    """Return the programs by their variables, which must all be set."""
+    found = {variable: program(variable) for variable in variables}
+    assert all(found.values()), f"set all of {', '.join(variables)}, and each again with _CONFIG"
     return found

@@ -1,5 +1,8 @@
 """The address manager under test: Moorage, or the real in-cluster provider in its place."""
 
+import contextlib
+
+from moorage.install import rbac, workload
 from moorage.install.components import Choices, components
 from moorage.sandbox.processes import LOOPBACK, Process, operator_process
 from tests.e2e.servers import Server
@@ -26,10 +29,23 @@ class Moorage:
         policy = [each for each in self._manifests if each["kind"].startswith("ValidatingAdmissionPolicy")]
         return [*self._wired("ValidatingWebhookConfiguration"), *self._wired("MutatingWebhookConfiguration"), *policy]
 
-    def running(self, plane, logs, flags):
+    @contextlib.asynccontextmanager
+    async def running(self, plane, logs, flags=(), *, secret_namespaces):
+        """Run it with the roles and the flags of an install that has rights on those namespaces' Secrets only."""
+        choices = Choices(secret_namespaces=secret_namespaces)
+        await plane.apply(rbac.manifests(choices))
+        chosen = [each for each in workload.arguments(choices) if each not in workload.ARGUMENTS]
         serving = [f"--health-addr={self._server.health}", f"--webhook-host={LOOPBACK}", *self._server.webhook_flags]
-        process = operator_process(plane.operator_kubeconfig, logs / "moorage.log", *serving, *SHORT_WAITS, *flags)
-        return self._server.running(process)
+        async with self._server.running(
+            operator_process(plane.operator_kubeconfig, logs / "moorage.log", *serving, *chosen, *flags)
+        ):
+            yield
+
+
+def failures_in(logs):
+    """Return the lines of Moorage's log that show an exception, or a request that its roles do not allow."""
+    signs = "Traceback", "is forbidden: User", "is forbidden: cannot set"
+    return [line for line in (logs / "moorage.log").read_text().splitlines() if any(each in line for each in signs)]
 
 
 class InClusterProvider:
@@ -42,7 +58,7 @@ class InClusterProvider:
     def webhook_configurations(self):
         return self._server.configurations_of(self._program)
 
-    def running(self, plane, logs, _flags):
+    def running(self, plane, logs, _flags, **_install):
         command = [
             self._program.path,
             f"--kubeconfig={plane.kubeconfig}",

@@ -5,21 +5,36 @@ import contextlib
 import copy
 
 import aiohttp
+import yaml
 
 from moorage.manager.tls import self_signed
 from moorage.sandbox.processes import LOOPBACK, free_port
 from moorage.sandbox.waiting import until
 
+QUIET = [
+    "--diagnostics-address=0",
+    *(f"--skip-crd-migration-phases={each}" for each in ("StorageVersionMigration", "CleanupManagedFields")),
+]
+"""Flags that most of Cluster API's managers take."""
+
+
+def whole_kubeconfig(plane):
+    """Return the sandbox's kubeconfig with its certificate inside. The sandbox is also the workload cluster."""
+    config = yaml.safe_load(plane.kubeconfig.read_text())
+    authority = base64.b64encode(plane.credentials.certificate.read_bytes()).decode()
+    config["clusters"][0]["cluster"] = {"server": plane.server, "certificate-authority-data": authority}
+    return yaml.safe_dump(config)
+
 
 class Server:
     """The ports and the certificate of one manager. They stay the same when it is started again."""
 
-    def __init__(self, folder):
-        self.folder, self._port = folder, free_port()
+    def __init__(self, folder, port=None):
+        self.folder, self._port = folder, port or free_port()
         self.health = f"{LOOPBACK}:{free_port()}"
         self.webhook_flags = [f"--webhook-port={self._port}", f"--webhook-cert-dir={folder}"]
         self._certificate, key = self_signed(LOOPBACK)
-        folder.mkdir()
+        folder.mkdir(parents=True)
         (folder / "tls.crt").write_bytes(self._certificate)
         (folder / "tls.key").write_bytes(key)
 

@@ -19,38 +19,39 @@ class Whole(KubeObject):
     data: dict[str, str] = {}
 
 
-def _kind(api_version, name, plural="", *, namespaced=True):
+def kind(api_version, name, plural="", *, namespaced=True):
     group, _, version = api_version.rpartition("/")
     return Resource(group, version, name, plural or f"{name.lower()}s", Whole, namespaced)
 
 
-SECRETS = _kind("v1", "Secret")
-NODES = _kind("v1", "Node", namespaced=False)
+SECRETS = kind("v1", "Secret")
+CONFIG_MAPS = kind("v1", "ConfigMap")
+NODES = kind("v1", "Node", namespaced=False)
 
 _CORE = "cluster.x-k8s.io/v1beta2"
-CLUSTERS = _kind(_CORE, "Cluster")
-DEPLOYMENTS = _kind(_CORE, "MachineDeployment")
-MACHINE_SETS = _kind(_CORE, "MachineSet")
-MACHINES = _kind(_CORE, "Machine")
+CLUSTERS = kind(_CORE, "Cluster")
+DEPLOYMENTS = kind(_CORE, "MachineDeployment")
+MACHINE_SETS = kind(_CORE, "MachineSet")
+MACHINES = kind(_CORE, "Machine")
 
 _INFRASTRUCTURE = "infrastructure.cluster.x-k8s.io/v1beta2"
-METAL3_CLUSTERS = _kind(_INFRASTRUCTURE, "Metal3Cluster")
-MACHINE_TEMPLATES = _kind(_INFRASTRUCTURE, "Metal3MachineTemplate")
-METAL3_MACHINES = _kind(_INFRASTRUCTURE, "Metal3Machine")
-DATA_TEMPLATES = _kind(_INFRASTRUCTURE, "Metal3DataTemplate")
-DATA_CLAIMS = _kind(_INFRASTRUCTURE, "Metal3DataClaim")
-DATA = _kind(_INFRASTRUCTURE, "Metal3Data")
+METAL3_CLUSTERS = kind(_INFRASTRUCTURE, "Metal3Cluster")
+MACHINE_TEMPLATES = kind(_INFRASTRUCTURE, "Metal3MachineTemplate")
+METAL3_MACHINES = kind(_INFRASTRUCTURE, "Metal3Machine")
+DATA_TEMPLATES = kind(_INFRASTRUCTURE, "Metal3DataTemplate")
+DATA_CLAIMS = kind(_INFRASTRUCTURE, "Metal3DataClaim")
+DATA = kind(_INFRASTRUCTURE, "Metal3Data")
 
-HOSTS = _kind("metal3.io/v1alpha1", "BareMetalHost")
+HOSTS = kind("metal3.io/v1alpha1", "BareMetalHost")
 
-CLAIMS = _kind("ipam.cluster.x-k8s.io/v1beta2", "IPAddressClaim")
-ADDRESSES = _kind("ipam.cluster.x-k8s.io/v1beta2", "IPAddress", "ipaddresses")
-IN_CLUSTER_POOLS = _kind("ipam.cluster.x-k8s.io/v1alpha2", "InClusterIPPool")
-METAL3_CLAIMS = _kind("ipam.metal3.io/v1alpha1", "IPClaim")
-METAL3_ADDRESSES = _kind("ipam.metal3.io/v1alpha1", "IPAddress", "ipaddresses")
-METAL3_POOLS = _kind("ipam.metal3.io/v1alpha1", "IPPool")
+CLAIMS = kind("ipam.cluster.x-k8s.io/v1beta2", "IPAddressClaim")
+ADDRESSES = kind("ipam.cluster.x-k8s.io/v1beta2", "IPAddress", "ipaddresses")
+IN_CLUSTER_POOLS = kind("ipam.cluster.x-k8s.io/v1alpha2", "InClusterIPPool")
+METAL3_CLAIMS = kind("ipam.metal3.io/v1alpha1", "IPClaim")
+METAL3_ADDRESSES = kind("ipam.metal3.io/v1alpha1", "IPAddress", "ipaddresses")
+METAL3_POOLS = kind("ipam.metal3.io/v1alpha1", "IPPool")
 
-RECORDS = _kind("ipam.moorage.dev/v1alpha1", "AddressRecord", namespaced=False)
-GROUPS = _kind("ipam.moorage.dev/v1alpha1", "AddressPoolGroup")
-SETS = _kind("ipam.moorage.dev/v1alpha1", "AddressSet")
-SET_TEMPLATES = _kind("ipam.moorage.dev/v1alpha1", "AddressSetTemplate")
+RECORDS = kind("ipam.moorage.dev/v1alpha1", "AddressRecord", namespaced=False)
+GROUPS = kind("ipam.moorage.dev/v1alpha1", "AddressPoolGroup")
+SETS = kind("ipam.moorage.dev/v1alpha1", "AddressSet")
+SET_TEMPLATES = kind("ipam.moorage.dev/v1alpha1", "AddressSetTemplate")
