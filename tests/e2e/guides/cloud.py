@@ -53,17 +53,24 @@ class Cloud(NeutronSystem):
         await keystone.call("POST", "/endpoints", {"endpoint": endpoint})
 
     def answer_creates_late(self, count):
-        """Carry out that many creates, whoever sends them, but answer 504. Return the list of those that were late."""
-        late = []
+        """Answer 504 to that many creates, whoever sends them, and carry them out only once the next one has come.
+
+        Return an event that is set when they have landed.
+        """
+        late, landed = [], asyncio.Event()
 
         async def time_out(request):
-            if len(late) == count:
-                return None
-            late.append(await self.proxy.forward(request))
-            return web.Response(status=504)
+            if len(late) < count:
+                late.append(request)
+                return web.Response(status=504)
+            if not landed.is_set():
+                for each in late:
+                    assert (await self.proxy.forward(each)).status == 201
+                landed.set()
+            return None
 
         self.proxy.always(self.CREATE, time_out)
-        return late
+        return landed
 
     def interrupt_the_associate(self, kill):
         """Carry out the provider's first associate, and await `kill` before it has the answer. Return an event."""

@@ -55,7 +55,11 @@ async def test_a_cluster_lives_on_floating_ips_from_a_pool(reader, cloud, flavor
 
 async def expect_one_floating_ip(reader, cloud):
     boots = await reader.running(2)
-    assert await attached(cloud) == {await reader.endpoint(): True}
+
+    async def only_the_endpoints():
+        return await attached(cloud) == {await reader.endpoint(): True}
+
+    await reader.until(only_the_endpoints, "the floating IPs of the late creates to go")
     assert await reader.endpoint() in await reader.follow("3.")
     await reader.expect_health(boots)
     await reader.delete()
@@ -69,7 +73,7 @@ async def test_late_answers_and_a_killed_provider_leave_one_floating_ip(reader, 
     late, killed = cloud.answer_creates_late(LATE_CREATES), cloud.interrupt_the_associate(reader.managers.kill_provider)
     await create(reader, through=through)
     await expect_one_floating_ip(reader, cloud)
-    assert (bool(late), killed.is_set()) == (True, True)
+    assert (late.is_set(), killed.is_set()) == (True, True)
 
 
 async def test_without_moorage_they_leak_and_doctor_finds_that_after_the_cluster_has_gone(reader, cloud):
@@ -96,7 +100,7 @@ async def test_a_cluster_from_a_class_gets_one_floating_ip(reader, cloud):
     await reader.managers.offer_the_class(reader.shell)
     await create(reader, "topology")
     await expect_one_floating_ip(reader, cloud)
-    assert late
+    assert late.is_set()
 
 
 async def test_a_control_plane_with_its_own_floating_ip_and_no_load_balancer_is_explained(reader, cloud):
