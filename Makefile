@@ -34,7 +34,7 @@ test-netbox: $(READY)
 
 # With stand-ins, unless variables name the real managers: see docs/internals/testing.md. ONLY picks tests by name.
 test-e2e: $(READY)
-	$(BIN)/moorage sandbox --prepare
+	$(BIN)/moorage sandbox --prepare --with neutron
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal tests/e2e -k '$(ONLY)'
 
 # It needs root. ONLY picks tests by name.

@@ -171,3 +171,11 @@ async def test_a_stored_placeholder_that_cannot_be_filled_blocks_no_other_update
     finally:
         await installation.start()
     assert await user.get("VSphereCluster", "edge") is None
+
+
+async def test_mending_makes_no_set_for_a_cluster_that_runs_on_another_endpoint(installation, user):
+    await user.create("Cluster", "edge", spec=endpoint("10.20.3.3"))
+    async with upgrading(installation, user):
+        await user.create("KubeadmControlPlane", "edge", spec={"vip": placeholder()})
+    assert (await user.annotate("KubeadmControlPlane", "edge", {"a": "b"}))["spec"] == {"vip": placeholder()}
+    assert (await user.all(SET), len(await stored_placeholders(user))) == ([], 1)

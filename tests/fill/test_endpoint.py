@@ -90,6 +90,13 @@ async def test_a_cluster_from_before_the_role_gets_nothing(installation, user):
     assert await user.all(SET) == []
 
 
+async def test_a_cluster_keeps_its_floating_ip_when_the_role_goes_to_another_entry(user):
+    first = await created(user, await by_command(user, manifest()))
+    for entries in ([user.entry("api", "lan"), user.entry("next", "lan", **ROLE)], [user.entry("api", "lan")]):
+        await user.patch(TEMPLATE, "public", {"spec": {"template": {"addresses": entries}}})
+        assert (await by_command(user, manifest()))["spec"] == first["spec"]
+
+
 async def test_a_dry_run_allocates_nothing(user):
     assert (await created(user, manifest(), dryRun="All"))["spec"]["apiServerFloatingIP"] == "192.0.2.1"
     assert await user.all(SET) == []

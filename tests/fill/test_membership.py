@@ -54,11 +54,12 @@ WORKERS = manifest(
         (manifest("KubeadmConfigTemplate", "edge-2-md-0"), "edge-1", {}, "edge-2"),
         (manifest("VSphereCluster", "prod-eu"), "prod", {"stored": [cluster("prod")]}, "prod-eu"),
         (manifest("ConfigMap", "prod-eu-ranges"), "prod", {"stored": [cluster("prod-eu")]}, "prod-eu"),
+        (manifest("KubeadmConfigTemplate", "prod-eu-md-0"), "prod", {"stored": [cluster("prod")]}, "prod-eu"),
         (manifest("ClusterClass", "small"), "edge-1", {}, "small"),
     ],
 )
 def test_another_clusters_placeholder_is_refused_and_both_are_named(subject, named, surroundings, own):
-    with pytest.raises(FillError, match=rf"names the cluster {named}, .* write endpoint\.net\.{own}\.moorage"):
+    with pytest.raises(FillError, match=rf"names the cluster {named}, .* Write endpoint\.net\.{own}\.moorage"):
         check(subject, named, **surroundings)
     assert check(subject, own, **surroundings) == []
 
@@ -76,6 +77,16 @@ def test_another_clusters_placeholder_is_refused_and_both_are_named(subject, nam
 )
 def test_an_object_of_that_cluster_or_of_none_may_have_it(subject, surroundings):
     assert check(subject, "edge", **surroundings) == []
+
+
+def test_a_namesake_of_a_cluster_that_refers_to_another_object_is_not_that_clusters():
+    with pytest.raises(FillError, match=r"no Cluster refers to.*Apply its own Cluster first"):
+        check(manifest("VSphereCluster", "prod"), "prod", stored=[cluster("prod", "prod-x7k")])
+
+
+def test_a_placeholder_inside_a_name_is_not_taken_for_another_clusters():
+    with pytest.raises(FillError, match="must begin its name"):
+        check(cluster("edge"), "net.edge")
 
 
 def test_a_dry_run_does_not_go_by_a_name_alone_since_the_cluster_may_be_in_its_batch():

@@ -124,8 +124,9 @@ async def test_an_operator_that_has_not_seen_the_latest_request_frees_nothing(si
     assert await user.records() == BOUND
 
 
-async def test_an_object_that_is_stored_keeps_the_set_until_its_cluster_comes(site, user):
-    await user.machine("node", providerID=f"https://{(await fill(user, 'endpoint', admitted=MACHINE))[0]}:6443")
+@pytest.mark.parametrize("text", ["https://{}:6443", "*.{}.sslip.io", "vip:\n{}"])
+async def test_an_object_that_is_stored_keeps_the_set_until_its_cluster_comes(site, user, text):
+    await user.machine("node", providerID=text.format(*await fill(user, "endpoint", admitted=MACHINE)))
     await site.time_passes(10 * LATER)
     await until_owned(user, await user.cluster("edge"))
     await site.rest()

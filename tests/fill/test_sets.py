@@ -6,9 +6,10 @@ import pytest
 
 from moorage.api.placeholders import FillError
 from moorage.audit import AuditOptions, examine
+from moorage.fill.objects import Replaces
 from tests.support import moving
 from tests.support.address_sets import SET, TEMPLATE, WORKER
-from tests.support.filling import endpoint, fill, fill_text, owners, placeholder, until_owned, values_of
+from tests.support.filling import endpoint, fill, owners, until_owned, values_of
 from tests.support.site import Site
 from tests.support.tester import CLAIM, CLUSTER_LABEL, KEY, POOL, PREFIX_POOL
 
@@ -47,7 +48,11 @@ async def test_the_address_comes_before_the_cluster_stays_for_its_life_and_then_
     await until_owned(user, await user.create("Cluster", "edge", labels | FINALIZER, spec=endpoint("10.0.0.10")))
     await user.select("nobody")
     await site.rest()
-    assert await fill(user, "endpoint", replacing=True) == await fill(user, "endpoint", is_update=True) == ["10.0.0.10"]
+    assert (
+        await fill(user, "endpoint", replaces=Replaces.AN_ADDRESS)
+        == await fill(user, "endpoint", is_update=True)
+        == ["10.0.0.10"]
+    )
     assert await findings(user) == {}
     assert await user.condition("edge-net", "Selected") is await user.condition("edge-net", "Owned") is None
 
@@ -121,12 +126,14 @@ async def test_a_stale_cache_does_not_tie_a_set_to_a_cluster_that_is_gone(site, 
         ({"template": "nat"}, "AddressSetTemplate site-a/nat does not exist"),
         ({"template": "hosts"}, "is for kind Machine"),
         ({"cluster": "by-hand"}, "was not made for that Cluster"),
-        ({"replacing": True}, "does not exist, and a new one would change"),
+        ({"replaces": Replaces.AN_ADDRESS}, "does not exist, and a new one would change"),
+        ({"cluster": "running", "replaces": Replaces.PERHAPS_AN_ADDRESS}, "does not exist, and a new one would change"),
     ],
 )
 async def test_a_refusal_names_its_cause_and_makes_nothing(user, wanted, cause):
     await user.template([user.entry("endpoint")], name="hosts")
     await user.address_set("by-hand-net", [])
+    await user.create("Cluster", "running", spec=endpoint("10.0.0.19"))
     with pytest.raises(FillError, match=cause):
         await fill(user, "endpoint", **wanted)
     with pytest.raises(FillError, match="has no entry typo; it has endpoint"):
@@ -296,22 +303,3 @@ async def test_a_set_that_an_edit_made_invalid_under_an_earlier_release_becomes_
     await user.change_entries("edge-net", [user.entry("endpoint", "new")])
     await operator.start()
     assert await values_of(user) == {"endpoint": "10.0.0.10"}
-
-
-async def test_the_command_changes_no_address_that_a_stored_object_has(user):
-    def manifest(**spec):
-        return {
-            "apiVersion": user.resources["Cluster"].api_version,
-            "kind": "Cluster",
-            "metadata": {"name": "edge"},
-            "spec": spec,
-        }
-
-    await user.create("Cluster", "edge", spec=endpoint("10.0.0.19"))
-    with pytest.raises(FillError, match="Restore the set"):
-        await fill_text(user, manifest(**endpoint(placeholder())))
-    assert await user.names(SET) == []
-    (filled,) = await fill_text(user, manifest(**endpoint("10.0.0.19"), ingress=placeholder()))
-    assert filled["spec"]["ingress"] == "10.0.0.10"
-    with pytest.raises(FillError, match=r"Cluster edge's spec\.controlPlaneEndpoint\.host has another address"):
-        await fill_text(user, manifest(**endpoint(placeholder())))

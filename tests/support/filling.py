@@ -11,7 +11,7 @@ from moorage.api.crds import free_form_crd
 from moorage.api.placeholders import Placeholder
 from moorage.files import Source
 from moorage.fill.files import fill_files
-from moorage.fill.objects import Mention
+from moorage.fill.objects import Mention, Replaces
 from moorage.fill.sets import Resolver
 from moorage.fill.text import ManifestFile
 from moorage.fill.wanted import Terms
@@ -47,9 +47,9 @@ def endpoint(host):
     return {"controlPlaneEndpoint": {"host": host, "port": 6443}}
 
 
-async def fill(user, *entries, cluster="edge", template="net", replacing=False, timeout=60, **terms):
+async def fill(user, *entries, cluster="edge", template="net", replaces=Replaces.NOTHING, timeout=60, **terms):
     """Return the value of each entry's placeholder."""
-    wanted = [Mention(user.namespace, Placeholder(entry, template, cluster), replacing) for entry in entries]
+    wanted = [Mention(user.namespace, Placeholder(entry, template, cluster), replaces) for entry in entries]
     async with Resolver(user.client, Terms(timeout, **terms)).resolving(wanted) as answer:
         return [answer.values[each[:2]] for each in wanted]
 

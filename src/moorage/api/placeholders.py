@@ -1,7 +1,7 @@
 """Host names that stand for an entry of a Cluster's address set: `<entry>.<template>.<cluster>.moorage.invalid`."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from moorage.api import keys
@@ -74,6 +74,11 @@ def has_other_addresses(stored: str, text: str) -> bool:
     """Whether `stored` is `text` with any addresses in place of its placeholders."""
     pattern = r"[][0-9a-fA-F:./]{3,51}".join(map(re.escape, replaced(text, lambda _: "\0").split("\0")))
     return re.fullmatch(pattern, stored) is not None
+
+
+def pattern_for(addresses: Iterable[str]) -> re.Pattern[str]:
+    """Return a pattern that finds these addresses wherever a placeholder may have stood."""
+    return re.compile(rf"(?<!\d)({'|'.join(map(re.escape, addresses))})(?!\d)")
 
 
 def _occurrences(text: str) -> Iterator[tuple[Placeholder, int, int]]:

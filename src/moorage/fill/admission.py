@@ -4,9 +4,9 @@ from moorage.api import keys
 from moorage.api.address_sets import Admitted
 from moorage.api.placeholders import FillError, filled_field
 from moorage.fill import stored
-from moorage.fill.endpoint import endpoint_for, lacks_an_endpoint, with_endpoint
+from moorage.fill.endpoint import endpoint_for, lacks_an_endpoint, path_in, with_value
 from moorage.fill.membership import Membership
-from moorage.fill.objects import filled, kind_of, mentions_in, name_of, strings_in
+from moorage.fill.objects import Mention, Replaces, filled, kind_of, mentions_in, name_of, shapes_a_cluster, strings_in
 from moorage.fill.sets import Resolver
 from moorage.fill.wanted import Terms
 from moorage.kube import errors
@@ -44,20 +44,25 @@ async def _filled(
     membership, warnings = await Membership.read(client, namespace, [new]), list[str]()
     if old is None and lacks_an_endpoint(new):
         endpoint = await endpoint_for(client, namespace, new, membership, warnings)
-        content = with_endpoint(content, endpoint) if endpoint else content
+        content = with_value(content, path_in(new), str(endpoint)) if endpoint else content
     mentions = mentions_in(content, namespace)
     warnings += membership.check(new, (each.placeholder for each in mentions), is_partial=dry_run)
     if old is not None:
-        # An update makes no set, unless the placeholder was stored as it is while the webhook was away.
-        as_stored = " ".join(text for _, text in strings_in(before))
-        mentions = [each._replace(replaces_an_address=str(each.placeholder) not in as_stored) for each in mentions]
+        mentions = [each._replace(replaces=_replaced_by(each, old, field)) for each in mentions]
 
     terms = Terms(WAIT_SECONDS, old is not None, dry_run, admitted=Admitted(*kind_of(new), name_of(new)))
     async with Resolver(client, terms).resolving(mentions) as answer:
         value_of = answer.within(namespace)
         content = stored.without_repeats(content, before, value_of)
-        stored.require_same_addresses(content, before, value_of, field)
+        if old is not None:
+            stored.require_same_addresses(content, old, field, value_of, answer.clusters[namespace])
         return filled(content, value_of), warnings + answer.warnings
+
+
+def _replaced_by(mention: Mention, old: Json, field: str) -> Replaces:
+    """An object that has the endpoint has had its addresses, unless the placeholder was stored as it is."""
+    is_stored = any(str(mention.placeholder) in text for _, text in strings_in(old.get(field)))
+    return Replaces.AN_ADDRESS if shapes_a_cluster(old) and not is_stored else Replaces.PERHAPS_AN_ADDRESS
 
 
 async def _require_opted_in(client: Client, name: str) -> None:

@@ -1,7 +1,7 @@
 """Finds the placeholder for an OpenStackCluster that has none, and whose provider would create a floating IP."""
 
 import contextlib
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import msgspec
 
@@ -15,19 +15,13 @@ from moorage.kube.client import Client
 from moorage.kube.objects import Json
 
 
-class Endpoint(NamedTuple):
-    path: tuple[str, ...]
-    """Under `spec`."""
-    placeholder: Placeholder
-
-
 def lacks_an_endpoint(manifest: Json) -> bool:
     return (spec := _spec_of(manifest)) is not None and spec.creates_floating_ip
 
 
 async def endpoint_for(
     client: Client, namespace: str, manifest: Json, membership: Membership, warnings: list[str]
-) -> Endpoint | None:
+) -> Placeholder | None:
     """Return what to write into a manifest that lacks an endpoint, or add a warning if no entry has that role."""
     templates = (await client.list(TEMPLATES, namespace, skip=lambda _: None)).items
     entries = [(entry, each.name) for each in templates if not each.terminating for entry in each.endpoint_entries]
@@ -45,20 +39,28 @@ async def endpoint_for(
         raise FillError(
             f"nothing shows which cluster the {openstack.CLUSTER.name} is for; label it {keys.CLUSTER_NAME}"
         )
-    return Endpoint(openstack.floating_ip_path(text_at(manifest, "apiVersion")), Placeholder(*entries[0], cluster))
+    return Placeholder(*entries[0], cluster)
 
 
-async def is_stored_with(client: Client, namespace: str, stored: Json, placeholder: Placeholder) -> bool:
-    """Whether the stored OpenStackCluster has the placeholder's address. The provider lets none be added later."""
-    address_set, spec = await client.get(SETS, namespace, placeholder.set_name), _spec_of(stored)
-    rendered = address_set.rendered.get(placeholder.entry) if address_set else None
-    return bool(spec and rendered and rendered.address in (spec.floating_ip, spec.control_plane_endpoint.host))
+async def endpoint_of_stored(
+    client: Client, namespace: str, stored: Json, placeholder: Placeholder | None
+) -> Placeholder | str:
+    """Return what stands for a stored OpenStackCluster's floating IP. The provider lets none be added or removed."""
+    address = (_spec_of(stored) or openstack.ClusterSpec()).floating_ip
+    if placeholder and (address_set := await client.get(SETS, namespace, placeholder.set_name)):
+        rendered = address_set.rendered.get(placeholder.entry)
+        return placeholder if rendered and rendered.address == address else address
+    return address
 
 
-def with_endpoint(spec: Json, endpoint: Endpoint) -> Json:
-    first, *rest = endpoint.path
-    inner = Endpoint(tuple(rest), endpoint.placeholder)
-    return spec | {first: with_endpoint(spec.get(first) or {}, inner) if rest else str(endpoint.placeholder)}
+def path_in(manifest: Json) -> tuple[str, ...]:
+    """Return where under `spec` the manifest takes the floating IP."""
+    return openstack.floating_ip_path(text_at(manifest, "apiVersion"))
+
+
+def with_value(content: Json, path: Sequence[str], value: str) -> Json:
+    first, *rest = path
+    return content | {first: with_value(content.get(first) or {}, rest, value) if rest else value}
 
 
 def _spec_of(manifest: Json) -> openstack.ClusterSpec | None:

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from moorage.api.clusters import CLUSTERS, Cluster
-from moorage.api.placeholders import filled_field, placeholders_in
+from moorage.api.placeholders import filled_field
 from moorage.fill import stored
-from moorage.fill.endpoint import endpoint_for, is_stored_with, lacks_an_endpoint
+from moorage.fill.endpoint import endpoint_for, endpoint_of_stored, lacks_an_endpoint, path_in
 from moorage.fill.membership import Membership
-from moorage.fill.objects import Mention, kind_of, name_of, text_at
+from moorage.fill.objects import Mention, Replaces, kind_of, name_of, shapes_a_cluster, text_at
 from moorage.fill.sets import Answer, Resolver
 from moorage.fill.text import Manifest, ManifestFile, joined
 from moorage.fill.wanted import Terms
@@ -16,6 +15,8 @@ from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.discovery import RestMapper
 from moorage.kube.objects import Json, KubeObject, can_name_an_object
+
+_FORBIDDEN: Json = {}
 
 
 class Filled(NamedTuple):
@@ -38,32 +39,33 @@ async def fill_files(client: Client, files: Sequence[ManifestFile], terms: Terms
             membership = await cluster.membership(manifest.namespace)
             with file.blaming(manifest.node):
                 membership.check(manifest.fields, (each.placeholder for each in manifest.mentions))
-            mentions += manifest.mentions
-            if (field := filled_field(kind_of(manifest.fields))) and (old := await cluster.stored(manifest)):
+            field = filled_field(kind_of(manifest.fields))
+            old = await cluster.stored(manifest) if field else None
+            if field and old:
                 updates.append((manifest, field, old))
-    for manifest, field, old in updates:
-        for _, text in stored.texts_over_addresses(manifest.fields.get(field), old.get(field)):
-            mentions += [Mention(manifest.namespace, each, replaces_an_address=True) for each in placeholders_in(text)]
+            is_unknown = old is _FORBIDDEN and shapes_a_cluster(manifest.fields)
+            replaces = Replaces.PERHAPS_AN_ADDRESS if is_unknown else Replaces.NOTHING
+            mentions += [each._replace(replaces=replaces) for each in manifest.mentions]
 
     async with Resolver(client, terms).resolving(mentions) as answer:
         for manifest, field, old in updates:
-            subject = f"the stored {kind_of(manifest.fields).name} {name_of(manifest.fields)}'s {field}"
-            value_of = answer.within(manifest.namespace)
-            stored.require_same_addresses(manifest.fields.get(field), old.get(field), value_of, subject)
+            value_of, clusters = answer.within(manifest.namespace), answer.clusters[manifest.namespace]
+            stored.require_same_addresses(manifest.fields.get(field), old, field, value_of, clusters)
         answer.warnings += warnings
         return Filled(joined([each.filled(answer.within) for each in files]), answer)
 
 
 async def _with_endpoints(cluster: "_Cluster", file: ManifestFile, warnings: list[str]) -> ManifestFile:
-    """Return the file with a placeholder in each OpenStackCluster that is new, or that got one when it was."""
+    """Return the file with a placeholder in each new OpenStackCluster. One that is stored keeps what it has."""
     added = {}
     for manifest in (each for each in file.manifests if lacks_an_endpoint(each.fields)):
         namespace, old = manifest.namespace, await cluster.stored(manifest)
         membership, said = await cluster.membership(namespace), [] if old else warnings
         with file.blaming(manifest.node):
-            endpoint = await endpoint_for(cluster.client, namespace, manifest.fields, membership, said)
-        if endpoint and (old is None or await is_stored_with(cluster.client, namespace, old, endpoint.placeholder)):
-            added[manifest.node] = ("spec", *endpoint.path), str(endpoint.placeholder)
+            placeholder = await endpoint_for(cluster.client, namespace, manifest.fields, membership, said)
+        value = await endpoint_of_stored(cluster.client, namespace, old, placeholder) if old else placeholder
+        if value:
+            added[manifest.node] = ("spec", *path_in(manifest.fields)), str(value)
     return file.with_fields(added) if added else file
 
 
@@ -81,7 +83,7 @@ class _Cluster:
         return self._memberships[namespace]
 
     async def stored(self, manifest: Manifest) -> Json | None:
-        """Return the stored object, at the manifest's version. If that is forbidden, go by its Cluster's endpoint."""
+        """Return the stored object, at the manifest's version. It is empty if this account may not read it."""
         kind, name = kind_of(manifest.fields), name_of(manifest.fields)
         version = text_at(manifest.fields, "apiVersion").rpartition("/")[2]
         if not can_name_an_object(name):
@@ -92,8 +94,4 @@ class _Cluster:
         except (errors.NotFound, errors.UnknownKind):
             return None
         except errors.Refused:
-            own = (await self.membership(manifest.namespace)).cluster_of(manifest.fields)
-            clusters = await self._mapper.find(CLUSTERS[0].group_kind, Cluster)
-            found = await self.client.get(clusters, manifest.namespace, own)
-            endpoint = {"controlPlaneEndpoint": {"host": found.endpoint}} if found and found.endpoint else None
-            return endpoint and manifest.fields | {"spec": endpoint}
+            return _FORBIDDEN

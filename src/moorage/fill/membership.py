@@ -27,6 +27,7 @@ _NAME = "its name"
 
 class Member(NamedTuple):
     cluster: str
+    """Empty if it has one, but nothing says which."""
     evidence: str
 
 
@@ -83,19 +84,22 @@ class Membership:
     def _by_name(self, manifest: Json, named: str) -> list[Member]:
         """Return the cluster that the object is named after, if there is one. `named` is the placeholder's."""
         kind, name = kind_of(manifest), name_of(manifest) or text_at(manifest, "metadata", "generateName").rstrip("-")
-        is_cluster_apis = is_of_cluster_api(kind.group)
-        field = next(
-            (each for end, each in _FIELDS_BY_ENDING.items() if is_cluster_apis and kind.name.endswith(end)), ""
-        )
-        # A Cluster that refers to another object of this sort is not this one's, whatever the names say.
-        unclaimed = (each for each in {*self._specs, named} if not text_at(self._specs.get(each), field, "name"))
-        found = sorted((each for each in unclaimed if _is_named_after(name, each)), key=lambda each: (len(each), each))
+        is_cluster_apis, stem = is_of_cluster_api(kind.group), _USUAL_ENDING.sub("", name)
+        ending = next((each for each in _FIELDS_BY_ENDING if is_cluster_apis and kind.name.endswith(each)), "")
+
+        def has_another(cluster: str) -> bool:
+            """Whether the Cluster refers to another object of this sort. This one is then not its own."""
+            return bool(ending and text_at(self._specs.get(cluster), _FIELDS_BY_ENDING[ending], "name"))
+
+        known = {*self._specs, named, *([stem] if is_cluster_apis and stem != name else [])}
+        found = [each for each in known if _is_named_after(name, each) and not has_another(each)]
         if named in found:
             found = [each for each in found if named in each]
         if found:
-            return [Member(found[-1], _NAME)]
-        stem = _USUAL_ENDING.sub("", name)
-        return [Member(stem, _NAME)] if is_cluster_apis and (stem != name or _FOR_ONE_CLUSTER.search(kind.name)) else []
+            return [Member(max(sorted(found), key=len), _NAME)]
+        if is_cluster_apis and _FOR_ONE_CLUSTER.search(kind.name):
+            return [Member("" if has_another(stem) else stem, _NAME)]
+        return []
 
 
 def _declared_by(manifest: Json) -> Member | None:
@@ -120,13 +124,15 @@ def _is_named_after(name: str, cluster: str) -> bool:
 
 
 def _refusal(manifest: Json, placeholder: Placeholder, member: Member) -> str:
-    place = f"{kind_of(manifest).name} {name_of(manifest)!r}"
-    if member.evidence:
+    named, place = placeholder.cluster, f"{kind_of(manifest).name} {name_of(manifest)!r}"
+    steps = [f"Write {placeholder._replace(cluster=member.cluster)}"]
+    if not member.cluster:
+        place, steps = f"{place}, which no Cluster refers to", ["Apply its own Cluster first"]
+    elif named.endswith(f".{member.cluster}"):
+        return f"{placeholder} is not a placeholder of the cluster {member.cluster}; a placeholder must begin its name"
+    elif member.evidence:
         place += f", which belongs to the cluster {member.cluster}, going by {member.evidence}"
-    advice = f"write {placeholder._replace(cluster=member.cluster)}"
     if member.evidence == _NAME:
-        advice += f". If it does belong to {placeholder.cluster}, label it {keys.CLUSTER_NAME}={placeholder.cluster}"
-    return (
-        f"{placeholder} names the cluster {placeholder.cluster}, but is in {place}. "
-        f"The two would share an address; {advice}"
-    )
+        steps.append(f"If it does belong to {named}, label it {keys.CLUSTER_NAME}={named}")
+    cause = f"{placeholder} names the cluster {named}, but is in {place}. Two clusters would share an address"
+    return ". ".join([cause, *steps])

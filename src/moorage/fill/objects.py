@@ -1,13 +1,22 @@
 """Finds and replaces the placeholders in one object."""
 
 from collections.abc import Callable, Iterator
+from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from moorage.api.placeholders import Placeholder, placeholders_in, replaced
+from moorage.api.placeholders import Placeholder, is_of_cluster_api, placeholders_in, replaced
 from moorage.files.yaml_text import KeyPath
 from moorage.kube.objects import Json, Kind
 
 ValueOf = Callable[[Placeholder], str]
+
+
+class Replaces(Enum):
+    """What a placeholder takes the place of in the stored object."""
+
+    NOTHING = auto()
+    PERHAPS_AN_ADDRESS = auto()
+    AN_ADDRESS = auto()
 
 
 class Mention(NamedTuple):
@@ -15,8 +24,7 @@ class Mention(NamedTuple):
 
     namespace: str
     placeholder: Placeholder
-    replaces_an_address: bool = False
-    """Whether the stored object may have an address in its place, which a new set would change."""
+    replaces: Replaces = Replaces.NOTHING
     needs_a_cidr: bool = False
 
 
@@ -31,6 +39,12 @@ def mentions_in(content: Any, namespace: str) -> list[Mention]:
 
 def kind_of(manifest: Json) -> Kind:
     return Kind(text_at(manifest, "apiVersion").rpartition("/")[0], text_at(manifest, "kind"))
+
+
+def shapes_a_cluster(manifest: Json) -> bool:
+    """Whether it is a Cluster, an infrastructure cluster or a control plane. Those have the endpoint."""
+    kind = kind_of(manifest)
+    return is_of_cluster_api(kind.group) and kind.name.endswith(("Cluster", "ControlPlane"))
 
 
 def name_of(manifest: Json) -> str:

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from moorage import clock
+from moorage import clock, uses
 from moorage.api import cluster_api, keys, reasons
 from moorage.api.address_sets import SETS, TEMPLATES, AddressSet, Provisional
 from moorage.api.claims import Claim
@@ -24,7 +24,7 @@ from moorage.api.clusters import CLUSTERS, Cluster
 from moorage.api.placeholders import FillError, Placeholder
 from moorage.controllers.address_sets.parts import passed_labels
 from moorage.fill.examples import example_for
-from moorage.fill.objects import Mention, ValueOf
+from moorage.fill.objects import Mention, Replaces, ValueOf
 from moorage.fill.wanted import Terms, Wanted
 from moorage.kube import errors
 from moorage.kube.client import Client
@@ -42,6 +42,8 @@ _MISSING = "does not exist"
 class Answer:
     values: dict[tuple[str, Placeholder], str] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    clusters: defaultdict[str, dict[str, Cluster]] = field(default_factory=lambda: defaultdict(dict))
+    """Those that the placeholders name and that exist, by namespace and name."""
 
     def within(self, namespace: str) -> ValueOf:
         return lambda placeholder: self.values[namespace, placeholder]
@@ -99,6 +101,16 @@ class Resolver:
         clusters = await self._mapper.find(CLUSTERS[0].group_kind, Cluster)
         wanted.cluster = await self._client.get(clusters, namespace, placeholder.cluster)
         wanted.check(self._terms)
+        is_doubtful = wanted.address_set is None and wanted.replaces(Replaces.PERHAPS_AN_ADDRESS)
+        if is_doubtful and await self._seems_to_have_lost_its_set(wanted):
+            raise wanted.renumbering(self._terms)
+
+    async def _seems_to_have_lost_its_set(self, wanted: Wanted) -> bool:
+        """Whether the Cluster runs on an endpoint that no set has."""
+        if not (endpoints := {use.block for use in uses.uses_of(wanted.cluster)} if wanted.cluster else None):
+            return False
+        sets = (await self._client.list(SETS, wanted.namespace, skip=lambda _: None)).items
+        return endpoints.isdisjoint(use.block for each in sets for use in uses.uses_of(each))
 
     async def _ask(self, wanted: Wanted) -> None:
         """Make the set, or bring it up to date and note this request on it."""
@@ -235,6 +247,8 @@ def _waits_for_a_person(claim: Claim) -> bool:
 
 
 def _note_values(wanted: Wanted, answer: Answer) -> None:
+    if wanted.cluster:
+        answer.clusters[wanted.namespace][wanted.cluster.name] = wanted.cluster
     entries = {each.name: each for each in wanted.template.spec.template.addresses} if wanted.template else {}
     for mention in sorted(wanted.mentions, key=lambda each: not each.needs_a_cidr):
         name, key = mention.placeholder.entry, (wanted.namespace, mention.placeholder)

@@ -1,39 +1,56 @@
 """Compares an object that has placeholders with its stored version, so that no address in it changes."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Mapping
 from typing import Any
 
-from moorage.api.placeholders import FillError, has_other_addresses, placeholders_in, replaced
+from moorage import uses
+from moorage.api.clusters import Cluster
+from moorage.api.placeholders import FillError, has_other_addresses, pattern_for, placeholders_in, replaced
 from moorage.files.yaml_text import KeyPath
-from moorage.fill.objects import ValueOf, strings_in
+from moorage.fill.objects import ValueOf, kind_of, name_of, shapes_a_cluster, strings_in, text_at
+from moorage.kube.objects import Json
 
 
-def texts_over_addresses(new: Any, old: Any) -> Iterator[tuple[KeyPath, str]]:
-    """Yield each text whose placeholders stand where the stored content has addresses, with its path.
+def require_same_addresses(
+    content: Any, old: Json, field: str, value_of: ValueOf, clusters: Mapping[str, Cluster]
+) -> None:
+    """Refuse to put another address where one is stored, as a set that was made anew would.
 
-    An item of a list may have moved, so it is compared with each stored item that the new list lacks.
+    An item of a list may have moved, so it is compared with each stored item that the filled list lacks.
     """
-    kept = {(_without_indexes(path), text) for path, text in strings_in(new)}
-    dropped = defaultdict(list)
-    for path, text in strings_in(old):
-        if (_without_indexes(path), text) not in kept:
-            dropped[_without_indexes(path)].append(text)
-    for path, text in strings_in(new):
-        if placeholders_in(text) and any(has_other_addresses(each, text) for each in dropped[_without_indexes(path)]):
-            yield path, text
-
-
-def require_same_addresses(new: Any, old: Any, value_of: ValueOf, subject: str) -> None:
-    """Refuse to put another address where one is stored, as a set that was made anew would."""
-    stored = {text for _, text in strings_in(old)}
-    for path, text in texts_over_addresses(new, old):
-        if replaced(text, value_of) not in stored:
-            first = placeholders_in(text)[0]
+    before, after = _texts_by_place(old.get(field)), _texts_by_place(content)
+    for path, text in strings_in(content):
+        place, found = _place(path), placeholders_in(text)
+        if not found or replaced(text, value_of) in before[place]:
+            continue
+        cluster = clusters.get(found[0].cluster)
+        if _is_left_over(old, cluster):
+            continue
+        filled = {replaced(each, value_of) for each in after[place]}
+        dropped = before[place] - filled
+        # The text around the endpoint may have been edited too, as for a new version of kube-vip.
+        endpoint = pattern_for([cluster.endpoint]).search if cluster and uses.uses_of(cluster) else None
+        loses_the_endpoint = endpoint and any(map(endpoint, dropped)) and not any(map(endpoint, filled))
+        if loses_the_endpoint or any(has_other_addresses(each, text) for each in dropped):
             raise FillError(
-                f"{first} stands for {value_of(first)}, but {subject}.{'.'.join(map(str, path))} has another address, "
-                "which machines may be using. Write the address that you want in place of the placeholder"
+                f"{found[0]} stands for {value_of(found[0])}, but {field}.{'.'.join(map(str, path))} of the stored "
+                f"{kind_of(old).name} {name_of(old)} has another address, which machines may be using. "
+                "Restore the set if it was lost, or write the address that you want in place of the placeholder"
             )
+
+
+def _is_left_over(old: Json, cluster: Cluster | None) -> bool:
+    """Whether the object may have outlived an earlier cluster of that name, as a ConfigMap does."""
+    born = text_at(old, "metadata", "creationTimestamp")
+    return not shapes_a_cluster(old) and (cluster is None or born < (cluster.metadata.creation_timestamp or ""))
+
+
+def _texts_by_place(content: Any) -> defaultdict[KeyPath, set[str]]:
+    texts = defaultdict(set)
+    for path, text in strings_in(content):
+        texts[_place(path)].add(text)
+    return texts
 
 
 def without_repeats(new: Any, old: Any, value_of: ValueOf) -> Any:
@@ -53,5 +70,6 @@ def without_repeats(new: Any, old: Any, value_of: ValueOf) -> Any:
     ]
 
 
-def _without_indexes(path: KeyPath) -> KeyPath:
+def _place(path: KeyPath) -> KeyPath:
+    """Return the path without the indexes of lists."""
     return tuple(each for each in path if isinstance(each, str))

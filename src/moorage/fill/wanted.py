@@ -7,7 +7,7 @@ from moorage.api.address_sets import AddressSet, AddressSetTemplate, Admitted, R
 from moorage.api.clusters import CLUSTERS, Cluster
 from moorage.api.placeholders import FillError, Placeholder
 from moorage.controllers.address_sets.rules import template_faults
-from moorage.fill.objects import Mention
+from moorage.fill.objects import Mention, Replaces
 
 
 @dataclass(frozen=True)
@@ -74,13 +74,19 @@ class Wanted:
             )
         if address_set and not self.is_going:
             self._check_set(address_set, terms)
-        elif any(each.replaces_an_address for each in self.mentions):
-            cause = (
-                f"{self} does not exist, and a new one would change the addresses of a cluster that has some. "
-                "Restore the set, or write the real addresses in place of the placeholders"
-            )
-            first_use = ". If this is the cluster's first placeholder, pass the manifest through moorage fill"
-            raise self.error(cause + first_use if terms.admitted else cause)
+        elif self.replaces(Replaces.AN_ADDRESS):
+            raise self.renumbering(terms)
+
+    def replaces(self, what: Replaces) -> bool:
+        return any(each.replaces is what for each in self.mentions)
+
+    def renumbering(self, terms: Terms) -> FillError:
+        cause = (
+            f"{self} does not exist, and a new one would change the addresses of a cluster that has some. "
+            "Restore the set, or write the real addresses in place of the placeholders"
+        )
+        first_use = ". If this is the cluster's first placeholder, pass the manifest through moorage fill"
+        return self.error(cause + first_use if terms.admitted else cause)
 
     def _check_set(self, address_set: AddressSet, terms: Terms) -> None:
         owners, cluster = address_set.metadata.owner_references, self.cluster

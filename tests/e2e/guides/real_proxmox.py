@@ -3,10 +3,13 @@
 import contextlib
 import json
 import re
+import tempfile
 import uuid
+from pathlib import Path
 
 import yaml
 from aiohttp import web
+from filelock import AsyncFileLock
 
 from tests.e2e.guides.mocks import route, serving
 from tests.e2e.guides.reader import Boot
@@ -72,9 +75,11 @@ class RealProxmox(RealManagers):
             ("POST", f"{vm}/agent/exec", {"pid": 1}),
             ("GET", f"{vm}/agent/exec-status", {"exited": 1, "exitcode": 0}),
         ]
-        async with serving(
-            route(method, f"/api2/json{path}", _in_data(each)) for method, path, each in answers
-        ) as self._url:
+        # The webhook's port is fixed, so the workers of one test run take turns.
+        async with (
+            AsyncFileLock(Path(tempfile.gettempdir()) / "moorage-capmox.lock"),
+            serving(route(method, f"/api2/json{path}", _in_data(each)) for method, path, each in answers) as self._url,
+        ):
             yield
 
     async def _next_id(self, request):

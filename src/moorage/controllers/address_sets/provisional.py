@@ -3,13 +3,11 @@
 The webhook cannot know: the schema, another webhook or a quota may refuse a request after it has answered.
 """
 
-import re
-
 import msgspec
 
 from moorage.api import keys
 from moorage.api.address_sets import AddressSet, Admitted
-from moorage.api.placeholders import filled_field
+from moorage.api.placeholders import filled_field, pattern_for
 from moorage.controllers.address_sets.state import State
 from moorage.kube import errors
 from moorage.kube.discovery import RestMapper
@@ -48,8 +46,7 @@ async def _is_used(state: State, address_set: AddressSet, objects: tuple[Admitte
     """Whether the set's Cluster or one of the objects is stored with its addresses. None if that cannot be told."""
     if not address_set.rendered:
         return False
-    addresses = "|".join(re.escape(each.address) for each in address_set.note.addresses)
-    pattern = re.compile(rf"(?<![\d.])({addresses})(?!\d)")
+    pattern = pattern_for(each.address for each in address_set.note.addresses)
     cluster = state.clusters and state.clusters.get(address_set.namespace, address_set.filled_for or "")
     if cluster and any(map(pattern.search, (cluster.endpoint, *cluster.networks))):
         return True
