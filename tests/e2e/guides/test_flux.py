@@ -88,7 +88,7 @@ async def passes(reader, name, count):
             condition = ready({"status": status})
             return (
                 status.get("lastHandledReconcileAt") in asked.values()
-                and condition["status"] != "Unknown"
+                and condition.get("status") in ("True", "False")
                 and condition
             )
 
