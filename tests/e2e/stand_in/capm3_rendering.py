@@ -2,6 +2,7 @@
 
 import ipaddress
 
+from tests.e2e.stand_in.bare_metal import NICS
 from tests.e2e.stand_in.kinds import HOST_ANNOTATION, METAL3_POOLS
 
 
@@ -33,7 +34,7 @@ def _meta_data(wanted, metal3_machine, addresses):
 
 def _network_data(wanted, _metal3_machine, addresses):
     def link(each):
-        mac = each["macAddress"]["string"]
+        mac = each["macAddress"].get("string") or NICS[each["macAddress"]["fromHostInterface"]]
         return {"id": each["id"], "type": each["type"], "mtu": each.get("mtu", 1500), "ethernet_mac_address": mac}
 
     def network(each):
