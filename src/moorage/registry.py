@@ -4,11 +4,12 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from moorage.api import cluster_api, crds, keys, metal3, metal3_data
-from moorage.api.address_sets import SETS, TEMPLATES
+from moorage.api.address_sets import SETS
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
 from moorage.api.groups import GROUPS
 from moorage.api.pools import OutsidePool
 from moorage.api.records import RECORDS
+from moorage.api.set_templates import TEMPLATES
 from moorage.backends import Backend
 from moorage.backends.registry import installed_backends
 from moorage.controllers.address_sets.controller import AddressSetController

@@ -11,9 +11,10 @@ import yaml
 from lupa import lua51
 
 from moorage.api import reasons
-from moorage.api.address_sets import SETS, TEMPLATES
+from moorage.api.address_sets import SETS
 from moorage.api.cluster_api import CLAIMS
 from moorage.api.groups import GROUPS
+from moorage.api.set_templates import TEMPLATES
 from moorage.install.placeholders import POLICIES, POLICY_BINDINGS
 from moorage.registry import KINDS
 from moorage.sandbox.waiting import until

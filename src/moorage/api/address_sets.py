@@ -1,11 +1,10 @@
-"""AddressSet and AddressSetTemplate, and the notes that tie a set to its claims and its Secret."""
+"""AddressSet, and the notes that tie a set to its claims and its Secret."""
 
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
-from msgspec.structs import replace
 
 from moorage.addresses import AddressError, Block, parse_address, subnet_of
 from moorage.api import keys
@@ -13,7 +12,6 @@ from moorage.api.meta import AnnotationValue, Movable, read_annotation
 from moorage.api.references import Assignment, PoolKey, PoolRef
 from moorage.kube.conditions import Condition, condition_of
 from moorage.kube.objects import Json, KubeObject, Model, OwnerReference, Resource
-from moorage.kube.selectors import LabelSelector
 
 MOST_ENTRIES = 256
 LONGEST_NAME = 253
@@ -29,82 +27,84 @@ _Interface = Annotated[str, Meta(extra_json_schema={"pattern": _INTERFACE})]
 _Address = Annotated[str, Meta(extra_json_schema=_ADDRESS)]
 
 
-def _field(description: str, schema: Json | None = None, **more: object) -> Meta:
+def described(description: str, schema: Json | None = None, **more: object) -> Meta:
     return Meta(description=description, extra_json_schema=(schema or {}) | more)
 
 
 class Route(Model):
-    to: Annotated[str, _field("The destination, as a CIDR.", _ADDRESS)]
-    via: Annotated[str | None, _field("Default: the pool's gateway.", _ADDRESS)] = None
-    gateway_of: Annotated[str | None, _field("Route through this entry's gateway instead.", maxLength=63)] = None
-    metric: Annotated[int | None, _field("Among routes to one place, the lowest wins.", minimum=0)] = None
-    dns_servers: Annotated[tuple[_Address, ...], _field("Resolvers that it reaches.", maxItems=16)] = ()
+    to: Annotated[str, described("The destination, as a CIDR.", _ADDRESS)]
+    via: Annotated[str | None, described("Default: the pool's gateway.", _ADDRESS)] = None
+    gateway_of: Annotated[str | None, described("Route through this entry's gateway instead.", maxLength=63)] = None
+    metric: Annotated[int | None, described("Among routes to one place, the lowest wins.", minimum=0)] = None
+    dns_servers: Annotated[tuple[_Address, ...], described("Resolvers that it reaches.", maxItems=16)] = ()
 
 
 class Bond(Model):
-    links: Annotated[tuple[_Interface, ...], _field("The links that it joins.", minItems=1, maxItems=64)]
+    links: Annotated[tuple[_Interface, ...], described("The links that it joins.", minItems=1, maxItems=64)]
     mode: Literal["balance-rr", "active-backup", "balance-xor", "broadcast", "802.3ad", "balance-tlb", "balance-alb"]
     xmit_hash_policy: Literal["layer2", "layer2+3", "layer3+4", "encap2+3", "encap3+4"] | None = None
     parameters: Annotated[
-        dict[str, Any], _field("Further options of the kernel's bonding driver, such as miimon.")
+        dict[str, Any], described("Further options of the kernel's bonding driver, such as miimon.")
     ] = {}
 
 
 class Vlan(Model):
-    link: Annotated[_Interface, _field("The link that it is on.")]
-    id: Annotated[int, _field("The tag.", minimum=1, maximum=4094)]
+    link: Annotated[_Interface, described("The link that it is on.")]
+    id: Annotated[int, described("The tag.", minimum=1, maximum=4094)]
 
 
 class Link(Model):
     """A NIC, or with `bond` or `vlan` a link that is built on others."""
 
-    name: Annotated[_Interface, _field("The device's name, by which entries and other links name it.")]
-    mac_address: Annotated[str | None, _field("Default, on a host: that of the NIC of this name.", pattern=MAC)] = None
+    name: Annotated[_Interface, described("The device's name, by which entries and other links name it.")]
+    mac_address: Annotated[str | None, described("Default, on a host: that of the NIC of this name.", pattern=MAC)] = (
+        None
+    )
     host_interface: Annotated[
-        str | None, _field("Take the MAC address from this NIC in the host's inspection data.", maxLength=253)
+        str | None, described("Take the MAC address from this NIC in the host's inspection data.", maxLength=253)
     ] = None
     mac_annotation: Annotated[
-        str | None, _field("Take the MAC address from this annotation of the set's owner.", maxLength=317)
+        str | None, described("Take the MAC address from this annotation of the set's owner.", maxLength=317)
     ] = None
     type: Literal["phy", "bridge", "dvs", "hw_veb", "hyperv", "ovs", "tap", "vhostuser", "vif"] | None = None
-    mtu: Annotated[int | None, _field("Default: the largest of the links on it.", minimum=68, maximum=65535)] = None
+    mtu: Annotated[int | None, described("Default: the largest of the links on it.", minimum=68, maximum=65535)] = None
     dhcp4: bool = False
     dhcp6: bool = False
     slaac: bool = False
-    routes: Annotated[tuple[Route, ...], _field("Routes beside those that DHCP or SLAAC gives.", maxItems=64)] = ()
+    routes: Annotated[tuple[Route, ...], described("Routes beside those that DHCP or SLAAC gives.", maxItems=64)] = ()
     bond: Bond | None = None
     vlan: Vlan | None = None
 
 
 class Entry(Model):
     name: Annotated[
-        str, _field("The key in metaData, and the end of the claim's name.", maxLength=63, pattern=f"^{_LABEL}$")
+        str, described("The key in metaData, and the end of the claim's name.", maxLength=63, pattern=f"^{_LABEL}$")
     ]
     pool_ref: PoolRef
-    requested_address: Annotated[str | None, _field("This address or none.", _ADDRESS)] = None
+    requested_address: Annotated[str | None, described("This address or none.", _ADDRESS)] = None
     interface: Annotated[
         str | None,
-        _field("With neither this nor macAddress, the entry is not in networkData.", pattern=_INTERFACE),
+        described("With neither this nor macAddress, the entry is not in networkData.", pattern=_INTERFACE),
     ] = None
-    mac_address: Annotated[str | None, _field("The interface's.", pattern=MAC)] = None
-    vlan: Annotated[int | None, _field("Puts the address on this VLAN of the interface.", minimum=1, maximum=4094)] = (
-        None
-    )
+    mac_address: Annotated[str | None, described("The interface's.", pattern=MAC)] = None
+    vlan: Annotated[
+        int | None, described("Puts the address on this VLAN of the interface.", minimum=1, maximum=4094)
+    ] = None
     mtu: Annotated[
-        int | None, _field("Of the VLAN if there is one, else of the interface.", minimum=68, maximum=65535)
+        int | None, described("Of the VLAN if there is one, else of the interface.", minimum=68, maximum=65535)
     ] = None
-    default_route: Annotated[bool, _field("Route all else of this IP version through the pool's gateway.")] = False
-    routes: Annotated[tuple[Route, ...], _field("Further routes.", maxItems=64)] = ()
-    dns_servers: Annotated[tuple[_Address, ...], _field("Added to the machine's resolvers.", maxItems=16)] = ()
+    default_route: Annotated[bool, described("Route all else of this IP version through the pool's gateway.")] = False
+    routes: Annotated[tuple[Route, ...], described("Further routes.", maxItems=64)] = ()
+    dns_servers: Annotated[tuple[_Address, ...], described("Added to the machine's resolvers.", maxItems=16)] = ()
     dns_from_pool: Annotated[
-        bool | None, _field("Add an IPPool's DNS servers too. Default: true in a set that has links.")
+        bool | None, described("Add an IPPool's DNS servers too. Default: true in a set that has links.")
     ] = None
     prefix_length: Annotated[
-        int | None, _field("Ask for an aligned block of this length, and not one address.", minimum=1, maximum=128)
+        int | None, described("Ask for an aligned block of this length, and not one address.", minimum=1, maximum=128)
     ] = None
     role: Annotated[
         Literal["ControlPlaneEndpoint"] | None,
-        _field("In a template: give this address to each new OpenStackCluster, as its API server's floating IP."),
+        described("In a template: give this address to each new OpenStackCluster, as its API server's floating IP."),
     ] = None
 
     @property
@@ -118,9 +118,11 @@ _BY_NAME = {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["nam
 class Content(Model):
     """The part of a set's spec that a template gives."""
 
-    addresses: Annotated[tuple[Entry, ...], _field("One claim is made for each.", _BY_NAME)] = ()
-    wire_host: Annotated[bool, _field("Name the Secret in the BareMetalHost that owns the set. Default: true.")] = True
-    links: Annotated[tuple[Link, ...], _field("NICs, bonds and VLANs, and which have DHCP or SLAAC.", _BY_NAME)] = ()
+    addresses: Annotated[tuple[Entry, ...], described("One claim is made for each.", _BY_NAME)] = ()
+    wire_host: Annotated[bool, described("Name the Secret in the BareMetalHost that owns the set. Default: true.")] = (
+        True
+    )
+    links: Annotated[tuple[Link, ...], described("NICs, bonds and VLANs, and which have DHCP or SLAAC.", _BY_NAME)] = ()
 
     @property
     def content(self) -> "Content":
@@ -132,14 +134,14 @@ class Content(Model):
 
 class SetSpec(Content):
     cluster_name: Annotated[
-        str | None, _field("The Cluster that pauses the set. Default: its owner's.", _NAME, maxLength=63)
+        str | None, described("The Cluster that pauses the set. Default: its owner's.", _NAME, maxLength=63)
     ] = None
     claim_prefix: Annotated[
-        str | None, _field("Claims are named <claimPrefix>-<entry name>. Default: the set's name.", _NAME)
+        str | None, described("Claims are named <claimPrefix>-<entry name>. Default: the set's name.", _NAME)
     ] = None
-    secret_name: Annotated[str | None, _field("The Secret to render, with keys metaData and networkData.", _NAME)] = (
-        None
-    )
+    secret_name: Annotated[
+        str | None, described("The Secret to render, with keys metaData and networkData.", _NAME)
+    ] = None
 
 
 class Shown(Model):
@@ -258,9 +260,9 @@ def part_note(part: KubeObject) -> PartNote | None:
 
 
 class SetStatus(Model):
-    addresses: Annotated[tuple[Shown, ...], _field("What is rendered, once every entry has an address.")] = ()
-    rendered: Annotated[tuple[Rendered, ...], _field("A copy of the annotation, should that be lost.")] = ()
-    moved_claims: Annotated[tuple[str, ...], _field("Claims that left in a move, and are not made again.")] = ()
+    addresses: Annotated[tuple[Shown, ...], described("What is rendered, once every entry has an address.")] = ()
+    rendered: Annotated[tuple[Rendered, ...], described("A copy of the annotation, should that be lost.")] = ()
+    moved_claims: Annotated[tuple[str, ...], described("Claims that left in a move, and are not made again.")] = ()
     conditions: tuple[Condition, ...] = ()
 
 
@@ -368,73 +370,4 @@ class AddressSet(Movable):
         return f"AddressSet {self._subject}"
 
 
-class Target(Model):
-    kind: Literal["Machine", "BareMetalHost", "Cluster"]
-    selector: Annotated[LabelSelector | None, _field("Default: all in the template's namespace.")] = None
-
-
-class TemplateSpec(Model):
-    template: Content
-    target: Annotated[Target | None, _field("Without it, the template serves placeholders only.")] = None
-
-
-class TemplateStatus(Model):
-    selected: Annotated[int | None, _field("How many objects the template selects.")] = None
-    ready: Annotated[int | None, _field("How many of them have a set that is ready.")] = None
-    conditions: tuple[Condition, ...] = ()
-
-
-class AddressSetTemplate(Movable):
-    """Makes one AddressSet for each selected Machine, BareMetalHost or Cluster, or for a Cluster's placeholders."""
-
-    spec: TemplateSpec
-    status: TemplateStatus | None = None
-
-    @property
-    def target_kind(self) -> str:
-        """The kind of object that its sets are for. Placeholders are for Clusters."""
-        return self.spec.target.kind if self.spec.target else "Cluster"
-
-    @property
-    def selector(self) -> LabelSelector:
-        return (self.spec.target and self.spec.target.selector) or LabelSelector()
-
-    def selects(self, target: KubeObject) -> bool:
-        return self.spec.target is not None and self.selector.matches(target.metadata.labels)
-
-    @property
-    def endpoint_entries(self) -> list[str]:
-        return [each.name for each in self.spec.template.addresses if each.role == CONTROL_PLANE_ENDPOINT]
-
-    @property
-    def arrived(self) -> bool:
-        return self.metadata.annotations.get(keys.SERVED_AS, self.uid) != self.uid
-
-    def set_name(self, target_name: str) -> str:
-        return f"{target_name}-{self.name}"
-
-    def set_spec(self, target_name: str, cluster_name: str | None) -> SetSpec:
-        name, content = self.set_name(target_name), self.spec.template
-        return SetSpec(content.addresses, content.wire_host, content.links, cluster_name, name, name)
-
-    def content_for(self, address_set: AddressSet) -> Content:
-        """Return the content that one of its sets should have. An entry that would change its address stays as it was.
-
-        The whole entry stays, since a new pool often comes with a VLAN or routes that the old address does not fit.
-        """
-
-        def entry_for(wanted: Entry) -> Entry:
-            rendered = address_set.rendered.get(wanted.name)
-            if rendered is None or not rendered.differs_from(wanted):
-                return wanted
-            stored = address_set.entries.get(wanted.name, wanted)
-            if not rendered.differs_from(stored):
-                return stored
-            source = {"pool_ref": rendered.pool_ref, "prefix_length": rendered.prefix_length}
-            return replace(stored, requested_address=None, **source)
-
-        return replace(self.spec.template, addresses=tuple(map(entry_for, self.spec.template.addresses)))
-
-
 SETS = Resource(keys.GROUP, "v1alpha1", "AddressSet", "addresssets", AddressSet)
-TEMPLATES = Resource(keys.GROUP, "v1alpha1", "AddressSetTemplate", "addresssettemplates", AddressSetTemplate)

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from moorage.api import cluster_api, in_cluster, keys, metal3, metal3_data
-from moorage.api.address_sets import SETS, TEMPLATES
+from moorage.api.address_sets import SETS
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
 from moorage.api.groups import GROUPS
 from moorage.api.records import RECORDS
 from moorage.api.schema import part_schema, schema_of
+from moorage.api.set_templates import TEMPLATES
 from moorage.kube.discovery import DEFINITIONS
 from moorage.kube.objects import Json, KubeObject, Resource
 

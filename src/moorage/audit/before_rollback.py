@@ -4,10 +4,11 @@ from dataclasses import replace
 
 from moorage.addresses import Block
 from moorage.api import keys, metal3_data
-from moorage.api.address_sets import AddressSet, AddressSetTemplate, Route
+from moorage.api.address_sets import AddressSet, Route
 from moorage.api.claims import Claim
 from moorage.api.records import RecordState
 from moorage.api.references import PoolKey
+from moorage.api.set_templates import AddressSetTemplate
 from moorage.audit import blocks, kinds
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, Subject, finding, some_of

@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from moorage.addresses import AddressError, Block, parse_address, parse_subnet, subnet_of
 from moorage.api import keys
-from moorage.api.address_sets import AddressSet, AddressSetTemplate
+from moorage.api.address_sets import AddressSet
 from moorage.api.claims import Claim
 from moorage.api.records import AddressRecord, RecordState
 from moorage.api.references import PoolKey
+from moorage.api.set_templates import AddressSetTemplate
 from moorage.audit import kinds
 from moorage.audit.snapshot import Snapshot
 from moorage.clock import seconds_until

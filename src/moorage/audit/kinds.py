@@ -3,11 +3,12 @@
 import difflib
 
 from moorage.api import cluster_api, metal3, metal3_data, openstack, proxmox, rollouts
-from moorage.api.address_sets import SETS, TEMPLATES
+from moorage.api.address_sets import SETS
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
 from moorage.api.groups import GROUPS
 from moorage.api.providers import INVENTORY
 from moorage.api.records import RECORDS
+from moorage.api.set_templates import TEMPLATES
 from moorage.kube.discovery import DEFINITION_NAMES, DefinitionHead
 from moorage.kube.objects import NAMESPACES, Kind, KubeObject
 from moorage.kube.secrets import SECRETS

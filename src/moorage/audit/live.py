@@ -120,11 +120,8 @@ class Reader:
         groups = sorted(filter(is_of_cluster_api, versions)) if keys.GROUP in versions else []
         searched = {kind for group in groups for kind in await self.mapper.kinds_of(group)}
         searched -= {*kinds.CLAIMS.values(), *kinds.ADDRESSES.values()}
-        opted_in = (
-            each.name for each in snapshot.all(kinds.NAMESPACE) if each.metadata.labels.get(keys.FILL) == "true"
-        )
         places = [(kind, self._namespace) for kind in sorted(searched)]
-        places += [(CONFIG_MAP, each) for each in opted_in if self._namespace in ("", each)]
+        places += [(CONFIG_MAP, each) for each in sorted(snapshot.filled_namespaces) if self._namespace in ("", each)]
         unread = []
         for kind, namespace in places:
             self.progress(f"Searching {kind} for placeholders")

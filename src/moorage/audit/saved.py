@@ -10,7 +10,6 @@ from typing import Any
 import msgspec
 
 from moorage.addresses import AddressError
-from moorage.api import keys
 from moorage.api.claims import Address
 from moorage.api.in_cluster import FORMER_POOLS, FormerInClusterIPPool
 from moorage.api.metal3_data import RenderedSecret
@@ -51,7 +50,7 @@ def read_snapshot(found: Iterable[Source], scope: NetworkScope, progress: Progre
     secrets = objects.pop(kinds.SECRET, [])
     snapshot = Snapshot(objects, collector.unread, scope)
     snapshot.secrets = {each.object_key: each for each in secrets}
-    opted_in = {each.name for each in snapshot.all(kinds.NAMESPACE) if each.metadata.labels.get(keys.FILL) == "true"}
+    opted_in = snapshot.filled_namespaces
     snapshot.placeholders = [
         each for each in collector.placeholders if each.kind != CONFIG_MAP or each.metadata.namespace in opted_in
     ]

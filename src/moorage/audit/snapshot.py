@@ -7,7 +7,7 @@ from typing import Any
 
 from moorage import clock
 from moorage.addresses import Block
-from moorage.api import metal3_data
+from moorage.api import keys, metal3_data
 from moorage.api.address_sets import AddressSet
 from moorage.api.claims import Address, Claim
 from moorage.api.clusters import Cluster
@@ -75,6 +75,11 @@ class Snapshot:
         """Return the namespace's labels, or None if it was not read."""
         found: KubeObject | None = self.get(kinds.NAMESPACE, "", namespace)
         return found.metadata.labels if found else None
+
+    @property
+    def filled_namespaces(self) -> set[str]:
+        """Those whose placeholders are filled at admission."""
+        return {each.name for each in self.all(kinds.NAMESPACE) if each.metadata.labels.get(keys.FILL) == "true"}
 
     def has(self, kind: Kind) -> bool:
         return kind in self.objects and kind not in self.unread

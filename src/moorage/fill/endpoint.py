@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import msgspec
 
 from moorage.api import keys, openstack
-from moorage.api.address_sets import CONTROL_PLANE_ENDPOINT, SETS, TEMPLATES
+from moorage.api.address_sets import CONTROL_PLANE_ENDPOINT, SETS
 from moorage.api.placeholders import FillError, Placeholder
+from moorage.api.set_templates import TEMPLATES
 from moorage.files.documents import without_nulls
 from moorage.fill.membership import Membership
 from moorage.fill.objects import kind_of, name_of, text_at

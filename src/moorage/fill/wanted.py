@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from moorage.api import reasons
-from moorage.api.address_sets import AddressSet, AddressSetTemplate, Admitted, Rendered
+from moorage.api.address_sets import AddressSet, Admitted, Rendered
 from moorage.api.clusters import CLUSTERS, Cluster
 from moorage.api.placeholders import FillError, Placeholder
+from moorage.api.set_templates import AddressSetTemplate
 from moorage.controllers.address_sets.rules import template_faults
 from moorage.fill.objects import Mention, Replaces
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from moorage.api import crds, keys
-from moorage.api.address_sets import SETS, TEMPLATES
+from moorage.api.address_sets import SETS
 from moorage.api.groups import GROUPS
 from moorage.api.in_cluster import FORMER_POOLS
 from moorage.api.providers import MOORAGE, PROVIDERS, Provider
 from moorage.api.schema import schema_of
+from moorage.api.set_templates import TEMPLATES
 from moorage.install.parts import NAME, NEVER_PRUNED, SELECTOR, Part, kind, named
 from moorage.kube.objects import Json, KubeObject, Resource
 from moorage.manager.webhooks import CONVERT_PATH, VALIDATE_PATH

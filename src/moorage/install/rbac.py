@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from moorage.api import cluster_api, keys, metal3, metal3_data
-from moorage.api.address_sets import SETS, TEMPLATES
+from moorage.api.address_sets import SETS
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
 from moorage.api.groups import GROUPS
 from moorage.api.providers import METAL3, PROVIDERS
 from moorage.api.records import RECORDS
+from moorage.api.set_templates import TEMPLATES
 from moorage.install.parts import NAME, Choices, Part, SecretRights, kind, named, wanted
 from moorage.kube.discovery import DEFINITIONS
 from moorage.kube.events import EVENTS

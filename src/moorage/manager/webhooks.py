@@ -13,13 +13,14 @@ from aiohttp import web
 
 from moorage.addresses import Block
 from moorage.api import keys
-from moorage.api.address_sets import SETS, TEMPLATES
+from moorage.api.address_sets import SETS
 from moorage.api.claims import Address, Claim
 from moorage.api.conversion import convert
 from moorage.api.groups import GROUPS
 from moorage.api.placeholders import FillError
 from moorage.api.pools import PoolObject
 from moorage.api.references import ClaimKey, PoolKey
+from moorage.api.set_templates import TEMPLATES
 from moorage.audit import kinds
 from moorage.fill.admission import patch_for
 from moorage.kube import errors, events

@@ -9,8 +9,9 @@ import msgspec
 
 from moorage import registry
 from moorage.api import metal3
-from moorage.api.address_sets import SETS, TEMPLATES
+from moorage.api.address_sets import SETS
 from moorage.api.records import RECORDS
+from moorage.api.set_templates import TEMPLATES
 from moorage.audit import AuditOptions, Finding, Severity, Snapshot, examine, take_snapshot
 from moorage.kube import errors
 from moorage.kube.client import Client

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
-from moorage.api.address_sets import CONTROL_PLANE_ENDPOINT, AddressSet, AddressSetTemplate
+from moorage.api.address_sets import CONTROL_PLANE_ENDPOINT, AddressSet
 from moorage.api.clusters import HOSTS
+from moorage.api.set_templates import AddressSetTemplate
 from moorage.audit import kinds
 from moorage.controllers.address_sets.links import Links, looks_like_a_bond
 from moorage.controllers.address_sets.rules import set_faults, template_faults

@@ -11,11 +11,12 @@ import msgspec
 
 from moorage.addresses import AddressError, Block
 from moorage.api import crds
-from moorage.api.address_sets import SETS, TEMPLATES, AddressSet, AddressSetTemplate
+from moorage.api.address_sets import SETS, AddressSet
 from moorage.api.groups import GROUPS, AddressPoolGroup
 from moorage.api.in_cluster import FORMER_POOLS, FormerInClusterIPPool
 from moorage.api.pools import PoolObject
 from moorage.api.schema import schema_of
+from moorage.api.set_templates import TEMPLATES, AddressSetTemplate
 from moorage.audit import kinds
 from moorage.audit.checks.pools import overlaps
 from moorage.controllers.address_sets.rules import set_faults, template_faults

@@ -3,7 +3,6 @@
 import shlex
 
 from moorage.addresses import AddressError, parse_subnet
-from moorage.api import keys
 from moorage.api.address_sets import AddressSet
 from moorage.api.clusters import Cluster
 from moorage.api.placeholders import SUFFIX
@@ -35,21 +34,11 @@ def _of_placeholder(snapshot: Snapshot, stored: StoredPlaceholder) -> Finding:
     cluster = snapshot.clusters.get((subject.namespace, stored.cluster or ""))
     message = f"{subject} was stored with a placeholder ({SUFFIX}) in place of an address. That name never resolves"
     fix = "Pass its manifest through moorage fill, and apply that"
-    if (snapshot.labels_of(subject.namespace) or {}).get(keys.FILL) == "true":
+    if subject.namespace in snapshot.filled_namespaces:
         # A client-side apply of the same manifest sends no request.
-        command = [
-            "kubectl",
-            "patch",
-            str(stored.kind).lower(),
-            "-n",
-            subject.namespace,
-            subject.name,
-            "--type",
-            "merge",
-        ]
-        fix = (
-            f"Apply it again on the server side, or have the webhook fill it now: {shlex.join([*command, '-p', '{}'])}"
-        )
+        named = shlex.join([str(stored.kind).lower(), "-n", subject.namespace, subject.name])
+        command = f"kubectl patch {named} --type merge -p '{{}}'"
+        fix = f"Apply it again on the server side, or have the webhook fill it now: {command}"
     subjects = tuple(dict.fromkeys([subject, *([Subject.of(cluster)] if cluster else [])]))
     return Finding("StoredPlaceholder", Severity.ERROR, None, subjects, message, fix)
 

@@ -4,11 +4,12 @@ import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from moorage.api.address_sets import AddressSet, AddressSetTemplate
+from moorage.api.address_sets import AddressSet
 from moorage.api.claims import Address, Claim
 from moorage.api.clusters import BareMetalHost, Consumer
 from moorage.api.meta import Movable
 from moorage.api.pools import PoolObject
+from moorage.api.set_templates import AddressSetTemplate
 from moorage.controllers.address_sets import parts
 from moorage.controllers.address_sets.state import Placement, State
 from moorage.kube.objects import KubeObject, ObjectKey

@@ -5,10 +5,11 @@ from typing import Any
 from cachetools import LRUCache
 
 from moorage.api import keys
-from moorage.api.address_sets import SETS, TEMPLATES, AddressSet, AddressSetTemplate
+from moorage.api.address_sets import SETS, AddressSet
 from moorage.api.clusters import HOSTS, BareMetalHost, Consumer
 from moorage.api.meta import Movable
 from moorage.api.references import PoolKey
+from moorage.api.set_templates import TEMPLATES, AddressSetTemplate
 from moorage.controllers.address_sets import parts
 from moorage.controllers.environment import Environment
 from moorage.controllers.moves import pause_of

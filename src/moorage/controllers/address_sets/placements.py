@@ -4,8 +4,9 @@ import functools
 from collections.abc import Awaitable, Callable
 
 from moorage.api import keys, reasons
-from moorage.api.address_sets import LONGEST_NAME, SETS, AddressSet, AddressSetTemplate
+from moorage.api.address_sets import LONGEST_NAME, SETS, AddressSet
 from moorage.api.clusters import BareMetalHost, Consumer
+from moorage.api.set_templates import AddressSetTemplate
 from moorage.controllers.address_sets import parts, status
 from moorage.controllers.address_sets.rules import template_faults
 from moorage.controllers.address_sets.state import Placement, State

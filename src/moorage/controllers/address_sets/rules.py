@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from moorage.addresses import is_ipv4, parse_address, parse_subnet
 from moorage.api import keys
-from moorage.api.address_sets import LONGEST_NAME, AddressSet, AddressSetTemplate, Content, Entry, Route
+from moorage.api.address_sets import LONGEST_NAME, AddressSet, Content, Entry, Route
 from moorage.api.clusters import CLUSTERS
+from moorage.api.set_templates import AddressSetTemplate
 from moorage.controllers.address_sets.links import Links
 from moorage.pools.layout import FieldErrors
 

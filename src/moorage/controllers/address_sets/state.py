@@ -6,9 +6,10 @@ These handlers are added first, so the state is up to date before `handlers.py` 
 import functools
 from typing import NamedTuple
 
-from moorage.api.address_sets import AddressSet, AddressSetTemplate, part_note
+from moorage.api.address_sets import AddressSet, part_note
 from moorage.api.claims import Claim
 from moorage.api.clusters import Consumer
+from moorage.api.set_templates import AddressSetTemplate
 from moorage.controllers.address_sets.listers import Listers
 from moorage.controllers.environment import Environment
 from moorage.controllers.moves import Arrivals, DeletionTracker, Departure

@@ -3,8 +3,9 @@
 import msgspec
 
 from moorage.api import keys, reasons
-from moorage.api.address_sets import LONGEST_NAME, AddressSetTemplate, TemplateStatus
+from moorage.api.address_sets import LONGEST_NAME
 from moorage.api.clusters import BareMetalHost, Consumer
+from moorage.api.set_templates import AddressSetTemplate, TemplateStatus
 from moorage.controllers.address_sets.rules import template_faults
 from moorage.controllers.address_sets.state import Placement, State
 from moorage.controllers.address_sets.status import ready_condition
