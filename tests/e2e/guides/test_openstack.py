@@ -86,10 +86,12 @@ async def test_without_moorage_they_leak_and_doctor_finds_that_after_the_cluster
         return cloud.conflicts >= 3
 
     await reader.until(refused_again_and_again, "Neutron to say that the fixed IP has a floating IP already")
-    assert len(await cloud.addresses()) == LATE_CREATES + 2
+    # One for each late create, one on the port, and at least one more: the real provider's retry may create again.
+    made = await cloud.addresses()
+    assert len(made) >= LATE_CREATES + 2
     await reader.delete()
     leaked = await cloud.addresses()
-    assert len(leaked) == LATE_CREATES + 1
+    assert len(leaked) == len(made) - 1
     assert sorted(each["address"] for each in await reader.findings() if each["code"] == "OrphanedOutside") == leaked
 
 
