@@ -50,7 +50,7 @@ async def _fill(found: list[Source], namespace: str, login: Login, terms: Terms)
     if not needs_a_cluster(files):
         return Filled(joined([each.text for each in files]), Answer())
     async with Client.connect(login) as client:
-        if not namespace:
+        if any(not each.namespace for file in files for each in file.manifests):
             files = [ManifestFile(each, client.namespace) for each in found]
         with progress() as doing:
             doing("Waiting for the addresses")

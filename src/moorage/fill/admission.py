@@ -1,5 +1,7 @@
 """Fills an object that is being created or updated."""
 
+import structlog
+
 from moorage.api import keys
 from moorage.api.address_sets import Admitted
 from moorage.api.placeholders import FillError, filled_field
@@ -12,6 +14,8 @@ from moorage.fill.wanted import Terms
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.objects import NAMESPACES, Json
+
+log = structlog.get_logger()
 
 WAIT_SECONDS = 20
 """How long a request waits for its addresses. The webhook's timeout is longer, so that the cause gets through."""
@@ -28,7 +32,10 @@ async def patch_for(
     try:
         content, warnings = await _filled(client, namespace, new, old, field, dry_run)
     except (FillError, errors.KubeError) as error:
-        cause = str(error) if isinstance(error, FillError) else f"cannot fill the placeholders; try again: {error}"
+        cause = str(error)
+        if isinstance(error, errors.KubeError):
+            log.warning("cannot fill placeholders", cause=cause)
+            cause = f"cannot fill the placeholders; try again: {cause}"
         if old is None or old.get(field) != new[field]:
             raise FillError(cause) from None
         # The placeholder was stored while the webhook was away, and this update may be about something else.
