@@ -12,7 +12,7 @@ from benchmarks.binding import single
 from benchmarks.rig import Rig, Subject, megabytes
 from moorage.api.clusters import MACHINES
 from moorage.api.crds import free_form_crd
-from moorage.failure import Failure
+from moorage.base.failure import Failure
 from moorage.sandbox.user import in_parallel
 from moorage.sandbox.waiting import until
 

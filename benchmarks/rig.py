@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 import psutil
 
 from benchmarks.bare import ADDRESSES, METAL3, Bare, Json
-from moorage.failure import Failure
+from moorage.base.failure import Failure
 from moorage.sandbox.control_plane import ControlPlane
 from moorage.sandbox.credentials import ADMIN, OPERATOR
 from moorage.sandbox.processes import LOOPBACK, Process, operator_process

@@ -11,9 +11,9 @@ import pytest
 import typer
 import yaml
 
-from moorage import network
 from moorage.backends.endpoints import Endpoints
 from moorage.backends.http import GuardedSession
+from moorage.base import network
 from moorage.cli.flags import with_shared_flags
 from moorage.kube import errors, login, transport
 from moorage.kube.client import Client

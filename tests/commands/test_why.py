@@ -2,7 +2,7 @@
 
 import pytest
 
-from moorage.failure import Failure
+from moorage.base.failure import Failure
 from tests.support.saved import CLUSTER_API, IPAM, as_json, bound, changed, cluster, leak, machine, on, pool, saved
 
 INFRASTRUCTURE = "infrastructure.cluster.x-k8s.io/v1beta1"

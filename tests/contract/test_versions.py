@@ -5,7 +5,7 @@ import copy
 import pytest
 
 from moorage.api import crds
-from moorage.registry import FAMILIES, own_crds
+from moorage.catalog import FAMILIES, own_crds
 from moorage.sandbox.waiting import until
 from tests.support import at_rest
 from tests.support.site import Site, crds_under_test

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from moorage.api.placeholders import FillError
-from moorage.failure import Failure
+from moorage.base.failure import Failure
 from tests.support.address_sets import SET, TEMPLATE
 from tests.support.filling import INFRASTRUCTURE, command, created, endpoint, fill_text, kubectl, until_owned
 from tests.support.installation import refusal

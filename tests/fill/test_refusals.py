@@ -6,8 +6,8 @@ import pytest
 
 from moorage.api.address_sets import Admitted
 from moorage.api.placeholders import FillError
+from moorage.base.failure import Failure
 from moorage.controllers.address_sets.provisional import UNUSED_SECONDS
-from moorage.failure import Failure
 from tests.support import moving
 from tests.support.address_sets import SET
 from tests.support.filling import endpoint, fill, fill_text, placeholder, until_owned

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from moorage.api.placeholders import FillError
-from moorage.clock import timestamp
+from moorage.base.clock import timestamp
 from moorage.install import rbac
 from moorage.sandbox.waiting import until
 from tests.support.address_sets import SET

@@ -15,8 +15,8 @@ from moorage.api.address_sets import SETS
 from moorage.api.cluster_api import CLAIMS
 from moorage.api.groups import GROUPS
 from moorage.api.set_templates import TEMPLATES
+from moorage.catalog import KINDS
 from moorage.install.placeholders import POLICIES, POLICY_BINDINGS
-from moorage.registry import KINDS
 from moorage.sandbox.waiting import until
 from tests.support.address_sets import SetTester
 from tests.support.groups import group_of

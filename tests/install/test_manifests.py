@@ -11,12 +11,12 @@ from typer.testing import CliRunner
 
 from moorage.api import keys
 from moorage.api.providers import INVENTORY
+from moorage.base.failure import Failure
+from moorage.catalog import KINDS
 from moorage.cli.main import app
-from moorage.failure import Failure
 from moorage.install.chart import chart
 from moorage.install.parts import NEVER_PRUNED, VERSION
 from moorage.kube.workloads import PODS
-from moorage.registry import KINDS
 from moorage.sandbox.credentials import OPERATOR
 from tests.support.doctor import Clinic
 from tests.support.installation import MERGE, crds_of_other_projects, path_of, stored

@@ -6,7 +6,7 @@ import pytest
 
 from moorage.api import keys
 from moorage.api.providers import PROVIDERS
-from moorage.clock import timestamp
+from moorage.base.clock import timestamp
 from moorage.kube import errors
 from moorage.kube.discovery import DEFINITIONS
 from moorage.kube.workloads import DEPLOYMENTS

@@ -10,7 +10,7 @@ from moorage.api import keys, metal3
 from moorage.api.in_cluster import FORMER_POOLS
 from moorage.api.providers import PROVIDERS
 from moorage.audit import Snapshot
-from moorage.failure import Failure
+from moorage.base.failure import Failure
 from moorage.install import admission
 from moorage.install.parts import NEVER_PRUNED
 from moorage.kube.workloads import DEPLOYMENTS, PODS

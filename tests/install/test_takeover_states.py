@@ -10,7 +10,7 @@ import pytest
 
 from moorage.api import keys
 from moorage.api.providers import PROVIDERS
-from moorage.failure import Failure
+from moorage.base.failure import Failure
 from moorage.kube.workloads import DEPLOYMENTS
 from moorage.sandbox.waiting import GaveUp, until
 from moorage.takeover import Job, Level, Refusal, plan_takeover, plan_way_back

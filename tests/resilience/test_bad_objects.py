@@ -6,7 +6,7 @@ import importlib.metadata
 
 import pytest
 
-from moorage import registry
+from moorage import catalog
 from moorage.api import crds
 from moorage.backends import registry as backend_registry
 from moorage.backends.netbox import NetBox
@@ -138,8 +138,8 @@ async def test_a_backend_whose_secret_name_raises_makes_only_its_pool_invalid(us
 
 
 async def test_a_backend_may_have_the_kind_of_another_groups_pool(servers, clock, monkeypatch):
-    namesake = registry._kind_of(type("Namesake", (NetBox,), {"kind": "IPPool"}))
-    monkeypatch.setitem(registry.KINDS, "namesake", (namesake,))
+    namesake = catalog._kind_of(type("Namesake", (NetBox,), {"kind": "IPPool"}))
+    monkeypatch.setitem(catalog.KINDS, "namesake", (namesake,))
     definitions = [*sandbox_crds(), crds.outside_pool_crd(namesake.resource, NetBox.spec_type)]
     async with servers.plane(definitions=definitions) as (plane, user):
         rules = [{"apiGroups": [namesake.resource.group], "resources": ["ippools"], "verbs": ["list", "watch"]}]

@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl, unquote
 import jsonpatch
 import msgspec
 
-from moorage.clock import timestamp
+from moorage.base.clock import timestamp
 from tests.sim.kinds import BUILT_IN, DEFINITIONS, NAMESPACES, SECRETS, ServedKind
 from tests.sim.store import Store, Watch
 

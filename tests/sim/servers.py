@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from moorage import clock as product_clock
 from moorage.backends import connection, http
 from moorage.backends.neutron import api as neutron_api
+from moorage.base import clock as product_clock
 from tests.sim import neutron
 from tests.sim.netbox import MemoryNetBox
 from tests.sim.plane import MemoryPlane

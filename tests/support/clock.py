@@ -2,7 +2,7 @@
 
 import time
 
-from moorage import clock as product_clock
+from moorage.base import clock as product_clock
 
 
 class Clock:

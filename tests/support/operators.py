@@ -4,10 +4,10 @@ import asyncio
 import contextlib
 
 from moorage.backends.endpoints import Endpoints
+from moorage.catalog import FAMILIES
 from moorage.kube import errors
 from moorage.manager.manager import Manager, Options
 from moorage.manager.servers import Ports, opened
-from moorage.registry import FAMILIES
 from moorage.sandbox.waiting import until
 from moorage.settings import Settings
 

@@ -2,8 +2,8 @@
 
 import msgspec
 
+from moorage.catalog import KINDS
 from moorage.pools.pool import Pool
-from moorage.registry import KINDS
 
 
 def read(kind_name, annotations=None, **spec):

@@ -10,12 +10,12 @@ import yaml
 from moorage.api import keys, metal3_data
 from moorage.api.clusters import MACHINES
 from moorage.audit import Severity, Snapshot, take_snapshot
+from moorage.catalog import ADDRESS_SETS, KINDS, POOL_GROUPS, own_crds
 from moorage.install import rbac
 from moorage.kube.client import Client
 from moorage.kube.discovery import RestMapper
 from moorage.kube.login import Login
 from moorage.pools.pool import NetworkScope
-from moorage.registry import ADDRESS_SETS, KINDS, POOL_GROUPS, own_crds
 from moorage.sandbox.control_plane import ControlPlane, sandbox_crds
 from moorage.sandbox.credentials import OPERATOR
 from moorage.sandbox.waiting import until

@@ -5,10 +5,10 @@ import copy
 import itertools
 
 from moorage.api.in_cluster import FORMER_POOLS
+from moorage.catalog import own_crds
 from moorage.install import admission, placeholders
 from moorage.kube.client import Client
 from moorage.kube.login import Login
-from moorage.registry import own_crds
 from moorage.takeover.survey import as_manifest
 from tests.sim.kinds import ServedKind
 from tests.sim.link import Link

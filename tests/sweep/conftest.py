@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from moorage import registry
+from moorage import catalog
 from tests.support.site import narrowed
 from tests.support.tester import GLOBAL_POOL, POOL, PREFIX_POOL, Tester
 from tests.sweep.scenario_list import SCENARIOS
@@ -24,7 +24,7 @@ def discovered():
 @pytest.fixture
 def execute(servers, where, dialect, families, discovered, monkeypatch):
     """Run a scenario. Starting is most of the cost, so the CRDs are read once, and unused kinds are not watched."""
-    find_installed, unused = registry.find_installed, set()
+    find_installed, unused = catalog.find_installed, set()
 
     def without_unused(installed):
         return replace(installed, kinds=tuple(each for each in installed.kinds if each.resource.kind not in unused))
@@ -48,7 +48,7 @@ def execute(servers, where, dialect, families, discovered, monkeypatch):
                 planes.append((plane, Tester(user.client, installed, user.namespace)))
             system = await stack.enter_async_context(servers.system(dialect, with_bystander=True))
             with monkeypatch.context() as patch:
-                patch.setattr(registry, "find_installed", find_once)
+                patch.setattr(catalog, "find_installed", find_once)
                 return await scenario.run_type(scenario, fault, point).execute(planes, servers.clock, dialect, system)
 
     return execute_one

@@ -1,6 +1,6 @@
 """How long the operator remembers how an object went."""
 
-from moorage import clock
+from moorage.base import clock
 from moorage.controllers.moves import DeletionTracker, Departure
 
 

@@ -11,7 +11,7 @@ import tarfile
 import pytest
 import yaml
 
-from moorage.failure import Failure
+from moorage.base.failure import Failure
 from tests.support.saved import as_json, bound, cluster, leak, listed, machine, pool, run, saved
 
 POOL = pool()

@@ -7,7 +7,7 @@ import time
 import pytest
 import yaml
 
-from moorage.clock import moment_of
+from moorage.base.clock import moment_of
 from moorage.files import Unreadable
 from tests.support.doctor import moorage
 from tests.support.saved import IPAM, LONG_AGO, as_json, bound, leak, listed, pool, run, saved

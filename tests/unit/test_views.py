@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from moorage.failure import Failure
+from moorage.base.failure import Failure
 from tests.support.saved import IPAM, as_json, bound, changed, cluster, leak, machine, on, pool, saved, served
 
 POOL = pool(

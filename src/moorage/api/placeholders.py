@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from moorage.api import keys
-from moorage.failure import Failure
+from moorage.base.failure import Failure
 from moorage.kube.objects import Kind
 
 SUFFIX = ".moorage.invalid"

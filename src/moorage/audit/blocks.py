@@ -13,7 +13,7 @@ from moorage.api.references import PoolKey
 from moorage.api.set_templates import AddressSetTemplate
 from moorage.audit import kinds
 from moorage.audit.snapshot import Snapshot
-from moorage.clock import seconds_until
+from moorage.base.clock import seconds_until
 
 
 class HeldBlock(NamedTuple):

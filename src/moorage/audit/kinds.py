@@ -9,11 +9,11 @@ from moorage.api.groups import GROUPS
 from moorage.api.providers import INVENTORY
 from moorage.api.records import RECORDS
 from moorage.api.set_templates import TEMPLATES
+from moorage.catalog import KINDS
 from moorage.kube.discovery import DEFINITION_NAMES, DefinitionHead
 from moorage.kube.objects import NAMESPACES, Kind, KubeObject
 from moorage.kube.secrets import SECRETS
 from moorage.pools.outside import OutsideKind
-from moorage.registry import KINDS
 
 POOLS = {kind.resource.group_kind: kind for kinds in KINDS.values() for kind in kinds}
 OUTSIDE_POOLS = {name for name, kind in POOLS.items() if isinstance(kind, OutsideKind)}

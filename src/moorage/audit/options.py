@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from moorage import clock
+from moorage.base import clock
 
 MIN_AGE = 300.0
 

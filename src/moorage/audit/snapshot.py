@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from moorage import clock
 from moorage.addresses import Block
 from moorage.api import keys, metal3_data
 from moorage.api.address_sets import AddressSet
@@ -18,6 +17,7 @@ from moorage.api.records import AddressRecord
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.audit import kinds
 from moorage.audit.placeholders import StoredPlaceholder
+from moorage.base import clock
 from moorage.kube.objects import Kind, KubeObject, ObjectKey, OwnerReference
 from moorage.pools.pool import NetworkScope, Pool
 

@@ -11,12 +11,12 @@ from typing import Any, TypeVar
 
 import structlog
 
-from moorage import clock
 from moorage.addresses import parse_address, subnet_of
 from moorage.backends.endpoints import Endpoints
 from moorage.backends.errors import BackendError, Misconfigured, TimedOut, Unavailable
 from moorage.backends.http import GuardedSession
 from moorage.backends.interface import Allocation, Backend, Request, Spec
+from moorage.base import clock
 
 T = TypeVar("T")
 

@@ -9,9 +9,9 @@ import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
-from moorage import network
 from moorage.backends.endpoints import Endpoints
 from moorage.backends.errors import Misconfigured, TimedOut, Unavailable
+from moorage.base import network
 
 _MOST_BYTES_IN_A_CALL = 8 * 2**20
 _REDIRECTS = (301, 302, 303, 307, 308)

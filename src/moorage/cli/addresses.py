@@ -8,11 +8,11 @@ import typer
 
 from moorage.audit.holders import Holder, holders_of
 from moorage.audit.use_index import UseIndex
+from moorage.base.failure import plain
 from moorage.cli.common import Scope
 from moorage.cli.flags import Namespace
 from moorage.cli.output import Format, Page, print_data
 from moorage.cli.reading import Saved, gaps_in, snapshot_from
-from moorage.failure import plain
 from moorage.kube.login import Login
 from moorage.pools.pool import NetworkScope
 

@@ -4,9 +4,9 @@ from typing import Annotated
 import msgspec
 import typer
 
+from moorage.base.failure import Failure
 from moorage.cli.common import Scope
 from moorage.cli.output import Format, Output, Page, counted, large, print_data, progress
-from moorage.failure import Failure
 from moorage.files import Document, OverLimit, Unreadable, manifests_in, sources
 from moorage.kube.objects import Json
 from moorage.pools.pool import NetworkScope

@@ -10,8 +10,8 @@ from typing import Annotated, Any, TypeVar
 import typer
 
 from moorage.backends.endpoints import Endpoints
-from moorage.clock import parse_duration
-from moorage.failure import Failure
+from moorage.base.clock import parse_duration
+from moorage.base.failure import Failure
 from moorage.kube.objects import NAMESPACE_NAME
 from moorage.kube.secrets import NOWHERE
 from moorage.pools.pool import NetworkScope

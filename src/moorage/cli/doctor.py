@@ -10,12 +10,12 @@ from moorage.audit import AuditOptions, Finding, Report, Severity, Snapshot, bef
 from moorage.audit.doctor import Doctor
 from moorage.audit.outside import BackendReader
 from moorage.audit.saved import read_snapshot
+from moorage.base.failure import Failure
 from moorage.cli.common import AllowedEndpoints, OutsideTimeout, Scope, default, endpoints
 from moorage.cli.flags import Namespace
 from moorage.cli.html_report import html_report
 from moorage.cli.output import Format, Page, print_data, progress
 from moorage.cli.reading import MinAge, Saved, gc_paused, reader_for
-from moorage.failure import Failure
 from moorage.files import sources
 from moorage.kube.client import Client
 from moorage.kube.login import Login

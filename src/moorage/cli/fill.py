@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from moorage.base.failure import Failure, plain
 from moorage.cli.common import default, duration_option
 from moorage.cli.output import progress
-from moorage.failure import Failure, plain
 from moorage.files import Source, sources
 from moorage.fill.files import Filled, fill_files, needs_a_cluster
 from moorage.fill.sets import Answer

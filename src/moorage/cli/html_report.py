@@ -14,9 +14,9 @@ from moorage.audit.holders import Holder, holders_of
 from moorage.audit.usage import Usage, usage_of
 from moorage.audit.usage_map import AddressState, UsageMap, UsageMaps
 from moorage.audit.use_index import UseIndex
+from moorage.base.failure import plain
 from moorage.cli.grid import MARKS, PARTLY_USED, Cell, Grid, caveat_of
 from moorage.cli.output import counted, large
-from moorage.failure import plain
 from moorage.pools.pool import Pool
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"

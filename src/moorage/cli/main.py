@@ -10,8 +10,8 @@ import structlog
 import typer
 from typer.core import TyperGroup
 
+from moorage.base.failure import Failure, plain
 from moorage.cli import version
-from moorage.failure import Failure, plain
 
 _COMMANDS = (
     "doctor",

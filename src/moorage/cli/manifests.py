@@ -8,8 +8,9 @@ import typer
 
 from moorage.api.cluster_api import VERSIONS
 from moorage.api.providers import PROVIDERS
+from moorage.base.failure import Failure, plain
+from moorage.catalog import FAMILIES, own_crds
 from moorage.cli.common import Beside, SecretNamespaces, chosen, entries, listed_namespaces, namespace_name
-from moorage.failure import Failure, plain
 from moorage.install.chart import chart
 from moorage.install.components import as_yaml, components, inventory_entry, release
 from moorage.install.dashboard import dashboard
@@ -17,7 +18,6 @@ from moorage.install.monitoring import RULE_FILE
 from moorage.install.parts import IMAGE, NAMESPACE, Choices
 from moorage.install.rbac import EVERY_SECRET
 from moorage.kube.selectors import LABEL
-from moorage.registry import FAMILIES, own_crds
 
 EXAMPLES = """
 moorage manifests --image example.com/moorage:1 --secret-namespaces clusters | kubectl apply --server-side -f -

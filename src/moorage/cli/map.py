@@ -8,12 +8,12 @@ from moorage.addresses import format_address
 from moorage.audit import Snapshot
 from moorage.audit.live import Reader
 from moorage.audit.usage_map import AddressState, UsageMap, usage_map_of
+from moorage.base.failure import Failure
 from moorage.cli.common import Scope
 from moorage.cli.flags import Namespace, login_from
 from moorage.cli.grid import MARKS, PARTLY_USED, Cell, Grid, caveat_of
 from moorage.cli.output import Format, Output, Page, Piece, large, pool_data, print_data
 from moorage.cli.reading import Saved, gaps_in, snapshot_from
-from moorage.failure import Failure
 from moorage.kube.client import Client
 from moorage.kube.errors import KubeError
 from moorage.kube.login import Login

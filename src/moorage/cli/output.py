@@ -13,7 +13,7 @@ from rich.console import Console
 from rich.text import Text
 
 from moorage.api.references import PoolKey
-from moorage.failure import plain
+from moorage.base.failure import plain
 from moorage.kube.objects import Json
 
 

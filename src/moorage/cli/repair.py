@@ -9,6 +9,7 @@ from moorage.audit import before_rollback
 from moorage.audit.doctor import Doctor
 from moorage.audit.outside import CODE as OUTSIDE_CODE
 from moorage.audit.outside import BackendReader
+from moorage.base.failure import Failure
 from moorage.cli.common import (
     AllowedEndpoints,
     OutsideTimeout,
@@ -20,7 +21,6 @@ from moorage.cli.common import (
 from moorage.cli.flags import Namespace
 from moorage.cli.output import Format, Output, Page, counted, print_data, progress
 from moorage.cli.reading import MinAge, reader_for
-from moorage.failure import Failure
 from moorage.files import sources
 from moorage.kube.client import Client
 from moorage.kube.login import Login

@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 from moorage.api.providers import PROVIDERS
+from moorage.base.failure import Failure
+from moorage.catalog import FAMILIES
 from moorage.cli.common import (
     AllowedEndpoints,
     Beside,
@@ -22,7 +24,6 @@ from moorage.cli.common import (
     on_stop_signal,
 )
 from moorage.cli.manager_flags import ManagerCommand
-from moorage.failure import Failure
 from moorage.kube.client import Client
 from moorage.kube.login import Login
 from moorage.manager import logs, tls
@@ -30,7 +31,6 @@ from moorage.manager.logs import LogFormat
 from moorage.manager.manager import LEASE_NAME, Manager, Options
 from moorage.manager.servers import CERTIFICATES, Listener, Ports, opened
 from moorage.pools.pool import NetworkScope
-from moorage.registry import FAMILIES
 from moorage.runtime.leader import LeaseTerms
 from moorage.settings import Settings
 

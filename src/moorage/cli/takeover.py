@@ -3,9 +3,9 @@ from typing import Annotated
 import typer
 
 from moorage.api.providers import PROVIDERS, Provider
+from moorage.base.failure import Failure
 from moorage.cli.common import Scope, default, duration_option, run_until_interrupted
 from moorage.cli.output import Page, counted, progress
-from moorage.failure import Failure
 from moorage.kube.client import Client
 from moorage.kube.login import Login
 from moorage.pools.pool import NetworkScope

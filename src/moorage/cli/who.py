@@ -11,11 +11,11 @@ from moorage.audit.findings import Subject
 from moorage.audit.holders import Holder, have_a_clash, holders_of
 from moorage.audit.usage_map import UsageMaps
 from moorage.audit.use_index import UseIndex
+from moorage.base.failure import Failure
 from moorage.cli.common import Scope
 from moorage.cli.flags import Namespace
 from moorage.cli.output import Format, Output, Page, pool_data, print_data
 from moorage.cli.reading import Saved, gaps_in, snapshot_from
-from moorage.failure import Failure
 from moorage.kube.login import Login
 from moorage.kube.objects import Json
 from moorage.pools.pool import NetworkScope

@@ -7,12 +7,12 @@ from moorage.api.clusters import HOSTS
 from moorage.audit import AuditOptions, Snapshot, kinds
 from moorage.audit.findings import Subject, some_of
 from moorage.audit.why import Answer, Standing, Step, explain
+from moorage.base.failure import Failure
 from moorage.cli.common import Scope
 from moorage.cli.doctor import show_finding
 from moorage.cli.flags import Namespace
 from moorage.cli.output import Format, Output, Page, pool_data, print_data
 from moorage.cli.reading import Saved, gaps_in, snapshot_from
-from moorage.failure import Failure
 from moorage.kube.login import Login
 from moorage.kube.objects import Json, Kind
 from moorage.pools.pool import NetworkScope

@@ -7,10 +7,10 @@ from collections.abc import Callable, Container
 from enum import Enum, auto
 from typing import Generic, TypeVar
 
-from moorage import clock
 from moorage.api import keys
 from moorage.api.clusters import Cluster
 from moorage.api.meta import Movable
+from moorage.base import clock
 from moorage.runtime.informer import Informer
 
 V = TypeVar("V")

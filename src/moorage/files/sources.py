@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from moorage.failure import Failure
+from moorage.base.failure import Failure
 from moorage.files import archives
 
 MOST_BYTES = 1 << 30

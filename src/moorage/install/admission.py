@@ -10,10 +10,10 @@ from moorage.api.in_cluster import FORMER_POOLS
 from moorage.api.providers import MOORAGE, PROVIDERS, Provider
 from moorage.api.schema import schema_of
 from moorage.api.set_templates import TEMPLATES
+from moorage.catalog import ADDRESS_SETS, FAMILIES, KINDS, POOL_GROUPS
 from moorage.install.parts import NAME, NEVER_PRUNED, SELECTOR, Part, kind, named
 from moorage.kube.objects import Json, KubeObject, Resource
 from moorage.manager.webhooks import CONVERT_PATH, VALIDATE_PATH
-from moorage.registry import ADDRESS_SETS, FAMILIES, KINDS, POOL_GROUPS
 
 SERVICES = kind("v1", "Service")
 ISSUERS, CERTIFICATES = kind("cert-manager.io/v1", "Issuer"), kind("cert-manager.io/v1", "Certificate")

@@ -6,6 +6,7 @@ from collections import defaultdict
 from dataclasses import fields, replace
 
 from moorage.api.providers import PROVIDERS
+from moorage.catalog import FAMILIES
 from moorage.install import rbac
 from moorage.install.components import all_parts, as_yaml
 from moorage.install.parts import LICENSE, NAME, VERSION, Choices, Part, SecretRights
@@ -13,7 +14,6 @@ from moorage.install.workload import ARGUMENTS, Pods
 from moorage.kube.discovery import DEFINITIONS
 from moorage.kube.objects import NAMESPACE_NAME, Json
 from moorage.kube.secrets import NOWHERE
-from moorage.registry import FAMILIES
 
 _NOTICE = "# Written by `moorage manifests --chart`.\n"
 _NAMESPACE = "TEMPLATE_namespace"

@@ -8,10 +8,10 @@ import yaml
 
 from moorage.api import keys
 from moorage.api.providers import INVENTORY, MOORAGE, PROVIDERS
+from moorage.catalog import own_crds
 from moorage.install import admission, monitoring, placeholders, rbac, workload
 from moorage.install.parts import NEVER_PRUNED, PROVIDER, VERSION, Choices, Part, named, wanted
 from moorage.kube.objects import NAMESPACES, Json
-from moorage.registry import own_crds
 
 
 def all_parts(choices: Choices, pods: workload.Pods) -> Iterator[Part]:

@@ -7,8 +7,8 @@ from importlib.metadata import version
 
 from moorage.api import keys
 from moorage.api.providers import OWN_LABEL
+from moorage.catalog import FAMILIES
 from moorage.kube.objects import Json, KubeObject, Resource
-from moorage.registry import FAMILIES
 
 NAME = "moorage"
 NAMESPACE = "moorage-system"

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from moorage.api import cluster_api, keys, metal3, openstack
 from moorage.api.placeholders import CONFIG_MAP, SUFFIX
+from moorage.catalog import ADDRESS_SETS
 from moorage.fill.admission import WAIT_SECONDS
 from moorage.install.admission import MUTATING, Endpoint
 from moorage.install.parts import NAME, NEVER_PRUNED, Part, kind, named
 from moorage.kube.objects import Json
 from moorage.manager.webhooks import FILL_PATH
-from moorage.registry import ADDRESS_SETS
 
 POLICIES = kind("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicy", namespaced=False)
 POLICY_BINDINGS = kind("admissionregistration.k8s.io/v1", "ValidatingAdmissionPolicyBinding", namespaced=False)

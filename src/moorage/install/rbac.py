@@ -9,6 +9,7 @@ from moorage.api.groups import GROUPS
 from moorage.api.providers import METAL3, PROVIDERS
 from moorage.api.records import RECORDS
 from moorage.api.set_templates import TEMPLATES
+from moorage.catalog import ADDRESS_SETS, KINDS, POOL_GROUPS
 from moorage.install.parts import NAME, Choices, Part, SecretRights, kind, named, wanted
 from moorage.kube.discovery import DEFINITIONS
 from moorage.kube.events import EVENTS
@@ -18,7 +19,6 @@ from moorage.kube.workloads import DEPLOYMENTS
 from moorage.manager.access import ACCESS_REVIEWS, TOKEN_REVIEWS
 from moorage.manager.manager import LEASE_NAME
 from moorage.pools.outside import OutsideKind
-from moorage.registry import ADDRESS_SETS, KINDS, POOL_GROUPS
 from moorage.runtime.leader import LEASES
 
 _RBAC = "rbac.authorization.k8s.io"

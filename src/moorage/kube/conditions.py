@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
-from moorage.clock import timestamp
+from moorage.base.clock import timestamp
 from moorage.kube.objects import Model
 
 _LONGEST_MESSAGE = 4000

@@ -1,6 +1,6 @@
 """The ways a request fails, sorted by what the caller should do next."""
 
-from moorage.failure import Failure
+from moorage.base.failure import Failure
 from moorage.kube.objects import KubeObject
 
 

@@ -4,7 +4,7 @@ import hashlib
 
 import structlog
 
-from moorage.clock import timestamp
+from moorage.base.clock import timestamp
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.conditions import shorten

@@ -12,7 +12,7 @@ from urllib.parse import quote, urlsplit
 
 from msgspec.structs import replace
 
-from moorage import clock, network
+from moorage.base import clock, network
 from moorage.kube import login_plugins
 from moorage.kube.errors import LoginError
 from moorage.kube.kubeconfig import Cluster, Context, User, material, read_context

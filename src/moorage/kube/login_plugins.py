@@ -12,7 +12,7 @@ from typing import Any
 import aiohttp
 import msgspec
 
-from moorage import clock, network
+from moorage.base import clock, network
 from moorage.kube.errors import LoginError
 from moorage.kube.kubeconfig import AuthProvider, Cluster, Plugin, material
 

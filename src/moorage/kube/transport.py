@@ -10,7 +10,7 @@ import msgspec
 from aiohttp_socks import ProxyConnectionError, ProxyConnector, ProxyError, ProxyTimeoutError, ProxyType
 from yarl import URL
 
-from moorage import clock
+from moorage.base import clock
 from moorage.kube import errors
 from moorage.kube.login import Credentials, Login
 

@@ -4,10 +4,10 @@ import asyncio
 
 import structlog
 
-from moorage import clock
 from moorage.audit import Report
 from moorage.audit.doctor import Doctor
 from moorage.audit.live import Reader
+from moorage.base import clock
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.manager.manager import Manager

@@ -9,16 +9,17 @@ from typing import Any
 
 import structlog
 
-from moorage import registry
+from moorage import catalog
 from moorage.api.records import CRD_MISSING
 from moorage.api.references import PoolKey
-from moorage.clock import backoff
+from moorage.base.clock import backoff
+from moorage.base.failure import Failure
 from moorage.controllers.environment import Environment
-from moorage.failure import Failure
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.discovery import DEFINITION_NAMES
 from moorage.kube.objects import NAMESPACES, KubeObject
+from moorage.manager.controllers import CONTROLLERS
 from moorage.manager.other_providers import OtherProviders
 from moorage.pools.installed import Installed
 from moorage.runtime.controller import Controller
@@ -41,7 +42,7 @@ class CannotStart(Failure):
 @dataclass(frozen=True)
 class Options:
     settings: Settings = field(default_factory=Settings)
-    families: tuple[str, ...] = registry.FAMILIES
+    families: tuple[str, ...] = catalog.FAMILIES
     lease: LeaseTerms | None = None
     """None for no leader election."""
     beside: tuple[str, ...] = ()
@@ -147,7 +148,7 @@ class Manager:
             raise CannotStart("the cluster has no kube-system namespace, by which Moorage tells clusters apart")
         # Listed before we look, so that no change can fall between the two.
         await self._definitions.relist()
-        installed = await registry.find_installed(self._client, self._options.families)
+        installed = await catalog.find_installed(self._client, self._options.families)
         self._definitions.on_change.append(self._definition_changed)
         await self.other_providers.relist()
         return installed, system.uid
@@ -188,7 +189,7 @@ class Manager:
 
     def _definition_changed(self, old: KubeObject | None, new: KubeObject | None) -> None:
         changed = new or old
-        if changed and any(resource.qualified_name == changed.name for resource in registry.RESOURCES):
+        if changed and any(resource.qualified_name == changed.name for resource in catalog.RESOURCES):
             self._definitions_changed.set()
 
     async def _lead(self, election: Election | None) -> None:
@@ -208,12 +209,12 @@ class Manager:
     async def _serve(self, installed: Installed, installation: str) -> None:
         while True:
             aside = set(self.other_providers.aside)
-            kinds = [kind for family, kinds in registry.KINDS.items() if family not in aside for kind in kinds]
+            kinds = [kind for family, kinds in catalog.KINDS.items() if family not in aside for kind in kinds]
             informers = SharedInformers(self._client, self._restores, self._log_obstacle)
             given = Environment(
                 informers, installed.with_only(kinds), self._options.settings, installation, self.on_bound
             )
-            self.controllers = [controller for build in registry.CONTROLLERS if (controller := build(given))]
+            self.controllers = [controller for build in CONTROLLERS if (controller := build(given))]
             if not (self.controllers or aside):
                 log.warning("nothing to serve yet: waiting for the CRDs of records, pools, claims and addresses")
             self._logged_obstacle = None
@@ -248,7 +249,7 @@ class Manager:
             await self._definitions_changed.wait()
             self._definitions_changed.clear()
             try:
-                installed = await registry.find_installed(self._client, self._options.families)
+                installed = await catalog.find_installed(self._client, self._options.families)
             except errors.KubeError as error:
                 log.warning("cannot read the CRDs; will retry", cause=str(error))
                 self._definitions_changed.set()

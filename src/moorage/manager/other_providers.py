@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
-from moorage import clock
 from moorage.api import keys
 from moorage.api.providers import MOORAGE, PROVIDERS, Provider, reserved_by, standing_aside
+from moorage.base import clock
 from moorage.kube import events
 from moorage.kube.client import Client
 from moorage.kube.objects import KubeObject

@@ -14,7 +14,7 @@ from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 from prometheus_client import CollectorRegistry, generate_latest
 
-from moorage.failure import Failure
+from moorage.base.failure import Failure
 from moorage.kube.client import Client
 from moorage.manager import tls, webhooks
 from moorage.manager.access import MetricsAuthorizer

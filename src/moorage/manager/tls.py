@@ -11,7 +11,7 @@ from pathlib import Path
 
 import structlog
 
-from moorage.failure import Failure
+from moorage.base.failure import Failure
 
 log = structlog.get_logger()
 

@@ -5,7 +5,7 @@ from moorage.api import in_cluster, keys
 from moorage.api.cluster_api import IPAddressClaim
 from moorage.api.in_cluster import InClusterIPPool, InClusterPrefixPool, IPPoolSpec, PrefixPoolSpec
 from moorage.api.pools import PoolObject
-from moorage.clock import LONGEST_DURATION
+from moorage.base.clock import LONGEST_DURATION
 from moorage.pools.kind import PoolKind, ProviderConventions
 from moorage.pools.layout import FieldErrors, Layout, Segment
 

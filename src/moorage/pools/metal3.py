@@ -11,7 +11,7 @@ from moorage.api.claims import Claim
 from moorage.api.cluster_api import IPAddressClaim
 from moorage.api.metal3 import Entry, IPClaim, IPPool, IPPoolSpec
 from moorage.api.pools import PoolObject
-from moorage.clock import timestamp
+from moorage.base.clock import timestamp
 from moorage.kube.objects import Json
 from moorage.pools.kind import PoolKind, ProviderConventions, Usage
 from moorage.pools.layout import FieldErrors, Layout, Segment

@@ -22,7 +22,7 @@ from moorage.api.claims import Claim
 from moorage.api.pools import PoolObject
 from moorage.api.records import Access
 from moorage.api.references import Assignment, PoolKey
-from moorage.clock import parse_duration
+from moorage.base.clock import parse_duration
 from moorage.kube.conditions import summarize
 from moorage.pools.kind import PoolKind
 from moorage.pools.layout import FieldErrors, Layout

@@ -11,7 +11,7 @@ from moorage.audit import kinds
 from moorage.audit.findings import Finding, Report, Severity, Subject
 from moorage.audit.remedies import DeleteOutside, DropClaim, Free, Remedy, RestoreClaim
 from moorage.backends import BackendError
-from moorage.failure import Failure
+from moorage.base.failure import Failure
 from moorage.files import Source, Unreadable
 from moorage.kube import errors
 from moorage.repair import freeing

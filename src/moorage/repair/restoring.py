@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from moorage import registry
+from moorage import catalog
 from moorage.api import keys
 from moorage.api.claims import Address, Claim, Dialect
 from moorage.audit.remedies import RestoreClaim
@@ -18,7 +18,7 @@ _BIND_SECONDS = 30
 
 
 async def restore_claim(repairer: Repairer, remedy: RestoreClaim) -> str:
-    installed = await registry.find_installed(repairer.client)
+    installed = await catalog.find_installed(repairer.client)
     dialect = next(each for each in installed.dialects if each.claims.kind == remedy.name.kind)
     data = remedy.data
     await repairer.require_unchanged(data)

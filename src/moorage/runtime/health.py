@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from moorage import clock
+from moorage.base import clock
 from moorage.kube import errors
 
 _FORGOTTEN_AFTER_SECONDS = 120

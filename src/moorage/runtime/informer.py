@@ -9,7 +9,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import structlog
 
-from moorage import clock
+from moorage.base import clock
 from moorage.kube import errors, events
 from moorage.kube.client import Client, Listing, WatchEvent
 from moorage.kube.objects import Json, KubeObject, ObjectKey, Resource

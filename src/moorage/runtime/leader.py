@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import structlog
 
-from moorage import clock
-from moorage.clock import seconds_until, timestamp
+from moorage.base import clock
+from moorage.base.clock import seconds_until, timestamp
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.objects import KubeObject, Model, Resource

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from moorage import clock
+from moorage.base import clock
 
 _NEVER = float("-inf")
 

@@ -9,7 +9,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import structlog
 
-from moorage import clock
+from moorage.base import clock
 from moorage.kube import errors
 from moorage.runtime.outcome import Requeue
 

@@ -13,6 +13,7 @@ import aiohttp
 from filelock import FileLock, Timeout
 
 from moorage.api import crds
+from moorage.catalog import own_crds
 from moorage.install import rbac
 from moorage.install.parts import NAMESPACE, Choices, kind
 from moorage.kube import errors
@@ -20,7 +21,6 @@ from moorage.kube.client import Client
 from moorage.kube.discovery import DEFINITIONS
 from moorage.kube.login import Login
 from moorage.kube.objects import NAMESPACES, Json
-from moorage.registry import own_crds
 from moorage.sandbox.binaries import Binaries, find_binaries
 from moorage.sandbox.credentials import OPERATOR, Credentials
 from moorage.sandbox.processes import LOOPBACK, Process, SandboxError, free_port

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from moorage.failure import Failure
+from moorage.base.failure import Failure
 
 LOOPBACK = "127.0.0.1"
 _PR_SET_PDEATHSIG = 1

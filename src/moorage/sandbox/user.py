@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from moorage import registry
+from moorage import catalog
 from moorage.api import metal3
 from moorage.api.address_sets import SETS
 from moorage.api.records import RECORDS
@@ -59,7 +59,7 @@ class User:
 
     @classmethod
     async def of(cls, client: Client, namespace: str = "default") -> "User":
-        return cls(client, await registry.find_installed(client), namespace)
+        return cls(client, await catalog.find_installed(client), namespace)
 
     def within(self, namespace: str) -> "User":
         there = type(self)(self.client, self.installed, namespace)

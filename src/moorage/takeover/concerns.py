@@ -15,7 +15,7 @@ from moorage.audit.checks.pools import overlaps
 from moorage.audit.findings import Subject, some_of
 from moorage.audit.unprotected import unprotected
 from moorage.audit.use_index import UseIndex
-from moorage.clock import seconds_until
+from moorage.base.clock import seconds_until
 from moorage.install.parts import PROVIDER
 from moorage.pools.pool import Pool
 from moorage.takeover.survey import GITOPS_MARKS, HELM_RELEASE, Survey

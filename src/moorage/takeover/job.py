@@ -6,18 +6,18 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from moorage import clock
 from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.providers import Provider
 from moorage.audit import Snapshot, take_snapshot
-from moorage.failure import Failure
+from moorage.base import clock
+from moorage.base.failure import Failure
+from moorage.catalog import find_installed
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.discovery import DEFINITIONS
 from moorage.kube.objects import Json, KubeObject, ObjectKey, Resource
 from moorage.pools.pool import NetworkScope
-from moorage.registry import find_installed
 from moorage.takeover import saved
 from moorage.takeover.concerns import Concern, Level, is_of
 from moorage.takeover.saved import Saved

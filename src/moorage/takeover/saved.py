@@ -8,7 +8,7 @@ from enum import StrEnum
 import msgspec
 
 from moorage.api.providers import Provider
-from moorage.failure import Failure
+from moorage.base.failure import Failure
 from moorage.kube.client import Client
 from moorage.kube.objects import Json, KubeObject, Model, Resource
 

@@ -11,13 +11,13 @@ from moorage.api.references import ClaimKey
 from moorage.audit import Snapshot
 from moorage.audit.doctor import Doctor
 from moorage.audit.live import Reader
-from moorage.failure import Failure
+from moorage.base.failure import Failure
+from moorage.catalog import find_installed
 from moorage.install import admission
 from moorage.kube import errors
 from moorage.kube.discovery import DEFINITIONS
 from moorage.kube.objects import Json, KubeObject
 from moorage.kube.workloads import DEPLOYMENTS, PODS
-from moorage.registry import find_installed
 from moorage.runtime.leader import LEASES
 from moorage.takeover import concerns, saved
 from moorage.takeover.concerns import Concern, Level

@@ -9,9 +9,9 @@ from functools import partial
 from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.records import RECORDS
+from moorage.catalog import find_installed
 from moorage.kube import errors
 from moorage.kube.objects import Json, KubeObject, Resource
-from moorage.registry import find_installed
 from moorage.takeover.concerns import is_of
 from moorage.takeover.job import Job
 from moorage.takeover.survey import get_raw

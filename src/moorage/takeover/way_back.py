@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from moorage import clock
 from moorage.api import keys
 from moorage.api.providers import MOORAGE, reserved_by, standing_aside
 from moorage.audit import Snapshot
 from moorage.audit.live import Reader
-from moorage.failure import Failure
+from moorage.base import clock
+from moorage.base.failure import Failure
 from moorage.install import admission
 from moorage.install.parts import NEVER_PRUNED
 from moorage.kube import errors, events

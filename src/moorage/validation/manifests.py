@@ -19,12 +19,12 @@ from moorage.api.schema import schema_of
 from moorage.api.set_templates import TEMPLATES, AddressSetTemplate
 from moorage.audit import kinds
 from moorage.audit.checks.pools import overlaps
+from moorage.catalog import RESOURCES, own_crds
 from moorage.controllers.address_sets.rules import set_faults, template_faults
 from moorage.files import Document, Source
 from moorage.files.yaml_text import VARIABLE, KeyPath, unfilled
 from moorage.kube.objects import NAMESPACES, Json, KubeObject, Resource
 from moorage.pools.pool import NetworkScope, Pool
-from moorage.registry import RESOURCES, own_crds
 from moorage.validation.address_sets import set_warnings
 from moorage.validation.groups import group_faults, unreachable_members
 from moorage.validation.schema import suggestion, violations

@@ -5,7 +5,7 @@ import contextlib
 import json
 from dataclasses import dataclass
 
-from moorage.clock import timestamp
+from moorage.base.clock import timestamp
 from moorage.kube.client import Client
 from moorage.sandbox.control_plane import ControlPlane, sandbox_crds
 from moorage.sandbox.waiting import GaveUp, until

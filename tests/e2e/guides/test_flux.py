@@ -10,7 +10,7 @@ import yaml
 from aiohttp import web
 
 from moorage.api.crds import free_form_crd
-from moorage.clock import timestamp
+from moorage.base.clock import timestamp
 from moorage.sandbox.processes import Process
 from tests.e2e import programs
 from tests.e2e.guides.mocks import serving

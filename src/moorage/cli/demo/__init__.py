@@ -3,10 +3,10 @@ from typing import Annotated
 import typer
 from rich.console import Console
 
+from moorage.base.failure import Failure
 from moorage.cli.common import run_until_interrupted
 from moorage.cli.demo import address_sets, basics, cluster, doctor, metal3, mishaps, outside
 from moorage.cli.demo.stage import Scenario, Stage
-from moorage.failure import Failure
 
 SCENARIOS = {
     scenario.name: scenario

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from cachetools import TTLCache
 
-from moorage import clock
 from moorage.api.references import PoolKey
+from moorage.base import clock
 
 
 class _Arrival(NamedTuple):

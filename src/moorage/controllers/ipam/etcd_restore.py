@@ -9,10 +9,10 @@ import structlog
 from cachetools import TTLCache
 from msgspec.structs import replace
 
-from moorage import clock
 from moorage.api import keys
 from moorage.api.records import AddressRecord, Outside, RecordSpec, RecordState
 from moorage.api.references import Assignment, PoolKey
+from moorage.base import clock
 from moorage.controllers.ipam.records import IllegalTransition, RecordWriter
 from moorage.controllers.ipam.state import State
 from moorage.kube import errors

@@ -4,11 +4,11 @@ import contextlib
 
 from msgspec.structs import replace
 
-from moorage import clock
 from moorage.api import keys
 from moorage.api.claims import Address
 from moorage.api.records import AddressRecord, RecordSpec, RecordState
 from moorage.api.references import ClaimKey
+from moorage.base import clock
 from moorage.controllers.ipam.policy import gc as gc_policy
 from moorage.controllers.ipam.policy.gc import Free, Hold, Keep
 from moorage.controllers.ipam.policy.ownership import is_leftover, unclaimed_address_of, unclaimed_addresses

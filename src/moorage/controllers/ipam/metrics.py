@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Callable
 
-from moorage import clock
 from moorage.api.claims import Claim
 from moorage.api.pools import Counts
 from moorage.api.references import PoolKey
+from moorage.base import clock
 from moorage.controllers.ipam.listers import Listers
 
 

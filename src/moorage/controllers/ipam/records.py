@@ -11,7 +11,7 @@ from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.records import AddressRecord, RecordSpec, RecordState, network_slug, record_manifest, token_manifest
 from moorage.api.references import Assignment, PoolKey, name_seen_from
-from moorage.clock import timestamp
+from moorage.base.clock import timestamp
 from moorage.controllers.ipam.policy.in_use import needs_stale_read_window
 from moorage.controllers.ipam.state import State
 from moorage.kube.objects import Json

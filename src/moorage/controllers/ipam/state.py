@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 
 from cachetools import TTLCache
 
-from moorage import clock
 from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
 from moorage.api.pools import PoolObject
 from moorage.api.records import AddressRecord
 from moorage.api.references import PoolKey
+from moorage.base import clock
 from moorage.controllers.environment import Environment
 from moorage.controllers.ipam.allocation_index import AllocationIndex, Entry, ObservedUse
 from moorage.controllers.ipam.arrivals import PoolArrivals

@@ -1,10 +1,10 @@
 """Takes the IPAM controller's place while the CRD of records is missing, and tells the claims that wait."""
 
-from moorage import clock
 from moorage.api.claims import Claim
 from moorage.api.reasons import ALLOCATION_FAILED, RELEASE_BLOCKED
 from moorage.api.records import CRD_MISSING
 from moorage.api.references import ClaimKey
+from moorage.base import clock
 from moorage.controllers.environment import Environment
 from moorage.runtime.controller import Controller
 from moorage.runtime.outcome import Explanation

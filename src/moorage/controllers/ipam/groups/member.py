@@ -5,13 +5,13 @@ the commit it can be made again, even under a slow writer. The choice of a pool 
 because a create may be under way there before the claim shows any sign of it.
 """
 
-from moorage import clock
 from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Claim, MemberNote
 from moorage.api.groups import AddressPoolGroup, Location
 from moorage.api.reasons import ALLOCATION_FAILED, NO_MATCHING_MEMBER, PAUSED, POOL_EXHAUSTED, POOL_NOT_READY
 from moorage.api.references import PoolKey
+from moorage.base import clock
 from moorage.controllers.ipam.bind import refresh_shown_address
 from moorage.controllers.ipam.groups.location import locate
 from moorage.controllers.ipam.policy import readiness

@@ -1,12 +1,13 @@
 """Finds a claim an address in the ranges of its pool's own spec."""
 
-from moorage import clock, uses
+from moorage import uses
 from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.reasons import ALLOCATION_FAILED, POOL_EXHAUSTED
 from moorage.api.records import AddressRecord, RecordState
 from moorage.api.references import Assignment, PoolKey, name_seen_from
+from moorage.base import clock
 from moorage.controllers.ipam.policy import readiness
 from moorage.controllers.ipam.policy.existing import existing_assignment, require_fresh
 from moorage.controllers.ipam.policy.in_use import anothers_use, inheritance

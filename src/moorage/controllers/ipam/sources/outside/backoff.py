@@ -4,9 +4,9 @@ import contextlib
 from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple
 
-from moorage import clock
 from moorage.api.references import PoolKey
 from moorage.backends import BackendError, Unavailable
+from moorage.base import clock
 from moorage.runtime.workqueue import WorkQueue
 
 RETRY_SECONDS = 10.0

@@ -6,11 +6,11 @@ from collections.abc import Hashable
 import msgspec
 from cachetools import TTLCache
 
-from moorage import clock
 from moorage.api.records import Access
 from moorage.api.references import PoolKey
 from moorage.backends import Misconfigured
 from moorage.backends.connection import Connection
+from moorage.base import clock
 from moorage.controllers.ipam.metrics import Metrics
 from moorage.controllers.ipam.sources.outside.backoff import Backoff
 from moorage.controllers.ipam.state import State

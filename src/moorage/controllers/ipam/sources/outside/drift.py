@@ -8,7 +8,6 @@ from dataclasses import dataclass
 import structlog
 from cachetools import TTLCache
 
-from moorage import clock
 from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.reasons import ADDRESS_LOST, OUTSIDE_MISCONFIGURED, OUTSIDE_UNREACHABLE
@@ -16,6 +15,7 @@ from moorage.api.records import Access, AddressRecord, RecordState, record_name
 from moorage.api.references import PoolKey
 from moorage.backends import Allocation, BackendError, Refused, Unavailable, marks
 from moorage.backends.connection import Connection
+from moorage.base import clock
 from moorage.controllers.ipam.policy.readiness import pool_pause
 from moorage.controllers.ipam.queues import Queues
 from moorage.controllers.ipam.records import RecordWriter

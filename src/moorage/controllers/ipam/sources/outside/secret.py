@@ -2,7 +2,7 @@
 
 from moorage.api import keys
 from moorage.api.records import RecordState
-from moorage.clock import seconds_until
+from moorage.base.clock import seconds_until
 from moorage.controllers.ipam.sources.outside import credentials
 from moorage.controllers.ipam.sources.outside.connections import Connections
 from moorage.controllers.ipam.sources.outside.drift import DriftReconciler

@@ -11,7 +11,7 @@ from moorage.api.reasons import RELEASE_BLOCKED
 from moorage.api.records import AddressRecord, RecordState
 from moorage.backends import Allocation, BackendError, Refused, Unavailable
 from moorage.backends.connection import Connection
-from moorage.clock import seconds_until, timestamp
+from moorage.base.clock import seconds_until, timestamp
 from moorage.controllers.ipam.gc import confirmed_decision
 from moorage.controllers.ipam.policy import readiness
 from moorage.controllers.ipam.policy.gc import Hold, Keep, has_moved

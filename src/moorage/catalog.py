@@ -1,6 +1,6 @@
-"""Every pool kind, claim dialect and controller that Moorage has, and which of them a cluster can use."""
+"""Every pool kind and claim dialect that Moorage has, and which of them a cluster can use."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 from moorage.api import cluster_api, crds, keys, metal3, metal3_data
@@ -12,10 +12,6 @@ from moorage.api.records import RECORDS
 from moorage.api.set_templates import TEMPLATES
 from moorage.backends import Backend
 from moorage.backends.registry import installed_backends
-from moorage.controllers.address_sets.controller import AddressSetController
-from moorage.controllers.environment import Environment
-from moorage.controllers.ipam.controller import IpamController
-from moorage.controllers.ipam.without_records import WithoutRecords
 from moorage.kube.client import Client
 from moorage.kube.discovery import Served, discover
 from moorage.kube.objects import Json, KubeObject, Resource
@@ -24,7 +20,6 @@ from moorage.pools import metal3 as metal3_pools
 from moorage.pools.installed import Installed, SetKinds, UseKinds
 from moorage.pools.kind import PoolKind
 from moorage.pools.outside import OutsideKind
-from moorage.runtime.controller import Controller
 
 
 def _kind_of(backend: type[Backend[Any]]) -> OutsideKind:
@@ -41,11 +36,6 @@ _OUTSIDE = {name: _kind_of(each) for name, each in _BACKENDS.items()}
 KINDS = _REPLACED | {name: (kind,) for name, kind in _OUTSIDE.items()}
 """By family, which is what `--serve` names."""
 FAMILIES = (*KINDS, *_OWN_FAMILIES)
-CONTROLLERS: tuple[Callable[[Environment], Controller | None], ...] = (
-    IpamController.if_installed,
-    WithoutRecords.if_installed,
-    AddressSetController.if_installed,
-)
 
 _SHARED: list[Resource[KubeObject]] = [
     RECORDS,

@@ -1,0 +1,1 @@
+"""What every layer may use: time, errors for users, and proxies and certificates."""
