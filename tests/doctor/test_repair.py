@@ -31,6 +31,16 @@ async def test_leaks_are_saved_and_freed_and_a_second_run_does_nothing(site, cli
     site.tolerate("wrong free")
 
 
+@pytest.mark.parametrize(("code", "severity"), [("UnsafeToRollBack", "error"), ("LostByRollback", "warning")])
+async def test_a_saved_finding_that_doctor_no_longer_looks_for_is_left_and_the_rest_is_mended(
+    clinic, user, code, severity
+):
+    await user.plant("leak", await user.old_pool(), "10.0.0.10", claim=False)
+    report = await clinic.doctor()
+    retired = dataclasses.replace(report.findings[0], code=code, severity=severity, remedy=None)
+    assert await clinic.repair(dataclasses.replace(report, findings=[retired, *report.findings])) == ["left", "done"]
+
+
 @pytest.mark.parametrize("moment", ["before the run", "during the run"])
 @pytest.mark.parametrize("change", ["its claim comes back", "another object takes its name"])
 async def test_a_stale_report_frees_nothing_that_has_since_been_claimed(clinic, user, moment, change):

@@ -85,8 +85,3 @@ def test_doctor_finds_a_missing_member_and_a_duplicate_across_a_group():
     assert (code, "InClusterIPPool site-a/b" in message) == ("InvalidPool", True)
     twice = SITE + "---\n" + text_of(*bound("direct", POOLS[1], "10.0.2.10"))
     assert [code for code, _ in findings(twice)] == ["DuplicateAddress"]
-
-
-def test_a_claim_on_a_group_stands_in_the_way_of_a_rollback():
-    ((code, message),) = findings(SITE, "--before-rollback")
-    assert (code, f"{GROUP} site-a/racks" in message) == ("UnsafeToRollBack", True)

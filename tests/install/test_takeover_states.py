@@ -14,6 +14,7 @@ from moorage.base.failure import Failure
 from moorage.kube.workloads import DEPLOYMENTS
 from moorage.sandbox.waiting import GaveUp, until
 from moorage.takeover import Job, Level, Refusal, plan_takeover, plan_way_back
+from tests.support.address_sets import SetTester
 from tests.support.claim_states import LEFT_BY_THE_PROVIDER, UNDER_MOORAGE, Case
 from tests.support.groups import group_of
 from tests.support.installation import MERGE
@@ -304,6 +305,19 @@ async def test_a_block_stops_the_way_back_even_if_it_is_asked_for_after_the_plan
         await user.delete(user.claim_kind, "bound")
         assert await user.bound("waiting") == "10.0.0.10", "Moorage serves again"
         assert not scene.old.running
+
+
+@pytest.mark.simulated
+@pytest.mark.usefixtures("servers")
+async def test_going_back_points_out_a_template_that_asks_for_a_block(where, tmp_path):
+    async with taken_over(where, tmp_path) as (scene, _, job):
+        reference = {"apiGroup": "ipam.cluster.x-k8s.io", "kind": "InClusterIPPool", "name": "pool"}
+        entry = {"name": "lb", "poolRef": reference, "prefixLength": 28}
+        await scene.user.speaking(SetTester).create(
+            "AddressSetTemplate", "net", spec={"template": {"addresses": [entry]}}
+        )
+        (obstacle,) = (await plan_way_back(job)).obstacles(forced=False)
+        assert "AddressSetTemplate site-a/net asks InClusterIPPool site-a/pool for a block" in obstacle.message
 
 
 @pytest.mark.simulated

@@ -1,4 +1,4 @@
-"""From the first release's image to today's and back, by the steps of the manual."""
+"""From the first release's image to today's, by the steps of the manual."""
 
 import json
 
@@ -29,11 +29,6 @@ class WithKubectl:
     async def upgrade(self):
         await steps.apply(self._cluster, "--secret-namespaces=site-a")
 
-    async def roll_back(self):
-        webhooks = "validatingwebhookconfigurations,mutatingwebhookconfigurations"
-        await self._cluster.kubectl("delete", webhooks, "-l", "cluster.x-k8s.io/provider=ipam-moorage")
-        await self.install_the_first_release()
-
 
 class WithHelm:
     def __init__(self, cluster, folder):
@@ -49,9 +44,6 @@ class WithHelm:
         pod = (await self._cluster.rolled_out())[0]
         assert (pod["spec"]["priority"], pod["spec"]["containers"][0]["env"]) == (2 * 10**9, VALUES["env"])
 
-    async def roll_back(self):
-        await helm("rollback", "moorage", *self._where)
-
 
 @pytest.fixture(params=[WithKubectl, WithHelm], ids=["kubectl", "helm"])
 async def installer(request, cluster, tmp_path):
@@ -59,7 +51,7 @@ async def installer(request, cluster, tmp_path):
     return request.param(cluster, tmp_path)
 
 
-async def test_no_address_changes_in_an_upgrade_or_a_rollback(cluster, installer):
+async def test_no_address_changes_in_an_upgrade(cluster, installer):
     async def runs(image):
         assert {each["spec"]["containers"][0]["image"] for each in await cluster.rolled_out()} == {image}
         return (await steps.user_of(cluster)).speaking(SetTester)
@@ -83,7 +75,6 @@ async def test_no_address_changes_in_an_upgrade_or_a_rollback(cluster, installer
         kept = [name for name in before[0] if name != "spare"]
         assert ([after[0][each] for each in kept], after[1]) == ([before[0][each] for each in kept], before[1])
         assert await user.settled_findings() == []
-        return after
 
     await installer.install_the_first_release()
     user = await runs(images.FIRST_IMAGE)
@@ -97,10 +88,5 @@ async def test_no_address_changes_in_an_upgrade_or_a_rollback(cluster, installer
 
     await installer.upgrade()
     user = await runs(IMAGE)
-    state = await serves_on("upgraded", state)
+    await serves_on("upgraded", state)
     assert not await may_read_every_secret()
-
-    await steps.moorage("doctor", "--before-rollback", f"--kubeconfig={cluster.plane.kubeconfig}")
-    await installer.roll_back()
-    user = await runs(images.FIRST_IMAGE)
-    await serves_on("rolled-back", state)

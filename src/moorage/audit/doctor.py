@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass, replace
 
-from moorage.audit import before_move, before_rollback, floating_ips, kinds, outside
+from moorage.audit import before_move, floating_ips, kinds, outside
 from moorage.audit.checks import examine
 from moorage.audit.findings import Finding, Report
 from moorage.audit.live import Reader
@@ -21,7 +21,6 @@ class Doctor:
     backend_reader: BackendReader | None = None
     """If set, outside systems are audited too."""
     before_move: bool = False
-    before_rollback: bool = False
     placeholders: bool = True
     """Whether to search for stored placeholders, which takes the right to list every kind of Cluster API's."""
 
@@ -41,13 +40,11 @@ class Doctor:
 
     async def _look(self) -> tuple[Report, Snapshot]:
         more = (kinds.OPENSTACK if self.backend_reader else {}) | (kinds.FOR_A_MOVE if self.before_move else {})
-        more |= kinds.FOR_A_ROLLBACK if self.before_rollback else {}
         options = AuditOptions(self.min_age)
         snapshot = await self.reader.snapshot(more)
         if self.placeholders:
             await self.reader.read_placeholders(snapshot)
         further: list[Finding | str] = list(before_move.check(snapshot)) if self.before_move else []
-        further += before_rollback.check(snapshot, options) if self.before_rollback else ()
         if self.backend_reader:
             further += [each async for each in outside.check(self.backend_reader, snapshot)]
             further += [each async for each in floating_ips.check(self.backend_reader, snapshot)]

@@ -55,8 +55,8 @@ INFRASTRUCTURE: dict[Kind, type[KubeObject]] = {
 }
 """These are read if a Cluster refers to one."""
 FOR_A_MOVE: dict[Kind, type[KubeObject]] = {DEFINITION: DefinitionHead, INVENTORY.group_kind: KubeObject}
-FOR_A_ROLLBACK: dict[Kind, type[KubeObject]] = {TEMPLATE: TEMPLATES.model}
-MODELS = CORE | CONSUMERS | OPENSTACK | INFRASTRUCTURE | FOR_A_MOVE | FOR_A_ROLLBACK
+FOR_THE_WAY_BACK: dict[Kind, type[KubeObject]] = {TEMPLATE: TEMPLATES.model}
+MODELS = CORE | CONSUMERS | OPENSTACK | INFRASTRUCTURE | FOR_A_MOVE | FOR_THE_WAY_BACK
 """The type that each kind is read as. Of any other kind, only the metadata is read."""
 _POOL_KINDS = {kind.name.lower(): kind for kind in (*POOLS, GROUP)}
 

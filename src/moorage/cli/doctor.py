@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from moorage.audit import AuditOptions, Finding, Report, Severity, Snapshot, before_move, before_rollback, examine
+from moorage.audit import AuditOptions, Finding, Report, Severity, Snapshot, before_move, examine
 from moorage.audit.doctor import Doctor
 from moorage.audit.outside import BackendReader
 from moorage.audit.saved import read_snapshot
@@ -46,9 +46,6 @@ def command(
     before_a_move: Annotated[
         bool, typer.Option("--before-move", help="Also say what clusterctl move would leave behind or renumber.")
     ] = False,
-    before_a_rollback: Annotated[
-        bool, typer.Option("--before-rollback", help="Also say what Moorage's first release could not serve safely.")
-    ] = False,
     min_age: MinAge = default("5m"),
     network_scope: Scope = NetworkScope.CLUSTER,
     outside_timeout: OutsideTimeout = default("30s"),
@@ -67,7 +64,7 @@ def command(
             async with Client.connect(login) as client:
                 reader = reader_for(client, network_scope, namespace, doing)
                 backend_reader = BackendReader(reader, allowed, outside_timeout) if outside else None
-                doctor = Doctor(reader, min_age, backend_reader, before_a_move, before_a_rollback)
+                doctor = Doctor(reader, min_age, backend_reader, before_a_move)
                 return await doctor.report_with_snapshot()
 
     def examine_files(paths: list[Path]) -> tuple[Report, Snapshot]:
@@ -76,7 +73,6 @@ def command(
             doing("Checking")
             options = AuditOptions(min_age, snapshot.taken_at)
             further = list(before_move.check(snapshot)) if before_a_move else []
-            further += before_rollback.check(snapshot, options) if before_a_rollback else ()
             return examine(snapshot, options, further), snapshot
 
     with gc_paused():

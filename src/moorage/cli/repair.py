@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from moorage.audit import before_rollback
 from moorage.audit.doctor import Doctor
 from moorage.audit.outside import CODE as OUTSIDE_CODE
 from moorage.audit.outside import BackendReader
@@ -77,8 +76,7 @@ def command(
                 reader = reader_for(client, network_scope, namespace, doing)
                 is_outside = saved.has(OUTSIDE_CODE, "MissingOutside")
                 backend_reader = BackendReader(reader, allowed, outside_timeout) if is_outside else None
-                asked = saved.has("LeftBehindByMove"), saved.has(*before_rollback.CODES)
-                fresh = await Doctor(reader, min_age, backend_reader, *asked).report()
+                fresh = await Doctor(reader, min_age, backend_reader, saved.has("LeftBehindByMove")).report()
             repairer = Repairer(client, reader.mapper, kept)
             for planned in plan(saved, fresh, entries(free or [])):
                 if planned.finding.concerns(namespace):

@@ -105,5 +105,5 @@ def _show(page: Page, holder: Holder) -> None:
 def _as_data(holder: Holder) -> Json:
     fields = ("address", "state", "network", "namespace", "machine", "cluster")
     described = {name: getattr(holder, name) for name in fields}
-    described |= {name: msgspec.to_builtins(getattr(holder, name)) for name in ("objects", "chains")}
+    described["chains"] = msgspec.to_builtins(holder.chains)
     return described | {"pool": pool_data(holder.pool), "group": pool_data(holder.group) if holder.group else None}

@@ -20,6 +20,8 @@ from moorage.repair.restoring import restore_claim
 
 _ONE_LEAK = ("OrphanedAddress", "HeldAddress", "LeakedRecord")
 _FREED = (*_ONE_LEAK, "StaleClaim", "OrphanedOutside")
+_NO_LONGER_CHECKED = ("UnsafeToRollBack", "LostByRollback")
+"""Codes in the reports of earlier releases. A fresh report never has them, which does not prove them mended."""
 
 
 class Refusal(Failure):
@@ -115,6 +117,8 @@ def _without_those_settled(steps: list[Step]) -> list[Step]:
 
 
 def _unconfirmed(finding: Finding, fresh: Report) -> Step:
+    if finding.code in _NO_LONGER_CHECKED:
+        return Step(finding, Outcome.LEFT, f"This release does not check that. The report says: {finding.fix}")
     rests_on = {*(each.group_kind for each in finding.objects), *kinds.CLAIMS.values(), *kinds.ADDRESSES.values()}
     if unread := rests_on & fresh.unread:
         return Step(

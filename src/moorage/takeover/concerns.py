@@ -10,15 +10,16 @@ from moorage.api.claims import Claim
 from moorage.api.providers import IN_CLUSTER, METAL3, Provider
 from moorage.api.records import AddressRecord
 from moorage.api.references import PoolKey
-from moorage.audit import Finding, Report, Snapshot, blocks
+from moorage.audit import Finding, Report, Snapshot
 from moorage.audit.checks.pools import overlaps
 from moorage.audit.findings import Subject, some_of
-from moorage.audit.unprotected import unprotected
 from moorage.audit.use_index import UseIndex
 from moorage.base.clock import seconds_until
 from moorage.install.parts import PROVIDER
 from moorage.pools.pool import Pool
+from moorage.takeover import blocks
 from moorage.takeover.survey import GITOPS_MARKS, HELM_RELEASE, Survey
+from moorage.takeover.unprotected import unprotected
 
 _DANGERS = ("DuplicateAddress", "InvalidPool", "RenderedWithoutClaim")
 _IGNORED_ON_POOLS = {keys.DRAINING, keys.REUSE_DELAY, keys.ALLOWED_NAMESPACES, keys.MAX_PER_NAMESPACE}

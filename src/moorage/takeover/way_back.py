@@ -7,7 +7,7 @@ from functools import partial
 
 from moorage.api import keys
 from moorage.api.providers import MOORAGE, reserved_by, standing_aside
-from moorage.audit import Snapshot
+from moorage.audit import Snapshot, kinds
 from moorage.audit.live import Reader
 from moorage.base import clock
 from moorage.base.failure import Failure
@@ -62,7 +62,7 @@ def _since(job: Job) -> str:
 
 
 async def _everything(job: Job) -> Snapshot:
-    snapshot = await Reader(job.client, job.scope, progress=job.progress).snapshot(owners=False)
+    snapshot = await Reader(job.client, job.scope, progress=job.progress).snapshot(kinds.FOR_THE_WAY_BACK, owners=False)
     if snapshot.unread:
         raise Failure(f"cannot tell which addresses are held: {next(iter(snapshot.unread.values()))}")
     return snapshot

@@ -1,4 +1,4 @@
-"""The blocks that claims hold or ask for. Neither the first release nor a replaced provider can serve one."""
+"""The blocks that claims hold or ask for. A replaced provider cannot serve one."""
 
 import contextlib
 from collections.abc import Iterator
