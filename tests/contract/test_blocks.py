@@ -6,9 +6,9 @@ import pytest
 from moorage.addresses import Block, parse_address
 from moorage.api.records import AddressRecord
 from moorage.audit.holders import holders_of
-from moorage.audit.usage import usage_of
-from moorage.audit.usage_map import AddressState, usage_map_of
 from moorage.audit.use_index import UseIndex
+from moorage.audit.views.map import AddressState, usage_map_of
+from moorage.audit.views.usage import usage_of
 from tests.support.metal3 import speaking
 from tests.support.moving import MOVE_LABEL, move
 from tests.support.tester import ADDRESS, CLAIM, KEY, POOL, PREFIX_POOL, RECORD, resting_for

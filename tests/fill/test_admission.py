@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from moorage.audit.doctor import Doctor
-from moorage.audit.live import Reader
+from moorage.audit.read.live import Reader
 from moorage.install import placeholders
 from moorage.sandbox.waiting import until
 from tests.support.address_sets import SET, TEMPLATE

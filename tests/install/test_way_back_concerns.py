@@ -8,7 +8,7 @@ from moorage.addresses import parse_subnet
 from moorage.api import keys
 from moorage.api.providers import IN_CLUSTER, METAL3
 from moorage.api.records import record_name
-from moorage.audit.saved import read_snapshot
+from moorage.audit.read.saved import read_snapshot
 from moorage.files import sources
 from moorage.pools.pool import NetworkScope
 from moorage.takeover.concerns import in_the_blocks, in_the_uses

@@ -8,9 +8,9 @@ import sys
 import msgspec
 import yaml
 
+from moorage.audit.checks.outside import BackendReader
 from moorage.audit.doctor import Doctor
-from moorage.audit.live import Reader
-from moorage.audit.outside import BackendReader
+from moorage.audit.read.live import Reader
 from moorage.backends.endpoints import Endpoints
 from moorage.repair import Backup, Repairer, SavedReport, carry_out, plan
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from moorage.audit import before_move
+from moorage.audit.checks.move import check as check_move
 from moorage.sandbox.waiting import until
 from tests.support.metal3 import speaking
 from tests.support.moving import move, populate
@@ -76,7 +76,7 @@ async def test_a_pinned_pool_keeps_its_network_in_a_move_and_doctor_lists_the_la
     await other_site.start_operator()
     await label(user, {NETWORK: "team-a", "team": "a", "unrelated": "x"})
     await populate(user, await user.pool(metadata={"annotations": {KEY + "allowed-namespaces": "team"}}), True)
-    (found,) = [each for each in before_move.check(await user.snapshot()) if not isinstance(each, str)]
+    (found,) = [each for each in check_move(await user.snapshot()) if not isinstance(each, str)]
     assert found.fix.endswith(f"kubectl label namespace site-a {NETWORK}=team-a team=a")
     await move(site, other_site)
     await other_site.user.bound("web")

@@ -2,8 +2,8 @@
 
 from moorage.audit.checks import examine
 from moorage.audit.findings import Finding, Report, Severity
-from moorage.audit.live import take_snapshot
 from moorage.audit.options import AuditOptions
-from moorage.audit.snapshot import Snapshot
+from moorage.audit.read.live import take_snapshot
+from moorage.audit.read.snapshot import Snapshot
 
 __all__ = ["AuditOptions", "Finding", "Report", "Severity", "Snapshot", "examine", "take_snapshot"]

@@ -3,13 +3,13 @@
 import asyncio
 from dataclasses import dataclass, replace
 
-from moorage.audit import before_move, floating_ips, kinds, outside
-from moorage.audit.checks import examine
+from moorage.audit import kinds
+from moorage.audit.checks import examine, floating_ips, move, outside
+from moorage.audit.checks.outside import BackendReader
 from moorage.audit.findings import Finding, Report
-from moorage.audit.live import Reader
 from moorage.audit.options import MIN_AGE, AuditOptions
-from moorage.audit.outside import BackendReader
-from moorage.audit.snapshot import Snapshot
+from moorage.audit.read.live import Reader
+from moorage.audit.read.snapshot import Snapshot
 
 SECOND_LOOK_SECONDS = 2.0
 
@@ -44,7 +44,7 @@ class Doctor:
         snapshot = await self.reader.snapshot(more)
         if self.placeholders:
             await self.reader.read_placeholders(snapshot)
-        further: list[Finding | str] = list(before_move.check(snapshot)) if self.before_move else []
+        further: list[Finding | str] = list(move.check(snapshot)) if self.before_move else []
         if self.backend_reader:
             further += [each async for each in outside.check(self.backend_reader, snapshot)]
             further += [each async for each in floating_ips.check(self.backend_reader, snapshot)]

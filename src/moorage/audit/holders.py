@@ -12,8 +12,8 @@ from moorage.api.references import PoolKey
 from moorage.audit import kinds
 from moorage.audit.clashes import clashes_in
 from moorage.audit.findings import Subject
+from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.renderings import Renderings
-from moorage.audit.snapshot import Snapshot
 from moorage.audit.use_index import UseIndex
 from moorage.kube.objects import KubeObject
 

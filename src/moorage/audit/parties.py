@@ -7,7 +7,7 @@ from moorage import uses
 from moorage.api.claims import Claim
 from moorage.api.clusters import Machine
 from moorage.audit import kinds
-from moorage.audit.snapshot import Snapshot
+from moorage.audit.read.snapshot import Snapshot
 from moorage.kube.objects import ObjectKey
 from moorage.uses import Use
 

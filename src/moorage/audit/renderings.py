@@ -11,7 +11,7 @@ from moorage.api.cluster_api import IPAddressClaim
 from moorage.api.metal3_data import FromAnnotation, FromPool, Metal3Data, Metal3Machine
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.audit import kinds
-from moorage.audit.snapshot import Snapshot
+from moorage.audit.read.snapshot import Snapshot
 from moorage.kube.objects import KubeObject
 
 

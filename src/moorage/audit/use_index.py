@@ -12,7 +12,7 @@ from moorage.api.metal3_data import Metal3Data
 from moorage.api.references import PoolKey
 from moorage.audit import kinds
 from moorage.audit.parties import Parties
-from moorage.audit.snapshot import Snapshot
+from moorage.audit.read.snapshot import Snapshot
 from moorage.kube.objects import Kind
 from moorage.pools.pool import Pool
 from moorage.uses import Use

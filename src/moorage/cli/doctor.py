@@ -6,10 +6,11 @@ from typing import Annotated
 
 import typer
 
-from moorage.audit import AuditOptions, Finding, Report, Severity, Snapshot, before_move, examine
+from moorage.audit import AuditOptions, Finding, Report, Severity, Snapshot, examine
+from moorage.audit.checks import move
+from moorage.audit.checks.outside import BackendReader
 from moorage.audit.doctor import Doctor
-from moorage.audit.outside import BackendReader
-from moorage.audit.saved import read_snapshot
+from moorage.audit.read.saved import read_snapshot
 from moorage.base.failure import Failure
 from moorage.cli.common import AllowedEndpoints, OutsideTimeout, Scope, default, endpoints
 from moorage.cli.flags import Namespace
@@ -72,7 +73,7 @@ def command(
             snapshot = read_snapshot(sources(paths), network_scope, doing)
             doing("Checking")
             options = AuditOptions(min_age, snapshot.taken_at)
-            further = list(before_move.check(snapshot)) if before_a_move else []
+            further = list(move.check(snapshot)) if before_a_move else []
             return examine(snapshot, options, further), snapshot
 
     with gc_paused():

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from moorage.addresses import Block, Span
-from moorage.audit.usage_map import AddressState, UsageMap
+from moorage.audit.views.map import AddressState, UsageMap
 from moorage.cli.output import large
 from moorage.pools.pool import Pool
 

@@ -11,9 +11,9 @@ from moorage.addresses import Holdings, format_address
 from moorage.api.references import PoolKey
 from moorage.audit import Finding, Report, Snapshot
 from moorage.audit.holders import Holder, holders_of
-from moorage.audit.usage import Usage, usage_of
-from moorage.audit.usage_map import AddressState, UsageMap, UsageMaps
 from moorage.audit.use_index import UseIndex
+from moorage.audit.views.map import AddressState, UsageMap, UsageMaps
+from moorage.audit.views.usage import Usage, usage_of
 from moorage.base.failure import plain
 from moorage.cli.grid import MARKS, PARTLY_USED, Cell, Grid, caveat_of
 from moorage.cli.output import counted, large

@@ -6,8 +6,8 @@ import typer
 
 from moorage.addresses import format_address
 from moorage.audit import Snapshot
-from moorage.audit.live import Reader
-from moorage.audit.usage_map import AddressState, UsageMap, usage_map_of
+from moorage.audit.read.live import Reader
+from moorage.audit.views.map import AddressState, UsageMap, usage_map_of
 from moorage.base.failure import Failure
 from moorage.cli.common import Scope
 from moorage.cli.flags import Namespace, login_from

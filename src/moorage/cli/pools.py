@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from moorage.audit.usage import GroupUsage, Usage, group_usage_of, usage_of
+from moorage.audit.views.usage import GroupUsage, Usage, group_usage_of, usage_of
 from moorage.cli.common import Scope
 from moorage.cli.flags import Namespace
 from moorage.cli.output import Format, Output, Page, Piece, large, pool_data, print_data

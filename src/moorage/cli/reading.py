@@ -10,8 +10,8 @@ from typing import Annotated
 import typer
 
 from moorage.audit import Snapshot
-from moorage.audit.live import MAY_NOT_LIST, Progress, Reader
-from moorage.audit.saved import read_snapshot
+from moorage.audit.read.live import MAY_NOT_LIST, Progress, Reader
+from moorage.audit.read.saved import read_snapshot
 from moorage.cli.common import duration_option
 from moorage.cli.output import progress
 from moorage.files import sources

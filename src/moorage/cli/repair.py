@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from moorage.audit.checks.outside import CODE as OUTSIDE_CODE
+from moorage.audit.checks.outside import BackendReader
 from moorage.audit.doctor import Doctor
-from moorage.audit.outside import CODE as OUTSIDE_CODE
-from moorage.audit.outside import BackendReader
 from moorage.base.failure import Failure
 from moorage.cli.common import (
     AllowedEndpoints,

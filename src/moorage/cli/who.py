@@ -9,8 +9,8 @@ from moorage.addresses import AddressError, Block, Span, parse_address, subnet_o
 from moorage.audit import Snapshot
 from moorage.audit.findings import Subject
 from moorage.audit.holders import Holder, have_a_clash, holders_of
-from moorage.audit.usage_map import UsageMaps
 from moorage.audit.use_index import UseIndex
+from moorage.audit.views.map import UsageMaps
 from moorage.base.failure import Failure
 from moorage.cli.common import Scope
 from moorage.cli.flags import Namespace

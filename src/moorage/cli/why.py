@@ -6,7 +6,7 @@ import typer
 from moorage.api.clusters import HOSTS
 from moorage.audit import AuditOptions, Snapshot, kinds
 from moorage.audit.findings import Subject, some_of
-from moorage.audit.why import Answer, Standing, Step, explain
+from moorage.audit.views.why import Answer, Standing, Step, explain
 from moorage.base.failure import Failure
 from moorage.cli.common import Scope
 from moorage.cli.doctor import show_finding

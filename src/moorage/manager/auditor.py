@@ -6,7 +6,7 @@ import structlog
 
 from moorage.audit import Report
 from moorage.audit.doctor import Doctor
-from moorage.audit.live import Reader
+from moorage.audit.read.live import Reader
 from moorage.base import clock
 from moorage.kube import errors
 from moorage.kube.client import Client

@@ -12,7 +12,7 @@ from moorage.api.records import AddressRecord, RecordState
 from moorage.api.references import PoolKey
 from moorage.api.set_templates import AddressSetTemplate
 from moorage.audit import kinds
-from moorage.audit.snapshot import Snapshot
+from moorage.audit.read.snapshot import Snapshot
 from moorage.base.clock import seconds_until
 
 

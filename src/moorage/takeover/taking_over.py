@@ -10,7 +10,7 @@ from moorage.api.providers import INVENTORY, MOORAGE, Provider
 from moorage.api.references import ClaimKey
 from moorage.audit import Snapshot
 from moorage.audit.doctor import Doctor
-from moorage.audit.live import Reader
+from moorage.audit.read.live import Reader
 from moorage.base.failure import Failure
 from moorage.catalog import find_installed
 from moorage.install import admission

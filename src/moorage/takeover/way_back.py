@@ -8,7 +8,7 @@ from functools import partial
 from moorage.api import keys
 from moorage.api.providers import MOORAGE, reserved_by, standing_aside
 from moorage.audit import Snapshot, kinds
-from moorage.audit.live import Reader
+from moorage.audit.read.live import Reader
 from moorage.base import clock
 from moorage.base.failure import Failure
 from moorage.install import admission

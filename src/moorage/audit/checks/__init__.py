@@ -20,8 +20,8 @@ from moorage.audit.checks import (
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Report, findings_among
 from moorage.audit.options import AuditOptions
+from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.renderings import Renderings
-from moorage.audit.snapshot import Snapshot
 
 _CHECKS = (
     duplicates,

@@ -7,8 +7,8 @@ from moorage.api.references import PoolKey
 from moorage.audit import kinds
 from moorage.audit.checks.inputs import CHECK_MOORAGE, CHECK_PROVIDER, CheckInput, advice
 from moorage.audit.findings import Results, Severity, finding
+from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.remedies import DropClaim
-from moorage.audit.snapshot import Snapshot
 from moorage.kube.objects import Kind
 from moorage.pools.pool import Pool
 

@@ -7,7 +7,7 @@ from moorage.api.claims import Address, Claim
 from moorage.audit import kinds
 from moorage.audit.checks.inputs import CHECK_PROVIDER, CheckInput
 from moorage.audit.findings import Finding, Results, Severity, finding, some_of
-from moorage.audit.snapshot import Snapshot
+from moorage.audit.read.snapshot import Snapshot
 from moorage.kube.objects import KubeObject
 from moorage.pools.pool import Pool, reuse_delay
 

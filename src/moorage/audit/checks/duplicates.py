@@ -9,8 +9,8 @@ from moorage.api import keys
 from moorage.api.references import PoolKey
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, Subject
+from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.renderings import Rendering
-from moorage.audit.snapshot import Snapshot
 
 _NAMED = 5
 

@@ -9,8 +9,8 @@ from moorage.api.placeholders import SUFFIX
 from moorage.audit import kinds
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, Subject, finding, some_of
-from moorage.audit.placeholders import StoredPlaceholder
-from moorage.audit.snapshot import Snapshot
+from moorage.audit.read.placeholders import StoredPlaceholder
+from moorage.audit.read.snapshot import Snapshot
 from moorage.kube.objects import KubeObject
 
 

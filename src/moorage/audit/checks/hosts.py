@@ -3,10 +3,11 @@
 import json
 
 from moorage.api.address_sets import AddressSet
-from moorage.audit import kinds, wiring
+from moorage.audit import kinds
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, finding
-from moorage.audit.snapshot import Snapshot
+from moorage.audit.read import wiring
+from moorage.audit.read.snapshot import Snapshot
 from moorage.kube.conditions import condition_of
 
 _CODE = "HostNotWired"

@@ -11,7 +11,7 @@ from moorage.audit import kinds
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.clashes import Clash, clashes_in, strangers_to
 from moorage.audit.findings import Finding, Results, Severity, Subject, some_of
-from moorage.audit.snapshot import Snapshot
+from moorage.audit.read.snapshot import Snapshot
 from moorage.pools.pool import Pool
 from moorage.uses import Use
 

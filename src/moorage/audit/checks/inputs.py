@@ -11,11 +11,11 @@ from moorage.api.references import PoolKey
 from moorage.audit import kinds
 from moorage.audit.findings import Subject
 from moorage.audit.options import AuditOptions
+from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.remedies import Free, Remedy
 from moorage.audit.renderings import Renderings
-from moorage.audit.snapshot import Snapshot
-from moorage.audit.usage import free_in
 from moorage.audit.use_index import UseIndex
+from moorage.audit.views.usage import free_in
 from moorage.kube.objects import Kind
 
 CHECK_PROVIDER = "Check that the pool's provider is running, and read its log"

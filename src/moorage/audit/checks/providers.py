@@ -10,7 +10,7 @@ from moorage.api.references import PoolKey
 from moorage.audit import kinds
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Results, Severity, finding, some_of
-from moorage.audit.snapshot import Snapshot
+from moorage.audit.read.snapshot import Snapshot
 from moorage.pools.layout import FieldErrors
 
 

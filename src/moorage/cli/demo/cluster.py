@@ -8,7 +8,7 @@ from moorage.addresses import parse_subnet
 from moorage.api import keys
 from moorage.api.address_sets import SETS
 from moorage.api.set_templates import TEMPLATES
-from moorage.audit.usage_map import usage_map_of
+from moorage.audit.views.map import usage_map_of
 from moorage.cli.demo.stage import Scenario, Stage, await_emptiness, shown_addresses
 from moorage.cli.map import draw
 from moorage.cli.output import Page

@@ -3,8 +3,8 @@
 import msgspec
 
 from moorage.audit.doctor import Doctor
-from moorage.audit.live import Reader
-from moorage.audit.usage_map import usage_map_of
+from moorage.audit.read.live import Reader
+from moorage.audit.views.map import usage_map_of
 from moorage.cli.demo.stage import Scenario, Stage
 from moorage.cli.doctor import show_report
 from moorage.cli.map import draw

@@ -11,10 +11,10 @@ from moorage import uses
 from moorage.api import openstack
 from moorage.api.openstack import OpenStackCluster, OpenStackFloatingIPPool
 from moorage.audit.checks.inputs import advice
+from moorage.audit.checks.outside import CODE, BackendReader, outside_subject
 from moorage.audit.findings import Finding, Severity, Subject
-from moorage.audit.outside import CODE, BackendReader, outside_subject
+from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.remedies import DeleteOutside
-from moorage.audit.snapshot import Snapshot
 from moorage.audit.use_index import UseIndex
 from moorage.backends import Allocation, BackendError, Misconfigured
 from moorage.backends.connection import Connection

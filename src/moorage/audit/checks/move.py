@@ -11,7 +11,7 @@ from moorage.api.providers import INVENTORY, OWN_LABEL
 from moorage.api.records import RecordState
 from moorage.audit import kinds
 from moorage.audit.findings import Finding, Results, Severity, Subject, finding
-from moorage.audit.snapshot import Snapshot
+from moorage.audit.read.snapshot import Snapshot
 from moorage.kube.discovery import DefinitionHead
 from moorage.kube.objects import Kind, KubeObject
 

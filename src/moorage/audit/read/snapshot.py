@@ -16,7 +16,7 @@ from moorage.api.metal3_data import RenderedSecret
 from moorage.api.records import AddressRecord
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.audit import kinds
-from moorage.audit.placeholders import StoredPlaceholder
+from moorage.audit.read.placeholders import StoredPlaceholder
 from moorage.base import clock
 from moorage.kube.objects import Kind, KubeObject, ObjectKey, OwnerReference
 from moorage.pools.pool import NetworkScope, Pool

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from moorage.api.address_sets import AddressSet
 from moorage.api.clusters import BareMetalHost
 from moorage.audit import kinds
-from moorage.audit.snapshot import Snapshot
+from moorage.audit.read.snapshot import Snapshot
 
 
 class Miswired(NamedTuple):

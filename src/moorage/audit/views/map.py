@@ -8,10 +8,10 @@ from moorage.addresses import Block, Span, SpanSet, parse_address
 from moorage.api.claims import Address
 from moorage.api.references import PoolKey
 from moorage.audit.clashes import clashes_in
+from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.renderings import Renderings
-from moorage.audit.snapshot import Snapshot
-from moorage.audit.usage import taken_by_network
 from moorage.audit.use_index import UseIndex
+from moorage.audit.views.usage import taken_by_network
 from moorage.pools.pool import Pool
 
 

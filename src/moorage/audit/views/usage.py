@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from moorage.addresses import Block, Span, SpanSet
 from moorage.api.references import PoolKey
-from moorage.audit.snapshot import Snapshot
+from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.use_index import UseIndex
 
 

@@ -16,9 +16,9 @@ from moorage.api.metal3_data import RenderedSecret
 from moorage.api.placeholders import CONFIG_MAP, SUFFIX
 from moorage.api.records import AddressRecord
 from moorage.audit import kinds
-from moorage.audit.live import Progress
-from moorage.audit.placeholders import Fillable, StoredPlaceholder
-from moorage.audit.snapshot import Snapshot
+from moorage.audit.read.live import Progress
+from moorage.audit.read.placeholders import Fillable, StoredPlaceholder
+from moorage.audit.read.snapshot import Snapshot
 from moorage.files import Document, OverLimit, Source, Unreadable, documents_in
 from moorage.files.yaml_text import TOO_DEEP, VARIABLE, unfilled
 from moorage.kube.objects import Kind, KubeObject, ObjectKey

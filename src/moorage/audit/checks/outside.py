@@ -10,9 +10,9 @@ from moorage.api.references import PoolKey
 from moorage.audit import kinds
 from moorage.audit.checks.inputs import advice
 from moorage.audit.findings import Finding, Severity, Subject, finding
-from moorage.audit.live import Reader
+from moorage.audit.read.live import Reader
+from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.remedies import DeleteOutside
-from moorage.audit.snapshot import Snapshot
 from moorage.audit.use_index import UseIndex
 from moorage.backends import Allocation, Backend, BackendError, Misconfigured, Spec, marks
 from moorage.backends.connection import Connection

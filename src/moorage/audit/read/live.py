@@ -9,10 +9,11 @@ from moorage.api import keys, metal3_data, rollouts
 from moorage.api.address_sets import SETS
 from moorage.api.placeholders import CONFIG_MAP, is_of_cluster_api
 from moorage.api.records import RECORDS
-from moorage.audit import kinds, wiring
+from moorage.audit import kinds
 from moorage.audit.findings import some_of
-from moorage.audit.placeholders import Fillable
-from moorage.audit.snapshot import Snapshot
+from moorage.audit.read import wiring
+from moorage.audit.read.placeholders import Fillable
+from moorage.audit.read.snapshot import Snapshot
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.discovery import RestMapper

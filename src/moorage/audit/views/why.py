@@ -22,9 +22,9 @@ from moorage.audit.findings import Finding, Results, Subject
 from moorage.audit.holders import Chain
 from moorage.audit.options import AuditOptions
 from moorage.audit.parties import parts_of
+from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.renderings import Renderings
-from moorage.audit.snapshot import Snapshot
-from moorage.audit.usage import usage_of
+from moorage.audit.views.usage import usage_of
 from moorage.kube.objects import Kind, KubeObject
 
 _STEPS_FOR_A_SET = {

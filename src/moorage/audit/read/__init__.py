@@ -1,0 +1,1 @@
+"""Reads a cluster or saved objects into a snapshot."""
