@@ -1,17 +1,15 @@
 """A claim can ask any pool that has its own ranges for an aligned block."""
 
-import msgspec
 import pytest
 
 from moorage.addresses import Block, parse_address
-from moorage.api.records import AddressRecord
 from moorage.audit.holders import holders_of
 from moorage.audit.use_index import UseIndex
 from moorage.audit.views.map import AddressState, usage_map_of
 from moorage.audit.views.usage import usage_of
 from tests.support.metal3 import speaking
 from tests.support.moving import MOVE_LABEL, move
-from tests.support.tester import ADDRESS, CLAIM, KEY, POOL, PREFIX_POOL, RECORD, resting_for
+from tests.support.tester import ADDRESS, CLAIM, KEY, POOL, PREFIX_POOL, resting_for
 
 pytestmark = pytest.mark.simulated
 LENGTH, SHARD = KEY + "prefix-length", "cluster.x-k8s.io/watch-filter"
@@ -166,13 +164,6 @@ async def test_an_edited_annotation_changes_no_block(site, user, operator, edit)
     assert await cidr(user, "balancer") == "10.0.0.16/28"
     assert (await user.get(ADDRESS, "balancer"))["metadata"]["annotations"][LENGTH] == "28"
     assert await user.bind("node", pool) == "10.0.0.32"
-
-
-async def test_a_record_is_a_block_under_the_first_releases_crd_too(user, operator):
-    await user.bind("balancer", await user.pool(addresses="10.0.0.0/24"), block(28))
-    (stored,) = await user.all(RECORD)
-    del stored["spec"]["assignment"]["isBlock"]
-    assert str(msgspec.convert(stored, AddressRecord).block) == "10.0.0.16/28"
 
 
 @speaking()

@@ -1,6 +1,6 @@
 """The guards that keep an address in use from other claims. The simulator's runs with machines must miss each."""
 
-from moorage import uses
+from moorage.consumers import uses
 from moorage.controllers.ipam import lost_claims, release
 from moorage.controllers.ipam.policy import in_use
 from moorage.controllers.ipam.use_tracker import UseTracker

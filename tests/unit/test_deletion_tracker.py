@@ -1,7 +1,8 @@
 """How long the operator remembers how an object went."""
 
+from moorage.api.meta import Departure
 from moorage.base import clock
-from moorage.controllers.moves import DeletionTracker, Departure
+from moorage.controllers.moves import DeletionTracker
 
 
 def test_a_departure_is_remembered_for_ten_minutes_at_least_and_twenty_at_most(monkeypatch):

@@ -1,5 +1,6 @@
 """Reads the labels and annotations that every kind shares, and the JSON values that Moorage keeps in annotations."""
 
+from enum import Enum, auto
 from typing import TypeVar
 
 import msgspec
@@ -25,6 +26,17 @@ def read_annotation(carrier: KubeObject, key: str, shape: type[V]) -> V | None:
         return msgspec.json.decode(text, type=shape) if text else None
     except (msgspec.DecodeError, RecursionError):
         return None
+
+
+class Departure(Enum):
+    MOVED = auto()
+    """It was seen marked for move."""
+    DELETED = auto()
+    """It was deleted in the ordinary way. For a claim, the API server overlooked the finalizer that it had accepted."""
+    UNUSED = auto()
+    """A claim was deleted before it ever showed the address that was allocated to it."""
+    FORCED = auto()
+    """A claim was deleted with our finalizer stripped, so a machine may still be running on the address."""
 
 
 class Movable(KubeObject):

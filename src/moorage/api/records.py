@@ -110,10 +110,9 @@ class AddressRecord(KubeObject):
     spec: RecordSpec
 
     def __post_init__(self) -> None:
-        # The first release's CRD drops `isBlock`, and the name says the same.
-        given = self.spec.assignment
-        if self.metadata.name.endswith(f"-p{given.prefix}") and not (given.is_block or self.pool.gives_prefixes):
-            given.is_block = True
+        # One kind stores both, and msgspec cannot choose a type by whether a field is present.
+        if self.spec.outside is not None:
+            self.__class__ = Token
 
     @property
     def state(self) -> RecordState:
@@ -139,8 +138,13 @@ class AddressRecord(KubeObject):
 
     @cached_property
     def block(self) -> Block | None:
-        """The address or prefix that this record keeps from other claims. None for a token's record."""
-        return None if self.is_token else self.spec.assignment.block(self.pool)
+        """The address or prefix that this record keeps from other claims. None for a token."""
+        return self.spec.assignment.block(self.pool)
+
+    @property
+    def address(self) -> Block | None:
+        """The address that the record is about. A token has one once its resource is chosen."""
+        return self.block
 
     @property
     def lost_holder(self) -> RecordSpec | None:
@@ -177,6 +181,18 @@ class AddressRecord(KubeObject):
     def is_given_up(self) -> bool:
         """Whether a token's resource is, or may be, deleted."""
         return self.state in (RecordState.RELEASING, RecordState.RELEASED) or self.outside.abandoned
+
+
+class Token(AddressRecord):
+    """The record of a claim's token, which says what the claim has in an outside system."""
+
+    @cached_property
+    def block(self) -> None:
+        return None
+
+    @property
+    def address(self) -> Block | None:
+        return self.chosen_block
 
 
 RECORDS = Resource(keys.GROUP, "v1alpha1", "AddressRecord", "addressrecords", AddressRecord, namespaced=False)

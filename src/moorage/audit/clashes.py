@@ -6,7 +6,7 @@ from typing import NamedTuple
 from moorage.api.claims import Address, Claim
 from moorage.audit.parties import Party
 from moorage.audit.use_index import UseIndex
-from moorage.uses import Use
+from moorage.consumers.uses import Use
 
 
 class Clash(NamedTuple):

@@ -12,9 +12,9 @@ from moorage.api.providers import INVENTORY
 from moorage.api.records import AddressRecord
 from moorage.audit import kinds
 from moorage.audit.remedies import Remedy
+from moorage.consumers.uses import Use
 from moorage.kube.objects import Json, Kind, KubeObject
 from moorage.pools.pool import Pool
-from moorage.uses import Use
 
 _KIND_OF = {model: kind for kind, model in kinds.MODELS.items() if kind not in kinds.POOLS}
 _USERS = {kind.name: kind for kind in (kinds.CLUSTER, kinds.MACHINE, kinds.SET, metal3_data.DATA)}

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from moorage import uses
 from moorage.addresses import Block, is_ipv4
 from moorage.api.claims import Address, Claim
 from moorage.api.meta import Movable
@@ -15,6 +14,7 @@ from moorage.audit.findings import Subject
 from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.renderings import Renderings
 from moorage.audit.use_index import UseIndex
+from moorage.consumers import uses
 from moorage.kube.objects import KubeObject
 
 Chain = tuple[Subject, ...]

@@ -3,13 +3,13 @@
 from functools import cached_property
 from typing import NamedTuple
 
-from moorage import uses
 from moorage.api.claims import Claim
 from moorage.api.clusters import Machine
 from moorage.audit import kinds
 from moorage.audit.read.snapshot import Snapshot
+from moorage.consumers import uses
+from moorage.consumers.uses import Use
 from moorage.kube.objects import ObjectKey
-from moorage.uses import Use
 
 
 class Party(NamedTuple):

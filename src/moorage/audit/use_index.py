@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from moorage import uses
 from moorage.addresses import Block, Holdings
 from moorage.api import metal3_data
 from moorage.api.claims import Address, Claim
@@ -13,9 +12,10 @@ from moorage.api.references import PoolKey
 from moorage.audit import kinds
 from moorage.audit.parties import Parties
 from moorage.audit.read.snapshot import Snapshot
+from moorage.consumers import metal3, uses
+from moorage.consumers.uses import Use
 from moorage.kube.objects import Kind
 from moorage.pools.pool import Pool
-from moorage.uses import Use
 
 
 class UseIndex:
@@ -131,7 +131,7 @@ class UseIndex:
     def _rendered_by(self, data: Metal3Data) -> list[Use]:
         snapshot, reference = self.snapshot, data.spec.template
         template = snapshot.get(metal3_data.DATA_TEMPLATE, reference.namespace or data.namespace, reference.name)
-        rendered = uses.rendered_by(data, template, lambda name: snapshot.secrets.get((data.namespace, name)))
+        rendered = metal3.rendered_by(data, template, lambda name: snapshot.secrets.get((data.namespace, name)))
         return uses.uses_of_data(data, rendered.values())
 
     def _is_another_providers(self, address: Address) -> bool:

@@ -4,7 +4,6 @@ from typing import Annotated
 import msgspec
 import typer
 
-from moorage import uses
 from moorage.addresses import AddressError, Block, Span, parse_address, subnet_of
 from moorage.audit import Snapshot
 from moorage.audit.findings import Subject
@@ -16,6 +15,7 @@ from moorage.cli.common import Scope
 from moorage.cli.flags import Namespace
 from moorage.cli.output import Format, Output, Page, pool_data, print_data
 from moorage.cli.reading import Saved, gaps_in, snapshot_from
+from moorage.consumers import uses
 from moorage.kube.login import Login
 from moorage.kube.objects import Json
 from moorage.pools.pool import NetworkScope

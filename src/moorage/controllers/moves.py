@@ -4,12 +4,11 @@ All that is kept here is lost with the process. Each wait then begins again, whi
 """
 
 from collections.abc import Callable, Container
-from enum import Enum, auto
 from typing import Generic, TypeVar
 
 from moorage.api import keys
 from moorage.api.clusters import Cluster
-from moorage.api.meta import Movable
+from moorage.api.meta import Departure, Movable
 from moorage.base import clock
 from moorage.runtime.informer import Informer
 
@@ -46,17 +45,6 @@ class Arrivals:
     def quiet_in(self, namespace: str) -> float:
         """Return the seconds until nothing has arrived there for long enough."""
         return max(0, self._latest[namespace] + self._quiet - clock.monotonic()) if namespace in self._latest else 0
-
-
-class Departure(Enum):
-    MOVED = auto()
-    """It was seen marked for move."""
-    DELETED = auto()
-    """It was deleted in the ordinary way. For a claim, the API server overlooked the finalizer that it had accepted."""
-    UNUSED = auto()
-    """A claim was deleted before it ever showed the address that was allocated to it."""
-    FORCED = auto()
-    """A claim was deleted with our finalizer stripped, so a machine may still be running on the address."""
 
 
 class DeletionTracker:

@@ -16,7 +16,6 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from moorage import uses
 from moorage.api import cluster_api, keys, reasons
 from moorage.api.address_sets import SETS, AddressSet, Provisional
 from moorage.api.claims import Claim
@@ -24,6 +23,7 @@ from moorage.api.clusters import CLUSTERS, Cluster
 from moorage.api.placeholders import FillError, Placeholder
 from moorage.api.set_templates import TEMPLATES
 from moorage.base import clock
+from moorage.consumers import uses
 from moorage.controllers.address_sets.parts import passed_labels
 from moorage.fill.examples import example_for
 from moorage.fill.objects import Mention, Replaces, ValueOf

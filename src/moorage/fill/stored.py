@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-from moorage import uses
 from moorage.api.clusters import Cluster
 from moorage.api.placeholders import FillError, has_other_addresses, pattern_for, placeholders_in, replaced
+from moorage.consumers import uses
 from moorage.files.yaml_text import KeyPath
 from moorage.fill.objects import ValueOf, kind_of, name_of, shapes_a_cluster, strings_in, text_at
 from moorage.kube.objects import Json

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from moorage import uses
 from moorage.addresses import Block
 from moorage.audit.use_index import UseIndex
+from moorage.consumers import uses
+from moorage.consumers.uses import Use
 from moorage.pools.pool import Pool
-from moorage.uses import Use
 
 
 class Unprotected(NamedTuple):

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from moorage import uses
 from moorage.api import openstack
 from moorage.api.openstack import OpenStackCluster, OpenStackFloatingIPPool
 from moorage.audit.checks.inputs import advice
@@ -20,6 +19,7 @@ from moorage.backends import Allocation, BackendError, Misconfigured
 from moorage.backends.connection import Connection
 from moorage.backends.neutron import Neutron
 from moorage.backends.neutron.spec import IdentityRef, NeutronSpec
+from moorage.consumers import uses
 from moorage.kube.objects import ObjectKey
 from moorage.pools.outside import OutsideKind
 from moorage.pools.pool import Pool

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from functools import partial
 
-from moorage import uses
 from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.references import PoolKey
@@ -12,8 +11,9 @@ from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.clashes import Clash, clashes_in, strangers_to
 from moorage.audit.findings import Finding, Results, Severity, Subject, some_of
 from moorage.audit.read.snapshot import Snapshot
+from moorage.consumers import uses
+from moorage.consumers.uses import Use
 from moorage.pools.pool import Pool
-from moorage.uses import Use
 
 _CODE = "InUseWithoutClaim"
 

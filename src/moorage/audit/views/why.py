@@ -7,7 +7,6 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from moorage import uses
 from moorage.api import keys, metal3_data, reasons
 from moorage.api.address_sets import AddressSet
 from moorage.api.claims import Claim
@@ -25,6 +24,7 @@ from moorage.audit.parties import parts_of
 from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.renderings import Renderings
 from moorage.audit.views.usage import usage_of
+from moorage.consumers import uses
 from moorage.kube.objects import Kind, KubeObject
 
 _STEPS_FOR_A_SET = {

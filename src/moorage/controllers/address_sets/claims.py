@@ -6,10 +6,11 @@ from moorage.addresses import parse_address, subnet_of
 from moorage.api import keys, reasons
 from moorage.api.address_sets import AddressSet, Rendered, part_note, same_address
 from moorage.api.claims import Address, Claim, MemberNote
+from moorage.api.meta import Departure
 from moorage.api.references import ClaimKey, PoolRef
 from moorage.controllers.address_sets import parts
 from moorage.controllers.address_sets.state import State
-from moorage.controllers.moves import Departure, look_for_cluster
+from moorage.controllers.moves import look_for_cluster
 from moorage.kube.objects import Json
 from moorage.runtime.informer import Informer
 from moorage.runtime.outcome import Requeue, Wait

@@ -6,11 +6,12 @@ from collections.abc import Awaitable, Callable
 from moorage.api import keys, reasons
 from moorage.api.address_sets import LONGEST_NAME, SETS, AddressSet
 from moorage.api.clusters import BareMetalHost, Consumer
+from moorage.api.meta import Departure
 from moorage.api.set_templates import AddressSetTemplate
 from moorage.controllers.address_sets import parts, status
 from moorage.controllers.address_sets.rules import template_faults
 from moorage.controllers.address_sets.state import Placement, State
-from moorage.controllers.moves import Departure, look_for_cluster
+from moorage.controllers.moves import look_for_cluster
 from moorage.kube import errors
 from moorage.kube.objects import Json, OwnerReference
 from moorage.runtime.outcome import Wait

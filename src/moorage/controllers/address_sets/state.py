@@ -9,10 +9,11 @@ from typing import NamedTuple
 from moorage.api.address_sets import AddressSet, part_note
 from moorage.api.claims import Claim
 from moorage.api.clusters import Consumer
+from moorage.api.meta import Departure
 from moorage.api.set_templates import AddressSetTemplate
 from moorage.controllers.address_sets.listers import Listers
 from moorage.controllers.environment import Environment
-from moorage.controllers.moves import Arrivals, DeletionTracker, Departure
+from moorage.controllers.moves import Arrivals, DeletionTracker
 from moorage.pools.installed import SetKinds
 from moorage.runtime.informer import Informer
 

@@ -2,9 +2,9 @@
 
 from moorage.api import keys
 from moorage.api.address_sets import AddressSet, SetStatus
+from moorage.api.meta import Departure
 from moorage.controllers.address_sets import parts
 from moorage.controllers.address_sets.state import State
-from moorage.controllers.moves import Departure
 from moorage.kube.conditions import Condition, with_conditions
 from moorage.kube.objects import KubeObject
 from moorage.runtime.outcome import Explanation

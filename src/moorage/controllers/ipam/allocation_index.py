@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from moorage.addresses import Block, Holdings, Span, SpanSet
 from moorage.api.references import ClaimKey, PoolKey
-from moorage.uses import Use
+from moorage.consumers.uses import Use
 
 
 class ObservedUse(NamedTuple):

@@ -16,6 +16,7 @@ from collections.abc import Awaitable
 
 from moorage.api import keys
 from moorage.api.claims import Claim
+from moorage.api.meta import Departure
 from moorage.api.reasons import ADDRESS_CONFLICT
 from moorage.api.records import AddressRecord, RecordState
 from moorage.api.references import Assignment, PoolKey
@@ -25,7 +26,6 @@ from moorage.controllers.ipam.policy.readiness import missing_pool
 from moorage.controllers.ipam.records import RecordWriter, describe_holder, spec_for
 from moorage.controllers.ipam.sources.source import Source
 from moorage.controllers.ipam.state import State
-from moorage.controllers.moves import Departure
 from moorage.runtime.outcome import Requeue, Wait
 
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from moorage import uses
 from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
@@ -13,6 +12,7 @@ from moorage.api.groups import AddressPoolGroup
 from moorage.api.metal3_data import DATA, GROUP, RENDERED_SECRETS, Metal3Data, Metal3DataTemplate, RenderedSecret
 from moorage.api.records import RECORDS, AddressRecord, record_name
 from moorage.api.references import ClaimKey, PoolKey
+from moorage.consumers import metal3
 from moorage.controllers.environment import Environment
 from moorage.kube.objects import NAMESPACES, ObjectKey, OwnerReference
 from moorage.kube.secrets import SECRET_NAMES
@@ -201,7 +201,7 @@ class Listers:
         return next((each.get(*data.template_key) for each in self.data_templates), None)
 
     def rendered_by(self, data: Metal3Data) -> dict[tuple[str, str], Block]:
-        return uses.rendered_by(data, self.template_of(data), partial(self.rendered_secrets.get, data.namespace))
+        return metal3.rendered_by(data, self.template_of(data), partial(self.rendered_secrets.get, data.namespace))
 
     def data_naming(self, secret: RenderedSecret) -> list[Metal3Data]:
         return [data for index in self._data_by_secret for data in index[secret.object_key]]

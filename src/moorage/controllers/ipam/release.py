@@ -2,6 +2,7 @@
 
 from moorage.api import keys
 from moorage.api.claims import Claim
+from moorage.api.meta import Departure
 from moorage.api.records import RecordState, record_name
 from moorage.controllers.ipam.policy.in_use import needs_stale_read_window
 from moorage.controllers.ipam.policy.ownership import addresses_of
@@ -10,7 +11,7 @@ from moorage.controllers.ipam.publish import remove_address
 from moorage.controllers.ipam.records import RecordWriter, spec_for
 from moorage.controllers.ipam.sources.source import Source
 from moorage.controllers.ipam.state import State
-from moorage.controllers.moves import Departure, look_for_cluster
+from moorage.controllers.moves import look_for_cluster
 from moorage.pools.pool import reuse_delay
 from moorage.runtime.outcome import Requeue
 

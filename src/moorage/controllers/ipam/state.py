@@ -13,6 +13,7 @@ from cachetools import TTLCache
 from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
+from moorage.api.meta import Departure
 from moorage.api.pools import PoolObject
 from moorage.api.records import AddressRecord
 from moorage.api.references import PoolKey
@@ -22,7 +23,7 @@ from moorage.controllers.ipam.allocation_index import AllocationIndex, Entry, Ob
 from moorage.controllers.ipam.arrivals import PoolArrivals
 from moorage.controllers.ipam.listers import Listers
 from moorage.controllers.ipam.use_tracker import UseTracker
-from moorage.controllers.moves import DeletionTracker, Departure
+from moorage.controllers.moves import DeletionTracker
 from moorage.kube.conditions import Condition
 from moorage.kube.objects import KubeObject, ObjectKey
 from moorage.pools.kind import PoolKind

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from moorage import uses
 from moorage.api.claims import Address, Claim
 from moorage.api.metal3_data import Metal3Data, Metal3DataTemplate, RenderedSecret
 from moorage.api.references import PoolKey
+from moorage.consumers import uses
+from moorage.consumers.uses import Use
 from moorage.controllers.ipam.allocation_index import Entry
 from moorage.controllers.ipam.listers import Listers
 from moorage.pools.pool import Pool
-from moorage.uses import Use
 
 
 class UseTracker:

@@ -3,12 +3,12 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from moorage.api.meta import Departure
 from moorage.api.records import AddressRecord, RecordState
 from moorage.controllers.ipam.policy.in_use import is_still_needed
 from moorage.controllers.ipam.policy.ownership import is_leftover, unclaimed_address_of
 from moorage.controllers.ipam.policy.readiness import pool_pause
 from moorage.controllers.ipam.state import State
-from moorage.controllers.moves import Departure
 from moorage.pools.pool import reuse_delay
 
 

@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from moorage import uses
 from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.metal3_data import DATA
 from moorage.api.records import AddressRecord, RecordState
+from moorage.consumers import uses
+from moorage.consumers.uses import Use
 from moorage.controllers.ipam.state import State
 from moorage.kube.objects import KubeObject
 from moorage.pools.pool import Pool
-from moorage.uses import Use
 
 
 def anothers_use(state: State, claim: Claim, network: str, block: Block) -> Use | None:

@@ -1,6 +1,5 @@
 """Finds a claim an address in the ranges of its pool's own spec."""
 
-from moorage import uses
 from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Claim
@@ -8,6 +7,7 @@ from moorage.api.reasons import ALLOCATION_FAILED, POOL_EXHAUSTED
 from moorage.api.records import AddressRecord, RecordState
 from moorage.api.references import Assignment, PoolKey, name_seen_from
 from moorage.base import clock
+from moorage.consumers import uses
 from moorage.controllers.ipam.policy import readiness
 from moorage.controllers.ipam.policy.existing import existing_assignment, require_fresh
 from moorage.controllers.ipam.policy.in_use import anothers_use, inheritance

@@ -13,8 +13,9 @@ from moorage.api.address_sets import SETS, AddressSet
 from moorage.api.claims import Address, Claim
 from moorage.api.clusters import CLUSTERS, MACHINES, Cluster, Machine
 from moorage.api.meta import Movable
-from moorage.api.metal3_data import Metal3Data, Metal3DataTemplate, RenderedSecret
+from moorage.api.metal3_data import Metal3Data
 from moorage.api.references import PoolKey
+from moorage.consumers import metal3
 from moorage.pools.pool import Pool
 
 CLUSTER, MACHINE, SET, DATA, ADDRESS = CLUSTERS[0].kind, MACHINES[0].kind, SETS.kind, metal3_data.DATA.name, "IPAddress"
@@ -43,27 +44,10 @@ def uses_of(each: Cluster | Machine | AddressSet | Address) -> list[Use]:
         return _uses(each, CLUSTER, _blocks([each.endpoint]))
     if isinstance(each, Machine):
         # On Metal3 the addresses are inspection data, and may be a stale lease.
-        is_inspected = each.infrastructure.kind == metal3_data.METAL3_MACHINE.name
-        return [] if is_inspected else _uses(each, MACHINE, _blocks(each.addresses))
+        return [] if metal3.runs_on_a_host(each) else _uses(each, MACHINE, _blocks(each.addresses))
     if isinstance(each, AddressSet):
         return _uses(each, SET, (one.block for one in each.note.addresses))
     return _uses(each, ADDRESS, [each.block])
-
-
-def rendered_by(
-    data: Metal3Data, template: Metal3DataTemplate | None, secret_named: Callable[[str], RenderedSecret | None]
-) -> dict[tuple[str, str], Block]:
-    """Return the addresses in a Metal3Data's Secrets, by the Secret's key and the place in it.
-
-    Only the template tells which values in `metaData` are the machine's own, and not a gateway or a resolver.
-    One that is being deleted has rendered nothing: the machine provider deletes it after the host has stopped.
-    """
-    own = {place for key, place, _ in template.places if key == "metaData"} if template else set()
-    found: dict[tuple[str, str], Block] = {}
-    for key, name in () if data.terminating else data.spec.by_key.items():
-        if (secret := secret_named(name)) and not secret.is_a_predecessors(data):
-            found |= {(key, at): block for at, block in secret.addresses(key).items() if key != "metaData" or at in own}
-    return found
 
 
 def uses_of_data(data: Metal3Data, rendered: Iterable[Block]) -> list[Use]:

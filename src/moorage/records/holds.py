@@ -1,0 +1,254 @@
+"""Why an address stays taken after its claim has gone.
+
+A record whose claim is gone stays while any of its holds stands. Each reason is defined here and nowhere else: what it
+means in `Reason`, when it is placed in `left_by`, and how it is stored in `holds_of` and `stored`.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, datetime
+from enum import Enum, auto
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from moorage.api import keys
+from moorage.api.meta import Departure, read_annotation
+from moorage.api.records import AddressRecord, RecordSpec, RecordState
+from moorage.api.references import ClaimKey
+
+ANNOTATIONS = (keys.KEPT_FOR, keys.REUSABLE_AT, keys.LOST_IN_RESTORE, keys.ALSO_GIVEN_TO)
+
+
+class Lasts(Enum):
+    UNTIL_ITS_DEADLINE = auto()
+    WHILE_NEEDED = auto()
+    """Until its deadline, and then while one of its keepers exists or anything shows the address to be in use."""
+    WHILE_THE_POOL_EXISTS = auto()
+    UNTIL_A_PERSON_ACTS = auto()
+
+
+class Heir(Enum):
+    """Who may have the address while the hold stands. The claim that had it always may, if it comes back."""
+
+    NOBODY = auto()
+    A_NAMESAKE_THAT_ASKS = auto()
+    """A claim of the same name, if it requests the address or is for the same machine."""
+    A_NAMESAKE_THAT_IS_READ_STALE = auto()
+    """Those, and a claim of the same name for which the machine provider may render this address anyway."""
+
+
+class Reason(Enum):
+    """A record is stored in the state of its first reason in this order. The words follow the claim's name."""
+
+    UNKNOWN = None, Lasts.UNTIL_A_PERSON_ACTS, Heir.NOBODY, "left it in a state that this release does not know"
+    MOVED = (
+        RecordState.MOVED_AWAY,
+        Lasts.WHILE_THE_POOL_EXISTS,
+        Heir.NOBODY,
+        "was moved to another cluster, where its machine may be using it",
+    )
+    FORCED_OUT = (
+        RecordState.ORPHANED,
+        Lasts.WHILE_NEEDED,
+        Heir.A_NAMESAKE_THAT_ASKS,
+        "was deleted with its finalizer stripped",
+    )
+    VANISHED = (
+        RecordState.STRANDED,
+        Lasts.UNTIL_A_PERSON_ACTS,
+        Heir.A_NAMESAKE_THAT_ASKS,
+        "is gone, and was not seen to release it",
+    )
+    REUSE_DELAY = RecordState.RESTING, Lasts.UNTIL_ITS_DEADLINE, Heir.A_NAMESAKE_THAT_ASKS, "released it a moment ago"
+    STALE_READ = (
+        RecordState.RESTING,
+        Lasts.UNTIL_ITS_DEADLINE,
+        Heir.A_NAMESAKE_THAT_IS_READ_STALE,
+        "released it, and its machine provider may not have noticed",
+    )
+    LOST_IN_RESTORE = (
+        RecordState.STRANDED,
+        Lasts.UNTIL_A_PERSON_ACTS,
+        Heir.A_NAMESAKE_THAT_ASKS,
+        "was given it after the backup that etcd was restored from",
+    )
+
+    def __init__(self, state: RecordState | None, lasts: Lasts, heir: Heir, words: str) -> None:
+        self.state, self.lasts, self.heir, self.words = state, lasts, heir, words
+
+
+class Surroundings(NamedTuple):
+    """What can end a hold."""
+
+    now: float
+    has_pool: bool
+    is_in_use: bool
+    exists: Callable[[str], bool]
+    """Whether there is a keeper with this UID."""
+
+
+class Hold(NamedTuple):
+    reason: Reason
+    until: float | None = None
+    kept_for: frozenset[str] = frozenset()
+    """The UIDs of the objects that stand for the claim's machine."""
+    holder: RecordSpec | None = None
+    """Whom the address is held for, if that is not the record's own claim."""
+
+    def stands(self, around: Surroundings) -> bool:
+        match self.reason.lasts:
+            case Lasts.UNTIL_A_PERSON_ACTS:
+                return True
+            case Lasts.WHILE_THE_POOL_EXISTS:
+                return around.has_pool
+            case Lasts.WHILE_NEEDED if around.is_in_use or self.has_a_keeper(around.exists):
+                return True
+        return self.seconds_left(around.now) > 0
+
+    def has_a_keeper(self, exists: Callable[[str], bool]) -> bool:
+        return any(map(exists, self.kept_for))
+
+    def seconds_left(self, now: float) -> float:
+        return max(0, (self.until or now) - now)
+
+
+class Terms(NamedTuple):
+    """What the holds of one departure are made from. Durations are in seconds."""
+
+    now: float
+    reuse_delay: float = 0
+    settling: float = 0
+    """How much longer other replicas may be writing back what they knew before a restore of etcd."""
+    stale_read_window: float = 0
+    orphan_grace: float = 0
+    is_read_stale: bool = False
+    """Whether the claim's machine provider may have its address in a cache."""
+    keepers: frozenset[str] = frozenset()
+
+
+def left_by(departure: Departure | None, record: AddressRecord, terms: Terms) -> list[Hold]:
+    """Return the holds that a record has once its claim has gone in this way. None is for a way that nobody saw."""
+    now, present = terms.now, holds_of(record)
+    keepers, lost = terms.keepers | keepers_of(present), with_reason(present, Reason.LOST_IN_RESTORE)
+    if departure is Departure.MOVED:
+        return [Hold(Reason.MOVED), *lost]
+    if departure is None:
+        return [Hold(Reason.VANISHED, kept_for=keepers), *lost]
+
+    forced_out = Hold(Reason.FORCED_OUT, now + max(terms.orphan_grace, terms.reuse_delay), keepers)
+    # The claim that a restore lost has now been seen to go, so its machine is no longer unknown.
+    is_written_back = any(hold.holder is None for hold in lost) and not record.is_pending
+    if departure is Departure.FORCED or is_written_back:
+        return [forced_out, *(hold for hold in lost if hold.holder)]
+
+    holds = []
+    # A claim that inherited the address and never showed it leaves its predecessor's holds in force.
+    if departure is Departure.UNUSED and with_reason(present, Reason.FORCED_OUT) and not record.state.held:
+        holds.append(forced_out)
+    inherited_stale_read = with_reason(present, Reason.STALE_READ) and not record.state.held
+    if (terms.is_read_stale or inherited_stale_read) and terms.stale_read_window:
+        holds.append(Hold(Reason.STALE_READ, now + terms.stale_read_window))
+    # A slower replica would take a missing record for one that the restore took, and write it back.
+    rest = max(terms.settling, terms.reuse_delay if departure is Departure.DELETED else 0)
+    if rest:
+        holds.append(Hold(Reason.REUSE_DELAY, now + rest))
+    return holds + lost
+
+
+def carried_over(record: AddressRecord, state: RecordState, *, is_read_stale: bool = False) -> list[Hold]:
+    """Return the holds that stay on a record when a claim takes it. They come into force if that claim goes unused."""
+    present = holds_of(record)
+    holds = [Hold(Reason.FORCED_OUT, kept_for=keepers)] if (keepers := keepers_of(present)) else []
+    holds += with_reason(present, Reason.STALE_READ) or ([Hold(Reason.STALE_READ)] if is_read_stale else [])
+    # A claim that has committed to the address is not lost.
+    lost = with_reason(present, Reason.LOST_IN_RESTORE)
+    return holds + [hold for hold in lost if hold.holder or state is not RecordState.BOUND]
+
+
+def can_pass_to(record: AddressRecord, claim: ClaimKey) -> bool:
+    """Whether a claim of this name may have the record's address by asking for it."""
+    return record.claim == claim and all(hold.reason.heir is not Heir.NOBODY for hold in holds_of(record))
+
+
+def inherited_in(record: AddressRecord, now: float) -> float | None:
+    """Return the seconds until a namesake that is read stale gets the address without asking, if it ever does."""
+    resting = [hold for hold in holds_of(record) if hold.reason.state is record.state]
+    others = [hold for hold in resting if hold.reason.heir is not Heir.A_NAMESAKE_THAT_IS_READ_STALE]
+    return max((hold.seconds_left(now) for hold in others), default=0) if len(others) < len(resting) else None
+
+
+def keep_the_claims_resources(holds: Iterable[Hold]) -> bool:
+    """Whether the claim may still have a machine, so that its IPAddress and what it has outside must stay too."""
+    return any(hold.reason in (Reason.UNKNOWN, Reason.MOVED, Reason.FORCED_OUT, Reason.VANISHED) for hold in holds)
+
+
+def with_reason(holds: Iterable[Hold], reason: Reason) -> list[Hold]:
+    return [hold for hold in holds if hold.reason is reason]
+
+
+def keepers_of(holds: Iterable[Hold]) -> frozenset[str]:
+    return frozenset(uid for hold in holds for uid in hold.kept_for)
+
+
+def lost_holder(record: AddressRecord) -> RecordSpec | None:
+    """Return who was given the address after the backup that etcd was restored from. Its machine may still run."""
+    return next((hold.holder or record.spec for hold in with_reason(holds_of(record), Reason.LOST_IN_RESTORE)), None)
+
+
+def holds_of(record: AddressRecord) -> list[Hold]:
+    """Read a record's holds from its state and annotations. On a record that a claim has, they are carried over."""
+    state, written = record.state, record.metadata.annotations
+    until = _moment(record.spec.until)
+    keepers = frozenset(filter(None, map(str.strip, written.get(keys.KEPT_FOR, "").split(","))))
+    holds = []
+    if not state.is_known:
+        holds.append(Hold(Reason.UNKNOWN))
+    elif state is RecordState.MOVED_AWAY:
+        holds.append(Hold(Reason.MOVED))
+    elif state is RecordState.STRANDED:
+        holds.append(Hold(Reason.VANISHED, kept_for=keepers))
+    elif state is RecordState.ORPHANED or (keepers and not state.held):
+        holds.append(Hold(Reason.FORCED_OUT, until, keepers))
+    elif state is RecordState.RESTING:
+        holds.append(Hold(Reason.REUSE_DELAY, _moment(written.get(keys.REUSABLE_AT)) or until))
+    if keys.REUSABLE_AT in written and (state is RecordState.RESTING or not state.held):
+        holds.append(Hold(Reason.STALE_READ, until))
+    if keys.LOST_IN_RESTORE in written:
+        holds.append(Hold(Reason.LOST_IN_RESTORE))
+    elif other := read_annotation(record, keys.ALSO_GIVEN_TO, RecordSpec):
+        holds.append(Hold(Reason.LOST_IN_RESTORE, holder=other))
+    return holds
+
+
+def stored(spec: RecordSpec, holds: Sequence[Hold], now: float) -> tuple[RecordSpec, dict[str, str]]:
+    """Return the spec and the annotations of a record whose claim is gone, and which has these holds."""
+    first = min(holds, key=lambda hold: list(Reason).index(hold.reason))
+    assert first.reason.state is not None, "an unknown state is never written"
+    if first.reason is Reason.LOST_IN_RESTORE:
+        # Only the lost holder is left. Should it have another address by now, it must not take this for a stray.
+        spec, holds = replace((first.holder or spec).for_no_claim(), network=spec.network), [Hold(first.reason)]
+    until = max((hold.until for hold in holds if hold.until), default=None)
+    return replace(spec, state=first.reason.state, until=_text(until) if until else None), annotations_for(holds, now)
+
+
+def annotations_for(holds: Sequence[Hold], now: float) -> dict[str, str]:
+    annotations = {}
+    if keepers := keepers_of(holds):
+        annotations[keys.KEPT_FOR] = ",".join(sorted(keepers))
+    if with_reason(holds, Reason.STALE_READ):
+        delays = (hold.until or now for hold in with_reason(holds, Reason.REUSE_DELAY))
+        annotations[keys.REUSABLE_AT] = _text(max(delays, default=now))
+    for hold in with_reason(holds, Reason.LOST_IN_RESTORE)[:1]:
+        annotations |= {keys.ALSO_GIVEN_TO: hold.holder.encode()} if hold.holder else {keys.LOST_IN_RESTORE: "true"}
+    return annotations
+
+
+def _moment(text: str | None) -> float | None:
+    try:
+        return datetime.fromisoformat(text.upper()).timestamp() if text else None
+    except ValueError:
+        return None
+
+
+def _text(moment: float) -> str:
+    return datetime.fromtimestamp(moment, UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
