@@ -10,6 +10,7 @@ import structlog
 from hypothesis import settings
 
 pytest.register_assert_rewrite(
+    "tests.compatibility.upgrade",
     "tests.support",
     "tests.sweep.run",
     "tests.sweep.scenarios",

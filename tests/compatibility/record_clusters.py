@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.compatibility import recording
-from tests.support.address_sets import HOST, SET, WORKER
+from tests.support.address_sets import HOST, SET, WORKER, SetTester
 from tests.support.doctor import moorage
 from tests.support.metal3 import ClusterApiOnMetal3
 from tests.support.outside import on_port
@@ -116,11 +116,32 @@ async def test_address_sets(site, user, operator):
     await save(site, "address-sets.yaml", {"Bound"})
 
 
-@pytest.mark.parametrize("dialect", ["neutron"])
-async def test_neutron(site, user, operator, system):
+async def leave_a_token_in_each_state(site, operator, pool):
     async def refuse(_request):
         return failure(503)
 
+    async def crash_after_the_create(request):
+        await system.forward(request)
+        await operator.crash()
+        raise Hangup
+
+    user, system = site.user, site.system
+    await user.bind("kept", pool, {"ownerReferences": [owner(await user.speaking(SetTester).machine())]})
+    await site.rest()
+    await user.force_delete(user.claim_kind, "kept")
+    await hold_an_address_in_each_state(site, operator, pool)
+    await user.bind("releasing", pool)
+    system.proxy.always(system.DELETE, refuse)
+    await user.delete(user.claim_kind, "releasing")
+    await user.waiting("releasing", "ReleaseBlocked")
+
+    crashed = system.proxy.once(system.CREATE, crash_after_the_create)
+    await user.claim("pending", pool)
+    await crashed.wait()
+
+
+@pytest.mark.parametrize(("dialect", "families"), [("neutron", ["neutron", "address-sets"])])
+async def test_neutron(site, user, operator, system):
     pool = await user.pool("public", resting_for("1h"))
     await user.bind("own", pool, {"annotations": {KEY + "abandon": "true"}})
     await user.bind("attached", pool, on_port(await system.port()))
@@ -128,18 +149,22 @@ async def test_neutron(site, user, operator, system):
     await user.bind("lent", await user.pool("lending", preAllocatedFloatingIPs=[listed.address]))
     await user.bind("retained", await user.pool("retaining", reclaimPolicy="Retain"))
     await user.release("retained")
-    await hold_an_address_in_each_state(site, operator, pool)
-    await user.bind("releasing", pool)
-    system.proxy.always(system.DELETE, refuse)
-    await user.delete(user.claim_kind, "releasing")
-    await user.waiting("releasing", "ReleaseBlocked")
-
-    async def crash_after_the_create(request):
-        await system.forward(request)
-        await operator.crash()
-        raise Hangup
-
-    crashed = system.proxy.once(system.CREATE, crash_after_the_create)
-    await user.claim("pending", pool)
-    await crashed.wait()
+    await leave_a_token_in_each_state(site, operator, pool)
     await save(site, "neutron.yaml", {"Pending", "Bound", "Releasing", "Released", *HELD})
+
+
+@pytest.mark.parametrize(("dialect", "families"), [("netbox", ["netbox", "address-sets"])])
+async def test_netbox(site, user, operator):
+    pool = await user.pool("public", resting_for("1h"), dnsZone="example.org")
+    await user.bind("own", pool)
+    await user.bind("requested", pool, requesting("10.30.0.40"))
+    await leave_a_token_in_each_state(site, operator, pool)
+    await save(site, "netbox.yaml", {"Pending", "Bound", "Releasing", "Released", *HELD})
+
+
+@pytest.mark.parametrize("dialect", ["netbox"])
+async def test_netbox_with_a_token_field(site, user, operator, system):
+    await system.token_field("owner")
+    await user.bind("own", await user.pool(tokenField="owner"))
+    await site.rest()
+    await save(site, "netbox-token-field.yaml", {"Bound"})

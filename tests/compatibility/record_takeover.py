@@ -72,7 +72,7 @@ async def test_takeover(family, tmp_path):
         user, phases = scene.user, {}
         await shorten_the_providers_schemas(scene)
         await scene.given_by_the_provider("node", await scene.old_pool())
-        job = Job(user.client, scene.old.provider, patience=60)
+        job = Job(user.client, scene.old.provider, timeout=60)
         for step in (await plan_takeover(job)).steps:
             await step.take()
             await note_phase(scene, phases)

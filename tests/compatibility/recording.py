@@ -25,7 +25,15 @@ async def contents_of(user, now, system=None):
     objects = await stored.everything(user)
     saved = {"savedAt": stored.timestamp(now), "installation": await stored.installation_of(user), "objects": objects}
     if system:
-        saved["outside"] = [each._asdict() for each in await system.holdings()]
+        saved["outside"] = await _resources_of(system)
         for secret in (each for each in objects if each["kind"] == "Secret"):
             secret["stringData"] = dict.fromkeys(secret["stringData"], "left out")
     return saved
+
+
+async def _resources_of(system):
+    resources = [held._asdict() for held in await system.holdings()]
+    if system.kind == "NetBoxPool":
+        for resource, row in zip(resources, await system.rows(), strict=True):
+            resource["fields"] = {name: row[name] for name in ("dns_name", "custom_fields")}
+    return resources

@@ -3,13 +3,14 @@
 import base64
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 import yaml
 
+from moorage.api.metal3_data import STAND_INS
 from tests.support.tester import RECORD
 
 FORMATS = sorted(Path(__file__).parent.glob("format-*"))
@@ -19,8 +20,20 @@ LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 CLAIM_KINDS = ("IPAddressClaim", "IPClaim")
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z")
 _TIME_FORMAT = "%Y-%m-%dT%H:%M:%SZ"
+_NUMBERED_RESOURCE = re.compile(r'(resource\\?": ?\\?")(\d+)(?=\\?")')
 _LINKS = ("labels", "annotations", "ownerReferences")
 _METADATA = ("name", "namespace", "uid", "generation", "deletionTimestamp", "finalizers", *_LINKS)
+
+
+def paths_of(name):
+    """Return the fixture of this name in each format that has one."""
+    paths = [folder / name for folder in FORMATS if (folder / name).exists()]
+    assert paths, f"no format has {name}"
+    return paths
+
+
+def each_saved(name):
+    return pytest.mark.parametrize("path", paths_of(name), ids=lambda path: path.parent.name)
 
 
 def read(path):
@@ -66,11 +79,14 @@ class Translation:
 
     ids: dict
     seconds_later: float
+    numbers: dict = field(default_factory=dict)
+    """NetBox's ids, which are too short to be replaced anywhere but under the key `resource`."""
 
     def __call__(self, saved):
         text = json.dumps(saved)
         for old, new in self.ids.items():
             text = text.replace(old, new)
+        text = _NUMBERED_RESOURCE.sub(lambda match: f"{match[1]}{self.numbers.get(int(match[2]), match[2])}", text)
         return json.loads(_TIME.sub(self._shifted, text))
 
     def _shifted(self, match):
@@ -84,6 +100,8 @@ async def load(site, saved):
     The API server chooses UIDs. So objects are first created bare, and get what names a UID once all are known.
     """
     user = site.user
+    kinds = {each["kind"] for each in saved["objects"]}
+    user.resources |= {resource.kind: resource for resource in STAND_INS if resource.kind in kinds}
     translate = Translation(
         {saved["installation"]: await installation_of(user)},
         site.clock.time() - datetime.fromisoformat(saved["savedAt"]).timestamp(),
@@ -116,7 +134,12 @@ async def _create_bare(site, each):
 
 
 async def _create_outside(system, held, translate):
-    await system.make_again(held["address"], translate(held["description"]))
+    description = translate(held["description"])
+    if system.kind == "NetBoxPool":
+        fields = {name: value for name, value in translate(held["fields"]).items() if value}
+        translate.numbers[held["id"]] = (await system.make_by_hand(description, held["address"], **fields)).id
+        return
+    await system.make_again(held["address"], description)
     (made,) = [each for each in await system.holdings() if each.address == held["address"]]
     translate.ids[held["id"]] = made.id
     if held["port"]:

@@ -4,104 +4,26 @@ import json
 
 import pytest
 
-from tests.compatibility import stored
-from tests.compatibility.stored import CLAIM_KINDS, in_each_format, kind_of
+from tests.compatibility.stored import each_saved, in_each_format
+from tests.compatibility.upgrade import (
+    assert_claims_keep_their_addresses,
+    assert_deleting_the_claims_releases,
+    assert_new_claims_get_other_addresses,
+    of_kind,
+    upgrade,
+)
 from tests.support.address_sets import HOST, MACHINE, SET
-from tests.support.metal3 import Metal3Tester
-from tests.support.tester import RECORD, Tester
+from tests.support.filling import endpoint, fill, owners, until_owned
+from tests.support.groups import GROUP, chosen_for
+from tests.support.tester import CLAIM, KEY, POOL, PREFIX_POOL
 
-pytestmark = in_each_format
-
-UNFINISHED = ("pending", "releasing")
-"""The claims whose bind or release was under way when the fixture was saved."""
-HELD_FOR_GOOD = ("MovedAway", "Stranded")
-
-
-def of_kind(objects, *kinds):
-    return [each for each in objects if each["kind"] in kinds]
+pytestmark = pytest.mark.simulated(also_real=True)
+with_every_feature = pytest.mark.parametrize(
+    ("dialect", "families"), [("sets", ["in-cluster", "metal3", "address-sets", "pool-groups"])], ids=["all"]
+)
 
 
-def address_records(objects):
-    return [each["spec"] for each in of_kind(objects, RECORD) if "outside" not in each["spec"]]
-
-
-def settled_parts(objects):
-    """Return each object that no unfinished work concerns, by kind and name. Only claims keep their status.
-
-    An upgrade adds the older form of a claim's conditions to its status, so that is left out.
-    """
-    parts = {}
-    for each in objects:
-        claim = each["spec"]["claim"] if each["kind"] == RECORD else each["metadata"]
-        if claim["name"] not in UNFINISHED and not (each["kind"] == "IPAddress" and holder_of(each) in UNFINISHED):
-            metadata = {name: value for name, value in each["metadata"].items() if name != "generation"}
-            status = each.get("status") if each["kind"] in CLAIM_KINDS else None
-            status = status and {name: value for name, value in status.items() if name != "deprecated"}
-            parts[f"{kind_of(each)} {metadata['name']}"] = each | {"metadata": metadata, "status": status}
-    return parts
-
-
-def holder_of(address):
-    return (address["spec"].get("claimRef") or address["spec"]["claim"])["name"]
-
-
-def speaker_for(user, claim):
-    return user.speaking(Metal3Tester if claim["kind"] == "IPClaim" else Tester)
-
-
-async def upgrade(site, path):
-    """Load a fixture, start the operator, and check that all that was settled is as it was. Return the objects."""
-    saved = stored.read(path)
-    translate = await stored.load(site, saved)
-    objects = translate(saved["objects"])
-    for secret in of_kind(objects, "Secret") if site.system else ():
-        secret["stringData"] = site.system.secret()
-    await site.start_operator()
-    await site.time_passes(120)
-    assert settled_parts(await stored.everything(site.user)) == settled_parts(map(with_owner_flags, objects))
-    return objects
-
-
-def with_owner_flags(each):
-    """Return the object as an upgrade leaves it: Cluster API's IPAddresses get the flags that its contract requires."""
-    if kind_of(each) != "IPAddress":
-        return each
-    flagged = [
-        owner | {"controller": owner["kind"] == "IPAddressClaim", "blockOwnerDeletion": True}
-        for owner in each["metadata"]["ownerReferences"]
-    ]
-    return each | {"metadata": each["metadata"] | {"ownerReferences": flagged}}
-
-
-async def assert_claims_keep_their_addresses(user, objects):
-    recorded = {each["claim"]["uid"]: each["assignment"]["address"] for each in address_records(objects)}
-    claims = [each for each in of_kind(objects, *CLAIM_KINDS) if "deletionTimestamp" not in each["metadata"]]
-    expected = {each["metadata"]["name"]: recorded.get(each["metadata"]["uid"]) for each in claims}
-    shown = {each["metadata"]["name"]: await speaker_for(user, each).bound(each["metadata"]["name"]) for each in claims}
-    assert {name: address for name, address in expected.items() if address}.items() <= shown.items()
-
-
-async def assert_new_claims_get_other_addresses(user, objects):
-    """Pools give their lowest free address, and the fixtures hold the lowest."""
-    for pool in (each for each in objects if each["kind"].endswith("Pool")):
-        name = pool["metadata"]["name"]
-        taken = {each["assignment"]["address"] for each in address_records(objects) if each["pool"]["name"] == name}
-        assert taken
-        assert await user.bind(f"new-{name}", pool) not in taken
-
-
-async def assert_deleting_the_claims_releases(site, objects):
-    """Rests and graces run out too. Only what waits for a person is left."""
-    for kind in (kind for kind in CLAIM_KINDS if kind in site.user.resources):
-        for claim in await site.user.all(kind):
-            await site.user.delete(kind, claim["metadata"]["name"])
-    for _ in range(2):
-        await site.time_passes(48 * 3600)
-    held = [each for each in of_kind(objects, RECORD) if each["spec"]["state"] in HELD_FOR_GOOD]
-    assert of_kind(await stored.everything(site.user), *CLAIM_KINDS, "IPAddress") == []
-    assert settled_parts(map(stored.trimmed, await site.user.all(RECORD))) == settled_parts(held)
-
-
+@in_each_format
 @pytest.mark.parametrize("dialect", ["in-cluster", "metal3"])
 async def test_addresses_in_every_state_survive_an_upgrade(site, user, folder, dialect):
     objects = await upgrade(site, folder / f"{dialect}.yaml")
@@ -110,6 +32,7 @@ async def test_addresses_in_every_state_survive_an_upgrade(site, user, folder, d
     await assert_deleting_the_claims_releases(site, objects)
 
 
+@in_each_format
 @pytest.mark.parametrize("dialect", ["sets"])
 async def test_address_sets_keep_what_they_rendered(site, user, folder):
     objects = await upgrade(site, folder / "address-sets.yaml")
@@ -130,25 +53,78 @@ async def test_address_sets_keep_what_they_rendered(site, user, folder):
     assert len(await user.records()) == 2
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("dialect", ["neutron"])
-async def test_tokens_still_find_their_floating_ips(site, user, system, folder):
-    saved = stored.read(folder / "neutron.yaml")
-    outside = {each["address"]: each for each in saved["outside"]}
-    address_of = {each["claim"]["name"]: each["assignment"]["address"] for each in address_records(saved["objects"])}
-    (pending,) = (each for each in of_kind(saved["objects"], *CLAIM_KINDS) if each["metadata"]["name"] == "pending")
-    (created,) = (address for address, each in outside.items() if pending["metadata"]["uid"] in each["description"])
-    (spare,) = (address for address, each in outside.items() if each["description"].startswith("moorage:spare:"))
-
-    objects = await upgrade(site, folder / "neutron.yaml")
+@each_saved("blocks.yaml")
+@with_every_feature
+async def test_blocks_stay_whole_whether_bound_or_held(site, user, path):
+    objects = await upgrade(site, path)
     await assert_claims_keep_their_addresses(user, objects)
-    assert await user.bound("pending") == created
-    await user.gone("IPAddressClaim", "releasing")
-    assert system.writes == [system.DELETE]
-    assert await system.addresses() == sorted(outside.keys() - {address_of["releasing"]})
+    mixed = await user.get(POOL, "mixed")
+    assert await user.bind("new", mixed) == "10.0.0.65"
+    assert await user.bind("new-prefix", await user.get(PREFIX_POOL, "ipv6")) == "fd00:0:0:10::"
+    assert await user.bind("new-metal3", await user.get("IPPool", "metal3")) == "10.0.2.32"
+    await user.claim("in-whole", await user.get(POOL, "whole"))
+    await user.claim("new-block", mixed, {"annotations": {KEY + "prefix-length": "28"}})
+    for name in ("in-whole", "new-block"):
+        await user.waiting(name, "PoolExhausted")
 
-    assert await user.bind("heir", await user.get(user.pool_kind, "retaining")) == spare
-    taken = await user.records()
-    assert await user.bind("new", await user.get(user.pool_kind, "lending")) not in taken
+    await site.time_passes(3600)
+    assert await user.bound("new-block") in ("10.0.0.32", "10.0.0.48")
+    await user.release("whole")
+    assert await user.bound("in-whole") == "10.0.1.0"
     await assert_deleting_the_claims_releases(site, objects)
-    assert await system.addresses() == sorted([spare, *(address_of[name] for name in ("lent", "moved", "stranded"))])
+
+
+@each_saved("groups.yaml")
+@with_every_feature
+async def test_claims_stay_with_the_members_that_they_got(site, user, path):
+    objects = await upgrade(site, path)
+    await assert_claims_keep_their_addresses(user, objects)
+    assert [await chosen_for(user, name) for name in ("first", "in-rack-b", "overflowed")] == ["a", "b", "b"]
+    assert await user.bind("new", await user.get(GROUP, "in-order")) == "10.0.0.11"
+    assert await user.bind("new-in-b", await user.get(POOL, "b")) == "10.0.1.13"
+
+    await user.force_delete(CLAIM, "set-lan")
+    await site.time_passes(60)
+    assert await user.bound("set-lan") == "10.0.1.12"
+    await user.delete(SET, "set")
+    await user.gone(SET, "set")
+    await assert_deleting_the_claims_releases(site, objects)
+
+
+@each_saved("placeholders.yaml")
+@with_every_feature
+async def test_placeholders_stand_for_the_same_addresses(site, user, path):
+    await upgrade(site, path)
+    clusters = ("owned", "kept", "early", "new")
+    assert [await fill(user, "endpoint", "balancers", cluster=name) for name in clusters] == [
+        [f"10.0.0.{10 + number}", f"10.0.1.{16 + 16 * number}/28"] for number in range(4)
+    ]
+
+    await until_owned(user, await user.create("Cluster", "early", spec=endpoint("10.0.0.12")))
+    for name in clusters[:3]:
+        await user.delete("Cluster", name)
+    await user.records_become(dict.fromkeys(["10.0.0.11", "10.0.1.32", "10.0.0.13", "10.0.1.64"], "Bound"))
+    assert await owners(user, "kept-net") == []
+    await user.delete(SET, "kept-net")
+    await user.records_become(dict.fromkeys(["10.0.0.13", "10.0.1.64"], "Bound"))
+
+
+@each_saved("links-and-deselection.yaml")
+@with_every_feature
+async def test_a_set_remembers_its_macs_and_a_deselected_one_is_taken_up_again(site, user, path):
+    objects = await upgrade(site, path)
+    await assert_claims_keep_their_addresses(user, objects)
+    network_data = await user.secret("host-hosts", "networkData")
+    assert "02:00:00:00:00:02" in json.dumps(network_data)
+    await user.patch(HOST, "host", {"status": {"hardware": None}}, "/status")
+    await user.delete("Secret", "host-hosts")
+    await site.rest()
+    assert await user.secret("host-hosts", "networkData") == network_data
+
+    await user.set_role(MACHINE, "node", "worker")
+    await site.rest()
+    assert (await user.get(SET, "node-net"))["metadata"]["labels"][KEY + "template"] == "net"
+    assert await user.rendered("node-net") == {"lan": "10.0.0.11"}
+    for kind, name in ((MACHINE, "node"), (HOST, "host")):
+        await user.delete(kind, name)
+    await user.records_become({})

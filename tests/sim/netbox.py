@@ -34,8 +34,9 @@ class MemoryNetBox(MemorySystem, NetBoxSystem):
     async def rows(self):
         return list(self._rows.values())
 
-    async def make_by_hand(self, description="made by hand", address="10.30.0.2"):
-        return Held(address, description, self._add({"address": f"{address}/24", "description": description})["id"])
+    async def make_by_hand(self, description="made by hand", address="10.30.0.2", **fields):
+        row = {"address": f"{address}/24", "description": description, **fields}
+        return Held(address, description, self._add(row)["id"])
 
     async def delete(self, held):
         del self._rows[held.id]

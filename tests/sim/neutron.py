@@ -92,6 +92,9 @@ class MemoryNeutron(MemorySystem, NeutronSystem):
     async def make_again(self, address, description):
         self._add(description, None, address)
 
+    async def attach(self, held, port):
+        self._floating_ips[held.id] = replace(self._floating_ips[held.id], port=port)
+
     async def delete(self, held):
         del self._floating_ips[held.id]
 
