@@ -43,6 +43,11 @@ class Chaos:
         while self._tasks:
             await self._tasks.pop()
 
+    def resume(self, site):
+        """After `end`, trouble a site that was struck before."""
+        self._calm.clear()
+        self._spawn(self._cause_mishaps(site))
+
     async def _carry(self, proxy, request, crash):
         while self._frozen[proxy]:  # noqa: ASYNC110  (each request thaws at a moment of its own)
             await asyncio.sleep(0.5)

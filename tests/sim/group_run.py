@@ -23,7 +23,7 @@ class GroupUsers(Users):
     def __init__(self, *arguments, **options):
         super().__init__(*arguments, **options)
         self._actions += [self.edit_group] * 4 + [self.delete_group]
-        self._group = {"apiVersion": "ipam.moorage.dev/v1alpha1", "kind": GROUP, "metadata": {"name": "group"}}
+        self.group = {"apiVersion": "ipam.moorage.dev/v1alpha1", "kind": GROUP, "metadata": {"name": "group"}}
 
     async def set_up(self):
         await super().set_up()
@@ -31,7 +31,7 @@ class GroupUsers(Users):
 
     async def edit_group(self, *_):
         chance, user = self._chance, self.site.user
-        usable = [self._pools[each.name] for each in self.plans if each.tester.claim_kind == CLAIM]
+        usable = [self.pools[each.name] for each in self.plans if each.tester.claim_kind == CLAIM]
         pools = chance.sample(usable, chance.randint(min(2, len(usable)), len(usable)))
         spec = group_spec(
             *(member(each, rack=chance.choice(_RACKS)) if chance.random() < 0.3 else each for each in pools)
@@ -47,10 +47,10 @@ class GroupUsers(Users):
         if plan.tester.claim_kind != CLAIM or self._chance.random() < 0.2:
             return await super()._create_claim(plan, name, metadata)
         metadata["labels"] = metadata["labels"] | {"rack": self._chance.choice(_RACKS)}
-        return await self.site.user.speaking(Tester).claim(name, self._group, metadata)
+        return await self.site.user.speaking(Tester).claim(name, self.group, metadata)
 
     def _entries(self):
-        return [each | {"poolRef": reference(self._group)} for each in super()._entries()[:2]]
+        return [each | {"poolRef": reference(self.group)} for each in super()._entries()[:2]]
 
 
 class GroupRun(SeededRun):

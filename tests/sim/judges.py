@@ -5,9 +5,9 @@ from tests.support.history import CLAIM_KINDS, PROVIDER_FINALIZERS, binding_of, 
 
 
 async def addresses_shown(site):
-    """Return the address of each claim that is bound and not deleted, by the claim's kind and name."""
+    """Return the address of each claim that is bound and not deleted, by the claim's kind, namespace and name."""
     return {
-        (kind, each["metadata"]["name"]): binding_of(each)["assignment"]["address"]
+        (kind, _key(each)): binding_of(each)["assignment"]["address"]
         for kind in CLAIM_KINDS
         if kind in site.user.resources
         for each in site.history.now(kind)
@@ -18,7 +18,7 @@ async def addresses_shown(site):
 def kept_their_addresses(site, shown):
     """Each claim that was moved or restored to this site showed there what it had shown before, or nothing."""
     for (kind, name), address in shown.items():
-        states = [each for _, each in site.history.states_of(kind) if each["metadata"]["name"] == name]
+        states = [each for _, each in site.history.states_of(kind) if _key(each) == name]
         copy = [each for each in states if each["metadata"]["uid"] == states[0]["metadata"]["uid"]]
         if copy and binding_of(copy[0]):
             there = {binding_of(each)["assignment"]["address"] for each in copy if binding_of(each)}
@@ -56,13 +56,26 @@ def waits_are_justified(site):
 
 def nothing_leaked(site, forced_out):
     """After every claim was deleted, an address may stay held only if its claim went without a release."""
-    last_states = {each["metadata"]["uid"]: each for kind in CLAIM_KINDS for _, each in site.history.states_of(kind)}
+    released = released_claims(site) - forced_out
     for kind in CLAIM_KINDS:
         left = [each["metadata"]["name"] for each in site.history.now(kind)] if kind in site.user.resources else []
         assert not left, f"never released: {left}"
     for record in site.history.now("AddressRecord"):
         state, uid = record["spec"]["state"], record["spec"]["claim"]["uid"]
-        last = last_states.get(uid, {}).get("metadata", {})
-        was_released = "deletionTimestamp" in last and PROVIDER_FINALIZERS & set(last["finalizers"])
-        excused = state == "Stranded" and (uid in forced_out or not was_released)
+        excused = state == "Stranded" and uid not in released
         assert excused or state == "Released", f"leak: {record['metadata']['name']} is {state}"
+
+
+def released_claims(site):
+    """Return the UIDs of the claims that were last seen being deleted, with the operator's finalizer on."""
+    states = (claim["metadata"] for kind in CLAIM_KINDS for _, claim in site.history.states_of(kind))
+    last_states = {metadata["uid"]: metadata for metadata in states}
+    return {
+        uid
+        for uid, last in last_states.items()
+        if "deletionTimestamp" in last and PROVIDER_FINALIZERS & set(last["finalizers"])
+    }
+
+
+def _key(claim):
+    return f"{claim['metadata']['namespace']}/{claim['metadata']['name']}"

@@ -37,8 +37,7 @@ class LiveMachines:
         return [each for each in self._running.values() if each.kind in kinds]
 
     def address_shown_by(self, claim):
-        kind = METAL3_ADDRESSES if claim["kind"] == METAL3_CLAIMS.kind else ADDRESSES
-        address = self._get(kind, claim, shown_name(claim))
+        address = address_object_of(self._store, claim)
         return address and address["spec"]["address"]
 
     def _changed(self, change):
@@ -60,17 +59,29 @@ class LiveMachines:
     def _host(self, host):
         if host.get("status", {}).get("provisioning", {}).get("state") != "provisioned":
             return None
-        secret = self._get(SECRETS, host, host["spec"]["networkData"]["name"])
-        content = secret and yaml.safe_load(base64.b64decode(secret["data"]["networkData"]))
-        return "Metal3Machine", host["spec"]["consumerRef"]["name"], content and content["networks"][0]["ip_address"]
+        return "Metal3Machine", host["spec"]["consumerRef"]["name"], address_read_by(self._store, host)
 
     def _rival(self, claim):
         metadata = claim["metadata"]
         is_live = metadata["name"].startswith(RIVAL) and shown_name(claim) and "deletionTimestamp" not in metadata
         return is_live and (claim["kind"], metadata["name"], self.address_shown_by(claim))
 
-    def _get(self, kind, beside, name):
-        return self._store.get((kind.group, kind.plural), (beside["metadata"]["namespace"], name))
+
+def neighbour(store, kind, beside, name):
+    """Return the object of this kind and name in the namespace of another, or None."""
+    return store.get((kind.group, kind.plural), (beside["metadata"]["namespace"], name))
+
+
+def address_object_of(store, claim):
+    kind = METAL3_ADDRESSES if claim["kind"] == METAL3_CLAIMS.kind else ADDRESSES
+    return neighbour(store, kind, claim, shown_name(claim))
+
+
+def address_read_by(store, host):
+    """Return the address in the Secret that the host boots from, or None if the Secret is gone."""
+    secret = neighbour(store, SECRETS, host, host["spec"]["networkData"]["name"])
+    content = secret and yaml.safe_load(base64.b64decode(secret["data"]["networkData"]))
+    return content and content["networks"][0]["ip_address"]
 
 
 def _vm(vm):

@@ -24,8 +24,10 @@ _ENDPOINTS_CLUSTER = "hand-picked"
 
 
 class MachineUsers:
+    VM_KINDS = (vsphere.VMS,)
+
     def __init__(self, chance, counts, site, live, capm3, pool_kind, shards, *, secrets_are_read):
-        self.site, self.api = site, Api(site.plane.client)
+        self.site = site
         self.forced_out = set()
         """The UIDs of claims whose finalizer a user took off. Only such an address may be left held."""
         self._chance, self._counts, self._live, self._capm3 = chance, counts, live, capm3
@@ -42,6 +44,10 @@ class MachineUsers:
         on_claims = [self.force_out_a_machines_claim, self.delete_a_machines_claim, self.remove_a_claim_twice]
         self._actions += on_claims * chance.randint(0, 2)
 
+    @property
+    def api(self):
+        return Api(self.site.plane.client)
+
     async def set_up(self):
         """Create the hosts, a small pool and the Clusters. One may have its endpoint in the pool's range."""
         hosts = [f"10.0.0.{10 + number}" for number in range(self._chance.randint(2, 3))]
@@ -52,7 +58,10 @@ class MachineUsers:
         self._addresses = hosts
         await self._create(kinds.CLUSTERS, specs.CLUSTER, spec={"paused": False})
         await self._create(self._pool_kind, specs.POOL, spec=specs.pool(self._pool_kind, hosts[0], hosts[-1]))
-        await self._create(kinds.DATA_TEMPLATES, TEMPLATE, spec=specs.data_template(self._pool_kind))
+        await self._set_up_metal3(specs.data_template(self._pool_kind))
+
+    async def _set_up_metal3(self, data_template):
+        await self._create(kinds.DATA_TEMPLATES, TEMPLATE, spec=data_template)
         for number in range(_HOSTS):
             await self._create(kinds.HOSTS, f"host-{number}", {"labels": specs.WORKER_HOSTS}, spec=specs.host(number))
 
@@ -62,7 +71,7 @@ class MachineUsers:
             with contextlib.suppress(errors.Stale):
                 await action()
             await asyncio.sleep(self._chance.choice([0, 2, 15, 50]) * self._chance.random())
-        await self._finish_tasks()
+        await self.finish_tasks()
 
     async def add_metal3_machine(self):
         if len(self._stored(kinds.METAL3_MACHINES)) < _HOSTS:
@@ -174,12 +183,12 @@ class MachineUsers:
                 self._spawn(self._remove(kind, each["metadata"]["name"]))
         for name in self._rivals():
             await self.site.user.delete(self._claim_kind.kind, name)
-        await self._finish_tasks()
+        await self.finish_tasks()
 
     def claim_of(self, boot):
         """Return the claim of the machine's VM or Metal3Data that shows the address that it runs on, or None."""
         owners = [each for each in self._stored(kinds.DATA) if each["spec"]["claim"]["name"] == boot.name]
-        owners += [each for each in self._stored(vsphere.VMS) if each["metadata"]["name"] == boot.name]
+        owners += [each for each in self._vms() if each["metadata"]["name"] == boot.name]
         uids = {each["metadata"]["uid"] for each in owners}
         for claim in self._stored(kinds.CLAIMS) + self._stored(kinds.METAL3_CLAIMS):
             is_its_own = any(each["uid"] in uids for each in claim["metadata"].get("ownerReferences", ()))
@@ -189,20 +198,26 @@ class MachineUsers:
 
     def vms_that(self, *traits):
         """Return the names of the VMs that have all these traits."""
-        return [each["metadata"]["name"] for each in self._stored(vsphere.VMS) if all(map(each["spec"].get, traits))]
+        return [each["metadata"]["name"] for each in self._vms() if all(map(each["spec"].get, traits))]
+
+    def _vms(self):
+        return [vm for kind in self.VM_KINDS for vm in self._stored(kind)]
+
+    def _running(self):
+        return self._live.running(kinds.METAL3_MACHINES.kind, *(kind.kind for kind in self.VM_KINDS))
 
     def _claims_of_running_machines(self):
-        boots = self._live.running(kinds.METAL3_MACHINES.kind, vsphere.VMS.kind)
-        return [(boot, claim) for boot in boots if (claim := self.claim_of(boot))]
+        return [(boot, claim) for boot in self._running() if (claim := self.claim_of(boot))]
 
     def _is_seen(self, boot):
-        is_shown = boot.name in self.vms_that("reports") if boot.kind == vsphere.VMS.kind else self._secrets_are_read
+        is_on_metal = boot.kind == kinds.METAL3_MACHINES.kind
+        is_shown = self._secrets_are_read if is_on_metal else boot.name in self.vms_that("reports")
         return is_shown and asyncio.get_running_loop().time() > boot.time + SURELY_SEEN_AFTER
 
-    async def _create_machine(self, prefix, infrastructure_kind):
+    async def _create_machine(self, prefix, infrastructure_kind, metadata=None):
         name = f"{prefix}-{next(self._numbers)}"
         infrastructure = {"apiGroup": vsphere.VMS.group, "kind": infrastructure_kind, "name": name}
-        metadata = {"labels": specs.IN_THE_CLUSTER | self._shard()}
+        metadata = {"labels": specs.IN_THE_CLUSTER | self._shard()} | (metadata or {})
         return await self._create(kinds.MACHINES, name, metadata, spec=specs.machine(infrastructure))
 
     async def _remove(self, kind, name):
@@ -234,7 +249,7 @@ class MachineUsers:
     def _spawn(self, work):
         self._tasks.append(asyncio.create_task(work))
 
-    async def _finish_tasks(self):
+    async def finish_tasks(self):
         async with asyncio.timeout(3600):
             while self._tasks:
                 await self._tasks.pop()

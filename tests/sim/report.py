@@ -11,6 +11,7 @@ import structlog
 from tests.sim.api_server import ApiServer
 from tests.sim.group_run import GroupRun
 from tests.sim.machine_run import MachineRun
+from tests.sim.mixed.run import MixedRun
 from tests.sim.restore_run import RestoreRun
 from tests.sim.seeded import BlockRun, SeededRun, run_seed
 from tests.sim.store import Store
@@ -23,6 +24,7 @@ KINDS = {
     "blocks": BlockRun,
     "etcd": RestoreRun,
     "groups": GroupRun,
+    "mixed": MixedRun,
 }
 
 
@@ -38,7 +40,7 @@ def outcome_of(seed, kind=None, trace=False):
     def keep(_logger, level, line):
         if level == "error":
             unforeseen.append(line.get("exception", line["event"]))
-        if line["event"].startswith("etcd was restored") and kind != "etcd":
+        if line["event"].startswith("etcd was restored") and not KINDS[kind].restores_etcd(seed):
             unforeseen.append(f"false alarm: {line}")
         if trace:
             _say(f"    log: {line}")

@@ -5,16 +5,19 @@ import ipaddress
 
 from moorage.controllers.ipam.controller import IpamController
 from moorage.sandbox.waiting import until
+from tests.sim import journeys
 from tests.sim.chaos import Chaos
 from tests.sim.seeded import SeededRun
 from tests.sim.users import Users, plan_pools
 from tests.support.history import CLAIM_KINDS, binding_of, shown_name
 from tests.support.tester import KEY, RECORD
 
-_BOOKMARK_PERIOD = 60
-
 
 class RestoreRun(SeededRun):
+    @staticmethod
+    def restores_etcd(_seed):
+        return True
+
     async def execute(self):
         chance = self._chance
         async with self._stack:
@@ -32,7 +35,7 @@ class RestoreRun(SeededRun):
             await users.act(chance.randint(5, 25))
             await asyncio.sleep(chance.choice([0, 5, 20]))
             lost = await self._restore_etcd(site, backup)
-            bookmarks = asyncio.create_task(_send_bookmarks(site))
+            bookmarks = asyncio.create_task(journeys.send_bookmarks(site))
             await users.act(chance.randint(5, 20))
             await self._chaos.end()
             await self._settle()
@@ -52,20 +55,8 @@ class RestoreRun(SeededRun):
             return all(caches) and all(cache.synced.is_set() for each in caches for cache in each)
 
         await until(all_have_listed, "every operator to run", 3600)
-        how = self._chance.choice(["bumped", "not bumped", "not bumped, and overtaken"])
-        self.counts["etcd restores"] += 1
-        self.counts[f"etcd restores: {how}"] += 1
-        gap = site.plane.api.store.revision - backup[0]
-        # The outside system is not restored, so it lacks what was released since the backup.
-        site.tolerate("lost outside")
         lost = LostAddresses(site, self.counts)
-        self._chaos.api_server_restarts += 1
-        await site.restore_etcd(
-            backup,
-            bump=how == "bumped",
-            others_write=gap + 50 if "overtaken" in how else 0,
-            downtime=self._chance.choice([0.1, 3, 40]),
-        )
+        await journeys.restore_etcd(self._chance, self.counts, self._chaos, site, backup)
         await lost.compare_with_the_backup()
         return lost
 
@@ -140,13 +131,6 @@ class LostAddresses:
                 there = [each.address for each in await site.system.holdings()]
                 had_another = any(block == each for _, each in self._had_records)
                 assert had_another or spec["assignment"]["address"] in there, f"deleted outside: {block}"
-
-
-async def _send_bookmarks(site):
-    while True:
-        await asyncio.sleep(_BOOKMARK_PERIOD)
-        for watch in site.plane.api.store.open_watches:
-            watch.send_bookmark()
 
 
 def _revisions(site):

@@ -3,19 +3,17 @@
 import asyncio
 import collections
 import contextlib
+import functools
 import random
 
-from moorage.kube import errors
 from moorage.runtime.leader import LeaseTerms
-from moorage.sandbox.mover import Mover
 from moorage.sandbox.waiting import until
-from tests.sim import judges
+from tests.sim import journeys, judges
 from tests.sim.chaos import Chaos
 from tests.sim.loop import Loop
 from tests.sim.servers import MemoryServers
 from tests.sim.users import Users, plan_pools, plan_pools_for_blocks
 from tests.support.history import shown_name
-from tests.support.moving import restore
 from tests.support.site import Site, narrowed
 from tests.support.tester import KEY
 
@@ -68,6 +66,10 @@ class SeededRun:
         """Each serves its own claims, so the two compete for addresses."""
         self._stack = contextlib.AsyncExitStack()
 
+    @staticmethod
+    def restores_etcd(_seed):
+        return False
+
     async def execute(self):
         chance = self._chance
         async with self._stack:
@@ -117,41 +119,29 @@ class SeededRun:
     async def _prepare(self, site):
         """Do what must be done before the site's operators start."""
 
-    async def _finish_outside_work(self, users):
+    async def _finish_outside_work(self, *everyone):
         """A move takes the credentials along, so the source could not finish a create or a release afterwards."""
 
         async def finished():
-            states = {each["spec"]["state"] for each in users.site.history.now("AddressRecord")}
+            states = {each["spec"]["state"] for each in self.sites[-1].history.now("AddressRecord")}
             return states.isdisjoint({"Pending", "Releasing", "Orphaned"})
 
-        def can_move(claim):
+        def can_move(users, claim):
             """`doctor --before-move` reports a claim whose pool is gone."""
             pools = users.site.history.now(self._system.kind)
             return shown_name(claim) and (pools or KEY + "token" not in claim["metadata"].get("annotations", {}))
 
         await asyncio.sleep(_LONGEST_WAIT)
-        await users.delete_all(spare=can_move)
+        for users in everyone:
+            await users.delete_all(spare=functools.partial(can_move, users))
         await asyncio.sleep(_LONGEST_WAIT)
         await until(finished, "the work outside to finish", timeout=3600)
 
     async def _move(self, source, users):
-        """If an object goes while it is being copied, the move fails, and is run again."""
-        while True:
-            with contextlib.suppress(errors.NotFound):
-                mover = Mover(source.user, users.site.user, finalizers_first=self._chance.random() < 0.2)
-                async for _ in mover.steps():
-                    await asyncio.sleep(self._chance.choice([0, 0.05, 0.5]))
-                return
+        await journeys.move(self._chance, source.user, users.site.user)
 
     async def _restore(self, source, users):
-        """Records, status and UIDs are lost, and the rest comes back in any order."""
-        kinds = [kind for kind in source.user.resources if kind not in ("Namespace", "Event", "Lease", "AddressRecord")]
-        backup = [(kind, each) for kind in kinds for each in source.plane.stored(source.user.resources[kind])]
-        self._chance.shuffle(backup)
-        owners, new_uids = self._chance.choice(["dropped", "remapped"]), {}
-        for kind, each in backup:
-            await restore(users.site.user, kind, each, owners=owners, new_uids=new_uids)
-            await asyncio.sleep(self._chance.choice([0, 0.05, 0.5]))
+        await journeys.restore_backup(self._chance, journeys.back_up(source.plane, source.user), users.site.user)
 
     async def _judge(self, users, shown):
         await self._settle()

@@ -14,7 +14,7 @@ from tests.support.outside import on_port, speaking_to
 from tests.support.tester import CLAIM, CONSUMER_FINALIZER, GLOBAL_POOL, KEY, PAUSED, PREFIX_POOL, Tester, in_network
 
 WATCH_FILTER = "cluster.x-k8s.io/watch-filter"
-_METAL3_TESTERS = (Metal3Tester, Metal3Tester, ClusterApiOnMetal3)
+METAL3_TESTERS = (Metal3Tester, Metal3Tester, ClusterApiOnMetal3)
 NAMES = [f"node-{number}" for number in range(7)]
 
 
@@ -48,7 +48,7 @@ def plan_pools(chance, families, system):
         choices += [[prefixes("a", 63), prefixes("b", 64)]] * ("address-sets" not in families)
     plans = chance.choice(choices) if choices else []
     if "metal3" in families:
-        plans = [*plans, ranged("m", chance.choice(_METAL3_TESTERS))]
+        plans = [*plans, ranged("m", chance.choice(METAL3_TESTERS))]
     if system:
         retains = {"reclaimPolicy": "Retain"} if "Neutron" in system.kind and chance.random() < 0.3 else {}
         plans = [*plans, PoolPlan("o", speaking_to(system), retains, [])]
@@ -60,7 +60,7 @@ def plan_pools_for_blocks(chance, families, _system):
     start, width = chance.choice([("10.0.0.", 32), ("10.0.0.", 32), ("fd00::", 128)])
     hosts = [f"{start}{host}" if width == 32 else f"{start}{host:x}" for host in range(16, 32)]
     fields, lengths = {"addresses": f"{hosts[0]}-{hosts[-1]}"}, (width - 1, width - 2, width - 3)
-    testers = [Tester] * ("in-cluster" in families) + [chance.choice(_METAL3_TESTERS)] * ("metal3" in families)
+    testers = [Tester] * ("in-cluster" in families) + [chance.choice(METAL3_TESTERS)] * ("metal3" in families)
     return [PoolPlan(name, tester, fields, hosts[::5], lengths) for name, tester in zip("am", testers, strict=False)]
 
 
@@ -75,7 +75,7 @@ class Users:
         self.forced_out = set()
         """The UIDs of claims whose finalizer a user took off. Only such an address may be left held."""
         self._chance, self._counts = chance, counts
-        self._pools, self._shards = {}, shards
+        self.pools, self._shards = {}, shards
         self._on_claims = (
             [self.claim] * 7
             + [self.claim_several] * 2
@@ -134,7 +134,7 @@ class Users:
         await self._create_claim(plan, name, metadata)
 
     async def _create_claim(self, plan, name, metadata):
-        await self._user(plan).claim(name, self._pools[plan.name], metadata)
+        await self._user(plan).claim(name, self.pools[plan.name], metadata)
 
     async def claim_several(self, plan, name):
         """As a MachineDeployment does when it scales up."""
@@ -162,7 +162,7 @@ class Users:
         await self._make(plan)
 
     async def delete_pool(self, plan, _name):
-        await self._user(plan).delete(self._pools[plan.name]["kind"], plan.name)
+        await self._user(plan).delete(self.pools[plan.name]["kind"], plan.name)
 
     async def edit_pool(self, plan, _name):
         edits = [{KEY + "reuse-delay": self._chance.choice(["5s", "40s", None])}]
@@ -171,7 +171,7 @@ class Users:
 
     async def change_network(self, plan, _name):
         if plan.requests:
-            kind, labels = self._pools[plan.name]["kind"], {KEY + "network": self._chance.choice(["lab", None])}
+            kind, labels = self.pools[plan.name]["kind"], {KEY + "network": self._chance.choice(["lab", None])}
             if not any(map(_is_arriving, self.site.history.now(kind))):
                 await self._user(plan).patch(kind, plan.name, {"metadata": {"labels": labels}})
 
@@ -187,7 +187,7 @@ class Users:
     async def undo_unfinished_network_changes(self):
         """Put each label back to where the pool's records are, as `doctor --before-move` advises."""
         for plan in self.plans:
-            kind, user = self._pools[plan.name]["kind"], self._user(plan)
+            kind, user = self.pools[plan.name]["kind"], self._user(plan)
             while pool := await user.get(kind, plan.name):
                 labels, annotations = (pool["metadata"].get(part, {}) for part in ("labels", "annotations"))
                 stamped = json.loads(annotations.get(KEY + "stamp", "{}")).get("network")
@@ -204,7 +204,8 @@ class Users:
             await self.site.user.patch("Cluster", "cluster", {"spec": {"paused": True}})
 
     async def unpause(self, *_):
-        await self.site.user.patch("Cluster", "cluster", {"spec": {"paused": False}})
+        with contextlib.suppress(errors.NotFound):
+            await self.site.user.patch("Cluster", "cluster", {"spec": {"paused": False}})
         for plan in self.plans:
             with contextlib.suppress(errors.NotFound):
                 await self._annotate_pool(plan, {PAUSED: None})
@@ -300,7 +301,7 @@ class Users:
         usable = [each for each in self.plans if each.tester.claim_kind == CLAIM]
         entries = []
         for plan in self._chance.sample(usable, self._chance.randint(1, len(usable))):
-            pool = self._pools[plan.name]
+            pool = self.pools[plan.name]
             reference = {"apiGroup": pool["apiVersion"].partition("/")[0], "kind": pool["kind"], "name": plan.name}
             entries.append({"name": plan.name, "poolRef": reference, "interface": f"eth-{plan.name}"})
         return entries
@@ -309,10 +310,10 @@ class Users:
         return self.site.user.speaking(plan.tester)
 
     async def _make(self, plan):
-        self._pools[plan.name] = await self._user(plan).pool(plan.name, metadata=None, **plan.fields)
+        self.pools[plan.name] = await self._user(plan).pool(plan.name, metadata=None, **plan.fields)
 
     async def _annotate_pool(self, plan, annotations):
-        await self._user(plan).annotate(self._pools[plan.name]["kind"], plan.name, annotations)
+        await self._user(plan).annotate(self.pools[plan.name]["kind"], plan.name, annotations)
 
 
 def _is_arriving(pool):

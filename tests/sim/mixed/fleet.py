@@ -1,0 +1,160 @@
+"""The machines of one namespace in a mixed run, and what people do to them and their claims."""
+
+import asyncio
+
+from tests.e2e import specs
+from tests.e2e.stand_in import kinds
+from tests.e2e.stand_in.api import reference_to
+from tests.sim import vsphere
+from tests.sim.machine_users import MachineUsers
+from tests.sim.mixed import limits, providers
+from tests.sim.mixed.wire import BY_HAND
+from tests.support.history import PROVIDER_FINALIZERS
+from tests.support.tester import GLOBAL_POOL, KEY, POOL, requesting
+
+_MOST_VMS = 4
+_POOL_KINDS = {"proxmox": (POOL, GLOBAL_POOL), "openstack": ("NeutronFloatingIPPool",)}
+"""The other providers take any kind."""
+
+
+class Fleet(MachineUsers):
+    VM_KINDS = providers.VM_KINDS
+
+    def __init__(self, chance, counts, site, wire, running_providers, features, numbers):
+        super().__init__(chance, counts, site, wire, running_providers, None, [], secrets_are_read=True)
+        self._numbers = numbers
+        self._manners = [name for name in providers.MANNERS if name in features]
+        self._has_metal3 = "metal3" in features
+        self.additions = [self.add_vm] * len(self._manners)
+        self.actions = [self.remove_vm] if self._manners else []
+        if self._has_metal3:
+            self.additions.append(self.add_metal3_machine)
+            self.actions += [self.remove_metal3_machine, self.replace_metal3_machine, self.replace_unseen]
+        self.actions += self.additions
+        if "lost claims" in features and self.additions:
+            self.actions += [self.force_out_a_machines_claim] * 3 + [self.delete_a_machines_claim]
+
+    async def set_up(self, pools):
+        """Create the Cluster and the hosts. `pools` has a reference to each pool and group that machines may name."""
+        self._pools = pools
+        await self._create(kinds.CLUSTERS, specs.CLUSTER, spec={"paused": False})
+        if self._has_metal3:
+            template = specs.data_template(kinds.IN_CLUSTER_POOLS)
+            template["networkData"]["networks"]["ipv4"][0]["fromPoolRef"] = self._chance.choice(pools)
+            await self._set_up_metal3(template)
+
+    async def add_vm(self):
+        if len(self._vms()) >= _MOST_VMS:
+            return
+        chance = self._chance
+        provider = chance.choice(self._manners)
+        manner = providers.MANNERS[provider]
+        self._counts[f"machines: {provider}"] += 1
+        above = providers.ABOVE.get(manner.vms)
+        machine = await self._create_machine(provider, (above or manner.vms).kind)
+        owner = reference_to(kinds.MACHINES, machine, controller=True)
+        if above:
+            metadata = _part_of(machine, owner, providers.WAITS_FOR_PARTS)
+            owner = reference_to(above, await self._create(above, machine.name, metadata, spec={}))
+        usable = [pool for pool in self._pools if pool["kind"] in _POOL_KINDS.get(provider, pool["kind"])]
+        spec = {
+            "poolRef": chance.choice(usable),
+            "protectsClaim": manner.claim_finalizer is not None,
+            "claimsAgain": chance.random() < 0.6,
+            "reports": chance.random() < 0.6,
+            "stopsAfter": chance.choice([0, 0, 20, 90]),
+        }
+        # A Windows host name has at most 15 characters, so the provider shortens the VM's.
+        name = machine.name.replace("windows", "win")
+        await self._create(manner.vms, name, _part_of(machine, owner, vsphere.FINALIZER), spec=spec)
+
+    async def remove_vm(self):
+        if vms := self._vms():
+            self.begin_to_remove(self._chance.choice(vms)["metadata"]["name"])
+
+    def begin_to_remove(self, name):
+        """Delete the Machine of this VM or Metal3Machine. `finish_tasks` waits until it is gone."""
+        self._spawn(self._remove(kinds.MACHINES, name.replace("win-", "windows-")))
+
+    async def force_out_a_machines_claim(self):
+        claims = []
+        for boot, claim in self._claims_of_running_machines():
+            if boot.name not in self.vms_that("claimsAgain") or limits.is_inherited_by_a_claim_made_again(
+                is_seen_in_use=self._is_seen(boot), is_from_outside=KEY + "token" in claim["metadata"]["annotations"]
+            ):
+                claims.append(claim)
+        if claims:
+            self._counts["claims forced out under a machine"] += 1
+            await self.force_out(self._chance.choice(claims))
+
+    async def delete_a_machines_claim(self):
+        claims = []
+        for boot, claim in self._claims_of_running_machines():
+            is_claimed_again = boot.name in self.vms_that("claimsAgain")
+            is_kept = set(claim["metadata"].get("finalizers", ())) - PROVIDER_FINALIZERS
+            if is_kept or limits.may_release_a_running_machines_claim(
+                is_seen_in_use=self._is_seen(boot), is_claimed_again=is_claimed_again
+            ):
+                claims.append(claim)
+        if claims:
+            claim = self._chance.choice(claims)
+            await self.site.user.delete(claim["kind"], claim["metadata"]["name"])
+
+    async def ask_for_unclaimed_addresses(self):
+        """Have other claims ask for each address that a machine runs on without a claim."""
+        for boot in self._running():
+            if self.claim_of(boot) is None:
+                self._counts["addresses without a claim asked for"] += 1
+                for pool in self._pools:
+                    metadata = requesting(boot.address) if self._chance.random() < 0.7 else {}
+                    name = f"{BY_HAND}{100 + next(self._numbers)}"
+                    await self._create(kinds.CLAIMS, name, metadata, spec={"poolRef": pool})
+
+    async def remove_machines_without_an_address(self):
+        """Remove those that wait for an address, and those that have no claim on theirs."""
+        bound = {boot.name for boot, _ in self._claims_of_running_machines()}
+        for part in self._vms() + self._stored(kinds.METAL3_MACHINES):
+            if part["metadata"]["name"] not in bound:
+                self.begin_to_remove(part["metadata"]["name"])
+        await self.finish_tasks()
+
+    async def prepare_for_deletion_of_the_namespace(self):
+        for vm in limits.vms_to_stop_before_their_namespace_goes(self._vms()):
+            self.begin_to_remove(vm["metadata"]["name"])
+        await self.finish_tasks()
+
+    async def finish_what_was_begun(self):
+        if self._has_metal3:
+            for self._claim_kind in (kinds.CLAIMS, kinds.METAL3_CLAIMS):
+                await super().finish_what_was_begun()
+
+    async def delete_all(self):
+        for machine in self._stored(kinds.MACHINES):
+            if not machine["metadata"]["name"].startswith(BY_HAND):
+                self.begin_to_remove(machine["metadata"]["name"])
+        await self.finish_tasks()
+
+    async def _create_machine(self, prefix, infrastructure_kind):
+        cluster = await self.api.get(kinds.CLUSTERS, self.site.user.namespace, specs.CLUSTER)
+        owners = [reference_to(kinds.CLUSTERS, cluster)]
+        metadata = {"ownerReferences": owners, "finalizers": [providers.WAITS_FOR_PARTS]}
+        return await super()._create_machine(prefix, infrastructure_kind, metadata)
+
+    async def _remove(self, _kind, name):
+        """Delete a Machine, and wait until it has gone. Its parts go before it."""
+        if machine := await self.api.get(kinds.MACHINES, self.site.user.namespace, name):
+            await self.api.delete(kinds.MACHINES, machine)
+        while any(stored["metadata"]["name"] == name for stored in self._stored(kinds.MACHINES)):  # noqa: ASYNC110
+            await asyncio.sleep(1)
+
+    def _running(self):
+        names = {part["metadata"]["name"] for part in self._vms() + self._stored(kinds.METAL3_MACHINES)}
+        return [boot for boot in super()._running() if boot.name in names]
+
+    def _stored(self, kind):
+        everywhere = super()._stored(kind)
+        return [stored for stored in everywhere if stored["metadata"]["namespace"] == self.site.user.namespace]
+
+
+def _part_of(machine, owner, finalizer):
+    return {"labels": machine.metadata.labels, "ownerReferences": [owner], "finalizers": [finalizer]}

@@ -1,0 +1,68 @@
+"""The judge of what is still held once every machine and claim is gone, and every grace has passed."""
+
+from datetime import datetime
+
+from moorage.audit.doctor import Doctor
+from moorage.audit.live import Reader
+from moorage.base import clock
+from tests.sim.judges import released_claims
+from tests.support.history import CLAIM_KINDS, MARK
+from tests.support.tester import RECORD
+
+
+async def unexplained_holds(site, forced_out):
+    """Return a line for each record whose state has no reason that is still true, or that nothing reports."""
+    records = site.history.now(RECORD)
+    released = released_claims(site) - forced_out
+    faults, lasting = [], []
+    for record in records:
+        name, spec = record["metadata"]["name"], record["spec"]
+        if spec.get("until") and datetime.fromisoformat(spec["until"]).timestamp() > clock.now():
+            continue  # the record itself says when it ends
+        if _has_a_reason(site, spec, released):
+            lasting.append(record)
+        else:
+            faults.append(f"unexplained hold: {name} is {spec['state']} for {spec['claim']['name']}")
+    if lasting:
+        report = await Doctor(Reader(site.user.client), min_age=0, placeholders=False).report()
+        findings = report.to_json()["findings"]
+        faults += [
+            f"unreported hold: doctor does not mention {record['metadata']['name']}, which is {record['spec']['state']}"
+            for record in lasting
+            if not any(_is_about(finding, record) for finding in findings)
+        ]
+    return faults
+
+
+def _has_a_reason(site, spec, released):
+    uid = spec["claim"]["uid"]
+    match spec["state"]:
+        case "Stranded":
+            return uid not in released or _was_marked_for_a_move(site, spec["claim"])
+        case "MovedAway":
+            return _was_marked_for_a_move(site, spec["claim"]) and _is_here(site, spec["pool"])
+        case "Releasing":
+            # A move takes the credentials along.
+            return bool(spec["outside"].get("failure")) and not _is_here(site, spec["pool"])
+    return False
+
+
+def _was_marked_for_a_move(site, holder):
+    states = (stored["metadata"] for kind in (*CLAIM_KINDS, "IPAddress") for _, stored in site.history.states_of(kind))
+    return any(
+        (metadata["namespace"], metadata["name"]) == (holder["namespace"], holder["name"])
+        for metadata in states
+        if MARK in metadata.get("annotations", {})
+    )
+
+
+def _is_here(site, pool):
+    present = (stored["metadata"] for stored in site.history.now(pool["kind"]))
+    return any((there.get("namespace", ""), there["name"]) == (pool["namespace"], pool["name"]) for there in present)
+
+
+def _is_about(finding, record):
+    """Whether the finding names the record or its address. A token and its address's record share one finding."""
+    address = (finding["address"] or "").partition("/")[0]
+    names = [subject["name"] for subject in finding["objects"]]
+    return record["metadata"]["name"] in names or (address and address == record["spec"]["assignment"]["address"])

@@ -1,0 +1,32 @@
+"""The limits of today's product: combinations that are known to break a promise, and that mixed runs keep out.
+
+No other file keeps a run from a known fault. When a limit is lifted, delete its function and the calls to it.
+"""
+
+
+def vms_to_stop_before_their_namespace_goes(vms):
+    """A claim that has no finalizer of its provider's is released with its namespace, while its VM may still run."""
+    return [vm for vm in vms if not vm["spec"]["protectsClaim"]]
+
+
+def may_release_a_running_machines_claim(*, is_seen_in_use, is_claimed_again):
+    """A release leaves no hold for a machine that is still there.
+
+    Only a use that the operator has seen keeps the address from others, and nothing gives it to the next claim.
+    """
+    return is_seen_in_use and not is_claimed_again
+
+
+def is_inherited_by_a_claim_made_again(*, is_seen_in_use, is_from_outside):
+    """The successor of a claim that was forced out gets another address, unless this is true."""
+    return is_seen_in_use and not is_from_outside
+
+
+def spare_the_operators_after_a_restore_of_etcd(chaos):
+    """Only an operator's memory has the addresses that were given after the backup."""
+    chaos.spares_operators = True
+
+
+def namespaces_to_move(namespaces):
+    """Two clusters that each have a pool on one range give the same addresses. So every namespace moves, not one."""
+    return list(namespaces)
