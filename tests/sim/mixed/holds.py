@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from moorage.audit.doctor import Doctor
-from moorage.audit.live import Reader
+from moorage.audit.read.live import Reader
 from moorage.base import clock
 from tests.sim.judges import released_claims
 from tests.support.history import CLAIM_KINDS, MARK
