@@ -3,6 +3,7 @@
 import contextlib
 import re
 import uuid
+from ipaddress import ip_network
 from typing import NamedTuple
 from urllib.parse import parse_qsl
 
@@ -137,8 +138,20 @@ class NeutronSystem(System):
 
     async def make_again(self, address, description):
         """Only an administrator may name the address."""
+        await self._move_routers_off(address)
         fields = {"floating_network_id": self.network, "project_id": self.project.id, "description": description}
         await self.cloud.neutron.call("POST", "/floatingips", {"floatingip": fields | {"floating_ip_address": address}})
+
+    async def _move_routers_off(self, address):
+        """A router's gateway has a random address from the range of the floating IPs."""
+        neutron = self.cloud.neutron
+        for router in (await neutron.call("GET", "/routers"))["routers"]:
+            if router["external_gateway_info"]["external_fixed_ips"][0]["ip_address"] == address:
+                ports = (await neutron.call("GET", "/ports", network_id=self.network))["ports"]
+                used = {fixed["ip_address"] for port in ports for fixed in port["fixed_ips"]}
+                free = next(str(host) for host in list(ip_network(PUBLIC_NETWORK[1]))[2:] if str(host) not in used)
+                gateway = {"network_id": self.network, "external_fixed_ips": [{"ip_address": free}]}
+                await neutron.call("PUT", f"/routers/{router['id']}", {"router": {"external_gateway_info": gateway}})
 
     async def attach(self, held, port):
         await self.project.neutron.call("PUT", f"/floatingips/{held.id}", {"floatingip": {"port_id": port}})
