@@ -5,8 +5,10 @@ import re
 import signal
 import sys
 from collections.abc import Callable, Collection, Coroutine
+from datetime import timedelta
 from typing import Annotated, Any, TypeVar
 
+import durationpy
 import typer
 
 from moorage.backends.endpoints import Endpoints
@@ -29,9 +31,9 @@ def duration_option(help_text: str) -> Any:
     return typer.Option(parser=parse, metavar="DURATION", help=help_text)
 
 
-def default(text: str) -> float:
-    """Pass a duration's text as a flag's default. Typer parses it like a value, and shows it as written."""
-    return text  # type: ignore[return-value]
+def default(seconds: float) -> float:
+    """Pass a duration as a flag's default. It is spelt as text, which Typer shows in the help and parses."""
+    return durationpy.to_str(timedelta(seconds=seconds))  # type: ignore[return-value]
 
 
 Scope = Annotated[

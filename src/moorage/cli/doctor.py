@@ -10,6 +10,7 @@ from moorage.audit import AuditOptions, Finding, Report, Severity, Snapshot, exa
 from moorage.audit.checks import move
 from moorage.audit.checks.outside import BackendReader
 from moorage.audit.doctor import Doctor
+from moorage.audit.options import MIN_AGE
 from moorage.audit.read.saved import read_snapshot
 from moorage.base.failure import Failure
 from moorage.cli.common import AllowedEndpoints, OutsideTimeout, Scope, default, endpoints
@@ -21,6 +22,7 @@ from moorage.files import sources
 from moorage.kube.client import Client
 from moorage.kube.login import Login
 from moorage.pools.pool import NetworkScope
+from moorage.settings import Settings
 
 STYLES = {Severity.ERROR: "bold red", Severity.WARNING: "yellow"}
 
@@ -47,9 +49,9 @@ def command(
     before_a_move: Annotated[
         bool, typer.Option("--before-move", help="Also say what clusterctl move would leave behind or renumber.")
     ] = False,
-    min_age: MinAge = default("5m"),
+    min_age: MinAge = default(MIN_AGE),
     network_scope: Scope = NetworkScope.CLUSTER,
-    outside_timeout: OutsideTimeout = default("30s"),
+    outside_timeout: OutsideTimeout = default(Settings.outside_timeout),
     allowed_endpoints: AllowedEndpoints = None,
     output: Annotated[
         ReportFormat, typer.Option("--output", "-o", help="How to print the result.")

@@ -32,7 +32,7 @@ def command(
         bool, typer.Option("--dry-run", help="Allocate nothing, and show documentation addresses for new entries.")
     ] = False,
     keep: Annotated[bool, typer.Option("--keep", help="Keep the addresses after their Cluster is deleted.")] = False,
-    timeout: Annotated[float, duration_option("How long to wait for the addresses.")] = default("2m"),
+    timeout: Annotated[float, duration_option("How long to wait for the addresses.")] = default(120),
 ) -> None:
     """Print manifests with an address for each <entry>.<template>.<cluster>.moorage.invalid."""
     terms = Terms(timeout, dry_run=dry_run, keep=keep)

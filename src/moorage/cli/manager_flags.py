@@ -31,22 +31,30 @@ class ManagerCommand(TyperCommand):
 
 
 def translate(arguments: list[str]) -> tuple[list[str], list[str]]:
-    """Return the arguments as `moorage run` spells them, and the flags that were dropped."""
+    """Return the arguments as `moorage run` spells them, and the flags that have no effect.
+
+    As in Go, the last value of a repeated flag wins.
+    """
     ours, ignored, words = [], [], iter(arguments)
+    switches: dict[str, bool] = {}
+    values = {"--v": "0", "--metrics-bind-address": "0"}
     for word in words:
         flag, equals, value = word.partition("=")
-        if flag in _SWITCHES and value.lower() in _TRUTHS:
-            ours += [flag] * _TRUTHS[value.lower()]
+        flag = "--v" if flag == "-v" else flag
+        if flag in _SWITCHES and (not equals or value.lower() in _TRUTHS):
+            switches[flag] = _TRUTHS.get(value.lower(), True)
+        elif flag in (*values, *_IGNORED_WITH_A_VALUE):
+            values[flag] = value if equals else next(words, "")
         elif flag in _IGNORED_SWITCHES:
             ignored.append(flag)
-        elif flag in (*_IGNORED_WITH_A_VALUE, "-v", "--v", "--metrics-bind-address"):
-            value = value if equals else next(words, "")
-            if flag == "--metrics-bind-address":
-                ours += [f"--diagnostics-address={value}", "--insecure-diagnostics"]
-            elif flag in _IGNORED_WITH_A_VALUE:
-                ignored.append(flag)
-            elif value.isdecimal() and int(value) >= _VERBOSE_FROM:
-                ours.append("--verbose")
         else:
             ours.append(word)
-    return ours, ignored
+    ignored += [flag for flag in values if flag in _IGNORED_WITH_A_VALUE]
+    switches.setdefault("--verbose", values["--v"].isdecimal() and int(values["--v"]) >= _VERBOSE_FROM)
+    # The older flag names a port for plain HTTP, and wins over the newer ones. Without a port, it leaves them alone.
+    if (plain_metrics := values["--metrics-bind-address"]) not in ("", "0"):
+        if any(word.startswith("--diagnostics-address") for word in ours):
+            ignored.append("--diagnostics-address")
+        ours.append(f"--diagnostics-address={plain_metrics}")
+        switches["--insecure-diagnostics"] = True
+    return [*(flag for flag, is_on in switches.items() if is_on), *ours], ignored

@@ -8,6 +8,7 @@ import typer
 from moorage.audit.checks.outside import CODE as OUTSIDE_CODE
 from moorage.audit.checks.outside import BackendReader
 from moorage.audit.doctor import Doctor
+from moorage.audit.options import MIN_AGE
 from moorage.base.failure import Failure
 from moorage.cli.common import (
     AllowedEndpoints,
@@ -25,6 +26,7 @@ from moorage.kube.client import Client
 from moorage.kube.login import Login
 from moorage.pools.pool import NetworkScope
 from moorage.repair import Backup, Outcome, Repairer, Step, carry_out, plan, read_report
+from moorage.settings import Settings
 
 _WORDS = {
     Outcome.PLANNED: ("would", "cyan"),
@@ -57,9 +59,9 @@ def command(
         Path | None, typer.Option(help="Where to save what is deleted. Default: moorage-repair-<time>.yaml, here.")
     ] = None,
     namespace: Namespace = "",
-    min_age: MinAge = default("5m"),
+    min_age: MinAge = default(MIN_AGE),
     network_scope: Scope = NetworkScope.CLUSTER,
-    outside_timeout: OutsideTimeout = default("30s"),
+    outside_timeout: OutsideTimeout = default(Settings.outside_timeout),
     allowed_endpoints: AllowedEndpoints = None,
     output: Output = Format.TABLE,
 ) -> None:

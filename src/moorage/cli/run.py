@@ -30,7 +30,6 @@ from moorage.manager import logs, tls
 from moorage.manager.logs import LogFormat
 from moorage.manager.manager import LEASE_NAME, Manager, Options
 from moorage.manager.servers import CERTIFICATES, Listener, Ports, opened
-from moorage.pools.pool import NetworkScope
 from moorage.runtime.leader import LeaseTerms
 from moorage.settings import Settings
 
@@ -59,42 +58,42 @@ def command(
             metavar="VALUE", help="Serve only claims whose label cluster.x-k8s.io/watch-filter has this value."
         ),
     ] = "",
-    network_scope: Scope = NetworkScope.CLUSTER,
+    network_scope: Scope = Settings.network_scope,
     orphan_grace: Annotated[
         float, duration_option("How long to hold the address of a claim deleted with its finalizer stripped.")
-    ] = default("15m"),
+    ] = default(Settings.orphan_grace),
     arrival_quiet: Annotated[
         float, duration_option("How long a moved or restored pool must be quiet before it allocates.")
-    ] = default("30s"),
+    ] = default(Settings.arrival_quiet),
     arrival_limit: Annotated[
         float, duration_option("How long one namespace's move or restore may keep a pool closed to the others.")
-    ] = default("10m"),
+    ] = default(Settings.arrival_limit),
     stale_read_window: Annotated[
         float, duration_option("How long an address that a Metal3Data's IPAddressClaim released is kept from others.")
-    ] = default("60s"),
-    outside_timeout: OutsideTimeout = default("30s"),
+    ] = default(Settings.stale_read_window),
+    outside_timeout: OutsideTimeout = default(Settings.outside_timeout),
     late_reply_window: Annotated[
         float, duration_option("How long after a release to look out for a create that lands late.")
-    ] = default("24h"),
+    ] = default(Settings.late_reply_window),
     allowed_endpoints: AllowedEndpoints = None,
     secret_namespaces: SecretNamespaces = None,
     sync_period: Annotated[
         float, duration_option("How often to look over everything, though nothing has changed.")
-    ] = default("10m"),
-    concurrency: Annotated[int, typer.Option(min=1, help="How many claims to serve at once.")] = 32,
+    ] = default(Settings.sync_period),
+    concurrency: Annotated[int, typer.Option(min=1, help="How many claims to serve at once.")] = Settings.concurrency,
     leader_elect: Annotated[bool, typer.Option("--leader-elect", help="Work only while holding a Lease.")] = False,
     leader_elect_namespace: Annotated[
         str, typer.Option(help="Where the Lease is. Default: the pod's or the context's namespace.")
     ] = "",
     leader_elect_lease_duration: Annotated[
         float, duration_option("How long a silent leader keeps the Lease.")
-    ] = default("15s"),
+    ] = default(LeaseTerms.duration),
     leader_elect_renew_deadline: Annotated[
         float, duration_option("How long a leader goes on when it cannot renew.")
-    ] = default("10s"),
+    ] = default(LeaseTerms.renew_deadline),
     leader_elect_retry_period: Annotated[
         float, duration_option("How often to renew the Lease, or try to take it.")
-    ] = default("2s"),
+    ] = default(LeaseTerms.retry_period),
     health_addr: Annotated[
         str,
         typer.Option(
@@ -109,18 +108,20 @@ def command(
     ] = False,
     audit_period: Annotated[
         float, duration_option("How often to audit the cluster for the metrics. 0 for never.")
-    ] = default("10m"),
+    ] = default(Ports.audit_period),
     webhook_port: Annotated[int, typer.Option(min=-1, max=65535, help="Serve the webhooks. 0 for none.")] = 0,
     webhook_host: Annotated[str, typer.Option(help="Where to serve them. Default: every interface.")] = "",
     webhook_cert_dir: Annotated[
         str, typer.Option(metavar="DIR", help="Where their certificate is. It is read again when it changes.")
     ] = str(CERTIFICATES),
-    webhook_cert_name: Annotated[str, typer.Option(help="The certificate's file in that folder.")] = "tls.crt",
-    webhook_key_name: Annotated[str, typer.Option(help="The key's file in that folder.")] = "tls.key",
+    webhook_cert_name: Annotated[
+        str, typer.Option(help="The certificate's file in that folder.")
+    ] = Ports.certificate.name,
+    webhook_key_name: Annotated[str, typer.Option(help="The key's file in that folder.")] = Ports.key.name,
     shutdown_delay: Annotated[float, duration_option("How long the webhooks go on answering after SIGTERM.")] = default(
-        "0s"
+        Ports.shutdown_delay
     ),
-    tls_min_version: Annotated[str, typer.Option(help=" or ".join(tls.VERSIONS) + ".")] = "VersionTLS12",
+    tls_min_version: Annotated[str, typer.Option(help=" or ".join(tls.VERSIONS) + ".")] = tls.Policy.min_version,
     tls_cipher_suites: Annotated[
         list[str] | None, typer.Option(metavar="SUITE,...", help="For TLS 1.2, by the names that Go uses.")
     ] = None,
@@ -161,8 +162,8 @@ def command(
         audit_period=audit_period,
         webhooks=Listener(webhook_host, webhook_port) if webhook_port > 0 else None,
         shutdown_delay=shutdown_delay,
-        certificate=certificates / (webhook_cert_name or "tls.crt"),
-        key=certificates / (webhook_key_name or "tls.key"),
+        certificate=certificates / (webhook_cert_name or Ports.certificate.name),
+        key=certificates / (webhook_key_name or Ports.key.name),
         policy=_tls_policy(tls_min_version, sorted(entries(tls_cipher_suites or []))),
     )
     logs.configure(logging_format, logging.DEBUG if verbose else logging.INFO)
@@ -187,7 +188,7 @@ def _listener(flag: str, text: str) -> Listener | None:
 def _tls_policy(min_version: str, suites: list[str]) -> tls.Policy:
     if min_version not in tls.VERSIONS:
         raise Failure(f"--tls-min-version: {min_version!r} is not offered; choose from {', '.join(tls.VERSIONS)}")
-    policy = tls.Policy(min_version, suites)
+    policy = tls.Policy(min_version, tuple(suites))
     if suites and not policy.openssl_suites and min_version == "VersionTLS12":
         raise Failure("--tls-cipher-suites: name at least one ECDHE suite with AES-GCM or ChaCha20")
     return policy

@@ -29,7 +29,7 @@ def command(
     ] = False,
     back: Annotated[bool, typer.Option("--back", help="Go back from Moorage to that provider.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Go on despite what is listed as a risk.")] = False,
-    timeout: Annotated[float, duration_option("Give up after this long without progress.")] = default("5m"),
+    timeout: Annotated[float, duration_option("Give up after this long without progress.")] = default(Job.timeout),
     network_scope: Scope = NetworkScope.CLUSTER,
 ) -> None:
     """Show how a provider would be replaced, or with --apply do it."""

@@ -1,0 +1,82 @@
+"""`moorage run` reads its arguments as the managers that it replaces do."""
+
+import pytest
+import uvloop
+
+from moorage.cli import run
+from moorage.manager.servers import Listener, Ports
+from moorage.runtime.leader import LeaseTerms
+from moorage.settings import Settings
+from tests.compatibility.command_line import moorage
+
+
+@pytest.fixture
+def start(monkeypatch):
+    """Return what runs the command up to the start of the operator, and gives its options, ports and log level."""
+    found = {}
+    monkeypatch.setattr(run, "_run", lambda _login, options, ports: found.update(options=options, ports=ports))
+    monkeypatch.setattr(run.logs, "configure", lambda _format, level: found.update(level=level))
+    monkeypatch.setattr(run.gc, "set_threshold", lambda *_: None)
+    monkeypatch.setattr(uvloop, "run", lambda _: None)
+
+    def started(arguments):
+        assert moorage("run", *arguments.split()).status == 0
+        return found
+
+    return started
+
+
+def test_the_flags_default_to_the_settings(start):
+    found = start("--leader-elect")
+    assert (found["options"].settings, found["ports"]) == (Settings(), Ports())
+    assert found["options"].lease == LeaseTerms("moorage")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "port", "needs_login"),
+    [
+        ("--diagnostics-address=:8443", 8443, True),
+        ("--metrics-bind-address=0 --diagnostics-address=:8443", 8443, True),
+        ("--diagnostics-address :8443 --metrics-bind-address 0", 8443, True),
+        ("--metrics-bind-address= --diagnostics-address=:8443", 8443, True),
+        ("--metrics-bind-address=:8080 --metrics-bind-address=0 --diagnostics-address=:8443", 8443, True),
+        ("--diagnostics-address=:8443 --insecure-diagnostics --insecure-diagnostics=false", 8443, True),
+        ("--diagnostics-address=:8443 --insecure-diagnostics=false --insecure-diagnostics", 8443, False),
+        ("--metrics-bind-address=:8080", 8080, False),
+        ("--metrics-bind-address=:8080 --diagnostics-address=:8443", 8080, False),
+        ("--diagnostics-address=:8443 --metrics-bind-address=:8080", 8080, False),
+        ("--metrics-bind-address=0", None, True),
+    ],
+)
+def test_only_a_port_that_was_asked_for_in_plain_needs_no_login(start, arguments, port, needs_login):
+    ports = start(arguments)["ports"]
+    assert (ports.diagnostics, not ports.insecure_diagnostics) == (port and Listener("", port), needs_login)
+
+
+def test_a_port_that_is_not_opened_is_reported(start, capsys):
+    start("--metrics-bind-address=:8080 --diagnostics-address=:8443 --kube-api-qps 5")
+    assert "no effect here: --kube-api-qps, --diagnostics-address" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "elects"),
+    [
+        ("--leader-elect --leader-elect=false", False),
+        ("--leader-elect=true --leader-elect=0", False),
+        ("--leader-elect=False --leader-elect", True),
+    ],
+)
+def test_the_last_value_of_a_switch_wins(start, arguments, elects):
+    assert bool(start(arguments)["options"].lease) == elects
+
+
+@pytest.mark.parametrize(
+    ("arguments", "level"),
+    [("-v=4 --v=2", 20), ("--v 2 -v 4", 10), ("-v=4 --verbose=false", 20), ("--verbose -v=2", 10)],
+)
+def test_the_last_verbosity_wins(start, arguments, level):
+    assert start(arguments)["level"] == level
+
+
+def test_a_switch_refuses_a_value_that_is_neither_true_nor_false():
+    assert moorage("run", "--leader-elect=maybe").status == 2
