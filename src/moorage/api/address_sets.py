@@ -10,7 +10,7 @@ from moorage.addresses import AddressError, Block, parse_address, subnet_of
 from moorage.api import keys
 from moorage.api.meta import AnnotationValue, Movable, read_annotation
 from moorage.api.references import Assignment, PoolKey, PoolRef
-from moorage.kube.conditions import Condition, condition_of
+from moorage.kube.conditions import Condition, Conditions, condition_of
 from moorage.kube.objects import Json, KubeObject, Model, OwnerReference, Resource
 
 MOST_ENTRIES = 256
@@ -263,7 +263,7 @@ class SetStatus(Model):
     addresses: Annotated[tuple[Shown, ...], described("What is rendered, once every entry has an address.")] = ()
     rendered: Annotated[tuple[Rendered, ...], described("A copy of the annotation, should that be lost.")] = ()
     moved_claims: Annotated[tuple[str, ...], described("Claims that left in a move, and are not made again.")] = ()
-    conditions: tuple[Condition, ...] = ()
+    conditions: Conditions = ()
 
 
 class AddressSet(Movable):

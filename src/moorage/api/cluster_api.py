@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from moorage.api.claims import Address, Claim, Dialect
 from moorage.api.references import CLUSTER_API_IPAM, Assignment, ClaimKey, PoolKey
-from moorage.kube.conditions import Condition, condition_of, with_condition
+from moorage.kube.conditions import Condition, Conditions, condition_of, with_condition
 from moorage.kube.discovery import Served
 from moorage.kube.objects import Json, Model, Resource
 from moorage.runtime.outcome import Explanation
@@ -34,7 +34,7 @@ class ClaimSpec(Model):
 
 
 class StandardConditions(Model):
-    conditions: tuple[Condition, ...] = ()
+    conditions: Conditions = ()
 
 
 class DeprecatedStatus(Model):
@@ -43,7 +43,7 @@ class DeprecatedStatus(Model):
 
 class ClaimStatus(Model):
     address_ref: NameRef | None = None
-    conditions: tuple[Condition, ...] = ()
+    conditions: Conditions = ()
     v1beta2: StandardConditions | None = None
     """The standard conditions at v1beta1, where `conditions` holds the older form."""
     deprecated: DeprecatedStatus | None = None

@@ -9,7 +9,7 @@ from msgspec import Meta
 from moorage.api import keys
 from moorage.api.meta import Movable
 from moorage.api.references import POOL_GROUP, PoolKey, PoolRef
-from moorage.kube.conditions import Condition
+from moorage.kube.conditions import Conditions
 from moorage.kube.objects import Model, Resource
 from moorage.kube.selectors import LabelSelector
 
@@ -66,7 +66,7 @@ class GroupStatus(Model):
     pools: tuple[MemberStatus, ...] = ()
     used: Annotated[int | None, Meta(description="How many claims the members serve through this group.")] = None
     waiting: Annotated[int | None, Meta(description="How many claims wait for a member.")] = None
-    conditions: tuple[Condition, ...] = ()
+    conditions: Conditions = ()
 
 
 class AddressPoolGroup(Movable):

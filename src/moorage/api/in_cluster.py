@@ -17,7 +17,7 @@ _Gateway = Annotated[str, Meta(description="Copied to each address.")]
 class IPPoolSpec(Model):
     addresses: Annotated[
         tuple[str, ...],
-        Meta(description="Addresses, ranges (a-b) and CIDRs to hand out.", extra={"required": True}),
+        Meta(description="Addresses, ranges (a-b) and CIDRs to hand out.", extra_json_schema={"x-required": True}),
     ] = ()
     prefix: Annotated[
         int | None,
@@ -86,13 +86,13 @@ class FormerInClusterIPPool(PoolObject):
 
 class PrefixPoolSpec(Model):
     prefixes: Annotated[
-        tuple[str, ...], Meta(description="IPv6 CIDRs to cut blocks from.", extra={"required": True})
+        tuple[str, ...], Meta(description="IPv6 CIDRs to cut blocks from.", extra_json_schema={"x-required": True})
     ] = ()
     allocation_prefix_length: Annotated[
         int,
         Meta(
             description="The prefix length of each block.",
-            extra_json_schema={"minimum": 1, "maximum": 128, "default": 64},
+            extra_json_schema={"minimum": 1, "maximum": 128, "x-default": 64},
         ),
     ] = 64
     gateway: _Gateway = ""

@@ -34,7 +34,7 @@ class Entry(Model):
 
 class IPPoolSpec(Model):
     name_prefix: Annotated[
-        str, Meta(description="IPAddresses are named <namePrefix>-<address>.", extra={"required": True})
+        str, Meta(description="IPAddresses are named <namePrefix>-<address>.", extra_json_schema={"x-required": True})
     ] = ""
     cluster_name: Annotated[str | None, Meta(description="The Cluster that owns and pauses the pool.")] = None
     pools: Annotated[
@@ -42,7 +42,7 @@ class IPPoolSpec(Model):
     ] = ()
     pre_allocations: Annotated[dict[str, str], Meta(description="Addresses kept for claims, by name.")] = {}
     allocation_strategy: Annotated[
-        str, Meta(extra_json_schema={"enum": ["sequential", "random"], "default": "sequential"})
+        str, Meta(extra_json_schema={"enum": ["sequential", "random"], "x-default": "sequential"})
     ] = "sequential"
     prefix: _Prefix = 0
     gateway: str | None = None

@@ -6,7 +6,7 @@ from msgspec import Meta
 
 from moorage.api import keys
 from moorage.api.meta import AnnotationValue, Movable, read_annotation
-from moorage.kube.conditions import Condition
+from moorage.kube.conditions import Conditions
 from moorage.kube.objects import Json, Model
 
 _NAME_IN_MARK = 100
@@ -23,7 +23,7 @@ class Counts(Model):
 
 class PoolStatus(Model):
     ip_addresses: Counts | None = None
-    conditions: tuple[Condition, ...] = ()
+    conditions: Conditions = ()
 
 
 class Stamp(AnnotationValue):

@@ -1,57 +1,61 @@
-"""Structural OpenAPI schemas, made from the resource types."""
+"""Structural OpenAPI schemas: msgspec's JSON Schema of a type, in the form that a CRD allows.
 
-from msgspec import inspect
+A field's default in Python is left out, since the API server would write it into every object. Two keys of a field's
+`extra_json_schema` ask for more: `x-default` is a default that the API server does write, and `x-required` demands of
+users a field that Moorage reads leniently, because older schemas let it be absent.
+"""
 
-from moorage.kube.conditions import Condition
+import msgspec
+
 from moorage.kube.objects import Json, KubeObject
 
-_SCALARS: dict[type, str] = {inspect.StrType: "string", inspect.IntType: "integer", inspect.BoolType: "boolean"}
+_NOT_FOR_CRDS = ("title", "default", "x-required", "uniqueItems", "propertyNames", "contentEncoding", "examples")
+_ANYTHING = {"x-kubernetes-preserve-unknown-fields": True}
 
 
 def schema_of(model: type[KubeObject]) -> Json:
-    schema = _convert(inspect.type_info(model))
+    schema = part_schema(model)
     envelope = {"apiVersion": {"type": "string"}, "kind": {"type": "string"}}
     schema["properties"] = envelope | schema["properties"] | {"metadata": {"type": "object"}}
-    schema["required"] = ["spec"]
-    return {"description": model.__doc__, **schema} if model.__doc__ else schema
+    return schema | {"required": ["spec"]}
 
 
 def part_schema(model: type) -> Json:
     described = {"description": model.__doc__} if model.__doc__ else {}
-    return described | _convert(inspect.type_info(model))
+    whole = msgspec.json.schema(model)
+    return described | _structural(whole, whole.pop("$defs"))
 
 
-def _convert(info: inspect.Type) -> Json:
-    match info:
-        case inspect.Metadata():
-            return _convert(info.type) | (info.extra_json_schema or {})
-        case inspect.UnionType():
-            (present,) = (option for option in info.types if not isinstance(option, inspect.NoneType))
-            return _convert(present)
-        case inspect.StructType():
-            schema: Json = {
-                "type": "object",
-                "properties": {field.encode_name: _convert(field.type) for field in info.fields},
-            }
-            required = [field.encode_name for field in info.fields if _is_required(field)]
+def _structural(schema: Json, definitions: Json) -> Json:
+    """Return the schema with its references inlined. What a CRD cannot describe is left for msgspec to check."""
+    schema = {key: value for key, value in schema.items() if key not in _NOT_FOR_CRDS}
+    if "x-default" in schema:
+        schema["default"] = schema.pop("x-default")
+    if reference := schema.pop("$ref", None):
+        name = reference.rpartition("/")[2]
+        others = {other: definition for other, definition in definitions.items() if other != name}  # ends a recursion
+        inlined = _structural(definitions.get(name, {}), others)
+        inlined.pop("description", None)  # a nested type's docstring is for developers
+        return inlined | schema
+    if options := [option for option in schema.pop("anyOf", ()) if option != {"type": "null"}]:
+        return _structural(options[0] if len(options) == 1 else {}, definitions) | schema
+    if "enum" in schema:
+        schema["enum"] = [choice for choice in schema["enum"] if choice is not None]
+        schema["type"] = "string" if isinstance(schema["enum"][0], str) else "integer"
+    for exclusive, bound in (("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")):
+        if exclusive in schema:
+            schema[bound], schema[exclusive] = schema[exclusive], True
+
+    match schema:
+        case {"properties": dict(fields)}:
+            schema.pop("additionalProperties", None)
+            schema["properties"] = {name: _structural(field, definitions) for name, field in fields.items()}
+            required = schema.pop("required", [])
+            required = [name for name, field in fields.items() if name in required or "x-required" in field]
             return schema | {"required": required} if required else schema
-        case inspect.VarTupleType() | inspect.ListType():
-            schema = {"type": "array", "items": _convert(info.item_type)}
-            if isinstance(info.item_type, inspect.StructType) and info.item_type.cls is Condition:
-                schema |= {"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]}
-            return schema
-        case inspect.DictType(value_type=inspect.AnyType()):
-            return {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
-        case inspect.LiteralType():
-            return {"type": "string", "enum": list(info.values)}
-        case inspect.DictType():
-            return {"type": "object", "additionalProperties": _convert(info.value_type)}
-        case inspect.EnumType():
-            return {"type": "string", "enum": [member.value for member in info.cls]}
-    return {"type": _SCALARS[type(info)]}
-
-
-def _is_required(field: inspect.Field) -> bool:
-    # Some fields are required of users but read leniently, since older schemas let them be absent.
-    extra = field.type.extra if isinstance(field.type, inspect.Metadata) else None
-    return field.required or bool(extra and extra.get("required"))
+        case {"additionalProperties": dict(values)}:
+            return schema | {"additionalProperties": _structural(values, definitions)}
+        case {"type": "array"}:
+            schema.pop("prefixItems", None)
+            return schema | {"items": _structural(schema.get("items") or {}, definitions)}
+    return schema | _ANYTHING if schema.get("type", "object") == "object" else schema

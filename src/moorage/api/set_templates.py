@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from moorage.api import keys
 from moorage.api.address_sets import CONTROL_PLANE_ENDPOINT, AddressSet, Content, Entry, SetSpec, described
 from moorage.api.meta import Movable
-from moorage.kube.conditions import Condition
+from moorage.kube.conditions import Conditions
 from moorage.kube.objects import KubeObject, Model, Resource
 from moorage.kube.selectors import LabelSelector
 
@@ -25,7 +25,7 @@ class TemplateSpec(Model):
 class TemplateStatus(Model):
     selected: Annotated[int | None, described("How many objects the template selects.")] = None
     ready: Annotated[int | None, described("How many of them have a set that is ready.")] = None
-    conditions: tuple[Condition, ...] = ()
+    conditions: Conditions = ()
 
 
 class AddressSetTemplate(Movable):

@@ -9,12 +9,14 @@ from typing import Any, NamedTuple, TypeVar
 import msgspec
 
 from moorage.files.sources import OverLimit, Source, Unreadable
-from moorage.files.yaml_text import DEEPEST, TOO_DEEP, KeyPath, Parsed, hint_at, parse_yaml
+from moorage.files.yaml_text import TOO_DEEP, KeyPath, Parsed, hint_at, parse_yaml, without_nulls
 
 T = TypeVar("T")
 
-_LOOKS_LIKE_JSON = re.compile(rb"\s*[{\[]")
-_BLANK = re.compile(r"\s*")
+_BEGINS_AS_JSON = re.compile(rb'[\s\[]*+\{\s*"')
+_LINE_OF_YAML = re.compile(rb"\n(?:---| *+#)")
+"""A comment, or the dashes between documents. With those, JSON is read as the YAML that it also is."""
+_Scalar = str | float | bool | None
 
 
 class Document(NamedTuple):
@@ -50,9 +52,12 @@ class Document(NamedTuple):
 
 
 class _Envelope(msgspec.Struct, rename="camel"):
-    api_version: str = ""
-    kind: str = ""
-    items: list[msgspec.Raw] | None = None
+    api_version: Any = None
+    kind: Any = None
+    items: list[msgspec.Raw] | dict[str, msgspec.Raw] | _Scalar = None
+
+
+_ENVELOPES: msgspec.json.Decoder[Any] = msgspec.json.Decoder(_Envelope | list[msgspec.Raw] | _Scalar)
 
 
 @functools.cache
@@ -63,14 +68,8 @@ def _decoder(model: type) -> msgspec.json.Decoder[Any]:
 def documents_in(source: Source) -> list[Document]:
     """Return the objects in a file. Large JSON is quick, because each object is decoded only when it is read."""
     text = source.utf8()
-    if _LOOKS_LIKE_JSON.match(text):
-        try:
-            return _from_json(msgspec.Raw(text), "", "")
-        except RecursionError:
-            raise OverLimit(source.name, TOO_DEEP) from None
-        except msgspec.DecodeError:
-            if (several := _json_after_json(text.decode())) is not None:
-                return [each for value in several for each in _from_value(Parsed(value, 1, {}), value, (), "", "")]
+    if _BEGINS_AS_JSON.match(text) and not _LINE_OF_YAML.search(text):
+        return _from_json(source, text)
     return _from_yaml(source, text, with_lines=False)
 
 
@@ -79,26 +78,38 @@ def manifests_in(source: Source) -> list[Document]:
     return _from_yaml(source, source.utf8(), with_lines=True)
 
 
-def _from_json(raw: msgspec.Raw, api_version: str, kind: str) -> list[Document]:
-    envelope = _decoder(_Envelope).decode(raw)
-    api_version, kind = envelope.api_version or api_version, envelope.kind or kind
-    if envelope.items is None or not _is_list(kind):
-        return [Document(api_version, kind, raw)] if kind else []
+def _from_json(source: Source, text: bytes) -> list[Document]:
+    """Read one JSON value, or several that follow each other as `>>` and `cat` leave them."""
+    found: list[Document] = []
+    start, end = 0, len(text)
+    while start < len(text):
+        try:
+            found += _from_raw(msgspec.Raw(memoryview(text)[start:end]), "", "")
+            start, end = end, len(text)
+        except RecursionError:
+            raise OverLimit(source.name, TOO_DEEP) from None
+        except msgspec.DecodeError as error:
+            # msgspec says only in its message where it stopped.
+            cause, _, offset = str(error).removeprefix("JSON is malformed: ").removesuffix(")").partition(" (byte ")
+            end = start + int(offset) - 1 if offset else end
+            if cause != "trailing characters":
+                line = text.count(b"\n", 0, max(end, 0)) + 1
+                raise Unreadable(source.name, f"this is not valid JSON: {cause}{hint_at(text, line)}", line) from None
+    return found
+
+
+def _from_raw(raw: msgspec.Raw, api_version: str, kind: str) -> list[Document]:
+    value = _ENVELOPES.decode(raw)
+    if isinstance(value, list):
+        return [document for item in value for document in _from_raw(item, api_version, kind)]
+    if not isinstance(value, _Envelope):
+        return []
+    api_version, kind = str(value.api_version or api_version), str(value.kind or kind)
+    if not (isinstance(value.items, list) and _is_list(kind)):
+        return [Document(api_version, kind, raw)] if kind or value.api_version else []
     kind = kind.removesuffix("List")
-    found = [each for item in envelope.items for each in _from_json(item, api_version, kind)]
+    found = [document for item in value.items for document in _from_raw(item, api_version, kind)]
     return found or _no_items(api_version, kind)
-
-
-def _json_after_json(text: str) -> list[Any] | None:
-    """Parse JSON values that follow each other, as `>>` leaves them, or an array. Return None if it is not JSON."""
-    values, position, decoder = [], 0, json.JSONDecoder(parse_int=_number)
-    try:
-        while (blank := _BLANK.match(text, position)) and blank.end() < len(text):
-            value, position = decoder.raw_decode(text, blank.end())
-            values.append(without_nulls(value))
-    except (RecursionError, ValueError):
-        return None
-    return values
 
 
 def _from_yaml(source: Source, text: bytes, *, with_lines: bool) -> list[Document]:
@@ -148,11 +159,3 @@ def _is_list(kind: str) -> bool:
 
 def _no_items(api_version: str, kind: str) -> list[Document]:
     return [Document(api_version, kind, None)]
-
-
-def without_nulls(value: Any, depth: int = 0) -> Any:
-    if depth > DEEPEST:
-        raise RecursionError
-    if isinstance(value, dict):
-        return {key: without_nulls(each, depth + 1) for key, each in value.items() if each is not None}
-    return [without_nulls(each, depth + 1) for each in value] if isinstance(value, list) else value

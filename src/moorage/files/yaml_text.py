@@ -48,7 +48,7 @@ class Parsed(NamedTuple):
 
 
 def parse_yaml(text: bytes, name: str, *, with_lines: bool = False) -> Iterator[Parsed]:
-    """Yield each YAML document. A key whose value is null is left out, as the API server leaves it out."""
+    """Yield each YAML document, without its nulls."""
     if len(text) > MOST_BYTES:
         raise OverLimit(name, f"it is over the limit of {MOST_BYTES >> 20} MiB for YAML; save it with -o json")
     events = yaml.parse(text, PARSER)
@@ -65,6 +65,15 @@ def parse_yaml(text: bytes, name: str, *, with_lines: bool = False) -> Iterator[
     except yaml.reader.ReaderError as error:
         line = text.count(b"\n", 0, error.position) + 1
         raise Unreadable(name, f"this is not text: {error.reason}", line) from None
+
+
+def without_nulls(value: Any, depth: int = 0) -> Any:
+    """Leave out each key whose value is null, as the API server does."""
+    if depth > DEEPEST:
+        raise RecursionError
+    if isinstance(value, dict):
+        return {key: without_nulls(child, depth + 1) for key, child in value.items() if child is not None}
+    return [without_nulls(item, depth + 1) for item in value] if isinstance(value, list) else value
 
 
 def hint_at(text: bytes, line: int | None) -> str:
@@ -92,7 +101,7 @@ class _Builder:
     def document(self) -> Parsed:
         self._anchors, self._lines = {}, {}
         first = next(self._events)
-        return Parsed(self._value(first, (), first), _line(first), self._lines)
+        return Parsed(without_nulls(self._value(first, (), first)), _line(first), self._lines)
 
     def _value(self, event: Any, path: KeyPath, where: Any) -> Any:
         if self._with_lines:
@@ -153,7 +162,7 @@ class _Builder:
         merged = written.pop("<<", None) or []
         for each in merged if isinstance(merged, list) else [merged]:
             written = each | written if isinstance(each, dict) else written
-        return {name: value for name, value in written.items() if value is not None}
+        return written
 
 
 def _scalar(event: Any) -> Any:

@@ -9,7 +9,7 @@ from moorage.api import keys, openstack
 from moorage.api.address_sets import CONTROL_PLANE_ENDPOINT, SETS
 from moorage.api.placeholders import FillError, Placeholder
 from moorage.api.set_templates import TEMPLATES
-from moorage.files.documents import without_nulls
+from moorage.files.yaml_text import without_nulls
 from moorage.fill.membership import Membership
 from moorage.fill.objects import kind_of, name_of, text_at
 from moorage.kube.client import Client

@@ -1,7 +1,9 @@
 """Status conditions."""
 
 from collections.abc import Mapping, Sequence
+from typing import Annotated
 
+from msgspec import Meta
 from msgspec.structs import replace
 
 from moorage.base.clock import timestamp
@@ -28,6 +30,12 @@ def summarize(faults: Sequence[str], most: int = 3) -> str:
     """Join the first few faults, each of which may quote a user's text of any length, and count the rest."""
     rest = f"; and {len(faults) - most:,} more, which moorage check lists" if len(faults) > most else ""
     return "; ".join(shorten(each, 400) for each in faults[:most]) + rest
+
+
+Conditions = Annotated[
+    tuple[Condition, ...],
+    Meta(extra_json_schema={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]}),
+]
 
 
 def condition_of(conditions: tuple[Condition, ...], kind: str) -> Condition | None:

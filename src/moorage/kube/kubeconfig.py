@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
-import yaml
 
+from moorage.files import Source, Unreadable, parse_yaml
 from moorage.kube.errors import LoginError
 
 
@@ -135,17 +135,17 @@ def material(setting: str, path: str, data: str) -> bytes | None:
 
 def _read(path: Path) -> _File:
     try:
-        file = msgspec.convert(_without_nulls(yaml.safe_load(path.read_bytes())) or {}, _File)
+        text = Source(str(path), path.read_bytes(), 0).utf8()
+        documents = [parsed.value for parsed in parse_yaml(text, str(path)) if parsed.value]
+        file = msgspec.convert(documents[0] if documents else {}, _File)
     except OSError as error:
         raise LoginError(f"cannot read {path}: {error.strerror}") from None
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        if isinstance(error, msgspec.ValidationError):
-            raise LoginError(f"{path} is not a kubeconfig: {error}") from None
-        # Only the place is given: the parser's own message quotes the line.
-        mark = getattr(error, "problem_mark", None)
-        raise LoginError(
-            f"the kubeconfig is not valid YAML ({path}{f', line {mark.line + 1}' if mark else ''})"
-        ) from None
+    except Unreadable as error:
+        raise LoginError(f"cannot read the kubeconfig {error}") from None
+    except msgspec.ValidationError as error:
+        raise LoginError(f"{path} is not a kubeconfig: {error}") from None
+    if len(documents) > 1:
+        raise LoginError(f"{path} has several documents; give each a file, and list those in KUBECONFIG")
     _resolve_paths(file, path.absolute().parent)
     return file
 
@@ -162,9 +162,3 @@ def _resolve_paths(file: _File, folder: Path) -> None:
         # A bare name is looked up on the PATH.
         if user.exec and ("/" in user.exec.command or os.sep in user.exec.command):
             user.exec.command = resolved(user.exec.command)
-
-
-def _without_nulls(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _without_nulls(each) for key, each in value.items() if each is not None}
-    return [_without_nulls(each) for each in value] if isinstance(value, list) else value

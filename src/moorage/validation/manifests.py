@@ -38,7 +38,7 @@ _TEXTS = {"type": "object", "additionalProperties": {"type": "string"}}
 _NAME = {
     "type": "string",
     "maxLength": 253,
-    "pattern": r"[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*",
+    "pattern": r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$",
 }
 _METADATA = {"name": _NAME, "namespace": {"type": "string"}, "labels": _TEXTS, "annotations": _TEXTS}
 _STEP = re.compile(r"\.?(\w+)|\[(\d+)\]|\['([^']*)'\]")

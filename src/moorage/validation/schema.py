@@ -8,13 +8,16 @@ from typing import Any, NamedTuple
 from moorage.files.yaml_text import KeyPath
 from moorage.kube.objects import Json
 
-_TYPES: dict[str, tuple[type, str]] = {
-    "object": (dict, "a mapping"),
-    "array": (list, "a list"),
-    "string": (str, "text"),
-    "integer": (int, "a whole number"),
-    "boolean": (bool, "true or false"),
+_TYPES: dict[str, tuple[tuple[type, ...], str]] = {
+    "object": ((dict,), "a mapping"),
+    "array": ((list,), "a list"),
+    "string": ((str,), "text"),
+    "integer": ((int,), "a whole number"),
+    "number": ((int, float), "a number"),
+    "boolean": ((bool,), "true or false"),
 }
+_DOLLAR = re.compile(r"(?<!\\)\$$")
+"""At the end of a pattern. In Python, but not in Go, it would let a last line break pass."""
 _BOUNDS: dict[str, tuple[str, Callable[[Any, Any], object]]] = {
     "minimum": ("at least {}", lambda value, bound: value >= bound),
     "maximum": ("at most {}", lambda value, bound: value <= bound),
@@ -23,7 +26,7 @@ _BOUNDS: dict[str, tuple[str, Callable[[Any, Any], object]]] = {
     "minItems": ("a list of at least {}", lambda value, bound: len(value) >= bound),
     "maxItems": ("a list of at most {}", lambda value, bound: len(value) <= bound),
     "enum": ("one of {}", lambda value, choices: value in choices),
-    "pattern": ("of the form {}", lambda value, pattern: re.fullmatch(pattern, value)),
+    "pattern": ("of the form {}", lambda value, pattern: re.search(_DOLLAR.sub(r"\\Z", pattern), value)),
 }
 
 
@@ -35,10 +38,12 @@ class Violation(NamedTuple):
 
 
 def violations(value: Any, schema: Json, path: KeyPath = ()) -> Iterator[Violation]:
+    if "type" not in schema:
+        return
     expected, words = _TYPES[schema["type"]]
-    if type(value) is not expected:
-        hint = {str: "; put it in quotes", int: "; take the quotes off"}.get(expected, "")
-        quotable = not isinstance(value, (dict, list)) and (expected is str or str(value).isdecimal())
+    if type(value) not in expected:
+        hint = {str: "; put it in quotes", int: "; take the quotes off"}.get(expected[0], "")
+        quotable = not isinstance(value, (dict, list)) and (str in expected or str(value).isdecimal())
         yield Violation(path, f"must be {words}{hint if quotable else ''}", is_readable=False)
         return
     for name, (rule, holds) in _BOUNDS.items():

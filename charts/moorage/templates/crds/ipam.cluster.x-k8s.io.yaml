@@ -43,26 +43,26 @@ spec:
             type: object
             properties:
               addresses:
+                description: Addresses, ranges (a-b) and CIDRs to hand out.
                 type: array
                 items:
                   type: string
-                description: Addresses, ranges (a-b) and CIDRs to hand out.
               prefix:
                 type: integer
                 description: The subnet's prefix length.
                 minimum: 0
                 maximum: 128
               gateway:
-                type: string
                 description: Copied to each address.
+                type: string
               excludedAddresses:
+                description: Addresses, ranges and CIDRs never to hand out.
                 type: array
                 items:
                   type: string
-                description: Addresses, ranges and CIDRs never to hand out.
               allocateReservedIPAddresses:
-                type: boolean
                 description: Also hand out the subnet's network and broadcast addresses.
+                type: boolean
               addressReuseGracePeriodSeconds:
                 type: integer
                 description: How long a released address rests before it is handed out again.
@@ -95,6 +95,9 @@ spec:
                     type: integer
                     description: Still in use in the entries being drained.
               conditions:
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
                 type: array
                 items:
                   type: object
@@ -116,9 +119,6 @@ spec:
                   required:
                   - type
                   - status
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - type
         required:
         - spec
     additionalPrinterColumns:
@@ -176,9 +176,9 @@ spec:
               end:
                 type: string
               prefix:
-                type: integer
                 minimum: 0
                 maximum: 128
+                type: integer
               gateway:
                 type: string
           status:
@@ -206,6 +206,9 @@ spec:
                     type: integer
                     description: Still in use in the entries being drained.
               conditions:
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
                 type: array
                 items:
                   type: object
@@ -227,9 +230,6 @@ spec:
                   required:
                   - type
                   - status
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - type
         required:
         - spec
     additionalPrinterColumns:
@@ -318,26 +318,26 @@ spec:
             type: object
             properties:
               addresses:
+                description: Addresses, ranges (a-b) and CIDRs to hand out.
                 type: array
                 items:
                   type: string
-                description: Addresses, ranges (a-b) and CIDRs to hand out.
               prefix:
                 type: integer
                 description: The subnet's prefix length.
                 minimum: 0
                 maximum: 128
               gateway:
-                type: string
                 description: Copied to each address.
+                type: string
               excludedAddresses:
+                description: Addresses, ranges and CIDRs never to hand out.
                 type: array
                 items:
                   type: string
-                description: Addresses, ranges and CIDRs never to hand out.
               allocateReservedIPAddresses:
-                type: boolean
                 description: Also hand out the subnet's network and broadcast addresses.
+                type: boolean
               addressReuseGracePeriodSeconds:
                 type: integer
                 description: How long a released address rests before it is handed out again.
@@ -370,6 +370,9 @@ spec:
                     type: integer
                     description: Still in use in the entries being drained.
               conditions:
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
                 type: array
                 items:
                   type: object
@@ -391,9 +394,6 @@ spec:
                   required:
                   - type
                   - status
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - type
         required:
         - spec
     additionalPrinterColumns:
@@ -451,9 +451,9 @@ spec:
               end:
                 type: string
               prefix:
-                type: integer
                 minimum: 0
                 maximum: 128
+                type: integer
               gateway:
                 type: string
           status:
@@ -481,6 +481,9 @@ spec:
                     type: integer
                     description: Still in use in the entries being drained.
               conditions:
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
                 type: array
                 items:
                   type: object
@@ -502,9 +505,6 @@ spec:
                   required:
                   - type
                   - status
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - type
         required:
         - spec
     additionalPrinterColumns:
@@ -592,24 +592,24 @@ spec:
             type: object
             properties:
               prefixes:
+                description: IPv6 CIDRs to cut blocks from.
                 type: array
                 items:
                   type: string
-                description: IPv6 CIDRs to cut blocks from.
               allocationPrefixLength:
-                type: integer
                 description: The prefix length of each block.
                 minimum: 1
                 maximum: 128
+                type: integer
                 default: 64
               gateway:
-                type: string
                 description: Copied to each address.
+                type: string
               excludedPrefixes:
+                description: Addresses, ranges and CIDRs that no block may touch.
                 type: array
                 items:
                   type: string
-                description: Addresses, ranges and CIDRs that no block may touch.
             required:
             - prefixes
           status:
@@ -637,6 +637,9 @@ spec:
                     type: integer
                     description: Still in use in the entries being drained.
               conditions:
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
                 type: array
                 items:
                   type: object
@@ -658,9 +661,6 @@ spec:
                   required:
                   - type
                   - status
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - type
         required:
         - spec
     additionalPrinterColumns:
@@ -736,24 +736,24 @@ spec:
             type: object
             properties:
               prefixes:
+                description: IPv6 CIDRs to cut blocks from.
                 type: array
                 items:
                   type: string
-                description: IPv6 CIDRs to cut blocks from.
               allocationPrefixLength:
-                type: integer
                 description: The prefix length of each block.
                 minimum: 1
                 maximum: 128
+                type: integer
                 default: 64
               gateway:
-                type: string
                 description: Copied to each address.
+                type: string
               excludedPrefixes:
+                description: Addresses, ranges and CIDRs that no block may touch.
                 type: array
                 items:
                   type: string
-                description: Addresses, ranges and CIDRs that no block may touch.
             required:
             - prefixes
           status:
@@ -781,6 +781,9 @@ spec:
                     type: integer
                     description: Still in use in the entries being drained.
               conditions:
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
                 type: array
                 items:
                   type: object
@@ -802,9 +805,6 @@ spec:
                   required:
                   - type
                   - status
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - type
         required:
         - spec
     additionalPrinterColumns:

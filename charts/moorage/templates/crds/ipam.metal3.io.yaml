@@ -71,6 +71,9 @@ spec:
                     type: integer
                     description: Still in use in the entries being drained.
               conditions:
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
                 type: array
                 items:
                   type: object
@@ -92,14 +95,11 @@ spec:
                   required:
                   - type
                   - status
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - type
               indexes:
+                description: Each claim's address, unless there are too many.
                 type: object
                 additionalProperties:
                   type: string
-                description: Each claim's address, unless there are too many.
               lastUpdated:
                 type: string
                 format: date-time
@@ -107,12 +107,13 @@ spec:
             type: object
             properties:
               namePrefix:
-                type: string
                 description: IPAddresses are named <namePrefix>-<address>.
+                type: string
               clusterName:
                 type: string
                 description: The Cluster that owns and pauses the pool.
               pools:
+                description: Ranges, used in order. An entry's settings override the pool's.
                 type: array
                 items:
                   type: object
@@ -124,31 +125,30 @@ spec:
                     subnet:
                       type: string
                     prefix:
-                      type: integer
                       description: The prefix length that addresses carry.
                       maximum: 128
+                      type: integer
                     gateway:
                       type: string
                     dnsServers:
                       type: array
                       items:
                         type: string
-                description: Ranges, used in order. An entry's settings override the pool's.
               preAllocations:
+                description: Addresses kept for claims, by name.
                 type: object
                 additionalProperties:
                   type: string
-                description: Addresses kept for claims, by name.
               allocationStrategy:
-                type: string
                 enum:
                 - sequential
                 - random
+                type: string
                 default: sequential
               prefix:
-                type: integer
                 description: The prefix length that addresses carry.
                 maximum: 128
+                type: integer
               gateway:
                 type: string
               dnsServers:
@@ -387,9 +387,9 @@ spec:
                   fieldPath:
                     type: string
               prefix:
-                type: integer
                 description: The prefix length that addresses carry.
                 maximum: 128
+                type: integer
               gateway:
                 type: string
               dnsServers:

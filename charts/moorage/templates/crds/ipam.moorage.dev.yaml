@@ -38,8 +38,8 @@ spec:
             type: object
             properties:
               network:
-                type: string
                 description: Within a network, an address has one holder.
+                type: string
               assignment:
                 type: object
                 properties:
@@ -96,19 +96,19 @@ spec:
                 - namespace
                 - name
               state:
-                type: string
                 enum:
-                - Pending
                 - Bound
-                - Resting
                 - MovedAway
                 - Orphaned
-                - Stranded
-                - Releasing
+                - Pending
                 - Released
-              until:
+                - Releasing
+                - Resting
+                - Stranded
                 type: string
+              until:
                 format: date-time
+                type: string
                 description: When a Resting, Orphaned or Released record goes.
               outside:
                 type: object
@@ -117,8 +117,8 @@ spec:
                     type: object
                     properties:
                       secret:
-                        type: string
                         description: The Secret with the credentials, in the pool's namespace.
+                        type: string
                       poolSpec:
                         type: object
                         x-kubernetes-preserve-unknown-fields: true
@@ -129,27 +129,27 @@ spec:
                     type: string
                     description: The id of what the claim got. It never changes.
                   lent:
-                    type: boolean
                     description: The resource bears no token, and outlives the claim.
+                    type: boolean
                   options:
-                    type: object
-                    additionalProperties:
-                      type: string
                     description: What the claim last asked for, such as a port.
-                  applied:
                     type: object
                     additionalProperties:
                       type: string
+                  applied:
                     description: The options that are known to be in effect.
+                    type: object
+                    additionalProperties:
+                      type: string
                   failure:
                     type: string
                     description: Why the release has not succeeded.
                   abandoned:
-                    type: boolean
                     description: The claim was let go without a release.
+                    type: boolean
                   released:
-                    type: string
                     format: date-time
+                    type: string
                 required:
                 - access
                 description: Set if the record is named after a token.
@@ -237,36 +237,36 @@ spec:
                 type: object
                 properties:
                   name:
-                    type: string
                     description: A Secret in the pool's namespace, with url, token and perhaps cacert.
+                    type: string
                 required:
                 - name
               prefix:
-                type: string
                 description: A prefix that NetBox has, such as 10.30.0.0/24.
+                type: string
               range:
-                type: string
                 description: Or an IP range that NetBox has, such as 10.30.0.10-10.30.0.99.
+                type: string
               gateway:
-                type: string
                 description: Copied to each address, and never handed out.
+                type: string
               vrf:
-                type: string
                 description: 'The name of the prefix''s VRF. Default: the global table.'
-              tenant:
                 type: string
+              tenant:
                 description: 'Set on each address: a slug, or an id.'
+                type: string
               tags:
+                description: 'Set on each address: slugs, or ids.'
                 type: array
                 items:
                   type: string
-                description: 'Set on each address: slugs, or ids.'
               dnsZone:
-                type: string
                 description: Each address gets the DNS name <claim>.<dnsZone>.
-              tokenField:
                 type: string
+              tokenField:
                 description: A unique text custom field that holds Moorage's token.
+                type: string
             required:
             - credentialsRef
           status:
@@ -285,6 +285,9 @@ spec:
                     type: integer
                     description: Still in use in the entries being drained.
               conditions:
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
                 type: array
                 items:
                   type: object
@@ -306,9 +309,6 @@ spec:
                   required:
                   - type
                   - status
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - type
         required:
         - spec
     additionalPrinterColumns:
@@ -375,18 +375,18 @@ spec:
                 type: object
                 properties:
                   name:
-                    type: string
                     description: A Secret in the pool's namespace, with clouds.yaml and perhaps cacert.
+                    type: string
                   cloudName:
-                    type: string
                     description: The entry under clouds.
+                    type: string
                   region:
-                    type: string
                     description: Overrides the entry's region.
-                  type:
                     type: string
+                  type:
                     enum:
                     - Secret
+                    type: string
                 required:
                 - name
                 - cloudName
@@ -422,20 +422,20 @@ spec:
                           type: string
                 description: 'By id or by filter. Default: the only external network.'
               preAllocatedFloatingIPs:
+                description: Existing floating IPs. They are used first, and never deleted.
                 type: array
                 items:
                   type: string
-                description: Existing floating IPs. They are used first, and never deleted.
               maxIPs:
                 type: integer
                 description: No floating IP is created while this many are claimed.
                 minimum: 0
               reclaimPolicy:
-                type: string
+                description: Retain keeps a released floating IP for later claims.
                 enum:
                 - Delete
                 - Retain
-                description: Retain keeps a released floating IP for later claims.
+                type: string
             required:
             - identityRef
           status:
@@ -454,6 +454,9 @@ spec:
                     type: integer
                     description: Still in use in the entries being drained.
               conditions:
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
                 type: array
                 items:
                   type: object
@@ -475,9 +478,6 @@ spec:
                   required:
                   - type
                   - status
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - type
         required:
         - spec
     additionalPrinterColumns:
@@ -541,30 +541,35 @@ spec:
             type: object
             properties:
               addresses:
+                description: One claim is made for each.
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - name
+                maxItems: 256
                 type: array
                 items:
                   type: object
                   properties:
                     name:
-                      type: string
                       description: The key in metaData, and the end of the claim's name.
                       maxLength: 63
                       pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                      type: string
                     poolRef:
                       type: object
                       properties:
                         apiGroup:
-                          type: string
                           minLength: 1
                           maxLength: 253
+                          type: string
                         kind:
-                          type: string
                           minLength: 1
                           maxLength: 253
+                          type: string
                         name:
-                          type: string
                           minLength: 1
                           maxLength: 253
+                          type: string
                       required:
                       - apiGroup
                       - kind
@@ -592,17 +597,19 @@ spec:
                       minimum: 68
                       maximum: 65535
                     defaultRoute:
-                      type: boolean
                       description: Route all else of this IP version through the pool's gateway.
+                      type: boolean
                     routes:
+                      description: Further routes.
+                      maxItems: 64
                       type: array
                       items:
                         type: object
                         properties:
                           to:
-                            type: string
                             description: The destination, as a CIDR.
                             maxLength: 49
+                            type: string
                           via:
                             type: string
                             description: 'Default: the pool''s gateway.'
@@ -616,23 +623,21 @@ spec:
                             description: Among routes to one place, the lowest wins.
                             minimum: 0
                           dnsServers:
-                            type: array
-                            items:
-                              type: string
-                              maxLength: 49
                             description: Resolvers that it reaches.
                             maxItems: 16
+                            type: array
+                            items:
+                              maxLength: 49
+                              type: string
                         required:
                         - to
-                      description: Further routes.
-                      maxItems: 64
                     dnsServers:
-                      type: array
-                      items:
-                        type: string
-                        maxLength: 49
                       description: Added to the machine's resolvers.
                       maxItems: 16
+                      type: array
+                      items:
+                        maxLength: 49
+                        type: string
                     dnsFromPool:
                       type: boolean
                       description: 'Add an IPPool''s DNS servers too. Default: true in a set that has links.'
@@ -642,30 +647,30 @@ spec:
                       minimum: 1
                       maximum: 128
                     role:
-                      type: string
                       enum:
                       - ControlPlaneEndpoint
+                      type: string
                       description: 'In a template: give this address to each new OpenStackCluster, as its API server''s floating IP.'
                   required:
                   - name
                   - poolRef
-                description: One claim is made for each.
+              wireHost:
+                description: 'Name the Secret in the BareMetalHost that owns the set. Default: true.'
+                type: boolean
+              links:
+                description: NICs, bonds and VLANs, and which have DHCP or SLAAC.
                 x-kubernetes-list-type: map
                 x-kubernetes-list-map-keys:
                 - name
                 maxItems: 256
-              wireHost:
-                type: boolean
-                description: 'Name the Secret in the BareMetalHost that owns the set. Default: true.'
-              links:
                 type: array
                 items:
                   type: object
                   properties:
                     name:
-                      type: string
                       pattern: ^[!-.0-9;-~]{1,15}$
                       description: The device's name, by which entries and other links name it.
+                      type: string
                     macAddress:
                       type: string
                       description: 'Default, on a host: that of the NIC of this name.'
@@ -679,7 +684,6 @@ spec:
                       description: Take the MAC address from this annotation of the set's owner.
                       maxLength: 317
                     type:
-                      type: string
                       enum:
                       - bridge
                       - dvs
@@ -690,6 +694,7 @@ spec:
                       - tap
                       - vhostuser
                       - vif
+                      type: string
                     mtu:
                       type: integer
                       description: 'Default: the largest of the links on it.'
@@ -702,14 +707,16 @@ spec:
                     slaac:
                       type: boolean
                     routes:
+                      description: Routes beside those that DHCP or SLAAC gives.
+                      maxItems: 64
                       type: array
                       items:
                         type: object
                         properties:
                           to:
-                            type: string
                             description: The destination, as a CIDR.
                             maxLength: 49
+                            type: string
                           via:
                             type: string
                             description: 'Default: the pool''s gateway.'
@@ -723,29 +730,26 @@ spec:
                             description: Among routes to one place, the lowest wins.
                             minimum: 0
                           dnsServers:
-                            type: array
-                            items:
-                              type: string
-                              maxLength: 49
                             description: Resolvers that it reaches.
                             maxItems: 16
+                            type: array
+                            items:
+                              maxLength: 49
+                              type: string
                         required:
                         - to
-                      description: Routes beside those that DHCP or SLAAC gives.
-                      maxItems: 64
                     bond:
                       type: object
                       properties:
                         links:
-                          type: array
-                          items:
-                            type: string
-                            pattern: ^[!-.0-9;-~]{1,15}$
                           description: The links that it joins.
                           minItems: 1
                           maxItems: 64
+                          type: array
+                          items:
+                            pattern: ^[!-.0-9;-~]{1,15}$
+                            type: string
                         mode:
-                          type: string
                           enum:
                           - 802.3ad
                           - active-backup
@@ -754,18 +758,19 @@ spec:
                           - balance-tlb
                           - balance-xor
                           - broadcast
-                        xmitHashPolicy:
                           type: string
+                        xmitHashPolicy:
                           enum:
                           - encap2+3
                           - encap3+4
                           - layer2
                           - layer2+3
                           - layer3+4
+                          type: string
                         parameters:
+                          description: Further options of the kernel's bonding driver, such as miimon.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
-                          description: Further options of the kernel's bonding driver, such as miimon.
                       required:
                       - links
                       - mode
@@ -773,24 +778,19 @@ spec:
                       type: object
                       properties:
                         link:
-                          type: string
                           pattern: ^[!-.0-9;-~]{1,15}$
                           description: The link that it is on.
+                          type: string
                         id:
-                          type: integer
                           description: The tag.
                           minimum: 1
                           maximum: 4094
+                          type: integer
                       required:
                       - link
                       - id
                   required:
                   - name
-                description: NICs, bonds and VLANs, and which have DHCP or SLAAC.
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - name
-                maxItems: 256
               clusterName:
                 type: string
                 description: 'The Cluster that pauses the set. Default: its owner''s.'
@@ -815,6 +815,7 @@ spec:
             type: object
             properties:
               addresses:
+                description: What is rendered, once every entry has an address.
                 type: array
                 items:
                   type: object
@@ -831,8 +832,8 @@ spec:
                   - name
                   - address
                   - prefix
-                description: What is rendered, once every entry has an address.
               rendered:
+                description: A copy of the annotation, should that be lost.
                 type: array
                 items:
                   type: object
@@ -843,17 +844,17 @@ spec:
                       type: object
                       properties:
                         apiGroup:
-                          type: string
                           minLength: 1
                           maxLength: 253
+                          type: string
                         kind:
-                          type: string
                           minLength: 1
                           maxLength: 253
+                          type: string
                         name:
-                          type: string
                           minLength: 1
                           maxLength: 253
+                          type: string
                       required:
                       - apiGroup
                       - kind
@@ -872,17 +873,17 @@ spec:
                       type: object
                       properties:
                         apiGroup:
-                          type: string
                           minLength: 1
                           maxLength: 253
+                          type: string
                         kind:
-                          type: string
                           minLength: 1
                           maxLength: 253
+                          type: string
                         name:
-                          type: string
                           minLength: 1
                           maxLength: 253
+                          type: string
                       required:
                       - apiGroup
                       - kind
@@ -896,13 +897,15 @@ spec:
                   - poolRef
                   - address
                   - prefix
-                description: A copy of the annotation, should that be lost.
               movedClaims:
+                description: Claims that left in a move, and are not made again.
                 type: array
                 items:
                   type: string
-                description: Claims that left in a move, and are not made again.
               conditions:
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
                 type: array
                 items:
                   type: object
@@ -924,9 +927,6 @@ spec:
                   required:
                   - type
                   - status
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - type
         required:
         - spec
     additionalPrinterColumns:
@@ -996,30 +996,35 @@ spec:
                 type: object
                 properties:
                   addresses:
+                    description: One claim is made for each.
+                    x-kubernetes-list-type: map
+                    x-kubernetes-list-map-keys:
+                    - name
+                    maxItems: 256
                     type: array
                     items:
                       type: object
                       properties:
                         name:
-                          type: string
                           description: The key in metaData, and the end of the claim's name.
                           maxLength: 63
                           pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?$
+                          type: string
                         poolRef:
                           type: object
                           properties:
                             apiGroup:
-                              type: string
                               minLength: 1
                               maxLength: 253
+                              type: string
                             kind:
-                              type: string
                               minLength: 1
                               maxLength: 253
+                              type: string
                             name:
-                              type: string
                               minLength: 1
                               maxLength: 253
+                              type: string
                           required:
                           - apiGroup
                           - kind
@@ -1047,17 +1052,19 @@ spec:
                           minimum: 68
                           maximum: 65535
                         defaultRoute:
-                          type: boolean
                           description: Route all else of this IP version through the pool's gateway.
+                          type: boolean
                         routes:
+                          description: Further routes.
+                          maxItems: 64
                           type: array
                           items:
                             type: object
                             properties:
                               to:
-                                type: string
                                 description: The destination, as a CIDR.
                                 maxLength: 49
+                                type: string
                               via:
                                 type: string
                                 description: 'Default: the pool''s gateway.'
@@ -1071,23 +1078,21 @@ spec:
                                 description: Among routes to one place, the lowest wins.
                                 minimum: 0
                               dnsServers:
-                                type: array
-                                items:
-                                  type: string
-                                  maxLength: 49
                                 description: Resolvers that it reaches.
                                 maxItems: 16
+                                type: array
+                                items:
+                                  maxLength: 49
+                                  type: string
                             required:
                             - to
-                          description: Further routes.
-                          maxItems: 64
                         dnsServers:
-                          type: array
-                          items:
-                            type: string
-                            maxLength: 49
                           description: Added to the machine's resolvers.
                           maxItems: 16
+                          type: array
+                          items:
+                            maxLength: 49
+                            type: string
                         dnsFromPool:
                           type: boolean
                           description: 'Add an IPPool''s DNS servers too. Default: true in a set that has links.'
@@ -1097,30 +1102,30 @@ spec:
                           minimum: 1
                           maximum: 128
                         role:
-                          type: string
                           enum:
                           - ControlPlaneEndpoint
+                          type: string
                           description: 'In a template: give this address to each new OpenStackCluster, as its API server''s floating IP.'
                       required:
                       - name
                       - poolRef
-                    description: One claim is made for each.
+                  wireHost:
+                    description: 'Name the Secret in the BareMetalHost that owns the set. Default: true.'
+                    type: boolean
+                  links:
+                    description: NICs, bonds and VLANs, and which have DHCP or SLAAC.
                     x-kubernetes-list-type: map
                     x-kubernetes-list-map-keys:
                     - name
                     maxItems: 256
-                  wireHost:
-                    type: boolean
-                    description: 'Name the Secret in the BareMetalHost that owns the set. Default: true.'
-                  links:
                     type: array
                     items:
                       type: object
                       properties:
                         name:
-                          type: string
                           pattern: ^[!-.0-9;-~]{1,15}$
                           description: The device's name, by which entries and other links name it.
+                          type: string
                         macAddress:
                           type: string
                           description: 'Default, on a host: that of the NIC of this name.'
@@ -1134,7 +1139,6 @@ spec:
                           description: Take the MAC address from this annotation of the set's owner.
                           maxLength: 317
                         type:
-                          type: string
                           enum:
                           - bridge
                           - dvs
@@ -1145,6 +1149,7 @@ spec:
                           - tap
                           - vhostuser
                           - vif
+                          type: string
                         mtu:
                           type: integer
                           description: 'Default: the largest of the links on it.'
@@ -1157,14 +1162,16 @@ spec:
                         slaac:
                           type: boolean
                         routes:
+                          description: Routes beside those that DHCP or SLAAC gives.
+                          maxItems: 64
                           type: array
                           items:
                             type: object
                             properties:
                               to:
-                                type: string
                                 description: The destination, as a CIDR.
                                 maxLength: 49
+                                type: string
                               via:
                                 type: string
                                 description: 'Default: the pool''s gateway.'
@@ -1178,29 +1185,26 @@ spec:
                                 description: Among routes to one place, the lowest wins.
                                 minimum: 0
                               dnsServers:
-                                type: array
-                                items:
-                                  type: string
-                                  maxLength: 49
                                 description: Resolvers that it reaches.
                                 maxItems: 16
+                                type: array
+                                items:
+                                  maxLength: 49
+                                  type: string
                             required:
                             - to
-                          description: Routes beside those that DHCP or SLAAC gives.
-                          maxItems: 64
                         bond:
                           type: object
                           properties:
                             links:
-                              type: array
-                              items:
-                                type: string
-                                pattern: ^[!-.0-9;-~]{1,15}$
                               description: The links that it joins.
                               minItems: 1
                               maxItems: 64
+                              type: array
+                              items:
+                                pattern: ^[!-.0-9;-~]{1,15}$
+                                type: string
                             mode:
-                              type: string
                               enum:
                               - 802.3ad
                               - active-backup
@@ -1209,18 +1213,19 @@ spec:
                               - balance-tlb
                               - balance-xor
                               - broadcast
-                            xmitHashPolicy:
                               type: string
+                            xmitHashPolicy:
                               enum:
                               - encap2+3
                               - encap3+4
                               - layer2
                               - layer2+3
                               - layer3+4
+                              type: string
                             parameters:
+                              description: Further options of the kernel's bonding driver, such as miimon.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
-                              description: Further options of the kernel's bonding driver, such as miimon.
                           required:
                           - links
                           - mode
@@ -1228,33 +1233,28 @@ spec:
                           type: object
                           properties:
                             link:
-                              type: string
                               pattern: ^[!-.0-9;-~]{1,15}$
                               description: The link that it is on.
+                              type: string
                             id:
-                              type: integer
                               description: The tag.
                               minimum: 1
                               maximum: 4094
+                              type: integer
                           required:
                           - link
                           - id
                       required:
                       - name
-                    description: NICs, bonds and VLANs, and which have DHCP or SLAAC.
-                    x-kubernetes-list-type: map
-                    x-kubernetes-list-map-keys:
-                    - name
-                    maxItems: 256
               target:
                 type: object
                 properties:
                   kind:
-                    type: string
                     enum:
                     - BareMetalHost
                     - Cluster
                     - Machine
+                    type: string
                   selector:
                     type: object
                     properties:
@@ -1270,12 +1270,12 @@ spec:
                             key:
                               type: string
                             operator:
-                              type: string
                               enum:
                               - DoesNotExist
                               - Exists
                               - In
                               - NotIn
+                              type: string
                             values:
                               type: array
                               items:
@@ -1302,6 +1302,9 @@ spec:
                 type: integer
                 description: How many of them have a set that is ready.
               conditions:
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
                 type: array
                 items:
                   type: object
@@ -1323,9 +1326,6 @@ spec:
                   required:
                   - type
                   - status
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - type
         required:
         - spec
     additionalPrinterColumns:
@@ -1392,6 +1392,9 @@ spec:
             type: object
             properties:
               pools:
+                description: A claim is served from the first that matches it and has room.
+                minItems: 1
+                maxItems: 256
                 type: array
                 items:
                   type: object
@@ -1400,17 +1403,17 @@ spec:
                       type: object
                       properties:
                         apiGroup:
-                          type: string
                           minLength: 1
                           maxLength: 253
+                          type: string
                         kind:
-                          type: string
                           minLength: 1
                           maxLength: 253
+                          type: string
                         name:
-                          type: string
                           minLength: 1
                           maxLength: 253
+                          type: string
                       required:
                       - apiGroup
                       - kind
@@ -1436,12 +1439,12 @@ spec:
                               key:
                                 type: string
                               operator:
-                                type: string
                                 enum:
                                 - DoesNotExist
                                 - Exists
                                 - In
                                 - NotIn
+                                type: string
                               values:
                                 type: array
                                 items:
@@ -1452,9 +1455,6 @@ spec:
                       description: Only where the labels of the claim, its Machine and its host match.
                   required:
                   - poolRef
-                description: A claim is served from the first that matches it and has room.
-                minItems: 1
-                maxItems: 256
             required:
             - pools
           status:
@@ -1470,11 +1470,11 @@ spec:
                     name:
                       type: string
                     reason:
-                      type: string
                       description: Serving, or why the pool is not.
+                      type: string
                     used:
-                      type: integer
                       description: How many claims it serves through this group.
+                      type: integer
                     free:
                       type: integer
                       description: As in its own status.
@@ -1490,6 +1490,9 @@ spec:
                 type: integer
                 description: How many claims wait for a member.
               conditions:
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
                 type: array
                 items:
                   type: object
@@ -1511,9 +1514,6 @@ spec:
                   required:
                   - type
                   - status
-                x-kubernetes-list-type: map
-                x-kubernetes-list-map-keys:
-                - type
         required:
         - spec
     additionalPrinterColumns:
