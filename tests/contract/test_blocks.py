@@ -3,10 +3,10 @@
 import pytest
 
 from moorage.addresses import Block, parse_address
-from moorage.audit.holders import holders_of
-from moorage.audit.use_index import UseIndex
+from moorage.audit import HolderTable
 from moorage.audit.views.map import AddressState, usage_map_of
 from moorage.audit.views.usage import usage_of
+from moorage.audit.views.who import listings_of
 from tests.support.metal3 import speaking
 from tests.support.moving import MOVE_LABEL, move
 from tests.support.tester import ADDRESS, CLAIM, KEY, POOL, PREFIX_POOL, resting_for
@@ -181,10 +181,10 @@ async def test_a_block_moves(site, other_site, user, operator):
 async def test_doctor_pools_map_and_who_see_the_whole_block(site, user, operator):
     await user.bind("balancer", await user.pool(addresses="10.0.0.0/24"), block(28))
     await site.rest()
-    snapshot = await user.snapshot()
-    (pool,), (usage,) = snapshot.pools.values(), usage_of(snapshot)
+    holders = HolderTable(await user.snapshot())
+    (pool,), (usage,) = holders.snapshot.pools.values(), usage_of(holders)
     assert await site.findings() == []
     assert (pool.key.kind, usage.used, usage.free) == (POOL, 16, 238)
-    assert usage_map_of(snapshot, pool).count(AddressState.USED) == 16
-    (holder,) = holders_of(UseIndex(snapshot), Block(parse_address("10.0.0.21")))
+    assert usage_map_of(holders, pool).count(AddressState.USED) == 16
+    (holder,) = listings_of(holders, Block(parse_address("10.0.0.21")))
     assert (holder.address, holder.state) == ("10.0.0.16/28", "Bound")

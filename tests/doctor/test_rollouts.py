@@ -55,3 +55,14 @@ def test_the_needs_of_all_groups_and_interfaces_add_up():
     assert (found["severity"], [each["name"] for each in found["objects"]]) == ("warning", ["pool", "g0", "g1"])
     assert "has 3 free, and rollouts need 4" in found["message"]
     assert not stalls(4, *groups, nics=2)
+
+
+@pytest.mark.parametrize(("target", "warns"), [("Machine", True), ("BareMetalHost", False)])
+def test_a_hosts_own_addresses_serve_its_next_machine(target, warns):
+    source, group = pool(addresses=["10.0.0.1"]), saved(CLUSTER_API, "MachineDeployment", "md", spec={"replicas": 1})
+    node = machine("a", kind="Metal3Machine", metadata=saved("", "", "a", [group])["metadata"])
+    host = saved("metal3.io/v1alpha1", "BareMetalHost", "h", spec={"consumerRef": node["spec"]["infrastructureRef"]})
+    owner = node if target == "Machine" else host
+    address_set = saved("ipam.moorage.dev/v1alpha1", "AddressSet", "net", [owner], spec={})
+    objects = [source, group, node, host, address_set, *bound("net-front", source, "10.0.0.1", [address_set])]
+    assert ("RolloutWouldStall" in on(objects, "doctor").stdout) is warns

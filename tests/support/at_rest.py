@@ -14,23 +14,24 @@ from dataclasses import replace
 
 from moorage.api.metal3_data import DATA, RenderedSecret
 from moorage.api.records import RecordState
-from moorage.audit import AuditOptions, Finding, Severity, Snapshot, kinds
+from moorage.audit import AuditOptions, Finding, HolderTable, Severity, Snapshot, kinds
 from moorage.audit.checks import addresses, claims, deletions, duplicates, records, rendered
 from moorage.audit.checks.inputs import CHECK_MOORAGE, CheckInput
+from moorage.audit.clashes import overlaps_among
 from moorage.audit.findings import finding, findings_among
-from moorage.audit.renderings import Renderings
 
 
 def audit(snapshot: Snapshot) -> list[Finding]:
     """Return the findings, errors first. An error is Moorage's fault."""
     _add_rendered_secrets(snapshot)
-    usual = CheckInput(snapshot, AuditOptions(), Renderings(snapshot))
+    usual = CheckInput(HolderTable(snapshot), AuditOptions())
     # What Moorage should have done is overdue at any age, even with a timestamp that is ahead of the clock.
     overdue = replace(usual, options=replace(usual.options, min_age=-math.inf))
     served = {kind for kind in kinds.POOLS if snapshot.has(kind)}
+    given = [holder for holder in usual.holders.all if holder.address]
     return findings_among(
         [
-            *duplicates.check_holders(snapshot, {}),
+            *(duplicates.of_overlap(snapshot, clash) for clash in overlaps_among(snapshot, given)),
             *rendered.check(overdue),
             *_check_claims(usual, overdue, served),
             *_check_addresses(overdue, served),

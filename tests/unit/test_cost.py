@@ -14,6 +14,7 @@ from moorage.api.references import ClaimKey
 from moorage.backends.neutron.backend import Neutron
 from moorage.controllers.ipam.allocation_index import AllocationIndex, Entry, ObservedUse
 from moorage.runtime.intern import intern
+from tests.support import saved
 from tests.support.pools import read
 
 
@@ -126,6 +127,26 @@ def test_finding_an_addresss_entry_does_not_walk_the_entries():
         return lines_run(lambda: layout.segment_of(last))
 
     assert cost(400) == cost(4)
+
+
+@pytest.mark.parametrize(
+    "command", ["doctor", "doctor -o html", "addresses -o json", "pools -o json", "map pool-0", "who 10.0.0.1"]
+)
+def test_a_command_costs_in_step_with_the_sites_in_one_network(command):
+    def site(number):
+        source, net = saved.pool(f"pool-{number}", [f"10.0.{number}.0/28"]), f"10.0.{number}"
+        node = saved.machine("node", f"{net}.1", f"{net}.2")
+        objects = [source, saved.cluster(endpoint=f"{net}.3"), node, saved.leak("leak", source, f"{net}.4")]
+        objects += [*saved.bound("node", source, f"{net}.1", [node]), *saved.bound("twin", source, f"{net}.1")]
+        return [saved.changed(made, namespace=f"site-{number}") for made in objects]
+
+    def cost(sites):
+        objects = [made for number in range(sites) for made in site(number)]
+        return lines_run(lambda: saved.on(objects, *command.split()))
+
+    cost(1)  # fills the caches of imports and types
+    few, more, most = cost(5), cost(25), cost(45)
+    assert most - more < 1.1 * (more - few)
 
 
 SOME_TEXT = st.sampled_from(["", "a", "b", "ab"])

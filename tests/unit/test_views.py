@@ -15,7 +15,7 @@ POOL = pool(
 )
 TWIN = pool("twin", ["10.0.0.64/30"])
 CLUSTER = saved("cluster.x-k8s.io/v1beta2", "Cluster", "edge")
-MACHINE = saved("cluster.x-k8s.io/v1beta2", "Machine", "worker-1", [CLUSTER])
+MACHINE = saved("cluster.x-k8s.io/v1beta2", "Machine", "worker-1", [CLUSTER], spec={"clusterName": "edge"})
 VM = saved("infrastructure.cluster.x-k8s.io/v1beta1", "VSphereVM", "vm-1", [MACHINE])
 OBJECTS = [
     *(POOL, TWIN, CLUSTER, MACHINE, VM),

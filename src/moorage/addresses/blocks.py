@@ -55,6 +55,9 @@ class Block(NamedTuple):
             return ()
         return (self.first, self.last) if is_ipv4(self.first) else (self.first,)
 
+    def overlaps(self, other: "Block") -> bool:
+        return self.first <= other.last and other.first <= self.last
+
     def __str__(self) -> str:
         text = format_address(self.first)
         return f"{text}/{self.prefix_length}" if self.host_bits else text

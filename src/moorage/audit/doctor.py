@@ -4,12 +4,12 @@ import asyncio
 from dataclasses import dataclass, replace
 
 from moorage.audit import kinds
-from moorage.audit.checks import examine, floating_ips, move, outside
+from moorage.audit.checks import floating_ips, move, outside, run_checks
 from moorage.audit.checks.outside import BackendReader
-from moorage.audit.findings import Finding, Report
+from moorage.audit.findings import Report
+from moorage.audit.holders import HolderTable
 from moorage.audit.options import MIN_AGE, AuditOptions
 from moorage.audit.read.live import Reader
-from moorage.audit.read.snapshot import Snapshot
 
 SECOND_LOOK_SECONDS = 2.0
 
@@ -25,29 +25,32 @@ class Doctor:
     """Whether to search for stored placeholders, which takes the right to list every kind of Cluster API's."""
 
     async def report(self) -> Report:
-        return (await self.report_with_snapshot())[0]
+        return (await self.report_with_holders())[0]
 
-    async def report_with_snapshot(self) -> tuple[Report, Snapshot]:
-        first, snapshot = await self._look()
+    async def report_with_holders(self) -> tuple[Report, HolderTable]:
+        first, holders = await self._look()
         if not first.findings:
-            return first, snapshot
-        del snapshot  # it can be large, and so is the next
+            return first, holders
+        del holders  # it can be large, and so is the next
         self.reader.progress(f"Looking again at {len(first.findings)} suspects")
         # Kinds are listed one after another, and a provider may have been half-way through a change.
         await asyncio.sleep(SECOND_LOOK_SECONDS)
-        (second, snapshot), suspects = await self._look(), {each.identity for each in first.findings}
-        return replace(second, findings=[each for each in second.findings if each.identity in suspects]), snapshot
+        second, holders = await self._look()
+        suspects = {finding.identity for finding in first.findings}
+        confirmed = [finding for finding in second.findings if finding.identity in suspects]
+        return replace(second, findings=confirmed), holders
 
-    async def _look(self) -> tuple[Report, Snapshot]:
+    async def _look(self) -> tuple[Report, HolderTable]:
         more = (kinds.OPENSTACK if self.backend_reader else {}) | (kinds.FOR_A_MOVE if self.before_move else {})
         options = AuditOptions(self.min_age)
         snapshot = await self.reader.snapshot(more)
         if self.placeholders:
             await self.reader.read_placeholders(snapshot)
-        further: list[Finding | str] = list(move.check(snapshot)) if self.before_move else []
+        # In threads, so that an operator that audits a large cluster goes on renewing its Lease.
+        holders = await asyncio.to_thread(HolderTable, snapshot)
+        further = list(move.check(snapshot)) if self.before_move else []
         if self.backend_reader:
-            further += [each async for each in outside.check(self.backend_reader, snapshot)]
-            further += [each async for each in floating_ips.check(self.backend_reader, snapshot)]
+            further += [result async for result in outside.check(self.backend_reader, holders)]
+            further += [result async for result in floating_ips.check(self.backend_reader, holders)]
         self.reader.progress("Checking")
-        # In a thread, so that an operator that audits a large cluster goes on renewing its Lease.
-        return await asyncio.to_thread(examine, snapshot, options, further), snapshot
+        return await asyncio.to_thread(run_checks, holders, options, further), holders

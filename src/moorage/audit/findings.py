@@ -9,14 +9,14 @@ import msgspec
 from moorage.addresses import Block
 from moorage.api import metal3_data
 from moorage.api.providers import INVENTORY
-from moorage.api.records import AddressRecord
+from moorage.api.records import AddressRecord, Token
 from moorage.audit import kinds
 from moorage.audit.remedies import Remedy
 from moorage.consumers.uses import Use
-from moorage.kube.objects import Json, Kind, KubeObject
+from moorage.kube.objects import Json, Kind, KubeObject, OwnerReference
 from moorage.pools.pool import Pool
 
-_KIND_OF = {model: kind for kind, model in kinds.MODELS.items() if kind not in kinds.POOLS}
+_KIND_OF = {model: kind for kind, model in kinds.MODELS.items() if kind not in kinds.POOLS} | {Token: kinds.RECORD}
 _USERS = {kind.name: kind for kind in (kinds.CLUSTER, kinds.MACHINE, kinds.SET, metal3_data.DATA)}
 
 
@@ -45,12 +45,20 @@ class Subject(msgspec.Struct, frozen=True, order=True, rename="camel"):
         """Return the Cluster, Machine, set or Metal3Data that shows the use."""
         return cls(*_USERS[use.kind], use.namespace, use.name, use.uid)
 
+    @classmethod
+    def of_owner(cls, reference: OwnerReference, namespace: str) -> "Subject":
+        return cls(*reference.group_kind, namespace, reference.name, reference.uid)
+
     @property
     def group_kind(self) -> Kind:
         return Kind(self.api_group, self.kind)
 
     def __str__(self) -> str:
         return f"{self.kind} {self.namespace}/{self.name}" if self.namespace else f"{self.kind} {self.name}"
+
+
+Chain = tuple[Subject, ...]
+"""Objects of which each owns or holds its neighbour."""
 
 
 @dataclass(frozen=True)

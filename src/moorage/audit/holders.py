@@ -1,168 +1,309 @@
-"""Who has an address, and through which Machine and Cluster."""
+"""The table of who has which address. Every command reads it, so that all of them agree."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
 
-from moorage.addresses import Block, is_ipv4
+from moorage.addresses import Block, Span, SpanSet
 from moorage.api.claims import Address, Claim
 from moorage.api.meta import Movable
-from moorage.api.records import AddressRecord
-from moorage.api.references import PoolKey
+from moorage.api.records import AddressRecord, RecordState
+from moorage.api.references import ClaimKey, PoolKey
 from moorage.audit import kinds
-from moorage.audit.clashes import clashes_in
 from moorage.audit.findings import Subject
-from moorage.audit.read.snapshot import Snapshot
-from moorage.audit.renderings import Renderings
+from moorage.audit.read.snapshot import Snapshot, grouped
+from moorage.audit.renderings import Rendering, Renderings
 from moorage.audit.use_index import UseIndex
 from moorage.consumers import uses
-from moorage.kube.objects import KubeObject
-
-Chain = tuple[Subject, ...]
-"""Objects of which each is owned, or held, by the next."""
-
-_RENDERED, _IN_USE = "RenderedWithoutClaim", "InUseWithoutClaim"
-_CLAIMED = ("Bound", "Pending", "Deleting")
+from moorage.consumers.lineage import lineage_of
+from moorage.consumers.uses import Use
 
 
-@dataclass(frozen=True)
+class HolderState(StrEnum):
+    BOUND = "Bound"
+    PENDING = "Pending"
+    DELETING = "Deleting"
+    HELD = "Held"
+    """Its record keeps it back, and says why."""
+    LEAKED = "Leaked"
+    UNCLAIMED = "Unclaimed"
+    """It has lost its claim, but is in use or seems to be restored."""
+    RENDERED = "RenderedWithoutClaim"
+    IN_USE = "InUseWithoutClaim"
+
+
+CLAIMED = frozenset({HolderState.BOUND, HolderState.PENDING, HolderState.DELETING})
+KEPT_BACK = frozenset({HolderState.HELD, HolderState.LEAKED, HolderState.UNCLAIMED})
+WITHOUT_A_CLAIM = frozenset({HolderState.RENDERED, HolderState.IN_USE})
+
+
+@dataclass(slots=True, eq=False)
 class Holder:
+    """One party's address or block in one network, with all that shows it."""
+
     block: Block
-    state: str
     network: str
     pool: PoolKey
     namespace: str
-    chains: tuple[Chain, ...] = ()
-    """The first leads from the address up through its claim's owners. Each other is a branch of it."""
-    machine: str | None = None
-    cluster: str | None = None
-    group: PoolKey | None = None
-    """The pool group that the address was claimed through."""
-    claim: str | None = None
-    since: str | None = None
-    """When its IPAddress, record or claim was created."""
+    state: HolderState
+    claim: Claim | None = None
+    """The claim that has the address. Never a mere namesake of one that is gone."""
+    address: Address | None = None
+    record: AddressRecord | None = None
+    rendering: Rendering | None = None
+    uses: tuple[Use, ...] = ()
+    """Its uses of the address, if no claim of its own has that. The nodes of one cluster are one holder."""
+    strangers: tuple["Holder", ...] = field(default=(), repr=False)
+    """The holders whose claims have the address of `uses` for somebody else."""
 
     @property
-    def address(self) -> str:
-        return str(self.block)
-
-    @property
-    def objects(self) -> tuple[Subject, ...]:
-        return tuple(dict.fromkeys(each for chain in self.chains for each in chain))
-
-
-def holders_of(index: UseIndex, wanted: Block | None = None) -> list[Holder]:
-    """Return the holders of all that overlaps the block, or of every address. IPv4 comes first."""
-
-    def overlaps(block: Block) -> bool:
-        return wanted is None or (block.first <= wanted.last and wanted.first <= block.last)
-
-    snapshot = index.snapshot
-    by_block = snapshot.addresses_by_block
-    addresses = [(each, block) for block in filter(overlaps, by_block) for each in by_block[block]]
-    holders = [_of_address(index, *each) for each in addresses]
-    seen = {(each.claim, block) for each, block in addresses}
-    records = [(each, each.block) for each in snapshot.records if each.block and overlaps(each.block)]
-    holders += [_of_record(each, block) for each, block in records if (each.claim, block) not in seen]
-    seen |= {(each.claim, block) for each, block in records}
-    for block in filter(overlaps, snapshot.claims_by_binding):
-        for bound in (each for each in snapshot.claims_by_binding[block] if (each.key, block) not in seen):
-            place = snapshot.network_of_pool(bound.named_pool), bound.named_pool, bound.namespace
-            pending = Holder(block, "Pending", *place, claim=bound.name, since=bound.metadata.creation_timestamp)
-            holders.append(_through(index, bound, pending))
-    for each in Renderings(snapshot).unheld:
-        if each.block and overlaps(each.block):
-            place = snapshot.network_of_pool(each.pool), each.pool, each.consumer.namespace
-            holders.append(_through(index, each.consumer, Holder(each.block, _RENDERED, *place)))
-    rendered = {(each.block, each.network, each.namespace) for each in holders if each.state == _RENDERED}
-    holders += [
-        each for each in _of_uses(index, overlaps) if (each.block, each.network, each.namespace) not in rendered
-    ]
-    return sorted(holders, key=lambda each: (not is_ipv4(each.block.first), each.block.first))
+    def claim_key(self) -> ClaimKey | None:
+        """The name of its claim, which may be gone."""
+        naming = self.address or self.record
+        if naming:
+            return naming.claim
+        return self.claim.key if self.claim else None
 
 
-def have_a_clash(holders: list[Holder]) -> bool:
-    """Whether two of them overlap in one network. What only keeps the address back is no rival to its user."""
-    rivals: list[list[str]] = []
-    reach = "", -1
-    for each in sorted(holders, key=lambda each: (each.network, each.block.first)):
-        if (each.network, each.block.first) > reach:
-            rivals.append([])
-        rivals[-1].append(each.state)
-        reach = max(reach, (each.network, each.block.last))
-    for found in rivals:
-        users = sum(state in (_RENDERED, _IN_USE) for state in found)
-        if (users + sum(state in _CLAIMED for state in found) if users else len(found)) > 1:
+class HolderTable:
+    """All holders in a snapshot. Build it once, after the snapshot has been read to the end."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.uses = UseIndex(snapshot)
+        self.renderings = Renderings(snapshot)
+        self.all: list[Holder] = []
+        self._by_block: dict[Block, list[Holder]] = {}
+        self._sizes: set[int] = set()
+        # Each step adds its evidence to the holders of the steps before, or else adds holders.
+        self._add_addresses()
+        self._add_records()
+        self._add_bindings()
+        self._add_renderings()
+        self.reported = self._reported_uses()
+        """The uses of Clusters and Machines, but for those that their own claim holds."""
+        self._reported = set(self.reported)
+        self._add_uses()
+        self._tell_leaks_from_unclaimed()
+
+    def at(self, block: Block | None, network: str) -> list[Holder]:
+        """Return the holders of exactly this block."""
+        if block is None:
+            return []
+        return [holder for holder in self._by_block.get(block, ()) if holder.network == network]
+
+    def covering(self, block: Block) -> Iterator[Holder]:
+        """Yield the holders of this block and of the larger ones around it, in any network."""
+        for bits in sorted(self._sizes):
+            if bits >= block.host_bits:
+                yield from self._by_block.get(Block(block.first >> bits << bits, bits), ())
+
+    def claims_on(self, block: Block) -> Iterator[tuple[Holder, Claim]]:
+        """Yield each claim whose IPAddress covers the block, in any network."""
+        return ((holder, holder.claim) for holder in self.covering(block) if holder.address and holder.claim)
+
+    def in_pool(self, pool: PoolKey) -> list[Holder]:
+        return self._by_pool.get(pool, [])
+
+    def taken_in(self, network: str) -> SpanSet:
+        """Return what a new claim cannot get."""
+        return self._taken.get(network) or SpanSet()
+
+    def consumer_of(self, holder: Holder) -> dict[str, str]:
+        """Name the holder's `machine`, `cluster` and `host`. Once its claim is gone, only its record knows them."""
+        if user := self.object_of(holder):
+            return lineage_of(self.snapshot, user).names
+        names = {}
+        if holder.address and holder.address.cluster_name:
+            names["cluster"] = holder.address.cluster_name
+        return names | holder.record.log_fields if holder.record else names
+
+    def object_of(self, holder: Holder) -> Movable | None:
+        """Return the holder's claim, or else the object that rendered or uses the address."""
+        if holder.rendering:
+            return holder.rendering.consumer
+        return self.uses.user(holder.uses[0]) if holder.uses else holder.claim
+
+    def user_of(self, network: str, block: Block | None, namespace: str, own: Address | None) -> str | None:
+        """Name an object whose use forbids freeing an address. Neither its `own` IPAddress nor a leaked one does."""
+        if block is None:
+            return None
+        for holder in self.at(block, network):
+            if holder.rendering:
+                return str(Subject.of(holder.rendering.consumer))
+        claimed = (holder.address for holder, _ in self.claims_on(block))
+        live = {address.object_key for address in claimed if address and address is not own}
+        for use in self.uses.on(block):
+            counts = use.namespace == namespace or network in self.uses.networks_of(use.namespace)
+            if counts and (use.kind != uses.ADDRESS or (use.namespace, use.name) in live):
+                return str(use)
+        return None
+
+    def uncounted_users(self, block: Block, network: str) -> list[Use]:
+        """Return the uses of the address that do not count in the network, and yet may be on the same wire."""
+        return [use for use in self.uses.on(block) if use in self._reported and self.uses.may_be_in(use, network)]
+
+    def own_claim(self, use: Use) -> Claim | None:
+        """Return the claim that has the address for the Machine or Cluster that uses it, or that may well have."""
+        return next((claim for _, claim in self.claims_on(use.block) if self._is_own(use, claim)), None)
+
+    def is_claimed(self, use: Use, network: str) -> bool:
+        """Whether a claim has the address in the network, or has it for that user in any."""
+        if use.kind in (uses.CLUSTER, uses.MACHINE) and use not in self._reported:
             return True
-    return False
+        for holder in self.covering(use.block):
+            if holder.address and not self.snapshot.is_orphan(holder.address):
+                # What was rendered, or another provider's pool gave, belongs to the claim with it in that namespace.
+                goes_by_namespace = use.kind in (uses.SET, uses.DATA) or holder.pool not in self.snapshot.pools
+                if holder.network == network or (goes_by_namespace and holder.namespace == use.namespace):
+                    return True
+            elif holder.claim and holder.claim.block == holder.block and holder.network == network:
+                return True
+        return False
+
+    def strangers_to(self, use: Use) -> Iterator[Holder]:
+        """Yield the holders, in any network, whose claim has the address of a reported use for somebody else."""
+        for holder, claim in self.claims_on(use.block):
+            lineage = lineage_of(self.snapshot, claim)
+            # A claim for nobody is how people reserve an address. A block is shared by the nodes of its cluster.
+            is_shared = holder.block != use.block and (claim.namespace, lineage.cluster) == (use.namespace, use.cluster)
+            if (lineage.machine or lineage.cluster) and not is_shared:
+                yield holder
+
+    def _add(self, holder: Holder) -> Holder:
+        self.all.append(holder)
+        self._by_block.setdefault(holder.block, []).append(holder)
+        self._sizes.add(holder.block.host_bits)
+        return holder
+
+    def _add_addresses(self) -> None:
+        snapshot = self.snapshot
+        for address in snapshot.addresses:
+            if address.block is None:
+                continue
+            claim, state = None, HolderState.LEAKED
+            if not snapshot.is_orphan(address):
+                claim = snapshot.claims.get(address.claim)
+                state = HolderState.DELETING if claim and claim.terminating else HolderState.BOUND
+            network = snapshot.network_of(address)
+            self._add(Holder(address.block, network, address.named_pool, address.namespace, state, claim, address))
+
+    def _add_records(self) -> None:
+        for record in self.snapshot.records:
+            if record.block is None:
+                continue
+            namesakes = (each for each in self.at(record.block, record.spec.network) if each.claim_key == record.claim)
+            holder = next(namesakes, None) or self._add(self._holder_of_lone(record, record.block))
+            holder.record, holder.pool = record, record.pool
+            if record.state.held:
+                holder.state = HolderState.HELD
+
+    def _holder_of_lone(self, record: AddressRecord, block: Block) -> Holder:
+        """Return the holder of a record that has no IPAddress."""
+        claim, claim_kind = self.snapshot.claim_of(record), kinds.CLAIMS.get(record.claim.kind)
+        if claim is None and claim_kind and self.snapshot.has(claim_kind):
+            state = HolderState.LEAKED
+        elif record.state is RecordState.PENDING:
+            state = HolderState.PENDING
+        else:
+            state = HolderState.BOUND
+        return Holder(block, record.spec.network, record.pool, record.claim.namespace, state, claim)
+
+    def _add_bindings(self) -> None:
+        """Add the claims that are committed to an address which their pool could have given."""
+        snapshot = self.snapshot
+        for claim in snapshot.claims.values():
+            if (block := claim.block) is None:
+                continue
+            namesakes = [holder for holder in self._by_block.get(block, ()) if holder.claim_key == claim.key]
+            for holder in namesakes:
+                # After a restore, the record has the claim's former UID.
+                holder.claim = claim
+                if holder.state is HolderState.LEAKED:
+                    holder.state = HolderState.PENDING
+            pool = snapshot.pools.get(claim.named_pool)
+            if not namesakes and (pool.could_hold(claim, block) if pool and pool.layout else not block.host_bits):
+                network = snapshot.network_of_pool(claim.named_pool)
+                self._add(Holder(block, network, claim.named_pool, claim.namespace, HolderState.PENDING, claim))
+
+    def _add_renderings(self) -> None:
+        for rendering in self.renderings.all:
+            if rendering.block and rendering.holder is None:
+                place = self.snapshot.network_of_pool(rendering.pool), rendering.pool, rendering.consumer.namespace
+                self._add(Holder(rendering.block, *place, HolderState.RENDERED, rendering=rendering))
+
+    def _reported_uses(self) -> list[Use]:
+        endpoints = {(use.namespace, use.name, use.block) for use in self.uses.all if use.kind == uses.CLUSTER}
+        reported = []
+        for use in self.uses.all:
+            # A node that reports its cluster's endpoint carries a virtual IP. The Cluster's use stands for it.
+            is_a_nodes = use.kind == uses.MACHINE and (use.namespace, use.cluster, use.block) not in endpoints
+            if (is_a_nodes or use.kind == uses.CLUSTER) and self.own_claim(use) is None:
+                reported.append(use)
+        return reported
+
+    def _is_own(self, use: Use, claim: Claim) -> bool:
+        if claim.namespace != use.namespace:
+            return False
+        lineage = lineage_of(self.snapshot, claim)
+        if lineage.machine is None:
+            return lineage.cluster is None or use.cluster in (None, lineage.cluster)
+        if use.kind == uses.MACHINE:
+            return lineage.machine.name == use.name
+        # A control plane of one node may have its node's address as the endpoint. A worker must not have it.
+        return lineage.cluster == use.name and lineage.machine.is_control_plane
+
+    def _add_uses(self) -> None:
+        """Add each use that no claim has in a pool where it counts, and each that meets a stranger's claim."""
+        for use in self.uses.all:
+            if use.kind == uses.ADDRESS:
+                continue
+            networks = self.uses.networks_of(use.namespace)
+            pools = grouped((pool.network, pool) for pool in self.uses.pools_with(use.block))
+            for network in sorted(networks & pools.keys()):
+                if not self.is_claimed(use, network):
+                    self._add_use(use, network, pools[network][0].key, ())
+            if use in self._reported:
+                near = (s for s in self.strangers_to(use) if s.namespace == use.namespace or s.network in networks)
+                for network, strangers in grouped((stranger.network, stranger) for stranger in near).items():
+                    self._add_use(use, network, strangers[0].pool, strangers)
+
+    def _add_use(self, use: Use, network: str, pool: PoolKey, strangers: Iterable[Holder]) -> None:
+        neighbours = (holder for holder in self.at(use.block, network) if holder.namespace == use.namespace)
+        holder = next((holder for holder in neighbours if _stands_for(holder, use)), None)
+        holder = holder or self._add(Holder(use.block, network, pool, use.namespace, HolderState.IN_USE))
+        holder.uses += (use,)
+        holder.strangers = tuple(strangers)
+
+    def _tell_leaks_from_unclaimed(self) -> None:
+        for holder in self.all:
+            if holder.state is HolderState.LEAKED:
+                is_restored = holder.address and self.snapshot.looks_restored(holder.address)
+                if is_restored or self.user_of(holder.network, holder.block, holder.namespace, holder.address):
+                    holder.state = HolderState.UNCLAIMED
+
+    @cached_property
+    def _by_pool(self) -> dict[PoolKey, list[Holder]]:
+        return grouped((holder.pool, holder) for holder in self.all)
+
+    @cached_property
+    def _taken(self) -> dict[str, SpanSet]:
+        spans: defaultdict[str, list[Span]] = defaultdict(list)
+        for holder in self.all:
+            # For the allocator, an IPAddress from a pool that it does not know is only a use.
+            is_only_a_use = holder.address and self.uses.is_of_an_unknown_pool(holder.address) and not holder.record
+            if not is_only_a_use:
+                spans[holder.network].append(holder.block.span)
+        for use in self.uses.all:
+            for network in self.uses.networks_of(use.namespace):
+                spans[network].append(use.block.span)
+        return {network: SpanSet(taken) for network, taken in spans.items()}
 
 
-def _of_uses(index: UseIndex, is_wanted: Callable[[Block], bool]) -> Iterator[Holder]:
-    """Yield a holder for each cluster that uses an address with no claim of its own. Its nodes may share it."""
-    places = [
-        (use, pool.network, pool.key)
-        for use in index.all
-        if use.kind != uses.ADDRESS and is_wanted(use.block)
-        for network in sorted(index.networks_of(use.namespace))
-        if not index.is_claimed(use, network)
-        for pool in index.pools_with(use.block)
-        if pool.network == network
-    ]
-    snapshot = index.snapshot
-    clashes = (each for each in clashes_in(index) if is_wanted(each.use.block))
-    places += [(each.use, snapshot.network_of(each.address), each.address.named_pool) for each in clashes]
-    seen = set()
-    for use, network, pool in places:
-        if (party := (use.block, network, use.namespace, use.cluster or use.name)) not in seen:
-            seen.add(party)
-            user = snapshot.get(Subject.of_use(use).group_kind, use.namespace, use.name)
-            yield _through(index, user, Holder(use.block, _IN_USE, network, pool, use.namespace))
-
-
-def _of_record(record: AddressRecord, block: Block) -> Holder:
-    claim = Subject(*kinds.CLAIMS[record.claim.kind], *record.claim[1:], record.claim_uid)
-    place = record.spec.network, record.pool, claim.namespace
-    chains, since = ((Subject.of(record), claim),), record.metadata.creation_timestamp
-    machine, cluster = map(record.log_fields.get, ("machine", "cluster"))
-    return Holder(block, record.state, *place, chains, machine, cluster, claim=claim.name, since=since)
-
-
-def _of_address(index: UseIndex, address: Address, block: Block) -> Holder:
-    snapshot, network = index.snapshot, index.snapshot.network_of(address)
-    claim = None if (is_orphan := snapshot.is_orphan(address)) else snapshot.claims.get(address.claim)
-    if held := [record.state for record in snapshot.records_of(address.claim, address.block) if record.state.held]:
-        state: str = held[0]
-    elif is_orphan:
-        is_used = index.against_freeing(network, address.block, address.namespace, address)
-        state = "Unclaimed" if is_used or snapshot.looks_restored(address) else "Leaked"
-    else:
-        state = "Deleting" if claim and claim.terminating else "Bound"
-    place = network, address.named_pool, address.namespace
-    holder = Holder(block, state, *place, claim=address.claim.name, since=address.metadata.creation_timestamp)
-    if claim is None:
-        return replace(holder, chains=((Subject.of(address),),), cluster=address.cluster_name)
-    return _through(index, claim, holder, (Subject.of(address),))
-
-
-def _through(index: UseIndex, first: Movable, holder: Holder, below: Chain = ()) -> Holder:
-    """Return the holder with the chains of owners above `first`, and with its Machine and Cluster."""
-    start = Subject.of(first)
-    chains = tuple(_chains(index.snapshot, first, (*below, start), {start}))
-    nearest = {each.group_kind: each.name for chain in reversed(chains) for each in reversed(chain)}
-    machine, cluster = nearest.get(kinds.MACHINE), nearest.get(kinds.CLUSTER) or first.cluster_name
-    if None in (machine, cluster) and isinstance(first, Claim) and (party := index.parties.of(first)).machine:
-        machine, cluster = party.machine.name, party.cluster
-    group = first.pool_ref if isinstance(first, Claim) and first.member else None
-    return replace(holder, chains=chains, machine=machine, cluster=cluster, group=group)
-
-
-def _chains(snapshot: Snapshot, last: KubeObject | None, chain: Chain, seen: set[Subject]) -> Iterator[Chain]:
-    """Yield `chain` continued through the first owner of its `last` object, and a branch for each other owner."""
-    if last is None or not last.metadata.owner_references:
-        yield chain
-        return
-    for reference in last.metadata.owner_references:
-        owner = Subject(*reference.group_kind, last.namespace, reference.name, reference.uid)
-        above = None if owner in seen else snapshot.owner(last, reference)
-        seen.add(owner)
-        yield from _chains(snapshot, above, (*chain, owner), seen)
-        chain = chain[-1:]
+def _stands_for(holder: Holder, use: Use) -> bool:
+    """Whether the use is that of this holder, which is in its namespace, and makes no other."""
+    if holder.rendering:
+        return use.kind in (uses.SET, uses.DATA)
+    return any((known.cluster or known.name) == (use.cluster or use.name) for known in holder.uses[:1])

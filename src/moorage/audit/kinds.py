@@ -10,6 +10,7 @@ from moorage.api.providers import INVENTORY
 from moorage.api.records import RECORDS
 from moorage.api.set_templates import TEMPLATES
 from moorage.catalog import KINDS
+from moorage.consumers import vsphere
 from moorage.kube.discovery import DEFINITION_NAMES, DefinitionHead
 from moorage.kube.objects import NAMESPACES, Kind, KubeObject
 from moorage.kube.secrets import SECRETS
@@ -42,7 +43,7 @@ CORE: dict[Kind, type[KubeObject]] = {
     **{name: kind.resource.model for name, kind in POOLS.items()},
     CLUSTER: CLUSTERS[0].model,
 }
-CONSUMERS: dict[Kind, type[KubeObject]] = {MACHINE: MACHINES[0].model, HOST: HOSTS.model}
+CONSUMERS: dict[Kind, type[KubeObject]] = {MACHINE: MACHINES[0].model, HOST: HOSTS.model, vsphere.VM: vsphere.VSphereVM}
 """An audit goes on without these if they cannot be listed."""
 OPENSTACK: dict[Kind, type[KubeObject]] = {
     openstack.CLUSTER: openstack.OpenStackCluster,

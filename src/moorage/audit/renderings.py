@@ -11,11 +11,11 @@ from moorage.api.cluster_api import IPAddressClaim
 from moorage.api.metal3_data import FromAnnotation, FromPool, Metal3Data, Metal3Machine
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.audit import kinds
-from moorage.audit.read.snapshot import Snapshot
+from moorage.audit.read.snapshot import Snapshot, grouped
 from moorage.kube.objects import KubeObject
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rendering:
     consumer: Metal3Data | AddressSet
     pool: PoolKey
@@ -49,10 +49,7 @@ class Renderings:
 
         self.all = [each for address_set in snapshot.sets for each in self._of_set(address_set)]
         self.all += [each for data in snapshot.all(metal3_data.DATA) for each in self._of_data(data)]
-        self.unheld = [each for each in self.all if each.holder is None]
-        self._unheld_by_block: dict[Block | PoolKey, list[Rendering]] = {}
-        for each in self.unheld:
-            self._unheld_by_block.setdefault(each.block or each.pool, []).append(each)
+        self._unknown_by_pool = grouped((each.pool, each) for each in self.all if not (each.holder or each.block))
         for kind in (metal3_data.DATA, kinds.SET):
             if kind in snapshot.unread:
                 self.skipped.append(f"What each {kind.name} rendered: {snapshot.why_not(kind)}")
@@ -61,15 +58,10 @@ class Renderings:
         unread = not self._snapshot.unread.keys().isdisjoint((metal3_data.DATA, kinds.SET))
         return unread or (bool(self.unchecked) if pool.is_cluster_scoped else pool.namespace in self.unchecked)
 
-    def using(self, network: str, block: Block | None) -> list[Rendering]:
-        """Return the renderings of this address whose machine does not hold it."""
-        found = self._unheld_by_block.get(block, []) if block else []
-        return [each for each in found if self._snapshot.network_of_pool(each.pool) == network]
-
     def perhaps_using(self, pool: PoolKey) -> list[Rendering]:
         """Return the renderings from this pool whose address is unknown, and is not held for its machine."""
         groups = (key for key, group in self._snapshot.groups.items() if pool in group.pools)
-        return [each for key in (pool, *groups) for each in self._unheld_by_block.get(key, [])]
+        return [each for key in (pool, *groups) for each in self._unknown_by_pool.get(key, [])]
 
     def _rendering(
         self, consumer: Metal3Data | AddressSet, pool: PoolKey, block: Block | None, expected: ClaimKey
@@ -106,13 +98,12 @@ class Renderings:
         snapshot, names = self._snapshot, data.spec.by_key
         if data.terminating or not self._has_rendered(data):
             return
-        reference = data.spec.template
-        template = snapshot.get(metal3_data.DATA_TEMPLATE, reference.namespace or data.namespace, reference.name)
+        template = snapshot.get(metal3_data.DATA_TEMPLATE, *data.template_key)
         if template is None:
             self.unchecked.add(data.namespace)
             why = "is gone" if snapshot.has(metal3_data.DATA_TEMPLATE) else "could not be read"
             self.skipped.append(
-                f"What was rendered from Metal3DataTemplate {data.namespace}/{reference.name}, which {why}"
+                f"What was rendered from Metal3DataTemplate {data.namespace}/{data.spec.template.name}, which {why}"
             )
             return
         machine: Metal3Machine | None = snapshot.get(metal3_data.METAL3_MACHINE, data.namespace, data.spec.claim.name)

@@ -6,18 +6,17 @@ from typing import Annotated
 
 import typer
 
-from moorage.audit.holders import Holder, holders_of
-from moorage.audit.use_index import UseIndex
+from moorage.audit.views.who import Listing, listings_of
 from moorage.base.failure import plain
 from moorage.cli.common import Scope
 from moorage.cli.flags import Namespace
 from moorage.cli.output import Format, Page, print_data
-from moorage.cli.reading import Saved, gaps_in, snapshot_from
+from moorage.cli.reading import Saved, gaps_in, holders_from
 from moorage.kube.login import Login
 from moorage.pools.pool import NetworkScope
 
 _IN_A_TABLE = ("address", "state", "pool", "namespace", "claim", "machine", "cluster", "since")
-_COLUMNS = (*_IN_A_TABLE, "network", "poolKind")
+_COLUMNS = (*_IN_A_TABLE, "network", "poolKind", "host")
 _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[-=+@\uff0b\uff0d\uff1d\uff20])")
 """Where a spreadsheet would see one begin. In some locales it splits at semicolons."""
 
@@ -42,8 +41,9 @@ def command(
     output: Annotated[ListFormat, typer.Option("--output", "-o", help="How to print the result.")] = ListFormat.TABLE,
 ) -> None:
     """List every address that is held or in use, with its claim, Machine and Cluster."""
-    snapshot = snapshot_from(login, saved, network_scope, namespace, owners=True)
-    rows = [_row(each) for each in holders_of(UseIndex(snapshot)) if namespace in ("", each.namespace)]
+    holders = holders_from(login, saved, network_scope, namespace, owners=True)
+    snapshot = holders.snapshot
+    rows = [_row(each) for each in listings_of(holders) if namespace in ("", each.namespace)]
     if output is ListFormat.TABLE:
         page = Page()
         if rows:
@@ -60,6 +60,6 @@ def command(
         print_data({"addresses": rows, "skipped": gaps_in(snapshot)}, Format(output))
 
 
-def _row(holder: Holder) -> dict[str, str | None]:
+def _row(holder: Listing) -> dict[str, str | None]:
     own = {"pool": holder.pool.name, "poolKind": holder.pool.kind}
     return {column: own[column] if column in own else getattr(holder, column) for column in _COLUMNS}

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from moorage.audit import AuditOptions, Finding, Report, Severity, Snapshot, examine
-from moorage.audit.checks import move
+from moorage.audit import AuditOptions, Finding, HolderTable, Report, Severity
+from moorage.audit.checks import move, run_checks
 from moorage.audit.checks.outside import BackendReader
 from moorage.audit.doctor import Doctor
 from moorage.audit.options import MIN_AGE
@@ -62,30 +62,31 @@ def command(
     if saved and outside:
         raise Failure("--outside compares with the cluster as it is now, so it cannot be used with --from")
 
-    async def examine_cluster() -> tuple[Report, Snapshot]:
+    async def examine_cluster() -> tuple[Report, HolderTable]:
         with progress() as doing:
             async with Client.connect(login) as client:
                 reader = reader_for(client, network_scope, namespace, doing)
                 backend_reader = BackendReader(reader, allowed, outside_timeout) if outside else None
                 doctor = Doctor(reader, min_age, backend_reader, before_a_move)
-                return await doctor.report_with_snapshot()
+                return await doctor.report_with_holders()
 
-    def examine_files(paths: list[Path]) -> tuple[Report, Snapshot]:
+    def examine_files(paths: list[Path]) -> tuple[Report, HolderTable]:
         with progress() as doing:
             snapshot = read_snapshot(sources(paths), network_scope, doing)
             doing("Checking")
             options = AuditOptions(min_age, snapshot.taken_at)
             further = list(move.check(snapshot)) if before_a_move else []
-            return examine(snapshot, options, further), snapshot
+            holders = HolderTable(snapshot)
+            return run_checks(holders, options, further), holders
 
     with gc_paused():
-        report, snapshot = examine_files(saved) if saved else asyncio.run(examine_cluster())
+        report, holders = examine_files(saved) if saved else asyncio.run(examine_cluster())
     report = replace(report, findings=[each for each in report.findings if each.concerns(namespace)])
     if output is ReportFormat.TABLE:
         show_report(Page(), report)
     elif output is ReportFormat.HTML:
         with gc_paused():
-            print(html_report(report, snapshot, namespace))
+            print(html_report(report, holders, namespace))
     else:
         print_data(report.to_json(), Format(output))
     raise typer.Exit(1 if report.has_errors else 0)

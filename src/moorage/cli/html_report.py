@@ -1,6 +1,5 @@
 """Doctor's report as one page: the findings, and then a map of each pool. It has no script, and loads nothing."""
 
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
@@ -9,11 +8,10 @@ from xml.etree.ElementTree import Element, tostring
 
 from moorage.addresses import Holdings, format_address
 from moorage.api.references import PoolKey
-from moorage.audit import Finding, Report, Snapshot
-from moorage.audit.holders import Holder, holders_of
-from moorage.audit.use_index import UseIndex
+from moorage.audit import Finding, HolderTable, Report
 from moorage.audit.views.map import AddressState, UsageMap, UsageMaps
 from moorage.audit.views.usage import Usage, usage_of
+from moorage.audit.views.who import Listing, listings_of
 from moorage.base.failure import plain
 from moorage.cli.grid import MARKS, PARTLY_USED, Cell, Grid, caveat_of
 from moorage.cli.output import counted, large
@@ -26,9 +24,9 @@ _GRAVE = (AddressState.DUPLICATE, AddressState.UNCLAIMED, AddressState.IN_USE, A
 _Child = Element | str | None
 
 
-def html_report(report: Report, snapshot: Snapshot, namespace: str) -> str:
+def html_report(report: Report, holders: HolderTable, namespace: str) -> str:
     """Return the page, in ASCII, so that no shell's encoding can spoil it."""
-    style = Element("style")
+    snapshot, style = holders.snapshot, Element("style")
     style.text = files(__package__).joinpath("html_report.css").read_text("utf-8")
     head = _tag(
         "head",
@@ -45,7 +43,7 @@ def html_report(report: Report, snapshot: Snapshot, namespace: str) -> str:
         f"namespace {namespace}" if namespace else "",
     ]
     title = _tag("h1", "Address report"), _tag("p", ", ".join(filter(None, facts)) + ".", class_="dim")
-    body = _tag("body", *title, *_findings(report), *_pools(snapshot, namespace))
+    body = _tag("body", *title, *_findings(report), *_pools(holders, namespace))
     return "<!DOCTYPE html>\n" + tostring(_tag("html", head, body, lang="en"), method="html").decode("ascii")
 
 
@@ -82,16 +80,15 @@ def _finding(finding: Finding) -> Element:
     return _tag("article", heading, _tag("p", finding.message), advice, class_=finding.severity)
 
 
-def _pools(snapshot: Snapshot, namespace: str) -> Iterator[Element]:
-    index = UseIndex(snapshot)
-    maps = UsageMaps(index)
-    usages = [each for each in usage_of(snapshot, index) if not namespace or each.pool.namespace in ("", namespace)]
-    by_network: defaultdict[str, list[Holder]] = defaultdict(list)
-    by_pool: defaultdict[PoolKey, list[Holder]] = defaultdict(list)
-    for holder in (each for each in holders_of(index) if namespace in ("", each.namespace)):
-        by_network[holder.network].append(holder)
-        by_pool[holder.pool].append(holder)
-    lookups = {network: _Lookup(holders) for network, holders in by_network.items()}
+def _pools(holders: HolderTable, namespace: str) -> Iterator[Element]:
+    maps = UsageMaps(holders)
+    usages = [usage for usage in usage_of(holders) if not namespace or usage.pool.namespace in ("", namespace)]
+    by_network: defaultdict[str, Holdings[Listing]] = defaultdict(Holdings)
+    by_pool: defaultdict[PoolKey, list[Listing]] = defaultdict(list)
+    for listing in listings_of(holders):
+        if namespace in ("", listing.namespace):
+            by_network[listing.network].add(listing.block, listing)
+            by_pool[listing.pool].append(listing)
 
     yield _tag("h2", "Pools")
     header = ("Pool", "Network", "Taken", "Total", "Used", "Held", "Free", "Waiting")
@@ -99,8 +96,8 @@ def _pools(snapshot: Snapshot, namespace: str) -> Iterator[Element]:
     yield _table(header, rows, "table counts") if rows else _tag("p", "No pools found.")
     for number, usage in enumerate(usages):
         parts, is_open = list[Element](), len(usages) <= _MOST_MAPS_OPEN
-        if pool := snapshot.pools.get(usage.pool):
-            parts += _map(pool, usage_map := maps.of(pool), lookups.get(pool.network) or _Lookup([]))
+        if pool := holders.snapshot.pools.get(usage.pool):
+            parts += _map(pool, usage_map := maps.of(pool), by_network[pool.network])
             is_open |= any(usage_map.uses[each] for each in _GRAVE)
         parts += [_holders(by_pool[usage.pool])] if by_pool[usage.pool] else []
         summary = _tag("summary", str(usage.pool), _tag("span", f" in network {usage.network}", class_="dim"))
@@ -119,24 +116,7 @@ def _overview(number: int, usage: Usage) -> list[_Child]:
     return [link, usage.network, bar, *("-" if each is None else large(each) for each in counts)]
 
 
-class _Lookup:
-    """The holders in one network, by address."""
-
-    def __init__(self, holders: list[Holder]) -> None:
-        self._singles = [each for each in holders if not each.block.host_bits]
-        self._blocks: Holdings[int] = Holdings()
-        self._holders = holders
-        for number, each in enumerate(holders):
-            if each.block.host_bits:
-                self._blocks.add(each.block, number)
-
-    def within(self, cell: Cell) -> list[Holder]:
-        low = bisect_left(self._singles, cell.block.first, key=lambda each: each.block.first)
-        high = bisect_right(self._singles, cell.block.last, key=lambda each: each.block.first)
-        return [self._holders[each] for each in sorted(self._blocks.overlapping(cell.block))] + self._singles[low:high]
-
-
-def _map(pool: Pool, usage_map: UsageMap, lookup: _Lookup) -> Iterator[Element]:
+def _map(pool: Pool, usage_map: UsageMap, lookup: Holdings[Listing]) -> Iterator[Element]:
     grid, parts = Grid(usage_map), []
     for row in grid.rows():
         if isinstance(row, str):
@@ -151,10 +131,10 @@ def _map(pool: Pool, usage_map: UsageMap, lookup: _Lookup) -> Iterator[Element]:
         yield _tag("p", notes, class_="dim")
 
 
-def _cell(cell: Cell, lookup: _Lookup) -> Element:
+def _cell(cell: Cell, lookup: Holdings[Listing]) -> Element:
     if cell.state is None:
         return _tag("i")
-    holders = [] if cell.state is AddressState.FREE else lookup.within(cell)
+    holders = sorted(lookup.overlapping(cell.block), key=lambda holder: holder.block.first)
     lines = [f"{cell.block}: {'partly used' if cell.is_partly_used else cell.state}"]
     lines += [_described(each, cell) for each in holders[:_MOST_NAMED_IN_A_CELL]]
     lines += [f"and {more} more"] if (more := len(holders[_MOST_NAMED_IN_A_CELL:])) else []
@@ -162,7 +142,7 @@ def _cell(cell: Cell, lookup: _Lookup) -> Element:
     return _swatch(cell.state, mark, aria_label="\n".join(map(plain, lines)), **({"tabindex": "0"} if holders else {}))
 
 
-def _described(holder: Holder, cell: Cell) -> str:
+def _described(holder: Listing, cell: Cell) -> str:
     facts = {"Machine": holder.machine, "Cluster": holder.cluster, "namespace": holder.namespace}
     claim = f", claim {holder.claim}" if holder.claim and not holder.machine else ""
     place = "" if holder.block == cell.block else f"{holder.address}: "
@@ -178,7 +158,7 @@ def _swatch(state: AddressState, mark: str, **attributes: str) -> Element:
     return _tag("i", mark, class_=state.name.lower(), **attributes)
 
 
-def _holders(holders: list[Holder]) -> Element:
+def _holders(holders: list[Listing]) -> Element:
     columns = ("address", "state", "namespace", "claim", "machine", "cluster", "since")
     rows = [[getattr(each, column) for column in columns] for each in holders]
     table = _table([each.title() for each in columns], rows, "table")

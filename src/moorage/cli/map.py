@@ -13,7 +13,7 @@ from moorage.cli.common import Scope
 from moorage.cli.flags import Namespace, login_from
 from moorage.cli.grid import MARKS, PARTLY_USED, Cell, Grid, caveat_of
 from moorage.cli.output import Format, Output, Page, Piece, large, pool_data, print_data
-from moorage.cli.reading import Saved, gaps_in, snapshot_from
+from moorage.cli.reading import Saved, gaps_in, holders_from
 from moorage.kube.client import Client
 from moorage.kube.errors import KubeError
 from moorage.kube.login import Login
@@ -61,9 +61,10 @@ def command(
     output: Output = Format.TABLE,
 ) -> None:
     """Draw a pool, with the state of each address."""
-    snapshot = snapshot_from(login, saved, network_scope, namespace, owners=True)
+    holders = holders_from(login, saved, network_scope, namespace, owners=True)
+    snapshot = holders.snapshot
     chosen = _choose(snapshot, pool, namespace)
-    usage_map = usage_map_of(snapshot, chosen)
+    usage_map = usage_map_of(holders, chosen)
     if output is Format.TABLE:
         page = Page()
         draw(page, chosen, usage_map)

@@ -4,7 +4,7 @@ from moorage.audit.views.usage import GroupUsage, Usage, group_usage_of, usage_o
 from moorage.cli.common import Scope
 from moorage.cli.flags import Namespace
 from moorage.cli.output import Format, Output, Page, Piece, large, pool_data, print_data
-from moorage.cli.reading import Saved, gaps_in, snapshot_from
+from moorage.cli.reading import Saved, gaps_in, holders_from
 from moorage.kube.login import Login
 from moorage.kube.objects import Json
 from moorage.pools.pool import NetworkScope
@@ -25,8 +25,9 @@ def command(
     output: Output = Format.TABLE,
 ) -> None:
     """Show how much of each pool is in use."""
-    snapshot = snapshot_from(login, saved, network_scope, namespace, owners=False)
-    usages = [each for each in usage_of(snapshot) if not namespace or each.pool.namespace in ("", namespace)]
+    holders = holders_from(login, saved, network_scope, namespace, owners=False)
+    snapshot = holders.snapshot
+    usages = [each for each in usage_of(holders) if not namespace or each.pool.namespace in ("", namespace)]
     groups = [each for each in group_usage_of(snapshot, usages) if namespace in ("", each.group.namespace)]
     if output is not Format.TABLE:
         found = {"pools": [_as_data(each) for each in usages], "groups": [_group_as_data(each) for each in groups]}

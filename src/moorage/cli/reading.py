@@ -1,4 +1,4 @@
-"""Where the commands that look at a cluster get their snapshot."""
+"""Where the commands that look at a cluster get their snapshot and its holders."""
 
 import asyncio
 import contextlib
@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from moorage.audit import Snapshot
+from moorage.audit import HolderTable, Snapshot
 from moorage.audit.read.live import MAY_NOT_LIST, Progress, Reader
 from moorage.audit.read.saved import read_snapshot
 from moorage.cli.common import duration_option
@@ -47,7 +47,7 @@ def reader_for(client: Client, scope: NetworkScope, namespace: str, report: Prog
     return Reader(client, scope, namespace, report, home=client.namespace)
 
 
-def snapshot_from(
+def holders_from(
     login: Login,
     saved: list[Path] | None,
     scope: NetworkScope,
@@ -56,7 +56,7 @@ def snapshot_from(
     owners: bool,
     more: Mapping[Kind, type[KubeObject]] | None = None,
     placeholders: bool = False,
-) -> Snapshot:
+) -> HolderTable:
     async def read_cluster() -> Snapshot:
         async with Client.connect(login) as client:
             reader = reader_for(client, scope, namespace, report)
@@ -68,7 +68,8 @@ def snapshot_from(
             return snapshot
 
     with progress() as report, gc_paused():
-        return read_snapshot(sources(saved), scope, report) if saved else asyncio.run(read_cluster())
+        snapshot = read_snapshot(sources(saved), scope, report) if saved else asyncio.run(read_cluster())
+        return HolderTable(snapshot)
 
 
 def gaps_in(snapshot: Snapshot) -> list[str]:

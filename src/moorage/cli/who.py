@@ -5,16 +5,17 @@ import msgspec
 import typer
 
 from moorage.addresses import AddressError, Block, Span, parse_address, subnet_of
-from moorage.audit import Snapshot
+from moorage.api.references import PoolKey
+from moorage.audit import HolderTable, Snapshot
+from moorage.audit.clashes import clashes_in
 from moorage.audit.findings import Subject
-from moorage.audit.holders import Holder, have_a_clash, holders_of
-from moorage.audit.use_index import UseIndex
-from moorage.audit.views.map import UsageMaps
+from moorage.audit.views.map import AddressState, UsageMaps
+from moorage.audit.views.who import Listing, listings_of
 from moorage.base.failure import Failure
 from moorage.cli.common import Scope
 from moorage.cli.flags import Namespace
 from moorage.cli.output import Format, Output, Page, pool_data, print_data
-from moorage.cli.reading import Saved, gaps_in, snapshot_from
+from moorage.cli.reading import Saved, gaps_in, holders_from
 from moorage.consumers import uses
 from moorage.kube.login import Login
 from moorage.kube.objects import Json
@@ -36,38 +37,51 @@ def command(
 ) -> None:
     """Say who holds an address or a subnet's addresses, and through which Machine and Cluster."""
     wanted = _parse(address)
-    snapshot = snapshot_from(login, saved, network_scope, namespace, owners=True)
-    index = UseIndex(snapshot)
-    everywhere = holders_of(index, wanted)
-    holders = [each for each in everywhere if namespace in ("", each.namespace)]
-    users = [use for use in index.on(wanted) if use.kind != uses.ADDRESS and namespace in ("", use.namespace)]
-    nearby = [
-        pool
-        for key, pool in snapshot.pools.items()
-        if pool.layout and pool.layout.subnets.meets(Span(wanted.first - 1, wanted.last + 1))
-        if not namespace or key.namespace in ("", namespace)
+    holders = holders_from(login, saved, network_scope, namespace, owners=True)
+    snapshot = holders.snapshot
+    everywhere = listings_of(holders, wanted)
+    listings = [listing for listing in everywhere if namespace in ("", listing.namespace)]
+    users = [use for use in holders.uses.on(wanted) if use.kind != uses.ADDRESS and namespace in ("", use.namespace)]
+    states = _states_in_pools(holders, wanted, namespace)
+    clashes = [
+        clash
+        for clash in clashes_in(holders)
+        if any(map(wanted.overlaps, clash.contested))
+        if any(namespace in ("", rival.namespace) for rival in clash.rivals)
     ]
-    maps = UsageMaps(index)
-    states = {pool.key: use for pool in nearby if (use := maps.of(pool).use_of(wanted.span))}
 
     if output is Format.TABLE:
         page = Page()
-        for holder in holders:
-            _show(page, holder)
-        if not holders:
+        for listing in listings:
+            _show(page, listing)
+        if not listings:
             page.line(_nobody(snapshot, wanted, namespace, bool(states), has_holders=bool(everywhere)))
-            for key, use in states.items():
-                page.line(f"  {key}: {use}")
-        named = {each for holder in holders for each in holder.objects}
-        for user in (each for each in users if Subject.of_use(each) not in named):
-            page.line(f"{'It' if user.block == wanted else user.block} is in use as {user} shows.")
+            for key, state in states.items():
+                page.line(f"  {key}: {state}")
+        named = {subject for listing in listings for chain in listing.chains for subject in chain}
+        for user in users:
+            if Subject.of_use(user) not in named:
+                page.line(f"{'It' if user.block == wanted else user.block} is in use as {user} shows.")
+        if clashes:
+            page.line(("An address has two holders in one network. moorage doctor says what to do.", "bold red"))
         page.skipped(gaps_in(snapshot))
     else:
-        pools = [pool_data(key) | {"state": use} for key, use in states.items()]
-        found = {"address": str(wanted), "holders": [_as_data(each) for each in holders], "pools": pools}
-        used_by = msgspec.to_builtins([Subject.of_use(each) for each in users])
+        pools = [pool_data(key) | {"state": state} for key, state in states.items()]
+        found = {"address": str(wanted), "holders": [_as_data(listing) for listing in listings], "pools": pools}
+        used_by = msgspec.to_builtins([Subject.of_use(user) for user in users])
         print_data(found | {"usedBy": used_by, "skipped": gaps_in(snapshot)}, output)
-    raise typer.Exit(1 if have_a_clash(holders) else 0)
+    raise typer.Exit(1 if clashes else 0)
+
+
+def _states_in_pools(holders: HolderTable, wanted: Block, namespace: str) -> dict[PoolKey, AddressState]:
+    """Return what the map of each pool around the block shows for it."""
+    maps, states = UsageMaps(holders), {}
+    for key, pool in holders.snapshot.pools.items():
+        is_near = pool.layout and pool.layout.subnets.meets(Span(wanted.first - 1, wanted.last + 1))
+        is_asked_for = not namespace or key.namespace in ("", namespace)
+        if is_near and is_asked_for and (state := maps.of(pool).use_of(wanted.span)):
+            states[key] = state
+    return states
 
 
 def _parse(text: str) -> Block:
@@ -91,19 +105,22 @@ def _nobody(snapshot: Snapshot, wanted: Block, namespace: str, is_in_a_pool: boo
     return f"Nobody holds {wanted}." if is_in_a_pool else f"Nobody holds {wanted}, and no pool here hands it out."
 
 
-def _show(page: Page, holder: Holder) -> None:
+def _show(page: Page, holder: Listing) -> None:
     state = holder.state, "green" if holder.state == "Bound" else "yellow"
     page.line((holder.address, "bold cyan"), " ", state, f" from {holder.pool}, in network {holder.network}")
     facts = [("Namespace", holder.namespace), ("Machine", holder.machine), ("Cluster", holder.cluster)]
-    facts += [("Pool group", holder.group.name)] if holder.group else []
+    if holder.host:
+        facts.append(("Host", holder.host))
+    if holder.group:
+        facts.append(("Pool group", holder.group.name))
     for number, chain in enumerate(holder.chains):
         facts.append(("Also" if number else "Through", " < ".join(f"{each.kind} {each.name}" for each in chain)))
     for name, value in facts:
         page.line((f"  {name:<11}", "dim"), value or "-")
 
 
-def _as_data(holder: Holder) -> Json:
-    fields = ("address", "state", "network", "namespace", "machine", "cluster")
+def _as_data(holder: Listing) -> Json:
+    fields = ("address", "state", "network", "namespace", "machine", "cluster", "host")
     described = {name: getattr(holder, name) for name in fields}
     described["chains"] = msgspec.to_builtins(holder.chains)
     return described | {"pool": pool_data(holder.pool), "group": pool_data(holder.group) if holder.group else None}

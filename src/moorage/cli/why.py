@@ -12,7 +12,7 @@ from moorage.cli.common import Scope
 from moorage.cli.doctor import show_finding
 from moorage.cli.flags import Namespace
 from moorage.cli.output import Format, Output, Page, pool_data, print_data
-from moorage.cli.reading import Saved, gaps_in, snapshot_from
+from moorage.cli.reading import Saved, gaps_in, holders_from
 from moorage.kube.login import Login
 from moorage.kube.objects import Json, Kind
 from moorage.pools.pool import NetworkScope
@@ -48,8 +48,9 @@ def command(
     kind, _, name = name.rpartition("/")
     wanted = _kinds_called(kind)
     more = {kinds.HOST: HOSTS.model}
-    snapshot = snapshot_from(login, saved, network_scope, namespace, owners=True, more=more, placeholders=True)
-    answer = explain(snapshot, _choose(snapshot, wanted, name, namespace), AuditOptions(now=snapshot.taken_at))
+    holders = holders_from(login, saved, network_scope, namespace, owners=True, more=more, placeholders=True)
+    snapshot = holders.snapshot
+    answer = explain(holders, _choose(snapshot, wanted, name, namespace), AuditOptions(now=snapshot.taken_at))
     if output is Format.TABLE:
         _show(page := Page(), answer, is_whole=not gaps_in(snapshot))
         page.skipped(gaps_in(snapshot))

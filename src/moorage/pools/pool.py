@@ -47,6 +47,11 @@ class NetworkScope(StrEnum):
             return f"namespace:{pool.namespace}"
         return DEFAULT_NETWORK
 
+    @classmethod
+    def behind(cls, network: str) -> "NetworkScope":
+        """Return the scope that gave the network its name. One that a label names is the whole cluster's."""
+        return next((scope for scope in cls if network.startswith(f"{scope}:")), cls.CLUSTER)
+
 
 class UnusableRequest(Exception):
     """The claim asks for an address that its pool would not give, whoever holds what."""

@@ -10,10 +10,9 @@ from moorage.api.claims import Claim
 from moorage.api.providers import IN_CLUSTER, METAL3, Provider
 from moorage.api.records import AddressRecord
 from moorage.api.references import PoolKey
-from moorage.audit import Finding, Report, Snapshot
+from moorage.audit import Finding, HolderTable, Report, Snapshot
 from moorage.audit.checks.pools import overlaps
 from moorage.audit.findings import Subject, some_of
-from moorage.audit.use_index import UseIndex
 from moorage.base.clock import seconds_until
 from moorage.install.parts import PROVIDER
 from moorage.pools.pool import Pool
@@ -166,7 +165,7 @@ def in_the_blocks(provider: Provider, snapshot: Snapshot) -> Iterator[Concern]:
 
 def in_the_uses(provider: Provider, snapshot: Snapshot) -> Iterator[Concern]:
     """Report the addresses that Moorage passes over only because they are in use."""
-    for pool, block, users in unprotected(UseIndex(snapshot)):
+    for pool, block, users in unprotected(HolderTable(snapshot)):
         if is_of(provider, pool.key) and pool.layout and block not in pool.layout.preallocations.values():
             said = f"{block} is used by {some_of(users)} with no claim, and the provider would give it from {pool.key}"
             yield Concern(Level.RISK, said, "Take it out of the pool's range, or bring it under a claim")

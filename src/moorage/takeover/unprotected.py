@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from moorage.addresses import Block
-from moorage.audit.use_index import UseIndex
+from moorage.api.references import PoolKey
+from moorage.audit import HolderTable
 from moorage.consumers import uses
 from moorage.consumers.uses import Use
 from moorage.pools.pool import Pool
@@ -16,17 +17,15 @@ class Unprotected(NamedTuple):
     users: list[Use]
 
 
-def unprotected(index: UseIndex) -> Iterator[Unprotected]:
+def unprotected(holders: HolderTable) -> Iterator[Unprotected]:
     """Yield, for each pool that Moorage serves, what is in use in its range and has no IPAddress or lasting record."""
-    snapshot = index.snapshot
-    for network in sorted({pool.network for pool in snapshot.pools.values() if pool.stamped_network}):
-        foreign = [use for use in index.counted_in(network) if use.kind == uses.ADDRESS]
-        users: dict[Block, list[Use]] = {}
-        for use in (*index.unclaimed_in(network), *foreign):
-            users.setdefault(use.block, []).append(use)
-        for block, found in users.items():
-            if any(each.spec.network == network and not each.spec.until for each in snapshot.records_with(block)):
-                continue
-            for pool in index.pools_with(block):
-                if pool.stamped_network == network:
-                    yield Unprotected(pool, block, found)
+    users: dict[tuple[PoolKey, Block], list[Use]] = {}
+    for use in holders.uses.all:
+        for pool in holders.uses.pools_with(use.block):
+            counts = pool.stamped_network in holders.uses.networks_of(use.namespace)
+            if counts and (use.kind == uses.ADDRESS or not holders.is_claimed(use, pool.network)):
+                users.setdefault((pool.key, use.block), []).append(use)
+    for (key, block), found in users.items():
+        pool = holders.snapshot.pools[key]
+        if not any(holder.record and not holder.record.spec.until for holder in holders.at(block, pool.network)):
+            yield Unprotected(pool, block, found)

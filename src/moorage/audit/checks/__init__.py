@@ -19,9 +19,9 @@ from moorage.audit.checks import (
 )
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Report, findings_among
+from moorage.audit.holders import HolderTable
 from moorage.audit.options import AuditOptions
 from moorage.audit.read.snapshot import Snapshot
-from moorage.audit.renderings import Renderings
 
 _CHECKS = (
     duplicates,
@@ -40,9 +40,14 @@ _CHECKS = (
 )
 
 
-def examine(snapshot: Snapshot, options: AuditOptions, further: Iterable[Finding | str] = ()) -> Report:
-    """Run every check on the snapshot, and add the results of the optional checks in `further` to the report."""
-    inputs = CheckInput(snapshot, options, Renderings(snapshot))
-    results = [*snapshot.remarks, *(each for module in _CHECKS for each in module.check(inputs)), *further]
-    skipped = list(dict.fromkeys(each for each in results if isinstance(each, str)))
+def examine(snapshot: Snapshot, options: AuditOptions) -> Report:
+    """Run every check on the snapshot."""
+    return run_checks(HolderTable(snapshot), options)
+
+
+def run_checks(holders: HolderTable, options: AuditOptions, further: Iterable[Finding | str] = ()) -> Report:
+    """Run every check, and add the results of the optional checks in `further` to the report."""
+    snapshot, inputs = holders.snapshot, CheckInput(holders, options)
+    results = [*snapshot.remarks, *(result for module in _CHECKS for result in module.check(inputs)), *further]
+    skipped = list(dict.fromkeys(result for result in results if isinstance(result, str)))
     return Report(snapshot.cluster_uid, findings_among(results), skipped, frozenset(snapshot.unread))

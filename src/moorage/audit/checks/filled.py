@@ -11,6 +11,7 @@ from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, Subject, finding, some_of
 from moorage.audit.read.placeholders import StoredPlaceholder
 from moorage.audit.read.snapshot import Snapshot
+from moorage.consumers.lineage import lineage_of
 from moorage.kube.objects import KubeObject
 
 
@@ -71,13 +72,13 @@ def _of_networks(inputs: CheckInput, cluster: Cluster) -> Results:
             continue
         pools = [
             pool
-            for pool in inputs.uses.pools_with(block)
+            for pool in inputs.holders.uses.pools_with(block)
             if pool.key.namespace in ("", cluster.namespace)
             and pool.layout
             and pool.layout.addresses.covers(block.span)
         ]
-        claims = [claim for _, claim in inputs.uses.claims_on(block)]
-        near = (inputs.uses.parties.of(each).cluster for each in claims if each.namespace == cluster.namespace)
+        claims = [claim for _, claim in inputs.holders.claims_on(block)]
+        near = (lineage_of(snapshot, each).cluster for each in claims if each.namespace == cluster.namespace)
         if not pools or any(name in (None, cluster.name) for name in near):
             continue
         other = next((each for each in claims if each.named_pool == pools[0].key), None)

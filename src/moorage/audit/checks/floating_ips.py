@@ -12,9 +12,9 @@ from moorage.api.openstack import OpenStackCluster, OpenStackFloatingIPPool
 from moorage.audit.checks.inputs import advice
 from moorage.audit.checks.outside import CODE, BackendReader, outside_subject
 from moorage.audit.findings import Finding, Severity, Subject
+from moorage.audit.holders import HolderTable
 from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.remedies import DeleteOutside
-from moorage.audit.use_index import UseIndex
 from moorage.backends import Allocation, BackendError, Misconfigured
 from moorage.backends.connection import Connection
 from moorage.backends.neutron import Neutron
@@ -30,14 +30,15 @@ if TYPE_CHECKING:
 _Maker = OpenStackCluster | OpenStackFloatingIPPool
 
 
-async def check(backend_reader: BackendReader, snapshot: Snapshot) -> AsyncIterator[Finding | str]:
+async def check(backend_reader: BackendReader, holders: HolderTable) -> AsyncIterator[Finding | str]:
+    snapshot = holders.snapshot
     for kind in (openstack.CLUSTER, openstack.FLOATING_IP_POOL):
         if kind in snapshot.unread:
             yield f"The floating IPs of the OpenStack provider: {snapshot.why_not(kind)}"
     makers: list[_Maker] = [*snapshot.all(openstack.CLUSTER), *snapshot.all(openstack.FLOATING_IP_POOL)]
     known = {address for each in makers for address in each.known_addresses}
-    known.update(map(str, snapshot.addresses_by_block))
-    known.update(str(use.block) for use in UseIndex(snapshot).all if use.kind in (uses.CLUSTER, uses.MACHINE))
+    known.update(str(holder.block) for holder in holders.all if holder.address)
+    known.update(str(use.block) for use in holders.uses.all if use.kind in (uses.CLUSTER, uses.MACHINE))
     by_description = {each.description: each for each in makers}
     # The pools' credentials still lead to a project after its last OpenStackCluster has gone.
     pools = [each for each in snapshot.pools.values() if _is_on_neutron(each) and not snapshot.is_pool_paused(each.key)]

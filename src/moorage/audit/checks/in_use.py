@@ -1,15 +1,14 @@
-"""An address that a Cluster or Machine uses, and that no claim holds, or somebody else's claim does."""
+"""An address that a Cluster or Machine uses, and that no claim holds."""
 
 from collections import defaultdict
-from functools import partial
 
 from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.references import PoolKey
 from moorage.audit import kinds
 from moorage.audit.checks.inputs import CheckInput
-from moorage.audit.clashes import Clash, clashes_in, strangers_to
 from moorage.audit.findings import Finding, Results, Severity, Subject, some_of
+from moorage.audit.holders import Holder, HolderTable
 from moorage.audit.read.snapshot import Snapshot
 from moorage.consumers import uses
 from moorage.consumers.uses import Use
@@ -19,35 +18,40 @@ _CODE = "InUseWithoutClaim"
 
 
 def check(inputs: CheckInput) -> Results:
-    snapshot, index = inputs.snapshot, inputs.uses
+    snapshot, holders = inputs.snapshot, inputs.holders
     for kind, what in ((kinds.CLUSTER, "The endpoints of Clusters"), (kinds.MACHINE, "The addresses of Machines")):
         if not snapshot.has(kind) and (snapshot.pools or snapshot.addresses):
             yield f"{what}: {snapshot.why_not(kind)}"
-    if not index.reported:
+    if not holders.reported:
         return
-    yield from map(partial(_of_clash, snapshot), clashes_in(index))
-
     unseen = _pools_with_unseen_addresses(snapshot)
     counted: defaultdict[tuple[str, Block], list[Use]] = defaultdict(list)
     uncounted: defaultdict[str, list[tuple[Use, Pool]]] = defaultdict(list)
-    for use in index.reported:
-        if snapshot.is_paused(snapshot.get(Subject.of_use(use).group_kind, use.namespace, use.name)):
+    for use in holders.reported:
+        if snapshot.is_paused(holders.uses.user(use)):
             continue
-        for pool in index.pools_with(use.block):
+        for pool in holders.uses.pools_with(use.block):
             if snapshot.is_pool_paused(pool.key) or _is_set_aside(pool, use.block):
                 continue
             if why := unseen.get(pool.key):
                 yield f"Whether the addresses in use have claims: {why}"
-            elif pool.network in index.networks_of(use.namespace):
-                # An address that was rendered without a claim has a finding of its own.
-                if not (index.is_claimed(use, pool.network) or inputs.renderings.using(pool.network, use.block)):
-                    counted[pool.network, use.block].append(use)
-            elif index.may_be_in(use, pool.network) and (
-                not index.is_claimed(use, pool.network) or any(strangers_to(index, use))
+            elif _is_unclaimed(use, holders.at(use.block, pool.network)):
+                counted[pool.network, use.block].append(use)
+            elif holders.uses.may_be_in(use, pool.network) and (
+                not holders.is_claimed(use, pool.network) or any(holders.strangers_to(use))
             ):
                 uncounted[use.namespace].append((use, pool))
-    yield from (_of_unclaimed(inputs, *where, list(dict.fromkeys(found))) for where, found in counted.items())
-    yield from (_of_namespace(namespace, found) for namespace, found in uncounted.items())
+    for (network, block), users in counted.items():
+        yield _of_unclaimed(holders, network, block, list(dict.fromkeys(users)))
+    for namespace, found in uncounted.items():
+        yield _of_namespace(namespace, found)
+
+
+def _is_unclaimed(use: Use, holders: list[Holder]) -> bool:
+    """Whether the use is one of the holders. A rendering, or a stranger's claim, has a finding of its own."""
+    if any(holder.rendering for holder in holders):
+        return False
+    return any(use in holder.uses and not holder.strangers for holder in holders)
 
 
 def _is_set_aside(pool: Pool, block: Block) -> bool:
@@ -71,10 +75,9 @@ def _pools_with_unseen_addresses(snapshot: Snapshot) -> dict[PoolKey, str]:
     return unseen
 
 
-def _of_unclaimed(inputs: CheckInput, network: str, block: Block, found: list[Use]) -> Finding:
-    snapshot = inputs.snapshot
-    pools = [pool for pool in inputs.uses.pools_with(block) if pool.network == network]
-    is_kept_back = any(snapshot.network_of(each) == network for each in snapshot.addresses_covering(block))
+def _of_unclaimed(holders: HolderTable, network: str, block: Block, found: list[Use]) -> Finding:
+    pools = [pool for pool in holders.uses.pools_with(block) if pool.network == network]
+    is_kept_back = any(holder.address and holder.network == network for holder in holders.covering(block))
     exposed = [] if is_kept_back else [pool for pool in pools if not pool.stamped_network]
     pool = (exposed or pools)[0]
     message = f"{block} is used by {some_of(found)}, but no claim holds it, and it is in the range of {pool.key}. "
@@ -112,31 +115,3 @@ def _of_namespace(namespace: str, found: list[tuple[Use, Pool]]) -> Finding:
     )
     subjects = tuple(dict.fromkeys([*map(Subject.of_use, users), *map(Subject.of, pools.values())]))
     return Finding(_CODE, Severity.WARNING, str(blocks[0]), subjects, message, fix)
-
-
-def _of_clash(snapshot: Snapshot, clash: Clash) -> Finding:
-    use, address, claim, (machine, cluster) = clash
-    user = Subject.of_use(use)
-    holder = f"Machine {machine.name}" if machine else f"Cluster {cluster}"
-    message = f"{use.block} is used by {use}, but {claim.key} has it from {address.named_pool}, for {holder}"
-    if use.kind == uses.MACHINE:
-        fix = f"Replace {user}, which has no claim on it. Keep the claim, so that no other claim gets the address"
-    elif (
-        machine is None
-        and (own := snapshot.clusters.get((claim.namespace, cluster or "")))
-        and own.endpoint == address.assignment.address
-    ):
-        fix = (
-            f"An endpoint cannot change, so delete {user}, which has no claim on it, "
-            f"and create it again with an endpoint of its own. Leave {holder} as it is"
-        )
-    else:
-        fix = (
-            f"An endpoint cannot change, so delete {holder if machine else f'what uses the claim in {holder}'}. "
-            f"Let no new machine be made until you have taken {use.block} out of the pool"
-        )
-    # A machine that is being deleted goes on reporting its address after it has stopped.
-    parties = (snapshot.get(user.group_kind, use.namespace, use.name), machine)
-    severity = Severity.WARNING if any(each and each.terminating for each in parties) else Severity.ERROR
-    subjects = (Subject.of(address), Subject.of(claim), user)
-    return Finding("DuplicateAddress", severity, str(use.block), subjects, message, fix)

@@ -4,67 +4,58 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from moorage.addresses import Block
-from moorage.api import keys, metal3, metal3_data
+from moorage.api import keys, metal3
 from moorage.api.claims import Address, Claim
 from moorage.api.records import AddressRecord, RecordState
 from moorage.api.references import PoolKey
 from moorage.audit import kinds
 from moorage.audit.findings import Subject
+from moorage.audit.holders import HolderTable
 from moorage.audit.options import AuditOptions
 from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.remedies import Free, Remedy
-from moorage.audit.renderings import Renderings
-from moorage.audit.use_index import UseIndex
 from moorage.audit.views.usage import free_in
+from moorage.consumers.lineage import KEEPERS
 from moorage.kube.objects import Kind
+from moorage.records import holds
 
 CHECK_PROVIDER = "Check that the pool's provider is running, and read its log"
 CHECK_MOORAGE = "Check that Moorage is running, and read its log"
-MACHINE_KINDS = (kinds.MACHINE, metal3_data.DATA)
-"""The kinds that an Orphaned record can be kept for."""
 
 
 @dataclass(frozen=True)
 class CheckInput:
-    snapshot: Snapshot
+    holders: HolderTable
     options: AuditOptions
-    renderings: Renderings
 
-    @cached_property
-    def uses(self) -> UseIndex:
-        return UseIndex(self.snapshot)
-
-    @cached_property
-    def room(self) -> dict[PoolKey, tuple[int, int]]:
-        """For each pool that has its own addresses: how many it offers, and how many of those are free at most."""
-        return free_in(self.snapshot, self.uses)
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.holders.snapshot
 
     @cached_property
     def free(self) -> dict[PoolKey, int]:
-        """Likewise the free addresses alone, and those of each group whose members are all such pools."""
-        free = {key: count for key, (_, count) in self.room.items()}
-        groups = ((key, set(group.pools)) for key, group in self.snapshot.groups.items())
-        return free | {key: sum(map(free.__getitem__, pools)) for key, pools in groups if pools <= free.keys()}
+        """How many addresses are free at most, in each pool that has its own and each group of such pools."""
+        free = free_in(self.holders)
+        for key, group in self.snapshot.groups.items():
+            if all(member in self.snapshot.pools and member in free for member in group.pools):
+                free[key] = sum(free[member] for member in set(group.pools))
+        return free
 
     def user_of(self, address: Address) -> str | None:
         """Name an object that shows the address to be in use."""
-        return self._user(self.snapshot.network_of(address), address.block, address.namespace, address)
+        return self.holders.user_of(self.snapshot.network_of(address), address.block, address.namespace, address)
 
     def keeper_of(self, record: AddressRecord) -> str | None:
         """Name what keeps the record's address from being freed: a use, or the machine that its claim was for."""
-        block = record.chosen_block if record.is_token else record.block
-        user = self._user(record.spec.network, block, record.claim.namespace, self.snapshot.address_of(record))
-        alive = (self._machines_by_uid[uid] for uid in kept_for(record) if uid in self._machines_by_uid)
-        return user or next((str(each) for each in alive), None)
-
-    def _user(self, network: str, block: Block | None, namespace: str, address: Address | None) -> str | None:
-        if renderings := self.renderings.using(network, block):
-            return str(Subject.of(renderings[0].consumer))
-        return next((str(use) for use in self.uses.against_freeing(network, block, namespace, address)), None)
+        user = self.holders.user_of(
+            record.spec.network, record.address, record.claim.namespace, self.snapshot.address_of(record)
+        )
+        keepers = sorted(holds.keepers_of(holds.holds_of(record)))
+        return user or next((str(self._keepers[uid]) for uid in keepers if uid in self._keepers), None)
 
     @cached_property
-    def _machines_by_uid(self) -> dict[str, Subject]:
-        return {each.uid: Subject.of(each) for kind in MACHINE_KINDS for each in self.snapshot.all(kind)}
+    def _keepers(self) -> dict[str, Subject]:
+        return {keeper.uid: Subject.of(keeper, kind) for kind in KEEPERS for keeper in self.snapshot.all(kind)}
 
     def freeing(self, address: Address | None, record: AddressRecord | None) -> tuple[str, Remedy | None]:
         """Return the advice for an address whose claim is gone, and the remedy if it may be freed."""
@@ -88,7 +79,7 @@ class CheckInput:
         if is_awaited and address and self.snapshot.looks_restored(address):
             return self.rejoining(address), None
         doubt = "a claim of that name waits, and may have been restored without its marks" if is_awaited else None
-        if not doubt and block and (elsewhere := self.uses.unplaced(block, network)):
+        if not doubt and block and (elsewhere := self.holders.uncounted_users(block, network)):
             doubt = f"{elsewhere[0]} shows it, and may be in the same network"
         doubt = doubt or self._doubt(pool, address, record, token)
         remedy = Free(held.claim, namesake, address, None if record is token else record, token, doubt=doubt)
@@ -115,11 +106,11 @@ class CheckInput:
         pool = snapshot.pools.get(key)
         if record and record.state is RecordState.MOVED_AWAY:
             return "its claim was moved to another cluster"
-        if record and record.lost_holder:
+        if record and holds.lost_holder(record):
             return "a restore of etcd lost the claim that had it, so the cluster does not show its machine either"
-        if unknown := self.renderings.perhaps_using(key):
+        if unknown := self.holders.renderings.perhaps_using(key):
             return f"{Subject.of(unknown[0].consumer)} has rendered an address of this pool that it does not hold"
-        if self.renderings.may_be_blind_to(key):
+        if self.holders.renderings.may_be_blind_to(key):
             return "a machine may have rendered it, and not all that was rendered could be checked"
         if kinds.CLUSTER in snapshot.unread:
             return "a move may be under way, and Clusters could not be read"
@@ -142,11 +133,6 @@ class CheckInput:
         cluster = self.snapshot.clusters.get((address.namespace, address.cluster_name or ""))
         born = address.metadata.creation_timestamp or ""
         return cluster is not None and (cluster.metadata.creation_timestamp or "") <= born
-
-
-def kept_for(record: AddressRecord) -> list[str]:
-    """Return the UIDs of the Machine or Metal3Data that the record's claim was for."""
-    return [uid.strip() for uid in record.metadata.annotations.get(keys.KEPT_FOR, "").split(",") if uid.strip()]
 
 
 def advice(remedy: Remedy, name: Block | str | None) -> str:

@@ -10,6 +10,7 @@ from moorage.api.references import PoolKey
 from moorage.audit import kinds
 from moorage.audit.checks.inputs import advice
 from moorage.audit.findings import Finding, Severity, Subject, finding
+from moorage.audit.holders import HolderTable
 from moorage.audit.read.live import Reader
 from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.remedies import DeleteOutside
@@ -17,7 +18,7 @@ from moorage.audit.use_index import UseIndex
 from moorage.backends import Allocation, Backend, BackendError, Misconfigured, Spec, marks
 from moorage.backends.connection import Connection
 from moorage.backends.endpoints import Endpoints
-from moorage.kube.objects import Kind, ObjectKey
+from moorage.kube.objects import ObjectKey
 from moorage.pools.outside import OutsideKind
 
 CODE = "OrphanedOutside"
@@ -42,7 +43,8 @@ def outside_subject(kind: str, allocation: Allocation) -> Subject:
     return Subject("", kind, "", allocation.address, allocation.id)
 
 
-async def check(backend_reader: BackendReader, snapshot: Snapshot) -> AsyncIterator[Finding | str]:
+async def check(backend_reader: BackendReader, holders: HolderTable) -> AsyncIterator[Finding | str]:
+    snapshot = holders.snapshot
     places = [(pool.key, pool.access) for pool in snapshot.pools.values() if pool.access]
     for token in snapshot.tokens:
         if token.state is not RecordState.MOVED_AWAY and (token.pool, token.outside.access) not in places:
@@ -57,16 +59,16 @@ async def check(backend_reader: BackendReader, snapshot: Snapshot) -> AsyncItera
             continue
         backend_reader.reader.progress(f"Asking the outside system of {key}")
         try:
-            for each in await _compare(backend_reader, snapshot, key, access, seen):
+            for each in await _compare(backend_reader, holders, key, access, seen):
                 yield each
         except BackendError as error:
             yield f"The outside system of {key}: {error}"
 
 
 async def _compare(
-    backend_reader: BackendReader, snapshot: Snapshot, key: PoolKey, access: Access, seen: set[tuple[str | None, str]]
+    backend_reader: BackendReader, holders: HolderTable, key: PoolKey, access: Access, seen: set[tuple[str | None, str]]
 ) -> list[Finding]:
-    kind = kinds.POOLS.get(Kind(key.group, key.kind))
+    snapshot, kind = holders.snapshot, kinds.POOLS.get(key.group_kind)
     if not isinstance(kind, OutsideKind):
         raise Misconfigured("its backend is not installed here")
     connection = await backend_reader.connect(
@@ -74,12 +76,12 @@ async def _compare(
     )
     listed = await connection.list()
     tokens = {token.name: token for token in snapshot.tokens}
-    findings, uses = [], UseIndex(snapshot)
+    findings = []
     for allocation in listed:
         # Pools that share a project or a prefix list the same resources.
         if allocation.token and (allocation.token, allocation.id) not in seen:
             seen.add((allocation.token, allocation.id))
-            findings += _stray(uses, connection, key, allocation, tokens.get(allocation.token))
+            findings += _stray(holders.uses, connection, key, allocation, tokens.get(allocation.token))
 
     present = {(each.token, _block(each)) for each in listed}
     for token in snapshot.tokens:

@@ -33,8 +33,8 @@ def check(inputs: CheckInput) -> Results:
         fix += f". If they serve separate networks, give each its own label {keys.NETWORK}"
         said = f"and {second.key} both hand out {Block(shared)}, and perhaps more"
         yield finding("OverlappingPools", Severity.WARNING, Block(shared), [first, second], said, fix)
-    for key, (offered, free) in inputs.room.items():
-        pool = snapshot.pools[key]
+    for key, pool in snapshot.pools.items():
+        offered, free = pool.offered, inputs.free.get(key, 0)
         # A pool of one address is there to be full.
         if offered > 1 and (offered - free) * 100 >= offered * _NEARLY_FULL_PERCENT and not pool.object.terminating:
             said = f"has {free} of {offered} addresses free"

@@ -1,6 +1,6 @@
 """Settings of the machine providers that cannot take effect, and that only their own logs would show."""
 
-from moorage.addresses import Block, SpanSet
+from moorage.addresses import SpanSet
 from moorage.api import in_cluster, keys, openstack, proxmox
 from moorage.api.claims import Claim
 from moorage.api.clusters import Machine
@@ -11,6 +11,7 @@ from moorage.audit import kinds
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Results, Severity, finding, some_of
 from moorage.audit.read.snapshot import Snapshot
+from moorage.consumers.lineage import lineage_of
 from moorage.pools.layout import FieldErrors
 
 
@@ -19,14 +20,15 @@ def check(inputs: CheckInput) -> Results:
     for kind in (openstack.CLUSTER, proxmox.CLUSTER):
         if kind in snapshot.unread:
             yield f"The settings of each {kind.name}: {snapshot.why_not(kind)}"
-    for claim in snapshot.claims.values() if snapshot.all(openstack.CLUSTER) else ():
-        machine = inputs.uses.parties.of(claim).machine
-        if machine and machine.is_control_plane and not machine.terminating:
-            yield from _of_control_plane_claim(snapshot, claim, machine)
+    if snapshot.all(openstack.CLUSTER):
+        for claim in snapshot.claims.values():
+            machine = lineage_of(snapshot, claim).machine
+            if machine and machine.is_control_plane and not machine.terminating:
+                yield from _of_control_plane_claim(snapshot, claim, machine)
     for each in snapshot.all(proxmox.CLUSTER):
         if not (each.terminating or snapshot.is_paused(each)):
             for wanted in each.pools:
-                yield from _of_range(snapshot, each, wanted)
+                yield from _of_range(inputs, each, wanted)
 
 
 def _of_control_plane_claim(snapshot: Snapshot, claim: Claim, machine: Machine) -> Results:
@@ -50,8 +52,9 @@ def _of_control_plane_claim(snapshot: Snapshot, claim: Claim, machine: Machine) 
         yield finding("FloatingIPConflict", Severity.ERROR, block, [machine, claim, found, cluster], said, fix)
 
 
-def _of_range(snapshot: Snapshot, owner: ProxmoxCluster, wanted: WantedPool) -> Results:
+def _of_range(inputs: CheckInput, owner: ProxmoxCluster, wanted: WantedPool) -> Results:
     """Report a pool that does not have the range that its ProxmoxCluster asks for."""
+    snapshot = inputs.snapshot
     key, config = PoolKey(*in_cluster.IP_POOLS.group_kind, owner.namespace, wanted.name), wanted.config
     pool = snapshot.pools.get(key)
     spec = pool.object.spec if pool and isinstance(pool.object, in_cluster.InClusterIPPool) else None
@@ -62,10 +65,9 @@ def _of_range(snapshot: Snapshot, owner: ProxmoxCluster, wanted: WantedPool) -> 
         owner.metadata, in_cluster.IPPoolSpec(config.addresses, config.prefix, config.gateway)
     )
     layout = kinds.POOLS[key.group_kind].layout(asked_for, problems)
-    given = sorted(each.block for each in snapshot.addresses if each.named_pool == key and each.block)
-    cut_off: list[Block] = [
-        each for each in given if not (layout.addresses if layout else SpanSet([])).covers(each.span)
-    ]
+    remaining = layout.addresses if layout else SpanSet()
+    given = sorted(holder.block for holder in inputs.holders.in_pool(key) if holder.address)
+    cut_off = [block for block in given if not remaining.covers(block.span)]
     said = (
         f"has a {wanted.field} that did not reach {key}, so new machines get addresses from {some_of(spec.addresses)}"
     )

@@ -16,8 +16,8 @@ _STOP_FIRST = "Delete this machine before its replacement is made, since that co
 
 def check(inputs: CheckInput) -> Results:
     snapshot = inputs.snapshot
-    yield from inputs.renderings.skipped
-    for each in inputs.renderings.all:
+    yield from inputs.holders.renderings.skipped
+    for each in inputs.holders.renderings.all:
         consumer, holder = each.consumer, each.holder
         is_set = isinstance(consumer, AddressSet)
         if holder and (is_set or not holder.terminating):
@@ -83,7 +83,8 @@ def _remedy(inputs: CheckInput, each: Rendering) -> tuple[str, RestoreClaim | No
     if is_unread or (snapshot.confined_to and pool.key.is_cluster_scoped):
         return "Run doctor with an account that may list all addresses and Clusters, so that repair can claim it", None
 
-    addresses = [a for a in snapshot.addresses_with(block) if snapshot.network_of(a) == pool.network]
+    holders = inputs.holders.at(block, pool.network)
+    addresses = [holder.address for holder in holders if holder.address]
     address = addresses[0] if addresses else None
     claim = snapshot.claims.get(address.claim) if address and not snapshot.is_orphan(address) else None
     can_have_claim = claim is None or (
@@ -92,12 +93,12 @@ def _remedy(inputs: CheckInput, each: Rendering) -> tuple[str, RestoreClaim | No
     )
     if (
         addresses[1:]
-        or len(inputs.renderings.using(pool.network, block)) > 1
+        or any(holder.rendering not in (None, each) for holder in holders)
         or (address and address.named_pool != pool.key)
         or not can_have_claim
     ):
         return f"Another claim or machine has that address too, and repair does not choose. {_STOP_FIRST}", None
-    records = [r for r in snapshot.records_with(block) if r.spec.network == pool.network and r.state.held]
+    records = [holder.record for holder in holders if holder.record and holder.record.state.held]
     if any(record.state is RecordState.MOVED_AWAY for record in records):
         return f"The address was moved to another cluster. {_STOP_FIRST}", None
 

@@ -9,6 +9,7 @@ from moorage.api.references import PoolKey
 from moorage.audit import kinds
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, Subject, some_of
+from moorage.consumers.lineage import lineage_of
 from moorage.kube.objects import Kind
 
 _Group = tuple[Kind, str, str]
@@ -44,16 +45,18 @@ def check(inputs: CheckInput) -> Results:
 def _drawing_claims(inputs: CheckInput) -> Iterator[tuple[Claim, str, _Group]]:
     """Yield each bound claim whose Machine's successor needs a free address, with that Machine's name and group."""
     snapshot = inputs.snapshot
-    for claim in snapshot.claims.values() if snapshot.all(kinds.MACHINE) else ():
+    if not snapshot.all(kinds.MACHINE):
+        return
+    for claim in snapshot.claims.values():
         address, pool = snapshot.address_shown_by(claim), snapshot.pools.get(claim.named_pool)
-        if (
-            address is None
-            or claim.pool_ref not in inputs.free
-            or not (machine := inputs.uses.parties.of(claim).machine)
-        ):
+        if address is None or claim.pool_ref not in inputs.free:
+            continue
+        lineage = lineage_of(snapshot, claim)
+        # A host keeps its own addresses for its next machine.
+        if (machine := lineage.machine) is None or lineage.owner(kinds.HOST):
             continue
         if pool and pool.layout and address.block in pool.layout.preallocations.values():
             continue
-        above = (each for each in snapshot.ancestors(machine) if rollouts.is_a_machine_group(each.group_kind))
+        above = (each for each in lineage_of(snapshot, machine).owners if rollouts.is_a_machine_group(each.group_kind))
         if group := next(((each.group_kind, each.name) for each in above), rollouts.group_of(machine)):
             yield claim, machine.name, (group[0], machine.namespace, group[1])

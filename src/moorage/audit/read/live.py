@@ -14,12 +14,14 @@ from moorage.audit.findings import some_of
 from moorage.audit.read import wiring
 from moorage.audit.read.placeholders import Fillable
 from moorage.audit.read.snapshot import Snapshot
+from moorage.consumers.lineage import KEEPERS
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.discovery import RestMapper
 from moorage.kube.objects import NAMESPACES, Kind, KubeObject, ObjectKey, Resource, can_name_an_object
 from moorage.pools.installed import Installed
 from moorage.pools.pool import NetworkScope
+from moorage.records import holds
 from moorage.runtime.informer import Informer
 
 Progress = Callable[[str], None]
@@ -108,7 +110,10 @@ class Reader:
         sources = (source for each in snapshot.all(metal3_data.DATA_TEMPLATE) for *_, source in each.places)
         cached = not any(isinstance(source, metal3_data.FromAnnotation) for source in sources)
         has_hosts = snapshot.all(metal3_data.DATA) or snapshot.sets
-        for kind in kinds.CONSUMERS if has_hosts else [kinds.MACHINE]:
+        wanted = [kinds.MACHINE, kinds.HOST] if has_hosts else [kinds.MACHINE]
+        if any(record.state.held and holds.keepers_of(holds.holds_of(record)) for record in snapshot.records):
+            wanted += [kind for kind in KEEPERS if kind not in (*wanted, *kinds.CORE)]
+        for kind in wanted:
             try:
                 await self._read_if_possible(snapshot, kind, cached=cached)
             except errors.UnknownKind:

@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from moorage.addresses import Block
 from moorage.api import keys, metal3_data
 from moorage.api.address_sets import AddressSet
 from moorage.api.claims import Address, Claim
-from moorage.api.clusters import Cluster
+from moorage.api.clusters import BareMetalHost, Cluster, Machine
 from moorage.api.groups import AddressPoolGroup
 from moorage.api.meta import Movable
 from moorage.api.metal3_data import RenderedSecret
@@ -20,6 +20,9 @@ from moorage.audit.read.placeholders import StoredPlaceholder
 from moorage.base import clock
 from moorage.kube.objects import Kind, KubeObject, ObjectKey, OwnerReference
 from moorage.pools.pool import NetworkScope, Pool
+
+_Key = TypeVar("_Key")
+_Value = TypeVar("_Value")
 
 
 class Snapshot:
@@ -71,6 +74,12 @@ class Snapshot:
             self._by_name[kind] = {each.object_key: each for each in self.objects[kind]}
         return self._by_name[kind].get((namespace, name)) or self._by_name[kind].get(("", name))
 
+    def machines_with(self, namespace: str, infrastructure: str) -> Sequence[Machine]:
+        return self._machines_by_infrastructure.get((namespace, infrastructure), ())
+
+    def hosts_with(self, namespace: str, consumer: str) -> Sequence[BareMetalHost]:
+        return self._hosts_by_consumer.get((namespace, consumer), ())
+
     def labels_of(self, namespace: str) -> Mapping[str, str] | None:
         """Return the namespace's labels, or None if it was not read."""
         found: KubeObject | None = self.get(kinds.NAMESPACE, "", namespace)
@@ -86,7 +95,7 @@ class Snapshot:
 
     def sees_all_holders(self, network: str) -> bool:
         """Whether an address in the network that has no holder here has none at all."""
-        is_elsewhere_too = self.confined_to and not network.startswith(("namespace:", "pool:"))
+        is_elsewhere_too = self.confined_to and NetworkScope.behind(network) is NetworkScope.CLUSTER
         return not is_elsewhere_too and self.unread.keys().isdisjoint((*kinds.ADDRESSES.values(), kinds.RECORD))
 
     def why_not(self, kind: Kind) -> str:
@@ -100,16 +109,6 @@ class Snapshot:
     def owner(self, dependent: KubeObject, reference: OwnerReference) -> KubeObject | None:
         found: KubeObject | None = self.get(reference.group_kind, dependent.namespace, reference.name)
         return found if found and found.uid == reference.uid else None
-
-    def ancestors(self, each: KubeObject) -> list[OwnerReference]:
-        """Return the object's owners and their owners, nearest first. It goes past an owner only if that was read."""
-        found, pending = {}, [each]
-        for dependent in pending:
-            for reference in dependent.metadata.owner_references:
-                if reference.uid not in found:
-                    found[reference.uid] = reference
-                    pending += filter(None, [self.owner(dependent, reference)])
-        return list(found.values())
 
     def has_lost_its_owners(self, each: KubeObject) -> bool:
         owners = each.metadata.owner_references
@@ -171,12 +170,12 @@ class Snapshot:
         return self._addresses_by_name.get((claim_kind, namespace, name))
 
     def addresses_with(self, block: Block | None) -> list[Address]:
-        return self.addresses_by_block.get(block, []) if block else []
+        return self._addresses_by_block.get(block, []) if block else []
 
-    def addresses_covering(self, block: Block) -> list[Address]:
-        """Return the IPAddresses that have this block, or a larger one around it."""
-        sizes = (bits for bits in self._block_sizes if bits >= block.host_bits)
-        return [each for bits in sizes for each in self.addresses_with(Block(block.first >> bits << bits, bits))]
+    def claim_of(self, record: AddressRecord) -> Claim | None:
+        """Return the claim that the record was written for, and never a namesake."""
+        claim = self.claims.get(record.claim)
+        return claim if claim and claim.uid == record.claim_uid else None
 
     def address_of(self, record: AddressRecord) -> Address | None:
         return next((each for each in self.addresses_with(record.block) if each.claim == record.claim), None)
@@ -221,28 +220,22 @@ class Snapshot:
         return key in self._paused_pools
 
     @cached_property
-    def addresses_by_block(self) -> dict[Block, list[Address]]:
-        return _grouped((each.block, each) for each in self.addresses if each.block)
+    def _addresses_by_block(self) -> dict[Block, list[Address]]:
+        return grouped((each.block, each) for each in self.addresses if each.block)
 
     @cached_property
-    def claims_by_binding(self) -> dict[Block, list[Claim]]:
-        """The claims whose binding annotation names an address that their pool could have given."""
-        return _grouped((each.block, each) for each in self.claims.values() if self._has_credible_binding(each))
-
-    def _has_credible_binding(self, claim: Claim) -> bool:
-        if (block := claim.block) is None:
-            return False
-        if (pool := self.pools.get(claim.named_pool)) and pool.layout:
-            return pool.could_hold(claim, block)
-        return not block.host_bits
+    def _machines_by_infrastructure(self) -> dict[ObjectKey, list[Machine]]:
+        return grouped(
+            ((machine.namespace, machine.infrastructure.name), machine) for machine in self.all(kinds.MACHINE)
+        )
 
     @cached_property
-    def _block_sizes(self) -> list[int]:
-        return sorted({block.host_bits for block in self.addresses_by_block})
+    def _hosts_by_consumer(self) -> dict[ObjectKey, list[BareMetalHost]]:
+        return grouped(((host.namespace, host.consumer.name), host) for host in self.all(kinds.HOST))
 
     @cached_property
     def _addresses_by_claim(self) -> dict[ClaimKey, list[Address]]:
-        return _grouped((each.claim, each) for each in self.addresses)
+        return grouped((each.claim, each) for each in self.addresses)
 
     @cached_property
     def _paused_clusters(self) -> set[tuple[str, str | None]]:
@@ -261,14 +254,14 @@ class Snapshot:
 
     @cached_property
     def _tokens_by_holder(self) -> dict[str, list[AddressRecord]]:
-        return _grouped((token.claim_uid, token) for token in self.tokens)
+        return grouped((token.claim_uid, token) for token in self.tokens)
 
     @cached_property
     def _records_by_block(self) -> dict[Block | None, list[AddressRecord]]:
-        return _grouped((record.block, record) for record in self.records)
+        return grouped((record.block, record) for record in self.records)
 
 
-def _grouped(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, list[Any]]:
+def grouped(pairs: Iterable[tuple[_Key, _Value]]) -> dict[_Key, list[_Value]]:
     groups = defaultdict(list)
     for key, value in pairs:
         groups[key].append(value)

@@ -5,13 +5,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from moorage.addresses import Block, Span, SpanSet, parse_address
-from moorage.api.claims import Address
 from moorage.api.references import PoolKey
 from moorage.audit.clashes import clashes_in
-from moorage.audit.read.snapshot import Snapshot
-from moorage.audit.renderings import Renderings
-from moorage.audit.use_index import UseIndex
-from moorage.audit.views.usage import taken_by_network
+from moorage.audit.holders import WITHOUT_A_CLAIM, HolderState, HolderTable
 from moorage.pools.pool import Pool
 
 
@@ -33,6 +29,18 @@ class AddressState(StrEnum):
     FREE = "free"
 
 
+_DRAWN_AS = {
+    HolderState.RENDERED: AddressState.UNCLAIMED,
+    HolderState.IN_USE: AddressState.IN_USE,
+    HolderState.LEAKED: AddressState.LEAKED,
+    HolderState.HELD: AddressState.HELD,
+    HolderState.UNCLAIMED: AddressState.HELD,
+    HolderState.BOUND: AddressState.USED,
+    HolderState.PENDING: AddressState.USED,
+    HolderState.DELETING: AddressState.USED,
+}
+
+
 @dataclass(frozen=True)
 class UsageMap:
     uses: dict[AddressState, SpanSet]
@@ -46,81 +54,63 @@ class UsageMap:
         return sum((span.last >> self.host_bits) - (span.first >> self.host_bits) + 1 for span in self.uses[use])
 
 
-_Spans = defaultdict[AddressState, list[Span]]
-
-
 class UsageMaps:
-    """Sorts the snapshot's holders by pool and network once, so that each map costs only what its pool has."""
+    """Sorts the holders by network once, so that each map costs only what its pool has."""
 
-    def __init__(self, index: UseIndex) -> None:
-        self._index, self._snapshot = index, index.snapshot
-        self._taken = taken_by_network(index.snapshot, index)
-        self._own: defaultdict[PoolKey, _Spans] = defaultdict(lambda: defaultdict(list))
-        self._rendered: defaultdict[str, SpanSet] = defaultdict(SpanSet)
-        self._sort_holders()
-
-    def _sort_holders(self) -> None:
-        snapshot, own = self._snapshot, self._own
-        for block, addresses in snapshot.addresses_by_block.items():
-            for address in addresses:
-                own[address.named_pool][self._state_of(address, addresses)].append(block.span)
-        for record in snapshot.records:
-            if record.block:
-                own[record.pool][AddressState.HELD if record.state.held else AddressState.USED].append(
-                    record.block.span
-                )
-        for block, claims in snapshot.claims_by_binding.items():
-            for claim in claims:
-                own[claim.named_pool][AddressState.USED].append(block.span)
-        for clash in clashes_in(self._index):
-            own[clash.address.named_pool][AddressState.DUPLICATE].append(clash.use.block.span)
-        for each in Renderings(snapshot).unheld:
-            if each.block:
-                own[each.pool][AddressState.UNCLAIMED].append(each.block.span)
-                self._rendered[snapshot.network_of_pool(each.pool)].add(each.block.span)
-
-    def _state_of(self, address: Address, alike: list[Address]) -> AddressState:
-        snapshot = self._snapshot
-        if alike[1:] and sum(snapshot.network_of(each) == snapshot.network_of(address) for each in alike) > 1:
-            return AddressState.DUPLICATE
-        if any(record.state.held for record in snapshot.records_of(address.claim, address.block)):
-            return AddressState.HELD
-        if snapshot.is_orphan(address):
-            return AddressState.HELD if snapshot.looks_restored(address) else AddressState.LEAKED
-        return AddressState.USED
+    def __init__(self, holders: HolderTable) -> None:
+        self._holders = holders
+        self._contested_in_pool: defaultdict[PoolKey, list[Span]] = defaultdict(list)
+        spans: defaultdict[tuple[str, AddressState], list[Span]] = defaultdict(list)
+        for holder in holders.all:
+            if holder.state in WITHOUT_A_CLAIM:
+                spans[holder.network, _DRAWN_AS[holder.state]].append(holder.block.span)
+        for clash in clashes_in(holders):
+            widest, *inside = clash.rivals
+            for rival in inside:
+                spans[clash.network, AddressState.DUPLICATE].append(rival.block.span)
+                self._contested_in_pool[widest.pool].append(rival.block.span)
+                self._contested_in_pool[rival.pool].append(rival.block.span)
+        self._in_network = {key: SpanSet(found) for key, found in spans.items()}
+        """What every pool of a network shows, as far as it hands that out."""
 
     def of(self, pool: Pool) -> UsageMap:
-        layout, network = pool.layout, pool.network
-        offered = layout.addresses if layout else SpanSet()
-        spans: _Spans = defaultdict(list, {state: list(each) for state, each in self._own[pool.key].items()})
-        # What is the pool's own has a graver state too, which wins.
-        in_the_network = {
-            AddressState.OTHER_POOL: self._taken.get(network, SpanSet()),
-            AddressState.IN_USE: SpanSet(use.block.span for use in self._index.unclaimed_in(network)),
-            AddressState.UNCLAIMED: self._rendered[network],
-        }
-        for state, addresses in in_the_network.items():
-            spans[state] += [part for span in offered for part in addresses.within(span)]
-        if layout:
-            gateways = (Block(parse_address(each.gateway)).span for each in layout.segments if each.gateway)
-            # One that is far outside the pool would only stretch the map.
-            spans[AddressState.GATEWAY] += [
-                span for span in gateways if not layout.host_bits and _is_near(span, layout.subnets)
-            ]
-            spans[AddressState.PREALLOCATED] += [block.span for block in layout.preallocations.values()]
-            spans[AddressState.DRAINING] += [part for span in pool.draining for part in offered.within(span)]
-            spans[AddressState.FREE if self._snapshot.sees_all_holders(network) else AddressState.UNSEEN] += offered
+        spans = self._of_the_spec(pool)
+        spans[AddressState.DUPLICATE] += self._contested_in_pool.get(pool.key, ())
+        for holder in self._holders.in_pool(pool.key):
+            spans[_DRAWN_AS[holder.state]].append(holder.block.span)
+        if pool.layout:
+            for state in (AddressState.DUPLICATE, AddressState.UNCLAIMED, AddressState.IN_USE):
+                spans[state] += _within(self._in_network.get((pool.network, state), SpanSet()), pool.layout.addresses)
+            # What is the pool's own has a graver state too, which wins.
+            spans[AddressState.OTHER_POOL] += _within(self._holders.taken_in(pool.network), pool.layout.addresses)
 
         uses, earlier = {}, SpanSet()
-        for use in AddressState:
-            uses[use] = SpanSet(spans[use]) - earlier
-            earlier |= uses[use]
-        return UsageMap(uses, layout.host_bits if layout else 0)
+        for state in AddressState:
+            uses[state] = SpanSet(spans[state]) - earlier
+            earlier |= uses[state]
+        return UsageMap(uses, pool.layout.host_bits if pool.layout else 0)
+
+    def _of_the_spec(self, pool: Pool) -> defaultdict[AddressState, list[Span]]:
+        """Return what the pool's addresses would be if nobody held any."""
+        spans: defaultdict[AddressState, list[Span]] = defaultdict(list)
+        if (layout := pool.layout) is None:
+            return spans
+        for segment in layout.segments:
+            if segment.gateway and not layout.host_bits:
+                gateway = parse_address(segment.gateway)
+                # One that is far outside the pool would only stretch the map.
+                if layout.subnets.meets(Span(gateway - 1, gateway + 1)):
+                    spans[AddressState.GATEWAY].append(Block(gateway).span)
+        spans[AddressState.PREALLOCATED] += [block.span for block in layout.preallocations.values()]
+        spans[AddressState.DRAINING] += _within(pool.draining, layout.addresses)
+        is_certain = self._holders.snapshot.sees_all_holders(pool.network)
+        spans[AddressState.FREE if is_certain else AddressState.UNSEEN] += layout.addresses
+        return spans
 
 
-def usage_map_of(snapshot: Snapshot, pool: Pool) -> UsageMap:
-    return UsageMaps(UseIndex(snapshot)).of(pool)
+def usage_map_of(holders: HolderTable, pool: Pool) -> UsageMap:
+    return UsageMaps(holders).of(pool)
 
 
-def _is_near(gateway: Span, subnets: SpanSet) -> bool:
-    return subnets.meets(Span(gateway.first - 1, gateway.last + 1))
+def _within(addresses: SpanSet, bounds: SpanSet) -> list[Span]:
+    return [part for span in bounds for part in addresses.within(span)]

@@ -1,7 +1,7 @@
 """What a Machine, Cluster, host, claim or set has, or the chain from it down to the cause of its wait."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
@@ -10,23 +10,24 @@ from typing import Any
 from moorage.api import keys, metal3_data, reasons
 from moorage.api.address_sets import AddressSet
 from moorage.api.claims import Claim
-from moorage.api.clusters import BareMetalHost, Cluster, Machine
+from moorage.api.clusters import Cluster, Machine
 from moorage.api.meta import Movable
 from moorage.api.metal3_data import Metal3Data
 from moorage.api.references import PoolKey
 from moorage.audit import kinds
-from moorage.audit.checks import claims, deletions, examine
+from moorage.audit.checks import claims, deletions, run_checks
 from moorage.audit.checks.inputs import CHECK_MOORAGE, CheckInput
-from moorage.audit.findings import Finding, Results, Subject
-from moorage.audit.holders import Chain
+from moorage.audit.findings import Chain, Finding, Results, Subject
+from moorage.audit.holders import HolderTable
 from moorage.audit.options import AuditOptions
-from moorage.audit.parties import parts_of
 from moorage.audit.read.snapshot import Snapshot
-from moorage.audit.renderings import Renderings
 from moorage.audit.views.usage import usage_of
-from moorage.consumers import uses
+from moorage.consumers import metal3, uses
+from moorage.consumers.lineage import lineage_of
 from moorage.kube.objects import Kind, KubeObject
 
+_Dependents = Mapping[tuple[Kind, str], list[Movable]]
+_KINDS = {"cluster": kinds.CLUSTER, "machine": kinds.MACHINE, "host": kinds.HOST}
 _STEPS_FOR_A_SET = {
     reasons.PAUSED: "Finish any move or restore, and unpause it",
     reasons.ARRIVING: "Finish the move or restore that brought it",
@@ -57,6 +58,8 @@ class Step:
     pool: PoolKey | None = None
     cause: str | None = None
     fix: str | None = None
+    finding: Finding | None = None
+    """The finding that the cause was taken from."""
 
 
 @dataclass(frozen=True)
@@ -71,98 +74,87 @@ class Answer:
         return any(each.fix for each in self.steps)
 
 
-def explain(snapshot: Snapshot, subject: Subject, options: AuditOptions) -> Answer:
-    steps = _Inquiry(snapshot, subject, replace(options, min_age=float("-inf"))).steps()
-    involved = {subject, *(each for step in steps for each in step.chain)}
-    said = [each.cause for each in steps if each.cause]
-    others = (each for each in examine(snapshot, options).findings if not involved.isdisjoint(each.objects))
-    return Answer(subject, steps, [each for each in others if not any(one.startswith(each.message) for one in said)])
+def explain(holders: HolderTable, subject: Subject, options: AuditOptions) -> Answer:
+    # A wait of any age has a cause.
+    inputs = CheckInput(holders, replace(options, min_age=float("-inf")))
+    steps = _Inquiry(inputs, subject, _dependents_in(holders.snapshot, subject.namespace)).steps()
+    involved = {subject, *(link for step in steps for link in step.chain)}
+    said = {step.finding.identity for step in steps if step.finding}
+    others = (finding for finding in run_checks(holders, options).findings if finding.identity not in said)
+    return Answer(subject, steps, [finding for finding in others if not involved.isdisjoint(finding.objects)])
+
+
+def _dependents_in(snapshot: Snapshot, namespace: str) -> _Dependents:
+    """Return the namespace's claims, sets and Metal3Data, by the kind and name of each object that they are for."""
+    dependents = defaultdict(list)
+    for kind in (*kinds.CLAIMS.values(), kinds.SET, metal3_data.DATA):
+        for dependent in snapshot.all(kind):
+            if dependent.namespace == namespace:
+                lineage = lineage_of(snapshot, dependent)
+                above = {(_KINDS[role], name) for role, name in lineage.names.items()}
+                above |= {(kinds.SET, owner.name) for owner in lineage.owners if owner.group_kind == kinds.SET}
+                for key in (*above, (kind, dependent.name)):
+                    dependents[key].append(dependent)
+    return dependents
 
 
 class _Inquiry:
-    def __init__(self, snapshot: Snapshot, subject: Subject, options: AuditOptions) -> None:
-        self._snapshot, self._subject = snapshot, subject
-        self._inputs = CheckInput(snapshot, options, Renderings(snapshot))
-        self._object = snapshot.get(subject.group_kind, subject.namespace, subject.name)
+    def __init__(self, inputs: CheckInput, subject: Subject, dependents: _Dependents) -> None:
+        self._inputs, self._holders, self._snapshot = inputs, inputs.holders, inputs.snapshot
+        self._subject, self._dependents = subject, dependents
+        self._object = self._snapshot.get(subject.group_kind, subject.namespace, subject.name)
 
     def steps(self) -> list[Step]:
-        found = [
-            self._of_claim(each, chain) for each in self._here(*kinds.CLAIMS.values()) if (chain := self._down_to(each))
-        ]
-        explained = {(each.kind, each.name) for step in found if step.fix for each in step.chain}
-        for each in self._here(kinds.SET, metal3_data.DATA):
-            if (
-                not each.is_ready
-                and (Subject.of(each).kind, each.name) not in explained
-                and (chain := self._down_to(each))
-            ):
-                found += self._of_set(each, chain) if isinstance(each, AddressSet) else self._of_data(each, chain)
+        own = self._dependents.get((self._subject.group_kind, self._subject.name), [])
+        found = [self._of_claim(claim, self._down_to(claim)) for claim in own if isinstance(claim, Claim)]
+        explained = {(link.kind, link.name) for step in found if step.fix for link in step.chain}
+        for dependent in own:
+            if (Subject.of(dependent).kind, dependent.name) in explained:
+                continue
+            if isinstance(dependent, AddressSet) and not dependent.is_ready:
+                found += self._of_set(dependent, self._down_to(dependent))
+            elif isinstance(dependent, Metal3Data) and not dependent.is_ready:
+                found += self._of_data(dependent, self._down_to(dependent))
         found += self._of_hosts_held_back()
-        found += self._of_uses({each.address for each in found})
+        found += self._of_uses({step.address for step in found})
         found = found or list(self._of_waiting_worker())
-        return sorted(found, key=lambda each: (each.fix is None, each.chain))
+        return sorted(found, key=lambda step: (step.fix is None, step.chain))
 
     def _here(self, *wanted: Kind) -> Iterator[Any]:
         namespace = self._subject.namespace
-        return (each for kind in wanted for each in self._snapshot.all(kind) if each.namespace == namespace)
+        return (found for kind in wanted for found in self._snapshot.all(kind) if found.namespace == namespace)
 
-    def _down_to(self, each: Movable) -> Chain | None:
-        """Return the chain from the subject down to this object, or None if it is not the subject's.
+    def _down_to(self, dependent: Movable) -> Chain:
+        """Return the chain from the subject down to one of its dependents, with the owners that are known between."""
+        names, paths = lineage_of(self._snapshot, dependent).names, self._paths_down_to(dependent)
+        chain = [self._subject]
+        if self._subject.group_kind == kinds.CLUSTER and "machine" in names:
+            chain.append(self._named(kinds.MACHINE, names["machine"]))
+        if chain[-1].group_kind in (kinds.CLUSTER, kinds.MACHINE) and (kinds.HOST.name, names.get("host")) in paths:
+            chain.append(self._named(kinds.HOST, names["host"]))
+        if path := paths.get((chain[-1].kind, chain[-1].name)):
+            return (*chain, *path[1:])
+        below = [path for path in paths.values() if all(link.group_kind not in _KINDS.values() for link in path)]
+        return (*chain, *max(below, key=len))
 
-        It leads through a Machine if it can, and not straight to that Machine's Cluster.
-        """
-        subject, upwards = self._subject, list[Chain]([(Subject.of(each),)])
-        if upwards[0][0] == subject:
-            return (subject,)
-        seen, inferred, direct = set(), None, None
-        for chain in upwards:
-            top = chain[0]
-            above = self._shortcuts.get((top.kind, top.name))
-            if top.group_kind == kinds.MACHINE and above is not None:
-                return (*above, *chain)
-            if (top.group_kind, top.name) == (subject.group_kind, subject.name):
-                direct = direct or (subject, *chain[1:])
-            elif top not in seen:
-                seen.add(top)
-                inferred = inferred or (above and (*above, *chain))
-                upwards += [(owner, *chain) for owner in self._owners(top)]
-        named = (each.cluster_name, each.filled_for if isinstance(each, AddressSet) else None)
-        is_labelled = subject.group_kind == kinds.CLUSTER and subject.name in named
-        return inferred or direct or ((subject, *upwards[0]) if is_labelled else None)
+    def _paths_down_to(self, dependent: Movable) -> dict[tuple[str, str], Chain]:
+        """Return the shortest chain from the object itself and from each of its owners, by their kind and name."""
+        start = Subject.of(dependent)
+        paths: dict[tuple[str, str], Chain] = {(start.kind, start.name): (start,)}
+        pending = [start]
+        for top in pending:
+            found: KubeObject | None = self._snapshot.get(top.group_kind, top.namespace, top.name)
+            if found is None:
+                continue
+            for reference in found.metadata.owner_references:
+                if (reference.kind, reference.name) not in paths:
+                    pending.append(owner := Subject.of_owner(reference, top.namespace))
+                    paths[owner.kind, owner.name] = (owner, *paths[top.kind, top.name])
+        return paths
 
-    def _owners(self, subject: Subject) -> list[Subject]:
-        found: KubeObject | None = self._snapshot.get(subject.group_kind, subject.namespace, subject.name)
-        owners = found.metadata.owner_references if found else ()
-        return [Subject(*each.group_kind, subject.namespace, each.name, each.uid) for each in owners]
-
-    @cached_property
-    def _shortcuts(self) -> dict[tuple[str, str], Chain]:
-        """The chain above each object that is the subject's, although no owner reference may show that."""
-        subject, found = self._subject, dict[tuple[str, str], Chain]()
-        if isinstance(self._object, BareMetalHost):
-            return {(self._object.consumer.kind, self._object.consumer.name): (subject,)}
-        for machine in self._machines:
-            top = () if machine is self._object else (subject,)
-            chain = (*top, Subject.of(machine))
-            found |= {(kinds.MACHINE.name, machine.name): top} | dict.fromkeys(parts_of(machine), chain)
-            found |= {(kinds.HOST.name, each.name): chain for each in self._hosts_of(machine)}
-        return found
-
-    @cached_property
-    def _machines(self) -> list[Machine]:
-        if self._subject.group_kind == kinds.CLUSTER:
-            return [each for each in self._here(kinds.MACHINE) if each.cluster_name == self._subject.name]
-        return [self._object] if isinstance(self._object, Machine) else []
-
-    def _hosts_of(self, machine: Machine) -> list[BareMetalHost]:
-        return self._hosts.get((machine.infrastructure.kind, machine.infrastructure.name), [])
-
-    @cached_property
-    def _hosts(self) -> dict[tuple[str, str], list[BareMetalHost]]:
-        by_consumer = defaultdict(list)
-        for host in self._here(kinds.HOST):
-            by_consumer[host.consumer.kind, host.consumer.name].append(host)
-        return by_consumer
+    def _named(self, kind: Kind, name: str) -> Subject:
+        found = self._snapshot.get(kind, self._subject.namespace, name)
+        return Subject(*kind, self._subject.namespace, name, found.uid if found else "")
 
     def _of_claim(self, claim: Claim, chain: Chain) -> Step:
         snapshot, inputs = self._snapshot, self._inputs
@@ -183,19 +175,16 @@ class _Inquiry:
             return replace(step, state=Standing.UNSEEN, cause=result)
         if result is None:
             return step
+        step = replace(step, cause=result.message, fix=result.fix, finding=result)
         is_full = step.state is Standing.WAITING and step.pool and self._inputs.free.get(step.pool) == 0
         if is_full and step.pool and (held := self._held.get(step.pool)):
-            more = f". Leaks and held addresses take {held} of its addresses"
-            return replace(
-                step,
-                cause=result.message + more,
-                fix=f"Run moorage doctor, which says what can be freed. Or: {result.fix}",
-            )
-        return replace(step, cause=result.message, fix=result.fix)
+            cause = f"{step.cause}. Leaks and held addresses take {held} of its addresses"
+            return replace(step, cause=cause, fix=f"Run moorage doctor, which says what can be freed. Or: {step.fix}")
+        return step
 
     @cached_property
     def _held(self) -> dict[PoolKey, int]:
-        return {each.pool: each.held for each in usage_of(self._snapshot, self._inputs.uses)}
+        return {each.pool: each.held for each in usage_of(self._holders)}
 
     def _of_set(self, address_set: AddressSet, chain: Chain) -> Iterator[Step]:
         ready = address_set.ready
@@ -218,24 +207,37 @@ class _Inquiry:
 
     def _of_hosts_held_back(self) -> Iterator[Step]:
         """Explain the free hosts whose sets are not ready, if a Metal3 machine has no host and no free one is ready."""
-        on_metal = (each for each in self._machines if each.infrastructure.kind == metal3_data.METAL3_MACHINE.name)
-        machine = next((each for each in on_metal if not (each.terminating or self._hosts_of(each))), None)
-        free = [each for each in self._here(kinds.HOST) if not each.is_in_use]
-        if machine is None or any(each.metadata.labels.get(keys.ADDRESSES_READY) == "true" for each in free):
+        if not isinstance(self._object, (Cluster, Machine)):
             return
-        above = self._shortcuts[machine.infrastructure.kind, machine.infrastructure.name]
+        machine = next(filter(self._waits_for_a_host, self._here(kinds.MACHINE)), None)
+        free = [host for host in self._here(kinds.HOST) if not host.is_in_use]
+        if machine is None or any(host.metadata.labels.get(keys.ADDRESSES_READY) == "true" for host in free):
+            return
+        above = dict.fromkeys((self._subject, Subject.of(machine)))
         for host in free:
-            steps = _Inquiry(self._snapshot, Subject.of(host), self._inputs.options).steps()
-            yield from (replace(each, chain=(*above, *each.chain)) for each in steps if each.fix)
+            steps = _Inquiry(self._inputs, Subject.of(host), self._dependents).steps()
+            yield from (replace(step, chain=(*above, *step.chain)) for step in steps if step.fix)
+
+    def _waits_for_a_host(self, machine: Machine) -> bool:
+        """Whether the Machine is the subject or is in it, and is on Metal3 with no host."""
+        is_in_it = isinstance(self._object, Cluster) and machine.cluster_name == self._object.name
+        if not (is_in_it or machine is self._object) or machine.terminating:
+            return False
+        return metal3.runs_on_a_host(machine) and not self._snapshot.hosts_with(
+            machine.namespace, machine.infrastructure.name
+        )
 
     def _of_uses(self, shown: set[str | None]) -> Iterator[Step]:
-        index, users = self._inputs.uses, [self._object] if isinstance(self._object, (Cluster, Machine)) else []
-        for use in (use for each in users for use in uses.uses_of(each) if str(use.block) not in shown):
+        if not isinstance(self._object, (Cluster, Machine)):
+            return
+        for use in uses.uses_of(self._object):
+            if str(use.block) in shown:
+                continue
             step = Step((self._subject,), Standing.IN_USE, str(use.block))
             # A node that carries a virtual IP shows an address that was claimed for its Cluster.
-            if claim := next((each for _, each in index.claims_on(use.block) if index.parties.is_own(use, each)), None):
+            if claim := self._holders.own_claim(use):
                 yield replace(step, state=Standing.BOUND, pool=claim.named_pool)
-            elif use.kind == uses.MACHINE and not index.pools_with(use.block):
+            elif use.kind == uses.MACHINE and not self._holders.uses.pools_with(use.block):
                 yield replace(step, state=Standing.UNMANAGED)
             else:
                 yield step

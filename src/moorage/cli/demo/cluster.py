@@ -8,6 +8,7 @@ from moorage.addresses import parse_subnet
 from moorage.api import keys
 from moorage.api.address_sets import SETS
 from moorage.api.set_templates import TEMPLATES
+from moorage.audit import HolderTable
 from moorage.audit.views.map import usage_map_of
 from moorage.cli.demo.stage import Scenario, Stage, await_emptiness, shown_addresses
 from moorage.cli.map import draw
@@ -64,7 +65,7 @@ async def _cluster(stage: Stage, user: User) -> None:
     for key, pool in snapshot.pools.items():
         if key.namespace == user.namespace:
             print()
-            draw(Page(), pool, usage_map_of(snapshot, pool))
+            draw(Page(), pool, usage_map_of(HolderTable(snapshot), pool))
     print()
     for name in _CLUSTERS:
         await user.delete("Cluster", name)

@@ -2,6 +2,7 @@
 
 import msgspec
 
+from moorage.audit import HolderTable
 from moorage.audit.doctor import Doctor
 from moorage.audit.read.live import Reader
 from moorage.audit.views.map import usage_map_of
@@ -27,7 +28,7 @@ async def _doctor(stage: Stage, _: User) -> None:
         snapshot = await reader.snapshot()
         (pool,) = snapshot.pools.values()
         page.line(("$ moorage map nodes", "bold"))
-        draw(page, pool, usage_map_of(snapshot, pool))
+        draw(page, pool, usage_map_of(HolderTable(snapshot), pool))
 
         page.line(("$ moorage doctor", "bold"))
         report = await Doctor(reader).report()

@@ -1,0 +1,159 @@
+"""`who`, `addresses`, `map`, `pools`, `why` and the HTML report say what doctor says, on generated clusters."""
+
+import functools
+import itertools
+import json
+import re
+from collections import Counter
+from ipaddress import ip_address, ip_network
+
+import pytest
+import typer.testing
+
+from tests.doctor.random_sites import RandomSite
+from tests.support.saved import on
+
+CLAIMED = ("Bound", "Pending", "Deleting")
+WITHOUT_A_CLAIM = ("InUseWithoutClaim", "RenderedWithoutClaim")
+DRAWN_AS = {"Leaked": "leaked", "InUseWithoutClaim": "in use without a claim"}
+DRAWN_AS |= {"RenderedWithoutClaim": "rendered without a claim"} | dict.fromkeys(CLAIMED, "used")
+GRAVEST_FIRST = ["duplicate", "rendered without a claim", "in use without a claim", "leaked", "held", "used"]
+STATES_OF_FINDINGS = {
+    "OrphanedAddress": ("Leaked", "Unclaimed"),
+    "RenderedWithoutClaim": ("RenderedWithoutClaim",),
+    "HeldAddress": ("Orphaned", "Stranded", "MovedAway"),
+}
+
+
+class Views:
+    """What the commands print about one site."""
+
+    def __init__(self, seed):
+        self.site = RandomSite(seed)
+        self.findings = self.json("doctor")["findings"]
+        self.rows = self.json("addresses")["addresses"]
+        self.pools = {usage["name"]: usage for usage in self.json("pools")["pools"]}
+        self.maps = {name: self._map(name) for name in self.pools}
+
+    def run(self, *arguments):
+        return on(self.site.objects, *arguments)
+
+    def json(self, *arguments):
+        return json.loads(self.run(*arguments, "-o", "json").stdout)
+
+    def found(self, *codes):
+        return [finding for finding in self.findings if finding["code"] in codes]
+
+    def hands_out(self, name, address):
+        (source,) = (source for source in self.site.pools if source["metadata"]["name"] == name)
+        first, last = map(ip_address, source["spec"]["addresses"][0].split("-"))
+        return first <= address <= last
+
+    def _map(self, name):
+        return {
+            ip_address(number): drawn["state"]
+            for drawn in self.json("map", name)["ranges"]
+            for number in range(int(ip_address(drawn["first"])), int(ip_address(drawn["last"])) + 1)
+        }
+
+
+@pytest.fixture(scope="module", params=range(40))
+def views(request):
+    with pytest.MonkeyPatch.context() as patch:
+        # Building the command line again for each call would take most of the time.
+        patch.setattr(typer.testing, "_get_command", _command)
+        yield Views(request.param)
+
+
+_command = functools.cache(typer.main.get_command)
+
+
+def test_who_and_the_maps_show_a_duplicate_where_doctor_reports_one(views):
+    duplicates = views.found("DuplicateAddress")
+    for finding in duplicates:
+        answer = views.run("who", finding["address"], "-o", "json")
+        assert answer.exit_code == 1
+        named = [holder for holder in json.loads(answer.stdout)["holders"] if _is_named_in(finding, holder)]
+        inner = min(named, key=lambda holder: ip_network(holder["address"]).num_addresses)
+        address = ip_network(inner["address"])[0]
+        for name, usage in views.pools.items():
+            is_its = name == inner["pool"]["name"] or views.hands_out(name, address)
+            if is_its and usage["network"] == inner["network"]:
+                assert views.maps[name][address] == "duplicate"
+
+    drawn = {address for states in views.maps.values() for address, state in states.items() if state == "duplicate"}
+    assert all(any(address in ip_network(finding["address"]) for finding in duplicates) for address in drawn)
+    shared = Counter(address for row in views.rows for address in ip_network(row["address"]))
+    for address in sorted(address for address, count in shared.items() if count > 1)[:4]:
+        assert views.run("who", address).exit_code == int(address in drawn)
+
+
+def _is_named_in(finding, holder):
+    return any(chain[0] in finding["objects"] for chain in holder["chains"][:1])
+
+
+def test_doctor_reports_every_two_claims_that_overlap_in_a_network(views):
+    reported = [{named["name"] for named in finding["objects"]} for finding in views.found("DuplicateAddress")]
+    bound = [row for row in views.rows if row["claim"] in views.site.claimed_for]
+    for one, other in itertools.combinations(bound, 2):
+        if one["network"] == other["network"] and ip_network(one["address"]).overlaps(ip_network(other["address"])):
+            assert any({one["claim"], other["claim"]} <= names for names in reported)
+
+
+def test_a_holder_has_the_state_that_doctor_reports(views):
+    listed = {(row["address"], row["state"]) for row in views.rows}
+    for code, states in STATES_OF_FINDINGS.items():
+        for finding in views.found(code):
+            assert any((finding["address"], state) in listed for state in states)
+    for finding in views.found("InUseWithoutClaim"):
+        if not finding["message"].startswith("Namespace"):
+            assert (finding["address"], "InUseWithoutClaim") in listed
+    for address, state in listed:
+        if state in ("Leaked", "Unclaimed"):
+            assert address in [finding["address"] for finding in views.found("OrphanedAddress", "LeakedRecord")]
+        elif state in WITHOUT_A_CLAIM:
+            codes = (*WITHOUT_A_CLAIM, "DuplicateAddress")
+            assert address in [finding["address"] for finding in views.found(*codes)]
+    gone = [finding for finding in views.found("LeakedRecord") if finding["message"].endswith("which is gone")]
+    assert all({(finding["address"], "Leaked"), (finding["address"], "Unclaimed")} & listed for finding in gone)
+
+
+def test_the_maps_and_pools_count_the_holders_that_are_listed(views):
+    for name, usage in views.pools.items():
+        states, counts = views.maps[name], Counter()
+        for row in views.rows:
+            block = ip_network(row["address"])
+            if row["network"] == usage["network"]:
+                assert all(states.get(address) != "free" for address in block)
+            if row["pool"] == name:
+                mildest = GRAVEST_FIRST.index(DRAWN_AS.get(row["state"], "held"))
+                assert all(states[address] in GRAVEST_FIRST[: mildest + 1] for address in block)
+                if row["state"] not in WITHOUT_A_CLAIM:
+                    counts["used" if row["state"] in CLAIMED else "held"] += block.num_addresses
+        assert (usage["used"], usage["held"]) == (counts["used"], counts["held"])
+        assert usage["free"] == list(states.values()).count("free")
+
+
+def test_every_view_names_the_same_machine_cluster_and_host(views):
+    roles = ("machine", "cluster", "host")
+    claimed = {row["claim"]: row for row in views.rows if row["claim"] in views.site.claimed_for}
+    assert {name: tuple(row[role] for role in roles) for name, row in claimed.items()} == views.site.claimed_for
+    fields = ("address", "state", *roles)
+    holders = views.json("who", "10.0.0.0/24")["holders"]
+    assert [[holder[name] for name in fields] for holder in holders] == [
+        [r[name] for name in fields] for r in views.rows
+    ]
+    for consumer in views.site.consumers[:5]:
+        role, _, name = consumer.partition("/")
+        ends = (step["chain"][-1] for step in views.json("why", consumer)["steps"])
+        expected = {claim for claim, row in claimed.items() if row[role] == name}
+        assert {end["name"] for end in ends if end["kind"] == "IPAddressClaim"} == expected
+
+
+def test_the_html_report_has_the_same_holders_and_maps(views):
+    page = views.run("doctor", "-o", "html").stdout
+    columns = ("address", "state", "namespace", "claim", "machine", "cluster", "since")
+    cells = re.findall("<tr>" + "<td>([^<]*)</td>" * len(columns) + "</tr>", page)
+    assert sorted(cells) == sorted(tuple(row[column] or "" for column in columns) for row in views.rows)
+    drawn = [(str(address), state) for states in views.maps.values() for address, state in states.items()]
+    assert sorted(re.findall(r'aria-label="([\d.]+): ([^\n"]+)', page)) == sorted(drawn)
