@@ -16,11 +16,12 @@ from moorage.kube.client import Client
 from moorage.kube.discovery import RestMapper
 from moorage.kube.login import Login
 from moorage.pools.pool import NetworkScope
-from moorage.sandbox.control_plane import ControlPlane, sandbox_crds
+from moorage.sandbox.control_plane import sandbox_crds
 from moorage.sandbox.credentials import OPERATOR
 from moorage.sandbox.waiting import until
 from tests.support.address_sets import SET_DIALECTS
 from tests.support.at_rest import audit
+from tests.support.etcd import RestorablePlane
 from tests.support.history import CLAIM_KINDS, History
 from tests.support.metal3 import DIALECTS
 from tests.support.operators import RunningOperator
@@ -49,7 +50,7 @@ def crds_under_test():
     return list(definitions.values())
 
 
-class RealPlane(ControlPlane):
+class RealPlane(RestorablePlane):
     """With the methods that a `Site` needs, which the simulator's plane has too."""
 
     def new_proxy(self):
