@@ -3,6 +3,7 @@
 import asyncio
 import enum
 import json
+import re
 
 import pytest
 import typer
@@ -54,21 +55,24 @@ def parameter_lines(name, command):
     arguments = [each for each in command.params if each.param_type_name == "argument"]
     for each in command.params:
         spellings = [f"argument {arguments.index(each) + 1}"] if each in arguments else each.opts + each.secondary_opts
-        subject = f"{name} {spellings[0]}"
-        yield f"{subject}: {'switch' if getattr(each, 'is_flag', False) else 'takes a value'}"
-        yield from (f"{subject}: also spelt {other}" for other in spellings[1:])
-        yield from (f"{subject}: choice {choice}" for choice in choices_of(each))
-        for bound in ("min", "max"):
-            if (limit := getattr(each, bound, None)) is not None:
-                yield f"{subject}: requires {bound}imum {limit}"
-        if each.multiple or each.nargs == -1:
-            yield f"{subject}: repeatable"
-        if each.envvar:
-            yield f"{subject}: read from {each.envvar}"
+        for spelling in spellings:
+            yield from (f"{name} {spelling}: {fact}" for fact in facts_of(each))
         if each.required:
             yield f"{name}: requires {spellings[0]}"
-        elif spellings[0] != "--image":  # its default names the release
-            yield f"{subject}: default {json.dumps(each.default, default=str)}"
+
+
+def facts_of(parameter):
+    yield "switch" if getattr(parameter, "is_flag", False) else "takes a value"
+    yield from (f"choice {choice}" for choice in choices_of(parameter))
+    for bound in ("min", "max"):
+        if (limit := getattr(parameter, bound, None)) is not None:
+            yield f"requires {bound}imum {limit}"
+    if parameter.multiple or parameter.nargs == -1:
+        yield "repeatable"
+    if parameter.envvar:
+        yield f"read from {parameter.envvar}"
+    if not parameter.required and parameter.name != "image":  # its default names the release
+        yield f"default {json.dumps(parameter.default, default=str)}"
 
 
 def test_every_command_keeps_its_flags_defaults_and_choices():
@@ -90,7 +94,7 @@ def test_run_still_takes_the_arguments_of_the_managers_that_it_replaces():
         return f"sets {', '.join(sorted(changes)) or 'nothing'}"
 
     defaults = parsed()
-    assert_still_offered("manager-flags", (f"run {each}: {effect(each)}" for each in MANAGER_ARGUMENTS))
+    assert_still_offered("manager-flags", (f"run {each}: {effect(each)}" for each in MANAGER_ARGUMENTS), whole=True)
 
 
 @pytest.fixture
@@ -106,17 +110,22 @@ def files(tmp_path, monkeypatch):
 
 
 @pytest.mark.usefixtures("files")
-def test_json_output_keeps_its_keys_and_their_types():
-    """`repair` needs a cluster, so its output is held in test_stored_report.py."""
-    invocations = [
-        "doctor --from troubled.json",
-        "pools --from troubled.json",
-        "map pool --from troubled.json",
-        "who 10.0.0.10 --from troubled.json",
-        "check faulty.json",
-    ]
-    outputs = {each.split()[0]: json.loads(moorage(*each.split(), "-o", "json").stdout) for each in invocations}
-    assert_still_offered("json-output", (line for each in outputs.items() for line in json_lines(*each)))
+def test_output_keeps_its_keys_and_their_types():
+    """The pattern beside each command matches the keys that the manual names."""
+    invocations = {
+        "doctor --from troubled.json": r"\.(cluster|findings|skipped).*",
+        "why claim/node -n site-a --from troubled.json": r"\.(object|waits|steps|findings|skipped)",
+        "pools --from troubled.json": r"\.groups|.*\.unclaimed",
+        "who 10.0.0.10 --from troubled.json": r".*\.(chains|usedBy)",
+        "check faulty.json": r"\.skipped",
+    }
+    lines = []
+    for invocation, shown in invocations.items():
+        command, *arguments = invocation.split()
+        output = json.loads(moorage(command, *arguments, "-o", "json").stdout)
+        lines += [line for line in json_lines(command, output) if re.match(f"{command}({shown}): ", line)]
+    columns = moorage("addresses", "--from", "troubled.json", "-o", "csv").stdout.splitlines()[0].split(",")
+    assert_still_offered("output", [*lines, *(f"addresses: column {name}" for name in columns)], whole=True)
 
 
 @pytest.mark.usefixtures("files")
@@ -131,7 +140,9 @@ def test_exit_codes_keep_their_meaning():
         *("--version", "--no-such-flag", "repair absent.json", "takeover nobody", "run --serve nothing"),
         *("manifests --alerts", "manifests --serve nothing", "demo --list"),
     ]
-    assert_still_offered("exit-codes", (f"{each}: exits {moorage(*each.split()).status}" for each in invocations))
+    assert_still_offered(
+        "exit-codes", (f"{each}: exits {moorage(*each.split()).status}" for each in invocations), whole=True
+    )
 
 
 def test_the_demo_keeps_its_scenarios():

@@ -52,8 +52,9 @@ def crds():
 
 @pytest.mark.parametrize("group", ["ipam.moorage.dev", "ipam.cluster.x-k8s.io", "ipam.metal3.io"])
 def test_every_kind_keeps_its_names_versions_and_fields(crds, group):
+    """Stored objects need every field of a CRD, whether or not the manual shows it."""
     lines = (line for each in crds if each["spec"]["group"] == group for line in crd_lines(each))
-    assert_still_offered(f"crds-{group}", lines)
+    assert_still_offered(f"crds-{group}", lines, whole=True)
 
 
 def test_the_chart_keeps_its_values_and_their_defaults(tmp_path):

@@ -9,13 +9,14 @@ from prometheus_client.parser import text_string_to_metric_families
 from moorage.sandbox.processes import LOOPBACK, free_port, operator_process
 from moorage.sandbox.waiting import GaveUp, until
 from tests.compatibility.surface import assert_still_offered, released
+from tests.support.groups import group_of
 from tests.support.proxy import failure
-from tests.support.tester import resting_for
+from tests.support.tester import KEY, requesting, resting_for
 
 
 @pytest.fixture
 def families():
-    return ["in-cluster", "netbox"]
+    return ["in-cluster", "netbox", "pool-groups"]
 
 
 async def scrape(port):
@@ -29,8 +30,9 @@ def metric_lines(text):
     for family in text_string_to_metric_families(text):
         for sample in family.samples:
             if sample.name.startswith("moorage_") and not sample.name.endswith("_created"):
-                yield f"{sample.name}: {family.type}"
-                yield from (f"{sample.name}: label {label}" for label in sample.labels)
+                name = family.name if family.type == "histogram" else sample.name
+                yield f"{name}: {family.type}"
+                yield from (f"{name}: label {label}" for label in sample.labels)
 
 
 async def test_every_metric_keeps_its_name_type_and_labels(site, user, operator, tmp_path):
@@ -45,7 +47,8 @@ async def test_every_metric_keeps_its_name_type_and_labels(site, user, operator,
         return all(lines <= seen for lines in released("metrics").values())
 
     pool = await user.pool("full", "10.0.0.10-10.0.0.11", resting_for("1h"))
-    await user.pool("overlapping")
+    limited = await user.pool("overlapping", metadata={"annotations": {KEY + "max-per-namespace": "5"}})
+    await user.bind("grouped", await group_of(user, limited), requesting("10.0.0.19"))
     await user.bind("resting", pool)
     await user.release("resting")
     await operator.crash()
@@ -55,7 +58,12 @@ async def test_every_metric_keeps_its_name_type_and_labels(site, user, operator,
     operator.proxy.once("POST ipaddresses/node", refuse)
 
     port, seen = free_port(), set()
-    flags = ["--serve=in-cluster,metal3,netbox", "--beside=metal3", "--allowed-endpoints=", "--audit-period=1s"]
+    flags = [
+        "--serve=in-cluster,metal3,netbox,pool-groups",
+        "--beside=metal3",
+        "--allowed-endpoints=",
+        "--audit-period=1s",
+    ]
     process = operator_process(
         site.plane.kubeconfig_through(operator.proxy),
         tmp_path / "log",

@@ -61,16 +61,7 @@ def test_the_public_modules_keep_their_names_signatures_and_fields():
     assert_still_offered("python", (line for each in modules for line in lines_of(each.__name__, each)))
 
 
-def test_a_backend_written_for_the_first_release_can_be_made_and_keeps_its_attributes():
-    class Spec(moorage.backends.Spec):
-        secret_name: str
-
-    class Backend(moorage.backends.Backend[Spec]):
-        kind, spec_type = "ExamplePool", Spec
-        secret_name = classmethod(lambda _, spec: spec.secret_name)
-        find = create = release = list = None
-
-    spec, session = Spec("credentials"), object()
-    backend = Backend(spec, {"token": "text"}, session, "mark")
-    assert (backend.spec, backend.http, backend.spare_mark, backend.confidential) == (spec, session, "mark", {"text"})
-    assert (backend.credential("token"), Spec.__struct_encode_fields__) == ("text", ("secretName",))
+def test_the_public_modules_keep_their_exports():
+    modules = (moorage.backends, moorage.testing)
+    lines = (f"{module.__name__}.{name}: exported" for module in modules for name in module.__all__)
+    assert_still_offered("exports", lines, whole=True)

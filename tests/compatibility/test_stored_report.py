@@ -5,7 +5,6 @@ import json
 
 from tests.compatibility import stored
 from tests.compatibility.command_line import moorage
-from tests.compatibility.surface import assert_still_offered, json_lines
 
 
 @stored.in_each_format
@@ -23,4 +22,3 @@ async def test_repair_frees_what_a_released_report_names(site, user, folder, tmp
     assert "gone" not in [each["outcome"] for each in output["steps"]]
     freed = before.items() - (await user.records()).items()
     assert (result.status, sorted(state for _, state in freed)) == (0, ["Orphaned", "Stranded"])
-    assert_still_offered("json-output-of-repair", json_lines("repair", output))

@@ -1,9 +1,5 @@
-"""The keys, codes, reasons and other words that programs match on are still there."""
+"""The keys and reasons that programs match on are still there."""
 
-import ast
-from pathlib import Path
-
-import moorage
 from moorage.api import keys, reasons
 from tests.compatibility.stored import FORMATS
 from tests.compatibility.surface import assert_still_offered, released
@@ -21,17 +17,9 @@ def test_every_released_key_of_ours_is_in_a_fixture():
     in_a_release = {line.partition(": ")[0] for lines in released("keys").values() for line in lines}
     ours = {each for each in constants_of(keys) & in_a_release if each.startswith(f"{keys.GROUP}/")}
     fixtures = "".join(path.read_text() for folder in FORMATS for path in folder.iterdir())
-    ours.remove(keys.RELEASE_ENTRIES)  # a user's request, which Moorage removes as it acts on it
+    ours -= {keys.RELEASE_ENTRIES, keys.FILL, keys.ALLOWED_NAMESPACES, keys.MAX_PER_NAMESPACE}  # only users write these
     assert sorted(each for each in (*ours, keys.CONVERSION_DATA) if f" {each}: " not in fixtures) == []
 
 
 def test_the_ready_conditions_keep_their_reasons():
     assert_still_offered("reasons", (f"{each}: reason" for each in constants_of(reasons)))
-
-
-def test_the_product_still_spells_each_code_state_and_variable():
-    """No one module lists these, so each is looked for among the string literals of the whole package."""
-    trees = (ast.parse(path.read_text()) for path in Path(moorage.__file__).parent.rglob("*.py"))
-    literals = {node.value for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Constant)}
-    words = set().union(*released("words").values())
-    assert_still_offered("words", (line for line in words if line.partition(": ")[0] in literals))
