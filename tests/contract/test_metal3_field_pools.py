@@ -105,7 +105,7 @@ async def test_a_missing_name_prefix_and_a_malformed_gateway_are_each_named(user
     spec = {"pools": [entry, {"subnet": "2001:0db8:0055:0000:0000:7b2d::/96"}], "prefix": 96}
     with pytest.raises(errors.Refused, match=r"spec\.namePrefix: Required"):
         await user.create("IPPool", "pool", spec=spec)
-    assert [error.partition(":")[0] for error in read("IPPool", **spec).errors] == [
+    assert [str(error.field) for error in read("IPPool", **spec).errors] == [
         "spec.namePrefix",
         "spec.pools[0].gateway",
     ]

@@ -95,15 +95,16 @@ def test_a_worker_says_that_it_waits_for_its_control_plane(status, waits):
 
 
 @pytest.mark.parametrize(
-    ("cause", "step"),
+    ("limit", "step"),
     [
-        ("Neutron answers 409 OverQuota", "quota of floating IPs raised"),
-        ("spec.maxIPs allows 2", "Raise spec.maxIPs"),
-        ("no free address", "Make room in the outside system"),
+        ({}, "quota of floating IPs raised"),
+        ({"maxIPs": 2}, "Make room in the outside"),
+        ({"maxIPs": 1}, "Raise spec.maxIPs"),
     ],
 )
-def test_a_full_outside_system_is_not_a_pool_to_add_addresses_to(cause, step):
-    steps = on([*openstack_cluster(), *server("a", waits=cause)], "why", "machine/a", read=as_json)["steps"]
+def test_a_full_outside_system_is_not_a_pool_to_add_addresses_to(limit, step):
+    _, *objects = *openstack_cluster(), *server("a", waits="no room"), *server("b")
+    steps = on([PUBLIC | {"spec": PUBLIC["spec"] | limit}, *objects], "why", "machine/a", read=as_json)["steps"]
     assert step in steps[0]["fix"]
 
 

@@ -155,3 +155,11 @@ def test_pools_overlap_only_within_the_network_that_their_namespaces_pin():
 
     assert "it shares 10.0.0.10" in warnings(*pools)[1][0]["message"]
     assert warnings(*pools, pinned) == [[], []]
+
+
+@pytest.mark.parametrize("name", ["node-0", "it's", "a: b", "a]b"])
+def test_an_error_is_on_the_line_of_its_field_whatever_the_key(name):
+    spec = {"namePrefix": "p", "prefix": 24, "pools": [{"subnet": "10.0.0.0/24"}]}
+    spec["preAllocations"] = {"first": "10.0.0.5", name: "10.9.9.9"}
+    ((line, message),) = faults(manifest(spec, "IPPool", METAL3))
+    assert (yaml.safe_load(line), message.endswith("is out of range")) == ({name: "10.9.9.9"}, True)

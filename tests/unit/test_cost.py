@@ -93,17 +93,17 @@ def test_a_list_may_reach_its_limit_and_past_it_is_refused_unread(kind, field, e
 
     assert pool_of(limit)().errors == ()
     refusal = f"spec.{field}: it has {limit + 1:,} entries, and the limit is {limit:,}; split the pool"
-    assert pool_of(limit + 1)().errors == (refusal,)
+    assert pool_of(limit + 1)().faults == refusal
     assert lines_run(pool_of(10 * limit)) < 1000
 
 
 def test_a_metal3_pool_of_too_many_subnets_or_preallocations_is_refused():
     entries = [{"subnet": f"{number + 1}.0.0.0/8"} for number in range(200)]
     (fault,) = read("IPPool", namePrefix="net", prefix=24, pools=entries).errors
-    assert fault == "spec.pools[16]: with it the pool has more than the limit of 65,536 subnets"
+    assert fault.message == "spec.pools[16]: with it the pool has more than the limit of 65,536 subnets"
     names = {f"claim-{number}": "1.0.0.1" for number in range(16385)}
     (fault,) = read("IPPool", namePrefix="net", prefix=8, pools=entries[:1], preAllocations=names).errors
-    assert "the limit is 16,384" in fault
+    assert "the limit is 16,384" in fault.message
 
 
 def test_a_neutron_pool_of_too_many_floating_ips_is_refused():

@@ -183,7 +183,7 @@ def vlan(name, link, number=5):
 )
 def test_a_fault_in_the_links_is_named(links, entry, fault):
     (found,) = set_faults(set_of(links, [{"name": "v4", **entry}] if entry else []))
-    assert fault in found
+    assert fault in found.message
 
 
 def test_slaac_beside_a_static_ipv6_address_is_not_rendered():

@@ -94,7 +94,7 @@ ENO1, MAC = {"interface": "eno1"}, {"macAddress": "52:54:00:aa:bb:01"}
 )
 def test_a_fault_in_the_entries_is_named(entries, fault):
     (found,) = set_faults(set_of(**entries))
-    assert fault in found
+    assert fault in found.message
 
 
 @pytest.mark.parametrize(

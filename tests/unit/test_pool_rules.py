@@ -24,7 +24,7 @@ from tests.support.pools import read
 def test_an_invalid_address_pool_names_the_entry_at_fault(change, fault):
     pool = read("InClusterIPPool", **{"addresses": ["10.0.0.5"], "prefix": 24} | change)
     assert pool.layout is None
-    assert fault in "; ".join(pool.errors)
+    assert fault in "; ".join(map(str, pool.errors))
 
 
 @pytest.mark.parametrize(
@@ -42,12 +42,12 @@ def test_an_invalid_address_pool_names_the_entry_at_fault(change, fault):
 def test_an_invalid_prefix_pool_names_the_entry_at_fault(change, fault):
     pool = read("InClusterPrefixPool", **{"prefixes": ["2001:db8::/48"]} | change)
     assert pool.layout is None
-    assert fault in "; ".join(pool.errors)
+    assert fault in "; ".join(map(str, pool.errors))
 
 
 def test_all_faults_are_named_at_once():
     pool = read("InClusterIPPool", addresses=["one", "10.0.0.5", "three"], prefix=24, gateway="none")
-    assert [error.partition(":")[0] for error in pool.errors] == [
+    assert [str(error.field) for error in pool.errors] == [
         "spec.addresses[0]",
         "spec.addresses[2]",
         "spec.gateway",
@@ -84,7 +84,7 @@ def test_only_subnets_of_four_or_more_have_reserved_addresses(entry, prefix, siz
 def test_an_invalid_metal3_pool_names_the_entry_at_fault(change, fault):
     pool = read("IPPool", **{"namePrefix": "net", "pools": [{"start": "10.0.0.1"}], "prefix": 24} | change)
     assert pool.layout is None
-    assert fault in "; ".join(pool.errors)
+    assert fault in "; ".join(map(str, pool.errors))
 
 
 @pytest.mark.parametrize(
@@ -102,4 +102,4 @@ def test_an_invalid_metal3_pool_names_the_entry_at_fault(change, fault):
 def test_an_odd_metal3_pool_that_its_provider_accepts_is_served_with_a_warning(change, size, warning):
     pool = read("IPPool", **{"namePrefix": "net", "pools": [{"start": "10.0.0.1"}], "prefix": 24} | change)
     assert pool.layout.size == size
-    assert warning in "; ".join(pool.warnings)
+    assert warning in "; ".join(map(str, pool.warnings))

@@ -10,6 +10,7 @@ from moorage.api import keys
 from moorage.api.meta import Movable
 from moorage.api.references import POOL_GROUP, PoolKey, PoolRef
 from moorage.kube.conditions import Conditions
+from moorage.kube.fields import SPEC, FieldError
 from moorage.kube.objects import Model, Resource
 from moorage.kube.selectors import LabelSelector
 
@@ -85,12 +86,15 @@ class AddressPoolGroup(Movable):
         return list(dict.fromkeys(each.pool_ref.seen_from(self.namespace) for each in self.spec.pools))
 
     @cached_property
-    def faults(self) -> list[str]:
+    def faults(self) -> list[FieldError]:
         faults = []
         for index, member in enumerate(self.spec.pools):
             if member.pool_ref.seen_from(self.namespace).is_a_group:
-                faults.append(f"spec.pools[{index}].poolRef: a group cannot be a member; list its pools instead")
-            faults += [f"spec.pools[{index}].selector.{each}" for each in (member.selector or LabelSelector()).faults]
+                faults.append(
+                    (SPEC / "pools" / index / "poolRef").error("a group cannot be a member; list its pools instead")
+                )
+            if member.selector:
+                faults += member.selector.faults(SPEC / "pools" / index / "selector")
         return faults
 
 

@@ -9,6 +9,7 @@ from msgspec import Meta
 from moorage.addresses import AddressError, format_address, parse_cidr, parse_entry
 from moorage.api.pools import PoolObject
 from moorage.api.references import CLUSTER_API_IPAM
+from moorage.kube.fields import SPEC
 from moorage.kube.objects import Model, Resource
 
 _Gateway = Annotated[str, Meta(description="Copied to each address.")]
@@ -45,6 +46,14 @@ class InClusterIPPool(PoolObject):
     spec: IPPoolSpec | None = None
 
 
+class Unconvertible(AddressError):
+    """A v1alpha1 spec has a field that cannot be read."""
+
+    def __init__(self, name: str, cause: object) -> None:
+        self.fault = (SPEC / name).error(cause)
+        super().__init__(self.fault.message)
+
+
 class FormerIPPoolSpec(Model):
     """The spec at v1alpha1."""
 
@@ -56,24 +65,24 @@ class FormerIPPoolSpec(Model):
     gateway: str = ""
 
     def converted(self) -> IPPoolSpec:
-        """Return the v1alpha2 spec. Raise AddressError, with the field at fault first in the message."""
+        """Return the v1alpha2 spec. Raises Unconvertible."""
         start, end, prefix = self.start, self.end, self.prefix
         if self.subnet:
             try:
                 subnet = parse_cidr(self.subnet)[0]
             except AddressError as error:
-                raise AddressError(f"spec.subnet: {error}") from None
+                raise Unconvertible("subnet", error) from None
             margin = subnet.host_bits > 1
             start, end = start or format_address(subnet.first + margin), end or format_address(subnet.last - margin)
             prefix = prefix or subnet.prefix_length
         if not (start or end):
             return IPPoolSpec(self.addresses, prefix or None, self.gateway)
         if not (start and end):
-            raise AddressError(f"spec.{'start' if start else 'end'}: give both start and end, or a subnet")
+            raise Unconvertible("start" if start else "end", "give both start and end, or a subnet")
         try:
             parse_entry(f"{start}-{end}")
         except AddressError as error:
-            raise AddressError(f"spec.{'start' if self.start else 'end'}: {error}") from None
+            raise Unconvertible("start" if self.start else "end", error) from None
         return IPPoolSpec((*self.addresses, f"{start}-{end}"), prefix or None, self.gateway)
 
 

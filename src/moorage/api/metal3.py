@@ -17,6 +17,7 @@ from moorage.kube.objects import Json, Model, Resource
 from moorage.runtime.outcome import Explanation
 
 GROUP = "ipam.metal3.io"
+_EXHAUSTED = "Exhausted IP Pools"
 
 _Prefix = Annotated[
     int, Meta(description="The prefix length that addresses carry.", extra_json_schema={"maximum": 128})
@@ -109,6 +110,11 @@ class IPClaim(Claim):
         return self.status.error_message if self.status else None
 
     @property
+    def reason(self) -> str | None:
+        """The status has no such field. Both providers write this one reason as the opening of the message."""
+        return POOL_EXHAUSTED if (self.explanation or "").startswith(_EXHAUSTED) else None
+
+    @property
     def defect(self) -> str | None:
         if self.spec is None or not self.spec.pool.name:
             return "spec.pool.name is empty; create the claim again with the name of an IPPool"
@@ -190,6 +196,6 @@ class Metal3Dialect(Dialect):
 def _familiar_opening(claim: Claim, why: Explanation) -> str:
     """Return the words that Metal3's provider begins this error with. People search logs and alert on them."""
     if why.reason == POOL_EXHAUSTED:
-        return "Exhausted IP Pools: "
+        return f"{_EXHAUSTED}: "
     requests = any(key in claim.metadata.annotations for key in keys.ADDRESS_REQUESTS)
     return "Requested IP not available: " if requests and why.reason == ALLOCATION_FAILED else ""

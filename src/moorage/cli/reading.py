@@ -10,7 +10,8 @@ from typing import Annotated
 import typer
 
 from moorage.audit import HolderTable, Snapshot
-from moorage.audit.read.live import MAY_NOT_LIST, Progress, Reader
+from moorage.audit.read.gaps import Unlistable, Unread
+from moorage.audit.read.live import Progress, Reader
 from moorage.audit.read.saved import read_snapshot
 from moorage.cli.common import duration_option
 from moorage.cli.output import progress
@@ -74,11 +75,10 @@ def holders_from(
 
 def gaps_in(snapshot: Snapshot) -> list[str]:
     """Say what could not be seen. All that the account may not list takes one line."""
-    denied = {kind: why for kind, why in snapshot.unread.items() if why.startswith(MAY_NOT_LIST)}
     limits = [f"may list only the namespace {snapshot.confined_to}"] if snapshot.confined_to else []
-    if denied:
-        where = " in all namespaces" * any(why.endswith("in all namespaces") for why in denied.values())
-        limits.append(f"may not list {', '.join(dict.fromkeys(kind.name for kind in denied))}{where}")
-    others = [why for kind, why in snapshot.unread.items() if kind not in denied]
-    gaps = [f"This account {', and '.join(limits)}"] if limits else []
-    return gaps + [why[0].upper() + why[1:] for why in dict.fromkeys(others)] + snapshot.unread_files
+    if denied := [gap for gap in snapshot.unread.values() if isinstance(gap, Unlistable)]:
+        where = " in all namespaces" if any(gap.in_all_namespaces for gap in denied) else ""
+        limits.append(f"may not list {', '.join(dict.fromkeys(gap.kind.name for gap in denied))}{where}")
+    lines = [f"This account {', and '.join(limits)}"] if limits else []
+    causes = dict.fromkeys(gap.cause for gap in snapshot.unread.values() if isinstance(gap, Unread))
+    return lines + [cause[0].upper() + cause[1:] for cause in causes] + snapshot.unread_files

@@ -115,7 +115,7 @@ class Wanted:
         if template.target_kind != CLUSTERS[0].kind:
             return f"{subject} is for kind {template.target_kind}; name one that has no target"
         if faults := template_faults(template):
-            return f"{subject} is invalid: {'; '.join(faults)}"
+            return f"{subject} is invalid: {'; '.join(map(str, faults))}"
         names = [each.name for each in template.spec.template.addresses]
         if unknown := [name for name in self.lacking if name not in names]:
             return f"{subject} has no entry {unknown[0]}; it has {', '.join(names) or 'none'}"

@@ -26,10 +26,10 @@ def shorten(message: str, limit: int = _LONGEST_MESSAGE) -> str:
     return message if len(message) <= limit else message[: limit - 3] + "..."
 
 
-def summarize(faults: Sequence[str], most: int = 3) -> str:
+def summarize(faults: Sequence[object], most: int = 3) -> str:
     """Join the first few faults, each of which may quote a user's text of any length, and count the rest."""
     rest = f"; and {len(faults) - most:,} more, which moorage check lists" if len(faults) > most else ""
-    return "; ".join(shorten(each, 400) for each in faults[:most]) + rest
+    return "; ".join(shorten(str(fault), 400) for fault in faults[:most]) + rest
 
 
 Conditions = Annotated[

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Literal
 
+from moorage.kube.fields import Field, FieldError
 from moorage.kube.objects import Model
 
 _NAME = r"[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?"
@@ -37,12 +38,14 @@ class LabelSelector(Model):
     match_labels: dict[str, str] = {}
     match_expressions: tuple[Requirement, ...] = ()
 
-    @property
-    def faults(self) -> list[str]:
+    def faults(self, path: Field) -> list[FieldError]:
+        """Return what is wrong with the selector, which is at `path` in its object."""
         return [
-            f"matchExpressions[{index}]: {each.operator} {'needs' if each.takes_values else 'takes no'} values"
-            for index, each in enumerate(self.match_expressions)
-            if each.takes_values != bool(each.values)
+            (path / "matchExpressions" / index).error(
+                f"{term.operator} {'needs' if term.takes_values else 'takes no'} values"
+            )
+            for index, term in enumerate(self.match_expressions)
+            if term.takes_values != bool(term.values)
         ]
 
     def matches(self, labels: Mapping[str, str]) -> bool:

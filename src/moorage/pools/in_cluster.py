@@ -6,6 +6,7 @@ from moorage.api.cluster_api import IPAddressClaim
 from moorage.api.in_cluster import InClusterIPPool, InClusterPrefixPool, IPPoolSpec, PrefixPoolSpec
 from moorage.api.pools import PoolObject
 from moorage.base.clock import LONGEST_DURATION
+from moorage.kube.fields import SPEC, Field, FieldError
 from moorage.pools.kind import PoolKind, ProviderConventions
 from moorage.pools.layout import FieldErrors, Layout, Segment
 
@@ -14,10 +15,10 @@ class AddressPoolKind(PoolKind):
     def layout(self, pool: PoolObject, problems: FieldErrors) -> Layout | None:
         spec = _address_spec(pool)
         if not spec.addresses:
-            problems.errors.append("spec.addresses: list at least one address, range or CIDR")
-        entries = problems.entries("spec.addresses", spec.addresses)
+            problems.errors.append((SPEC / "addresses").error("list at least one address, range or CIDR"))
+        entries = problems.entries(SPEC / "addresses", spec.addresses)
         problems.readable += entries.values()
-        excluded = problems.entries("spec.excludedAddresses", spec.excluded_addresses)
+        excluded = problems.entries(SPEC / "excludedAddresses", spec.excluded_addresses)
         gateway = _gateway(spec.gateway, problems)
         if not entries:
             return None
@@ -27,25 +28,29 @@ class AddressPoolKind(PoolKind):
         try:
             subnet = subnet_of(min(entries.values()).first, spec.prefix or 0)
         except AddressError as error:
-            problems.errors.append(f"spec.prefix: {error}")
+            problems.errors.append((SPEC / "prefix").error(error))
             return None
         within = SpanSet([subnet.span])
         named = f"{Block(subnet.first)}/{subnet.prefix_length}"
         problems.errors += [
-            f"{label} lies outside {named}, the subnet of the lowest address and spec.prefix"
-            for label, span in entries.items()
+            entry.which(f"lies outside {named}, the subnet of the lowest address and spec.prefix")
+            for entry, span in entries.items()
             if not within.covers(span)
         ]
         if problems.errors:
             return None
 
         if (spec.address_reuse_grace_period_seconds or 0) > LONGEST_DURATION:
-            problems.warnings.append("spec.addressReuseGracePeriodSeconds is over ten years, and counts as ten")
+            problems.warnings.append(
+                (SPEC / "addressReuseGracePeriodSeconds").which("is over ten years, and counts as ten")
+            )
         if spec.prefix is None:
-            problems.warnings.append("spec.prefix is missing, which means /0; set the subnet's prefix length")
+            problems.warnings.append(
+                (SPEC / "prefix").which("is missing, which means /0; set the subnet's prefix length")
+            )
         problems.warnings += [
-            f"{label} is outside the subnet {named}"
-            for label, span in (gateway | excluded).items()
+            entry.which(f"is outside the subnet {named}")
+            for entry, span in (gateway | excluded).items()
             if not within.meets(span)
         ]
         reserved = SpanSet.of_addresses(() if spec.allocate_reserved else subnet.reserved)
@@ -65,15 +70,15 @@ class PrefixPoolKind(PoolKind):
         spec = pool.spec or PrefixPoolSpec()
         length = spec.allocation_prefix_length
         if not 1 <= length <= 128:
-            problems.errors.append(f"spec.allocationPrefixLength: {length} is not between 1 and 128")
+            problems.errors.append((SPEC / "allocationPrefixLength").error(f"{length} is not between 1 and 128"))
         if not spec.prefixes:
-            problems.errors.append("spec.prefixes: list at least one IPv6 CIDR")
+            problems.errors.append((SPEC / "prefixes").error("list at least one IPv6 CIDR"))
         prefixes = [
-            problems.parse(f"spec.prefixes[{index}]", lambda text: _parent_prefix(text, length), text)
-            for index, text in enumerate(problems.bounded("spec.prefixes", spec.prefixes))
+            problems.parse(SPEC / "prefixes" / index, lambda text: _parent_prefix(text, length), text)
+            for index, text in enumerate(problems.bounded(SPEC / "prefixes", spec.prefixes))
         ]
         problems.readable += [prefix.span for prefix in prefixes if prefix]
-        excluded = problems.entries("spec.excludedPrefixes", spec.excluded_prefixes)
+        excluded = problems.entries(SPEC / "excludedPrefixes", spec.excluded_prefixes)
         gateway = _gateway(spec.gateway, problems)
         _one_family(excluded | gateway, False, problems)
         if problems.errors:
@@ -81,9 +86,11 @@ class PrefixPoolKind(PoolKind):
 
         subnets = SpanSet(problems.readable)
         if length == 128:
-            problems.warnings.append("spec.allocationPrefixLength is 128; an IP pool suits single addresses")
+            problems.warnings.append(
+                (SPEC / "allocationPrefixLength").which("is 128; an IP pool suits single addresses")
+            )
             problems.warnings += [
-                f"{label} can be handed out; exclude it" for label, span in gateway.items() if subnets.meets(span)
+                entry.which("can be handed out; exclude it") for entry, span in gateway.items() if subnets.meets(span)
             ]
         host_bits = 128 - length
         blocks = (subnets - SpanSet(excluded.values())).whole_blocks(host_bits)
@@ -96,15 +103,15 @@ def _address_spec(pool: PoolObject) -> IPPoolSpec:
     return pool.spec or IPPoolSpec()
 
 
-def _gateway(text: str, problems: FieldErrors) -> dict[str, Span]:
-    address = problems.address("spec.gateway", text)
-    return {} if address is None else {f"spec.gateway: {text!r}": Block(address).span}
+def _gateway(text: str, problems: FieldErrors) -> dict[Field, Span]:
+    address = problems.address(SPEC / "gateway", text)
+    return {} if address is None else {(SPEC / "gateway").quoting(text): Block(address).span}
 
 
-def _one_family(entries: dict[str, Span], ipv4: bool, problems: FieldErrors) -> bool:
+def _one_family(entries: dict[Field, Span], ipv4: bool, problems: FieldErrors) -> bool:
     family = "IPv4" if ipv4 else "IPv6"
-    strays = [label for label, span in entries.items() if is_ipv4(span.first) != ipv4]
-    problems.errors += [f"{label} is not {family}, as the pool is" for label in strays]
+    strays = [entry for entry, span in entries.items() if is_ipv4(span.first) != ipv4]
+    problems.errors += [entry.which(f"is not {family}, as the pool is") for entry in strays]
     return not strays
 
 
@@ -121,7 +128,7 @@ def _parent_prefix(text: str, allocation_length: int) -> Block:
 
 def _warn_if_empty(addresses: SpanSet, problems: FieldErrors) -> None:
     if not addresses:
-        problems.warnings.append("nothing is left to hand out once the exclusions are taken away")
+        problems.warnings.append(FieldError(SPEC, "nothing is left to hand out once the exclusions are taken away"))
 
 
 CONVENTIONS = {

@@ -8,6 +8,7 @@ from operator import itemgetter
 from typing import TypeVar
 
 from moorage.addresses import AddressError, Block, Span, SpanSet, parse_address, parse_entry
+from moorage.kube.fields import Field, FieldError
 
 Parsed = TypeVar("Parsed")
 Entry = TypeVar("Entry")
@@ -68,35 +69,35 @@ class FieldErrors:
     """Collects all that is wrong with a pool, so that one reading names every fault."""
 
     def __init__(self) -> None:
-        self.errors: list[str] = []
-        self.warnings: list[str] = []
+        self.errors: list[FieldError] = []
+        self.warnings: list[FieldError] = []
         self.readable: list[Span] = []
         """The entries that could be read. They are all that is known of an invalid pool's addresses."""
 
-    def parse(self, path: str, parser: Callable[[str], Parsed], text: str) -> Parsed | None:
+    def parse(self, path: Field, parser: Callable[[str], Parsed], text: str) -> Parsed | None:
         try:
             return parser(text)
         except ValueError as error:
-            self.errors.append(f"{path}: {error}")
+            self.errors.append(path.error(error))
             return None
 
-    def address(self, path: str, text: str | None) -> int | None:
+    def address(self, path: Field, text: str | None) -> int | None:
         """Parse an address. Return None if it is malformed or the field is empty."""
         return self.parse(path, parse_address, text) if text and text.strip() else None
 
-    def bounded(self, path: str, entries: Sequence[Entry], most: int = MOST_ENTRIES) -> Sequence[Entry]:
+    def bounded(self, path: Field, entries: Sequence[Entry], most: int = MOST_ENTRIES) -> Sequence[Entry]:
         """Return the entries, or none if there are too many, so that no time is spent on such a pool."""
         if len(entries) <= most:
             return entries
-        self.errors.append(f"{path}: it has {len(entries):,} entries, and the limit is {most:,}; split the pool")
+        self.errors.append(path.error(f"it has {len(entries):,} entries, and the limit is {most:,}; split the pool"))
         return ()
 
-    def entries(self, path: str, texts: Sequence[str]) -> dict[str, Span]:
-        """The entries that can be read, under labels that name them in a message."""
+    def entries(self, path: Field, texts: Sequence[str]) -> dict[Field, Span]:
+        """Return the entries that can be read, by fields that quote them in a message."""
         spans = {}
         for index, text in enumerate(self.bounded(path, texts)):
             try:
-                spans[f"{path}[{index}]: {text!r}"] = parse_entry(text)
+                spans[(path / index).quoting(text)] = parse_entry(text)
             except AddressError as error:
-                self.errors.append(f"{path}[{index}]: {error}")
+                self.errors.append((path / index).error(error))
         return spans

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from moorage.api import keys
+from moorage.kube.fields import Field
 from moorage.kube.selectors import LabelSelector, parse_selector
 from moorage.pools.layout import FieldErrors
 
@@ -21,11 +22,13 @@ class Limits:
         """Read the annotations. One that cannot be read is an error, so that a slip does not lift the limit."""
         allowed = most = None
         if (text := annotations.get(keys.ALLOWED_NAMESPACES)) is not None:
-            allowed = problems.parse(f"annotation {keys.ALLOWED_NAMESPACES}", parse_selector, text)
+            allowed = problems.parse(Field.of_annotation(keys.ALLOWED_NAMESPACES), parse_selector, text)
             if not text.strip():
-                problems.warnings.append(f"annotation {keys.ALLOWED_NAMESPACES} is empty, which allows every namespace")
+                problems.warnings.append(
+                    Field.of_annotation(keys.ALLOWED_NAMESPACES).which("is empty, which allows every namespace")
+                )
         if (text := annotations.get(keys.MAX_PER_NAMESPACE)) is not None:
-            most = problems.parse(f"annotation {keys.MAX_PER_NAMESPACE}", _parse_count, text)
+            most = problems.parse(Field.of_annotation(keys.MAX_PER_NAMESPACE), _parse_count, text)
         return cls(allowed, most)
 
     def __bool__(self) -> bool:

@@ -12,6 +12,7 @@ from moorage.api.cluster_api import IPAddressClaim
 from moorage.api.metal3 import Entry, IPClaim, IPPool, IPPoolSpec
 from moorage.api.pools import PoolObject
 from moorage.base.clock import timestamp
+from moorage.kube.fields import SPEC, Field
 from moorage.kube.objects import Json
 from moorage.pools.kind import PoolKind, ProviderConventions, Usage
 from moorage.pools.layout import FieldErrors, Layout, Segment
@@ -24,6 +25,7 @@ MOST_PREALLOCATIONS = 16384
 MOST_INDEX_BYTES = 256 * 1024
 """etcd takes objects of 1.5 MiB, and managed fields repeat every key."""
 
+_PREALLOCATIONS = SPEC / "preAllocations"
 _NAME_PREFIX = re.compile(r"([a-z0-9]([-a-z0-9]*[a-z0-9])?\.)*[a-z0-9][-a-z0-9]*")
 _LONGEST_NAME_PREFIX = 253 - len("-") - 39
 
@@ -41,18 +43,18 @@ class IPPoolKind(PoolKind):
     def layout(self, pool: PoolObject, problems: FieldErrors) -> Layout | None:
         spec = _spec(pool)
         _check_name_prefix(spec.name_prefix, problems)
-        gateways = [problems.address("spec.gateway", spec.gateway)]
-        _check_dns_servers("spec", spec.dns_servers, problems)
+        gateways = [problems.address(SPEC / "gateway", spec.gateway)]
+        _check_dns_servers(SPEC, spec.dns_servers, problems)
         ranges, subnet_count = [], 0
-        for index, entry in enumerate(problems.bounded("spec.pools", spec.pools)):
-            path = f"spec.pools[{index}]"
-            gateways.append(problems.address(f"{path}.gateway", entry.gateway))
+        for index, entry in enumerate(problems.bounded(SPEC / "pools", spec.pools)):
+            path = SPEC / "pools" / index
+            gateways.append(problems.address(path / "gateway", entry.gateway))
             _check_dns_servers(path, entry.dns_servers, problems)
             if found := _read_entry(path, entry, spec, problems):
                 ranges.append(found)
                 if (subnet_count := subnet_count + found.subnet_count) > MOST_SUBNETS:
                     problems.errors.append(
-                        f"{path}: with it the pool has more than the limit of {MOST_SUBNETS:,} subnets"
+                        path.error(f"with it the pool has more than the limit of {MOST_SUBNETS:,} subnets")
                     )
                     break
         problems.readable += [each.span for each in ranges]
@@ -64,7 +66,7 @@ class IPPoolKind(PoolKind):
         # What is a gateway or a broadcast address by one entry is one on the wire for all.
         off_limits = SpanSet.of_addresses([*filter(None, gateways), *(a for each in ranges for a in each.reserved)])
         problems.warnings += [
-            f"spec.preAllocations[{name!r}]: {block} is a gateway, network or broadcast address, and is not given"
+            _PREALLOCATIONS.at_key(name).error(f"{block} is a gateway, network or broadcast address, and is not given")
             for name, block in preallocations.items()
             if off_limits.meets(block.span)
         ]
@@ -73,7 +75,7 @@ class IPPoolKind(PoolKind):
             segments.append(replace(each.segment, addresses=each.segment.addresses - earlier))
             earlier.add(each.span)
         if not any(segment.addresses for segment in segments):
-            problems.warnings.append("spec.pools has nothing to hand out")
+            problems.warnings.append((SPEC / "pools").which("has nothing to hand out"))
         subnets = SpanSet(each.subnets for each in ranges) - off_limits
         parts = (part for span in off_limits for part in written.within(span))
         passed_over = tuple(Block(each) for part in parts for each in range(part.first, part.last + 1))
@@ -118,33 +120,33 @@ def _spec(pool: PoolObject) -> IPPoolSpec:
 
 def _check_name_prefix(prefix: str, problems: FieldErrors) -> None:
     if not prefix:
-        problems.errors.append("spec.namePrefix: it is required, since IPAddresses are named after it")
+        problems.errors.append((SPEC / "namePrefix").error("it is required, since IPAddresses are named after it"))
     elif len(prefix) > _LONGEST_NAME_PREFIX or not _NAME_PREFIX.fullmatch(prefix):
         rule = f"up to {_LONGEST_NAME_PREFIX} lower-case letters, digits, hyphens and dots"
-        problems.errors.append(f"spec.namePrefix: {prefix!r} cannot begin an object's name; use {rule}")
+        problems.errors.append((SPEC / "namePrefix").error(f"{prefix!r} cannot begin an object's name; use {rule}"))
 
 
-def _check_dns_servers(path: str, servers: tuple[str, ...], problems: FieldErrors) -> None:
-    for index, server in enumerate(problems.bounded(f"{path}.dnsServers", servers)):
-        problems.parse(f"{path}.dnsServers[{index}]", parse_address, server)
+def _check_dns_servers(path: Field, servers: tuple[str, ...], problems: FieldErrors) -> None:
+    for index, server in enumerate(problems.bounded(path / "dnsServers", servers)):
+        problems.parse(path / "dnsServers" / index, parse_address, server)
 
 
-def _read_entry(path: str, entry: Entry, spec: IPPoolSpec, problems: FieldErrors) -> _Range | None:
+def _read_entry(path: Field, entry: Entry, spec: IPPoolSpec, problems: FieldErrors) -> _Range | None:
     faults = len(problems.errors)
-    start, end = problems.address(f"{path}.start", entry.start), problems.address(f"{path}.end", entry.end)
-    cidr = problems.parse(f"{path}.subnet", parse_cidr, entry.subnet) if entry.subnet else None
+    start, end = problems.address(path / "start", entry.start), problems.address(path / "end", entry.end)
+    cidr = problems.parse(path / "subnet", parse_cidr, entry.subnet) if entry.subnet else None
     given = [address for address in (start, end, cidr and cidr[1]) if address is not None]
     prefix = entry.prefix or spec.prefix
     if len(problems.errors) > faults:
         return None
     if not given:
-        problems.errors.append(f"{path}: give it a start or a subnet")
+        problems.errors.append(path.error("give it a start or a subnet"))
     elif len(set(map(is_ipv4, given))) > 1:
-        problems.errors.append(f"{path}: start, end and subnet mix IPv4 and IPv6")
+        problems.errors.append(path.error("start, end and subnet mix IPv4 and IPv6"))
     elif start is not None and end is not None and start > end:
-        problems.errors.append(f"{path}: start {entry.start!r} is above end {entry.end!r}")
+        problems.errors.append(path.error(f"start {entry.start!r} is above end {entry.end!r}"))
     else:
-        problems.parse(f"{path if entry.prefix else 'spec'}.prefix", lambda _: subnet_of(given[0], prefix), "")
+        problems.parse((path if entry.prefix else SPEC) / "prefix", lambda _: subnet_of(given[0], prefix), "")
     if len(problems.errors) > faults:
         return None
 
@@ -152,38 +154,38 @@ def _read_entry(path: str, entry: Entry, spec: IPPoolSpec, problems: FieldErrors
     if span is None:
         return None
     if not prefix:
-        problems.warnings.append(f"{path}: neither it nor the pool has a prefix, so its addresses carry none")
+        problems.warnings.append(path.error("neither it nor the pool has a prefix, so its addresses carry none"))
     host_bits = (cidr[0] if cidr and not prefix else subnet_of(span.first, prefix)).host_bits
     first, size = span.first >> host_bits << host_bits, 1 << host_bits
     if span.last >= (beyond := first + MOST_SUBNETS_IN_AN_ENTRY * size):
         span = Span(span.first, beyond - 1)
-        problems.warnings.append(f"{path}: only its first {MOST_SUBNETS_IN_AN_ENTRY} /{prefix} subnets are used")
+        problems.warnings.append(path.error(f"only its first {MOST_SUBNETS_IN_AN_ENTRY} /{prefix} subnets are used"))
     subnets = [Block(each, host_bits) for each in range(first, span.last + 1, size)]
     reach = Span(first, subnets[-1].last) if prefix or cidr else span
 
     gateway = (entry.gateway or spec.gateway or "").strip() or None
     if gateway and not problems.errors and not reach.first <= parse_address(gateway) <= reach.last and prefix:
-        problems.warnings.append(f"{path}: its gateway {gateway} is outside its subnet")
+        problems.warnings.append(path.error(f"its gateway {gateway} is outside its subnet"))
     dns_servers = tuple(server.strip() for server in entry.dns_servers or spec.dns_servers)
     reserved = [address for subnet in subnets for address in subnet.reserved]
     return _Range(span, reach, len(subnets), reserved, Segment(SpanSet([span]), prefix, gateway, dns_servers))
 
 
 def _span_of(
-    path: str, start: int | None, end: int | None, cidr: tuple[Block, int] | None, prefix: int, problems: FieldErrors
+    path: Field, start: int | None, end: int | None, cidr: tuple[Block, int] | None, prefix: int, problems: FieldErrors
 ) -> Span | None:
     """Return an entry's addresses. If there are none it only warns, since Metal3's provider accepts that too."""
     if start is None:
         if cidr is None or cidr[1] == cidr[0].last:
-            problems.warnings.append(f"{path} yields nothing: give it a start")
+            problems.warnings.append(path.which("yields nothing: give it a start"))
             return None
         if end is not None:
-            problems.warnings.append(f"{path}.end has no effect without a start")
+            problems.warnings.append((path / "end").which("has no effect without a start"))
         return Span(cidr[1] + 1, cidr[0].last)
     if cidr is None:
         return Span(start, subnet_of(start, prefix).last if end is None else end)
     if not cidr[0].first <= start <= cidr[0].last:
-        problems.warnings.append(f"{path} yields nothing: its start is outside its subnet {cidr[0]}")
+        problems.warnings.append(path.which(f"yields nothing: its start is outside its subnet {cidr[0]}"))
         return None
     return Span(start, cidr[0].last if end is None else min(end, cidr[0].last))
 
@@ -191,17 +193,15 @@ def _span_of(
 def _read_preallocations(spec: IPPoolSpec, ranges: SpanSet | None, problems: FieldErrors) -> dict[str, Block]:
     """Return each name's address. `ranges` is None if an entry is at fault, and then nothing is out of range."""
     names: dict[int, str] = {}
-    for name, text in problems.bounded(
-        "spec.preAllocations", sorted(spec.pre_allocations.items()), MOST_PREALLOCATIONS
-    ):
-        path = f"spec.preAllocations[{name!r}]"
+    for name, text in problems.bounded(_PREALLOCATIONS, sorted(spec.pre_allocations.items()), MOST_PREALLOCATIONS):
+        path = _PREALLOCATIONS.at_key(name)
         address = problems.parse(path, parse_address, text)
         if address is None:
             continue
         if names.setdefault(address, name) != name:
-            problems.errors.append(f"{path}: {text!r} is also pre-allocated to {names[address]!r}")
+            problems.errors.append(path.error(f"{text!r} is also pre-allocated to {names[address]!r}"))
         elif ranges is not None and not ranges.covers(Block(address).span):
-            problems.errors.append(f"{path}: {text!r} is out of range")
+            problems.errors.append(path.error(f"{text!r} is out of range"))
     return {name: Block(address) for address, name in names.items()}
 
 

@@ -1,5 +1,6 @@
 """The pool kind that a backend brings."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +9,13 @@ import msgspec
 from moorage.api.pools import OutsidePool, PoolObject
 from moorage.api.records import Access
 from moorage.backends import Backend, Misconfigured, Spec
+from moorage.kube.fields import SPEC, FieldError
 from moorage.kube.objects import Json
 from moorage.pools.kind import PoolKind
 from moorage.pools.layout import FieldErrors
+
+_STEP = re.compile(r"\.(\w+)|\[(\d+)\]")
+_PATH = re.compile(rf"spec((?:{_STEP.pattern})*)")
 
 
 @dataclass(frozen=True)
@@ -26,9 +31,9 @@ class OutsideKind(PoolKind):
 
     def layout(self, pool: PoolObject, problems: FieldErrors) -> None:
         try:
-            problems.errors += self.backend.faults(self.read_spec(self.access(pool).pool_spec))
+            problems.errors += map(_field_error, self.backend.faults(self.read_spec(self.access(pool).pool_spec)))
         except Exception as error:  # a backend's own code makes only its own pool invalid
-            problems.errors.append(str(error) or type(error).__name__)
+            problems.errors.append(FieldError(SPEC, str(error) or type(error).__name__))
 
     def network(self, pool: PoolObject) -> str | None:
         try:
@@ -39,6 +44,15 @@ class OutsideKind(PoolKind):
     def access(self, pool: PoolObject) -> Access:
         written = _written_spec(pool)
         return Access(self.backend.secret_name(self.read_spec(written)), written)
+
+
+def _field_error(fault: str) -> FieldError:
+    """Convert what a backend says. The public interface has plain texts, which begin with their field."""
+    field = SPEC
+    if path := _PATH.match(fault):
+        for name, position in _STEP.findall(path[1]):
+            field /= name or int(position)
+    return FieldError(field, fault)
 
 
 def _written_spec(pool: PoolObject) -> Json:

@@ -24,6 +24,7 @@ from moorage.api.records import Access
 from moorage.api.references import Assignment, PoolKey
 from moorage.base.clock import parse_duration
 from moorage.kube.conditions import summarize
+from moorage.kube.fields import Field, FieldError
 from moorage.pools.kind import PoolKind
 from moorage.pools.layout import FieldErrors, Layout
 from moorage.pools.limits import Limits
@@ -70,8 +71,8 @@ class Pool:
     object: PoolObject
     layout: Layout | None
     """None if there are errors, or if the addresses are an outside system's."""
-    errors: tuple[str, ...]
-    warnings: tuple[str, ...]
+    errors: tuple[FieldError, ...]
+    warnings: tuple[FieldError, ...]
     wanted_network: str
     draining: SpanSet
     reuse_delay: float
@@ -93,13 +94,13 @@ class Pool:
         annotations = pool.metadata.annotations
         layout = kind.layout(pool, problems)
         entries = [text.strip() for text in annotations.get(keys.DRAINING, "").split(",") if text.strip()]
-        draining = problems.entries(f"annotation {keys.DRAINING}", entries)
+        draining = problems.entries(Field.of_annotation(keys.DRAINING), entries)
         if layout:
-            idle = (label for label, span in draining.items() if not layout.addresses.meets(span))
-            problems.warnings += [f"{label} drains nothing that the pool hands out" for label in idle]
+            idle = (entry for entry, span in draining.items() if not layout.addresses.meets(span))
+            problems.warnings += [entry.which("drains nothing that the pool hands out") for entry in idle]
         delay = kind.reuse_delay(pool)
         if delay is None and keys.REUSE_DELAY in annotations:
-            delay = problems.parse(f"annotation {keys.REUSE_DELAY}", parse_duration, annotations[keys.REUSE_DELAY])
+            delay = problems.parse(Field.of_annotation(keys.REUSE_DELAY), parse_duration, annotations[keys.REUSE_DELAY])
         limits = Limits.read(annotations, problems)
         pinned = None if isinstance(kind, OutsideKind) else (namespace_labels or {}).get(keys.NETWORK) or None
         # A claim may keep an address from when the entries were larger. With no prefix, no subnet bounds that.

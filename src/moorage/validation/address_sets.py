@@ -11,6 +11,7 @@ from moorage.api.set_templates import AddressSetTemplate
 from moorage.audit import kinds
 from moorage.controllers.address_sets.links import Links, looks_like_a_bond
 from moorage.controllers.address_sets.rules import set_faults, template_faults
+from moorage.kube.fields import SPEC, FieldError
 from moorage.kube.objects import Kind
 from moorage.validation.admission import Decision, on_faults
 
@@ -59,12 +60,12 @@ def _effects(template: AddressSetTemplate, sets: Iterable[AddressSet]) -> Iterat
                 )
 
 
-def set_warnings(each: AddressSet | AddressSetTemplate) -> Iterator[str]:
+def set_warnings(each: AddressSet | AddressSetTemplate) -> Iterator[FieldError]:
     """Warn of what is legal but seldom meant. Another provider's kinds of pool are legal, for one."""
-    path, content = ("spec", each.spec) if isinstance(each, AddressSet) else ("spec.template", each.spec.template)
+    path, content = (SPEC, each.spec) if isinstance(each, AddressSet) else (SPEC / "template", each.spec.template)
     for index, entry in enumerate(content.addresses):
         if advice := kinds.nearly_named(written := Kind(entry.pool_ref.api_group, entry.pool_ref.kind)):
-            yield f"{path}.addresses[{index}].poolRef: Moorage does not serve {written}; {advice}"
+            yield (path / "addresses" / index / "poolRef").error(f"Moorage does not serve {written}; {advice}")
     if isinstance(each, AddressSetTemplate):
         is_for_hosts = each.target_kind == HOSTS.kind
     else:
@@ -72,7 +73,11 @@ def set_warnings(each: AddressSet | AddressSetTemplate) -> Iterator[str]:
     for device in Links(content).devices.values():
         has_a_mac = device.mac or (device.link and (device.link.mac_annotation or device.link.host_interface))
         if looks_like_a_bond(device) and not content.links:
-            yield f"{path}.addresses: {device.id} is rendered as a NIC; to make it a bond, declare it under links"
+            yield (path / "addresses").error(
+                f"{device.id} is rendered as a NIC; to make it a bond, declare it under links"
+            )
         elif device.is_a_nic and not (has_a_mac or is_for_hosts):
             field = "links" if device.link else "addresses"
-            yield f"{path}.{field}: {device.id} has no macAddress, so cloud-init finds it by name, and logs a warning"
+            yield (path / field).error(
+                f"{device.id} has no macAddress, so cloud-init finds it by name, and logs a warning"
+            )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.references import ClaimKey, PoolKey
+from moorage.kube.fields import FieldError
 from moorage.pools.layout import FieldErrors, Layout
 from moorage.pools.pool import Pool
 
@@ -29,8 +30,8 @@ class Decision:
     refusal: str | None = None
     warnings: tuple[str, ...] = ()
 
-    def warning_of(self, more: Iterable[str]) -> "Decision":
-        return Decision(self.refusal, (*self.warnings, *more)[:_FAULTS_NAMED])
+    def warning_of(self, more: Iterable[str | FieldError]) -> "Decision":
+        return Decision(self.refusal, (*self.warnings, *map(str, more))[:_FAULTS_NAMED])
 
 
 async def on_write(old: Pool | None, new: Pool, spec_changed: bool, holders: Holders) -> Decision:
@@ -50,9 +51,9 @@ async def on_write(old: Pool | None, new: Pool, spec_changed: bool, holders: Hol
     return decision.warning_of(new.warnings)
 
 
-def on_faults(before: Collection[str], after: Collection[str], consequence: str) -> Decision:
+def on_faults(before: Collection[FieldError], after: Collection[FieldError], consequence: str) -> Decision:
     """Refuse new faults, and warn of those that stay. An object that is invalid already must remain editable."""
-    if fresh := [each for each in after if each not in before]:
+    if fresh := [error.message for error in after if error not in before]:
         return Decision(_abridged(fresh, "; ", _FAULTS_NAMED))
     return Decision().warning_of(f"{each}; {consequence} until this is corrected" for each in after)
 

@@ -3,17 +3,16 @@
 import contextlib
 import functools
 import itertools
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import msgspec
 
-from moorage.addresses import AddressError, Block
+from moorage.addresses import Block
 from moorage.api import crds
 from moorage.api.address_sets import SETS, AddressSet
 from moorage.api.groups import GROUPS, AddressPoolGroup
-from moorage.api.in_cluster import FORMER_POOLS, FormerInClusterIPPool
+from moorage.api.in_cluster import FORMER_POOLS, FormerInClusterIPPool, Unconvertible
 from moorage.api.pools import PoolObject
 from moorage.api.schema import schema_of
 from moorage.api.set_templates import TEMPLATES, AddressSetTemplate
@@ -23,6 +22,7 @@ from moorage.catalog import RESOURCES, own_crds
 from moorage.controllers.address_sets.rules import set_faults, template_faults
 from moorage.files import Document, Source
 from moorage.files.yaml_text import VARIABLE, KeyPath, unfilled
+from moorage.kube.fields import SPEC, Field, FieldError
 from moorage.kube.objects import NAMESPACES, Json, KubeObject, Resource
 from moorage.pools.pool import NetworkScope, Pool
 from moorage.validation.address_sets import set_warnings
@@ -41,7 +41,6 @@ _NAME = {
     "pattern": r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$",
 }
 _METADATA = {"name": _NAME, "namespace": {"type": "string"}, "labels": _TEXTS, "annotations": _TEXTS}
-_STEP = re.compile(r"\.?(\w+)|\[(\d+)\]|\['([^']*)'\]")
 
 
 class Fault(msgspec.Struct, order=True):
@@ -76,17 +75,13 @@ class ValidationResult:
         firsts = (first for span in spans for first in range(span.first, span.last + 1, 1 << bits))
         return [str(Block(first, bits)) for first in itertools.islice(firsts, _FIRST_ADDRESSES)]
 
+    def fault(self, error: FieldError) -> Fault:
+        """Place an error on the line of its field."""
+        return Fault(self._line_of(error.field.steps), error.message)
+
     def fault_at(self, path: KeyPath, message: str) -> Fault:
         spelt = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path).lstrip(".")
-        return Fault(self._line_of(path), f"{spelt}: {message}")
-
-    def fault(self, message: str) -> Fault:
-        """Place one of the operator's messages on the line of the field that the message begins with."""
-        if message.startswith("annotation "):
-            return Fault(self._line_of(("metadata", "annotations", re.split(r"[\s:\[]", message)[1])), message)
-        steps = _STEP.findall(re.split(r": | (?![^\[]*\])", message)[0])
-        path = tuple(int(index) if index else name or key for name, index, key in steps)
-        return Fault(self._line_of(path if path[:1] == ("spec",) else ("spec",)), message)
+        return self.fault(Field(path, spelt).error(message))
 
     def _line_of(self, path: KeyPath) -> int:
         lines = self.document.lines or {}
@@ -105,11 +100,8 @@ def validate_all(documents: Iterable[tuple[str, Document]], scope: NetworkScope)
     by_pool = {each.pool.key: each for each in results if each.pool and not each.errors}
     for first, second, shared in overlaps(each.pool for each in by_pool.values() if each.pool):
         other, result = by_pool[first.key], by_pool[second.key]
-        message = (
-            f"spec: it shares {Block(shared)} with {first.key} ({other.file}:{other.line}), "
-            f"in network {first.network!r}"
-        )
-        result.warnings.append(result.fault(message))
+        said = f"it shares {Block(shared)} with {first.key} ({other.file}:{other.line}), in network {first.network!r}"
+        result.warnings.append(result.fault(SPEC.error(said)))
     return results
 
 
@@ -144,9 +136,9 @@ def _validate(file: str, document: Document, scope: NetworkScope) -> ValidationR
     if not (metadata.get("name") or metadata.get("generateName")):
         result.errors.append(result.fault_at(("metadata", "name"), "it is required"))
     if all(each.is_readable for each in found) and "spec" in fields:
-        said = {each.message.partition(":")[0] for each in result.errors}
+        said = {violation.path for violation in found}
         errors = _apply_rules(result, resource, fields, scope)
-        result.errors += [result.fault(each) for each in errors if each.partition(":")[0] not in said]
+        result.errors += [result.fault(error) for error in errors if error.field.steps not in said]
     if result.errors:
         _blame_variables(result, fields)
     result.errors.sort()
@@ -172,14 +164,14 @@ def _variables(value: object, path: KeyPath) -> Iterator[tuple[KeyPath, str]]:
 
 def _apply_rules(
     result: ValidationResult, resource: Resource[KubeObject], fields: Json, scope: NetworkScope
-) -> list[str]:
+) -> list[FieldError]:
     try:
         each = msgspec.convert(fields, resource.model)
         each = each.converted() if isinstance(each, FormerInClusterIPPool) else each
-    except AddressError as error:
-        return [str(error)]
+    except Unconvertible as error:
+        return [error.fault]
     except msgspec.ValidationError as error:
-        return [] if result.errors else [f"spec: {error}"]
+        return [] if result.errors else [SPEC.error(error)]
     if isinstance(each, (AddressSet, AddressSetTemplate)):
         result.warnings += map(result.fault, set_warnings(each))
         return set_faults(each) if isinstance(each, AddressSet) else template_faults(each)

@@ -9,8 +9,29 @@ from moorage.audit.checks.inputs import CHECK_MOORAGE, CHECK_PROVIDER, CheckInpu
 from moorage.audit.findings import Results, Severity, finding
 from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.remedies import DropClaim
+from moorage.backends.neutron.spec import NeutronSpec
 from moorage.kube.objects import Kind
+from moorage.pools.outside import OutsideKind
 from moorage.pools.pool import Pool
+
+_STEPS = {
+    reasons.QUOTA_EXCEEDED: (
+        f"Remove a machine that is no longer needed, or have the owner of {{pool}} raise {keys.MAX_PER_NAMESPACE}"
+    ),
+    reasons.NAMESPACE_NOT_ALLOWED: (
+        f"Claim from another pool, or have the owner of {{pool}} change {keys.ALLOWED_NAMESPACES}"
+    ),
+    reasons.NO_MATCHING_MEMBER: (
+        "Add a member to {pool} that matches, or correct the labels of the claim's Machine or host"
+    ),
+    reasons.WAITING_FOR_MACHINE: (
+        "See why the claim's owners do not lead to a Machine, or on Metal3 why that has no host"
+    ),
+    reasons.CLUSTER_NOT_FOUND: "Create or restore Cluster {cluster}",
+    reasons.POOL_NOT_READY: "Read the status and events of {pool}. The claim is served once that is ready",
+    reasons.ADDRESS_CONFLICT: "Run moorage who on the address, and if two machines have it, replace one",
+}
+"""What ends a wait, by the reason in the claim's status."""
 
 
 def check(inputs: CheckInput) -> Results:
@@ -73,7 +94,7 @@ def check_unbound(inputs: CheckInput, claim: Claim) -> Results:
             fix = "Correct the pool reference in the template that the claim was made from, and replace the machine"
         elif claim.explanation:
             said = f"waits for an address from {claim.named_pool}: {claim.explanation}"
-            fix = _ending_the_wait(snapshot, claim)
+            fix = _ending_the_wait(inputs, claim)
         elif _is_missing(snapshot, claim.named_pool):
             said, fix = f"waits for {claim.named_pool}, which does not exist", "Create the pool"
         elif inputs.free.get(claim.named_pool) == 0:
@@ -104,14 +125,22 @@ def _making_room(key: PoolKey) -> str:
     return f"Add addresses to {key}, or remove a machine that is no longer needed"
 
 
-def _making_room_outside(key: PoolKey, said: str) -> str:
-    """Return the step for a pool that has no addresses of its own to add to. `said` is in lower case."""
-    if "overquota" in said:
-        step = "Have the project's quota of floating IPs raised, or free those that moorage doctor --outside finds"
-    elif "spec.maxips" in said:
-        step = f"Raise spec.maxIPs of {key}"
-    else:
-        step = f"Make room in the outside system of {key}"
+def _making_room_outside(inputs: CheckInput, key: PoolKey) -> str:
+    """Return the step for a pool that has no addresses of its own to add to."""
+    step, pool = f"Make room in the outside system of {key}", inputs.snapshot.pools.get(key)
+    spec = (
+        pool.kind.read_spec(pool.access.pool_spec)
+        if pool and pool.access and isinstance(pool.kind, OutsideKind)
+        else None
+    )
+    if isinstance(spec, NeutronSpec):
+        if spec.max_ips is not None and len(inputs.holders.in_pool(key)) >= spec.max_ips:
+            step = f"Raise spec.maxIPs of {key}"
+        else:
+            step += (
+                ". If Neutron says OverQuota, have the project's quota of floating IPs raised, "
+                "or free those that moorage doctor --outside finds"
+            )
     return f"{step}. Or remove a machine that is no longer needed"
 
 
@@ -120,30 +149,19 @@ def _is_missing(snapshot: Snapshot, key: PoolKey) -> bool:
     return is_known and key not in snapshot.pools and key not in snapshot.groups
 
 
-def _ending_the_wait(snapshot: Snapshot, claim: Claim) -> str:
+def _ending_the_wait(inputs: CheckInput, claim: Claim) -> str:
     """Return the step that ends the wait of a claim that says why it waits."""
-    key, said = claim.named_pool, (claim.explanation or "").lower()
-    pool = snapshot.pools.get(key)
-    if _is_missing(snapshot, key):
+    key, pool = claim.named_pool, inputs.snapshot.pools.get(claim.named_pool)
+    if _is_missing(inputs.snapshot, key):
         fix = f"Create {key}, or correct the pool's name in the template that the claim was made from"
-    elif claim.reason == reasons.POOL_EXHAUSTED or "exhausted" in said:
-        fix = _making_room_outside(key, said) if key.group_kind in kinds.OUTSIDE_POOLS else _making_room(key)
-    elif claim.reason == reasons.QUOTA_EXCEEDED:
-        fix = f"Remove a machine that is no longer needed, or have the owner of {key} raise {keys.MAX_PER_NAMESPACE}"
-    elif claim.reason == reasons.NAMESPACE_NOT_ALLOWED:
-        fix = f"Claim from another pool, or have the owner of {key} change {keys.ALLOWED_NAMESPACES}"
-    elif claim.reason == reasons.NO_MATCHING_MEMBER:
-        fix = f"Add a member to {key} that matches, or correct the labels of the claim's Machine or host"
-    elif claim.reason == reasons.WAITING_FOR_MACHINE:
-        fix = "See why the claim's owners do not lead to a Machine, or on Metal3 why that has no host"
-    elif claim.reason == reasons.CLUSTER_NOT_FOUND:
-        fix = f"Create or restore Cluster {claim.namespace}/{claim.cluster_name}"
-    elif claim.reason == reasons.POOL_NOT_READY:
-        fix = f"Read the status and events of {key}. The claim is served once that is ready"
-    elif claim.reason == reasons.ADDRESS_CONFLICT:
-        fix = "Run moorage who on the address, and if two machines have it, replace one"
+    elif claim.reason in _STEPS:
+        fix = _STEPS[claim.reason].format(pool=key, cluster=f"{claim.namespace}/{claim.cluster_name}")
+    elif claim.reason == reasons.POOL_EXHAUSTED:
+        fix = _making_room_outside(inputs, key) if key.group_kind in kinds.OUTSIDE_POOLS else _making_room(key)
     elif any(name in claim.metadata.annotations for name in keys.ADDRESS_REQUESTS):
         fix = "Run moorage who on the address that it requests, and request another if that one is taken"
+    elif inputs.free.get(key) == 0:
+        fix = _making_room(key)
     else:
         fix = CHECK_PROVIDER
     if claim.KIND == "IPClaim" and not (pool and pool.stamped_network):

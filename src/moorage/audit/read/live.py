@@ -12,6 +12,7 @@ from moorage.api.records import RECORDS
 from moorage.audit import kinds
 from moorage.audit.findings import some_of
 from moorage.audit.read import wiring
+from moorage.audit.read.gaps import Gap, Unlistable, Unread
 from moorage.audit.read.placeholders import Fillable
 from moorage.audit.read.snapshot import Snapshot
 from moorage.consumers.lineage import KEEPERS
@@ -26,7 +27,6 @@ from moorage.runtime.informer import Informer
 
 Progress = Callable[[str], None]
 
-MAY_NOT_LIST = "this account may not list"
 _AT_ONCE = 16
 _SAID_WHEN_MISSING = [*kinds.CLAIMS.values(), *(k for k in kinds.POOLS if k.group != keys.GROUP), metal3_data.DATA]
 
@@ -72,7 +72,7 @@ class Reader:
     async def snapshot(self, more: Mapping[Kind, type[KubeObject]] | None = None, *, owners: bool = True) -> Snapshot:
         """Read the kinds that bear on addresses. With `owners`, also Machines, hosts, their Secrets and all owners."""
         objects: dict[Kind, list[Any]] = {}
-        unread: dict[Kind, str] = {}
+        unread: dict[Kind, Gap] = {}
         absent = []
         for kind, model in (dict(more or {}) | kinds.CORE).items():
             try:
@@ -153,12 +153,12 @@ class Reader:
     async def read_secret(self, snapshot: Snapshot, key: ObjectKey) -> None:
         """Fetch a Secret into `snapshot.secrets`. If the account may not read it, note that in `snapshot.unread`."""
         if self._secret_namespaces is not None and key[0] not in self._secret_namespaces:
-            snapshot.unread[kinds.SECRET] = "their namespace is not among --secret-namespaces"
+            snapshot.unread[kinds.SECRET] = Unread("their namespace is not among --secret-namespaces")
             return
         try:
             snapshot.secrets[key] = await self.client.get(metal3_data.RENDERED_SECRETS, *key)
         except errors.Refused:
-            snapshot.unread[kinds.SECRET] = "this account may not get Secrets"
+            snapshot.unread[kinds.SECRET] = Unread("this account may not get Secrets")
 
     async def _list(self, kind: Kind, model: type[KubeObject], *, cached: bool = True) -> list[Any]:
         if cached and (cache := self._caches.get((kind, model))):
@@ -175,12 +175,8 @@ class Reader:
         self._confined = True
         return items
 
-    def _forbidden(self, kind: Kind) -> str:
-        return f"{MAY_NOT_LIST} {kind}" + (" in all namespaces" if self._is_asked_for_all else "")
-
-    @property
-    def _is_asked_for_all(self) -> bool:
-        return not self._confined and self._namespace in ("", self._home)
+    def _forbidden(self, kind: Kind) -> Unlistable:
+        return Unlistable(kind, in_all_namespaces=not self._confined and self._namespace in ("", self._home))
 
     async def _namespaces(self) -> list[KubeObject]:
         """Return them all, or else those that the account may get of its own and kube-system."""
@@ -199,7 +195,7 @@ class Reader:
             snapshot.unread[kind] = self._forbidden(kind)
         except (errors.Unavailable, errors.Undecodable) as error:
             # Often a conversion webhook that is down, which should not cost the whole audit.
-            snapshot.unread[kind] = str(error)
+            snapshot.unread[kind] = Unread(str(error))
 
     async def _read_owners(self, snapshot: Snapshot) -> None:
         """List the owners of claims and pools, up to the Cluster, its infrastructure, and other providers' pools."""
@@ -217,7 +213,7 @@ class Reader:
                 try:
                     await self._read_if_possible(snapshot, kind)
                 except errors.UnknownKind as error:
-                    snapshot.unread[kind] = str(error)
+                    snapshot.unread[kind] = Unread(str(error))
 
     async def _read_boot_secrets(self, snapshot: Snapshot) -> None:
         """Fetch by name the Secrets that each Metal3Data rendered, and those that hosts name in place of a set's."""

@@ -16,6 +16,7 @@ from moorage.api.metal3_data import RenderedSecret
 from moorage.api.placeholders import CONFIG_MAP, SUFFIX
 from moorage.api.records import AddressRecord
 from moorage.audit import kinds
+from moorage.audit.read.gaps import Gap, Unread
 from moorage.audit.read.live import Progress
 from moorage.audit.read.placeholders import Fillable, StoredPlaceholder
 from moorage.audit.read.snapshot import Snapshot
@@ -71,7 +72,7 @@ class _Collector:
         self.placeholders: list[StoredPlaceholder] = []
         self.has_seen_any = False
         self.passed_over: list[Unreadable] = []
-        self.unread: dict[Kind, str] = {}
+        self.unread: dict[Kind, Gap] = {}
         """The kinds of which some objects may have been passed over."""
         self._kinds: dict[tuple[str, str], Kind] = {}
 
@@ -103,7 +104,8 @@ class _Collector:
             raise error from None
         self.passed_over.append(error)
         for kind in lost:
-            self.unread.setdefault(kind, f"objects of the kind {kind.name} may be in {source.name}, which is broken")
+            cause = f"objects of the kind {kind.name} may be in {source.name}, which is broken"
+            self.unread.setdefault(kind, Unread(cause))
 
     def _add(self, document: Document, source: Source) -> None:
         self.has_seen_any = True
@@ -122,7 +124,8 @@ class _Collector:
                 self._pass_over(source, Unreadable(source.name, cause, _line(document)), [kind])
                 return
             if _is_redacted(kind, each):
-                self.unread.setdefault(kind, f"the addresses of {_label(document)} in {source.name} are redacted")
+                cause = f"the addresses of {_label(document)} in {source.name} are redacted"
+                self.unread.setdefault(kind, Unread(cause))
             else:
                 self._keep(kind, each, source.name)
         elif document.kind in _NAMES and document.api_version in ("", "v1"):

@@ -16,6 +16,7 @@ from moorage.api.metal3_data import RenderedSecret
 from moorage.api.records import AddressRecord
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.audit import kinds
+from moorage.audit.read.gaps import Gap
 from moorage.audit.read.placeholders import StoredPlaceholder
 from moorage.base import clock
 from moorage.kube.objects import Kind, KubeObject, ObjectKey, OwnerReference
@@ -29,7 +30,7 @@ class Snapshot:
     def __init__(
         self,
         objects: Mapping[Kind, Sequence[Any]],
-        unread: Mapping[Kind, str],
+        unread: Mapping[Kind, Gap],
         scope: NetworkScope = NetworkScope.CLUSTER,
     ) -> None:
         """Index the objects. A kind in `objects` is there in full, unless `unread` says why it is not."""
@@ -99,7 +100,7 @@ class Snapshot:
         return not is_elsewhere_too and self.unread.keys().isdisjoint((*kinds.ADDRESSES.values(), kinds.RECORD))
 
     def why_not(self, kind: Kind) -> str:
-        return self.unread.get(kind, f"the input has no {kind}")
+        return str(self.unread.get(kind, f"the input has no {kind}"))
 
     @property
     def cluster_uid(self) -> str | None:

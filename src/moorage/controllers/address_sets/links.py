@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from moorage.api.address_sets import Content, Entry, Link
+from moorage.kube.fields import SPEC, Field, FieldError
 from moorage.kube.objects import Json
 
 _USUAL_MTU = 1500
@@ -37,13 +38,13 @@ class Device:
 
 
 class Links:
-    def __init__(self, content: Content, path: str = "spec") -> None:
+    def __init__(self, content: Content, path: Field = SPEC) -> None:
         """`path` is where the content is in its object, for the faults."""
         self.devices: dict[str, Device] = {}
         self.of_entry: dict[str, str] = {}
-        self.faults: list[str] = []
+        self.faults: list[FieldError] = []
         self._content, self._path = content, path
-        self._places = {link.name: f"{path}.links[{index}]" for index, link in enumerate(content.links)}
+        self._places = {link.name: path / "links" / index for index, link in enumerate(content.links)}
         for link in content.links:
             self._declare(link)
         self._add_entries()
@@ -64,21 +65,29 @@ class Links:
         others = (each for each in self.devices.values() if not each.is_a_bond)
         return [_rendered(each, found[each.id]) for each in (*bonds, *others)]
 
+    def _error(self, message: str) -> FieldError:
+        """Return an error that no single field is to blame for."""
+        return FieldError(self._path, message)
+
     def _declare(self, link: Link) -> None:
         here = self._places[link.name]
         if link.name in self.devices:
-            self.faults.append(f"{here}.name: two links are named {link.name}")
+            self.faults.append((here / "name").error(f"two links are named {link.name}"))
         if link.bond and link.vlan:
-            self.faults.append(f"{here}: a link is a bond or a VLAN; for a VLAN on a bond, declare two links")
+            self.faults.append(here.error("a link is a bond or a VLAN; for a VLAN on a bond, declare two links"))
         if link.type and (link.bond or link.vlan):
-            self.faults.append(f"{here}.type: only a NIC has a type")
+            self.faults.append((here / "type").error("only a NIC has a type"))
         if sum(map(bool, (link.mac_address, link.host_interface, link.mac_annotation))) > 1:
-            self.faults.append(f"{here}: give only one of macAddress, hostInterface and macAnnotation")
+            self.faults.append(here.error("give only one of macAddress, hostInterface and macAnnotation"))
         for name in link.bond.parameters if link.bond else ():
             if name in _FIXED_PARAMETERS:
-                self.faults.append(f"{here}.bond.parameters: {name} has a field of its own, beside parameters")
+                self.faults.append(
+                    (here / "bond" / "parameters").error(f"{name} has a field of its own, beside parameters")
+                )
             elif not _PARAMETER.fullmatch(name) or name.startswith("bond_"):
-                self.faults.append(f"{here}.bond.parameters: write {name!r} as the kernel does, such as lacp_rate")
+                self.faults.append(
+                    (here / "bond" / "parameters").error(f"write {name!r} as the kernel does, such as lacp_rate")
+                )
         below = (link.vlan.link,) if link.vlan else link.bond.links if link.bond else ()
         mac, vlan_id = _lower(link.mac_address), link.vlan.id if link.vlan else None
         self.devices[link.name] = Device(link.name, link.name, mac, link.mtu, vlan_id, below, link)
@@ -92,7 +101,7 @@ class Links:
                 named.append((_lower(entry.mac_address), entry.interface or ""))
         for mac, name in named:
             if mac and name and names.setdefault(mac, name) != name:
-                self.faults.append(f"{mac} is given two names, {names[mac]} and {name}")
+                self.faults.append(self._error(f"{mac} is given two names, {names[mac]} and {name}"))
         for entry in (each for each in self._content.addresses if each.has_link):
             self.of_entry[entry.name] = self._device_of(entry, names).id
 
@@ -102,55 +111,59 @@ class Links:
         port = name or (mac or "").replace(":", "")
         device = self.devices.setdefault(port, Device(port, name))
         if mac and device.mac not in (None, mac):
-            self.faults.append(f"{port} is given two MAC addresses, {device.mac} and {mac}")
+            self.faults.append(self._error(f"{port} is given two MAC addresses, {device.mac} and {mac}"))
         device.mac = device.mac or mac
         if entry.vlan:
             vlans = (each for each in self.devices.values() if (each.below, each.vlan_id) == ((port,), entry.vlan))
             implied = Device(f"{port}.{entry.vlan}", None, vlan_id=entry.vlan, below=(port,))
             device = next(vlans, None) or self.devices.setdefault(implied.id, implied)
             if (device.below, device.vlan_id) != (implied.below, implied.vlan_id):
-                self.faults.append(f"entry {entry.name} is on the VLAN {device.id}, but another link has that name")
+                self.faults.append(
+                    self._error(f"entry {entry.name} is on the VLAN {device.id}, but another link has that name")
+                )
         if entry.mtu and device.mtu not in (None, entry.mtu):
-            self.faults.append(f"{device.id} is given two MTUs, {device.mtu} and {entry.mtu}")
+            self.faults.append(self._error(f"{device.id} is given two MTUs, {device.mtu} and {entry.mtu}"))
         device.mtu = device.mtu or entry.mtu
         return device
 
-    def _reference_faults(self) -> Iterator[str]:
+    def _reference_faults(self) -> Iterator[FieldError]:
         for device in self.devices.values():
             for unknown in (each for each in device.below if device.link and each not in self._places):
-                field = "bond.links" if device.is_a_bond else "vlan.link"
-                yield f"{self._places[device.id]}.{field}: there is no link {unknown}; add it to links"
+                place = self._places[device.id]
+                field = place / "bond" / "links" if device.is_a_bond else place / "vlan" / "link"
+                yield field.error(f"there is no link {unknown}; add it to links")
             if self._content.links and not device.link and looks_like_a_bond(device):
-                yield f"{self._path}.links: an entry is on {device.id}, which is not declared as a bond"
+                yield (self._path / "links").error(f"an entry is on {device.id}, which is not declared as a bond")
         try:
             graphlib.TopologicalSorter({each.id: each.below for each in self.devices.values()}).prepare()
         except graphlib.CycleError as cycle:
-            yield f"{self._path}.links: they form a cycle: {' on '.join(reversed(cycle.args[1]))}"
+            yield (self._path / "links").error(f"they form a cycle: {' on '.join(reversed(cycle.args[1]))}")
 
-    def _use_faults(self) -> Iterator[str]:
+    def _use_faults(self) -> Iterator[FieldError]:
         """Find the links that are used in ways that the kernel would not allow."""
         bond_of: dict[str, str] = {}
         for bond in (each for each in self.devices.values() if each.is_a_bond):
             for member in bond.below:
                 if member in bond_of:
-                    yield f"{self._places[bond.id]}.bond.links: {member} is in {bond_of[member]} already"
+                    yield (self._places[bond.id] / "bond" / "links").error(f"{member} is in {bond_of[member]} already")
                 bond_of[member] = bond.id
         vlans: dict[tuple[str, int], str] = {}
         for device in self.devices.values():
-            link, here = device.link, self._places.get(device.id)
+            link = device.link
+            error = self._places[device.id].error if device.id in self._places else self._error
             has_addresses = device.id in self.of_entry.values() or (link and (link.dhcp4 or link.dhcp6 or link.slaac))
             if has_addresses and device.id in bond_of:
-                yield f"{here}: {device.id} is in {bond_of[device.id]}, so its addresses belong on that bond"
+                yield error(f"{device.id} is in {bond_of[device.id]}, so its addresses belong on that bond")
             if device.vlan_id is None:
                 continue
-            (parent,), opening = device.below, f"{here}: " if here else ""
+            (parent,) = device.below
             if parent in bond_of:
-                yield f"{opening}{parent} is in {bond_of[parent]}, so VLAN {device.vlan_id} belongs on that bond"
+                yield error(f"{parent} is in {bond_of[parent]}, so VLAN {device.vlan_id} belongs on that bond")
             if vlans.setdefault((parent, device.vlan_id), device.id) != device.id:
-                yield f"{opening}{vlans[parent, device.vlan_id]} is VLAN {device.vlan_id} of {parent} already"
+                yield error(f"{vlans[parent, device.vlan_id]} is VLAN {device.vlan_id} of {parent} already")
             if len(name := self._device_name(device) or "") > _LONGEST_DEVICE_NAME:
-                yield (
-                    f"{opening}cloud-init would name a VLAN {name}, but Linux allows {_LONGEST_DEVICE_NAME} "
+                yield error(
+                    f"cloud-init would name a VLAN {name}, but Linux allows {_LONGEST_DEVICE_NAME} "
                     f"characters. Give {parent} a shorter name, and say which NIC it is by macAddress or hostInterface"
                 )
 
@@ -170,7 +183,7 @@ class Links:
                     lower.mtu = device.mtu
                 elif lower.id in given and (device.mtu or 0) > (lower.mtu or 0):
                     self.faults.append(
-                        f"the MTU of {device.id}, {device.mtu}, is above that of {lower.id}, {lower.mtu}"
+                        self._error(f"the MTU of {device.id}, {device.mtu}, is above that of {lower.id}, {lower.mtu}")
                     )
 
     def _from_the_bottom(self) -> list[Device]:

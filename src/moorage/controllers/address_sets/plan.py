@@ -54,7 +54,7 @@ async def plan(state: State, queue: WorkQueue[ObjectKey], address_set: AddressSe
             if wait.wake_on:
                 queue.add_on(address_set.object_key, wait.wake_on)
     if faults := set_faults(address_set):
-        waits.append(Wait(reasons.INVALID_SPEC, "; ".join(faults)))
+        waits.append(Wait(reasons.INVALID_SPEC, "; ".join(map(str, faults))))
     try:
         macs = {} if faults else lookups.macs_of(state, address_set)
     except Wait as wait:

@@ -45,7 +45,7 @@ async def reconcile_template(state: State, key: ObjectKey) -> float | None:
 def _explanation(state: State, template: AddressSetTemplate, problems: list[str]) -> Explanation | None:
     kind = template.target_kind
     if faults := template_faults(template):
-        return Explanation(reasons.INVALID_SPEC, "; ".join(faults))
+        return Explanation(reasons.INVALID_SPEC, "; ".join(map(str, faults)))
     if kind not in state.consumers:
         return Explanation(reasons.INVALID_SPEC, f"the cluster serves no kind {kind}; install its CRD")
     if pause := state.pause_on(template):

@@ -48,7 +48,7 @@ def _free(state: State, metrics: Metrics, key: PoolKey) -> int | None:
 
 def _ready(state: State, group: AddressPoolGroup, troubles: list[Explanation]) -> Condition:
     if group.faults:
-        reason, message = INVALID_SPEC, "; ".join(group.faults)
+        reason, message = INVALID_SPEC, "; ".join(map(str, group.faults))
     elif pause := pause_of(group, str(group.key), state.clusters):
         reason, message = PAUSED, pause
     elif troubles:
