@@ -66,10 +66,13 @@ def nothing_leaked(site, forced_out):
         assert excused or state == "Released", f"leak: {record['metadata']['name']} is {state}"
 
 
-def released_claims(site):
-    """Return the UIDs of the claims that were last seen being deleted, with the operator's finalizer on."""
-    states = (claim["metadata"] for kind in CLAIM_KINDS for _, claim in site.history.states_of(kind))
-    last_states = {metadata["uid"]: metadata for metadata in states}
+def released_claims(site, earlier=()):
+    """Return the UIDs of the claims that were last seen being deleted, with the operator's finalizer on.
+
+    `earlier` has the last states of claims that went before the site's history began.
+    """
+    states = [*earlier, *(claim for kind in CLAIM_KINDS for _, claim in site.history.states_of(kind))]
+    last_states = {claim["metadata"]["uid"]: claim["metadata"] for claim in states}
     return {
         uid
         for uid, last in last_states.items()

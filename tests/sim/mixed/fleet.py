@@ -8,9 +8,10 @@ from tests.e2e.stand_in.api import reference_to
 from tests.sim import vsphere
 from tests.sim.machine_users import MachineUsers
 from tests.sim.mixed import limits, providers
+from tests.sim.mixed.features import LOCAL_RANGE
 from tests.sim.mixed.wire import BY_HAND
-from tests.support.history import PROVIDER_FINALIZERS
-from tests.support.tester import GLOBAL_POOL, KEY, POOL, requesting
+from tests.support.history import PROVIDER_FINALIZERS, shown_name
+from tests.support.tester import ADDRESS, GLOBAL_POOL, POOL, requesting
 
 _MOST_VMS = 4
 _POOL_KINDS = {"proxmox": (POOL, GLOBAL_POOL), "openstack": ("NeutronFloatingIPPool",)}
@@ -21,18 +22,19 @@ class Fleet(MachineUsers):
     VM_KINDS = providers.VM_KINDS
 
     def __init__(self, chance, counts, site, wire, running_providers, features, numbers):
-        super().__init__(chance, counts, site, wire, running_providers, None, [], secrets_are_read=True)
+        is_read = "unread secrets" not in features
+        super().__init__(chance, counts, site, wire, running_providers, None, [], secrets_are_read=is_read)
         self._numbers = numbers
         self._manners = [name for name in providers.MANNERS if name in features]
         self._has_metal3 = "metal3" in features
         self.additions = [self.add_vm] * len(self._manners)
-        self.actions = [self.remove_vm] if self._manners else []
+        self.actions = [self.remove_vm, self.remove_vm_in_the_foreground] if self._manners else []
         if self._has_metal3:
             self.additions.append(self.add_metal3_machine)
             self.actions += [self.remove_metal3_machine, self.replace_metal3_machine, self.replace_unseen]
         self.actions += self.additions
         if "lost claims" in features and self.additions:
-            self.actions += [self.force_out_a_machines_claim] * 3 + [self.delete_a_machines_claim]
+            self.actions += [self.force_out_a_machines_claim] * 3 + [self.delete_a_machines_claim, self.damage_a_claim]
 
     async def set_up(self, pools):
         """Create the Cluster and the hosts. `pools` has a reference to each pool and group that machines may name."""
@@ -52,7 +54,7 @@ class Fleet(MachineUsers):
         self._counts[f"machines: {provider}"] += 1
         above = providers.ABOVE.get(manner.vms)
         machine = await self._create_machine(provider, (above or manner.vms).kind)
-        owner = reference_to(kinds.MACHINES, machine, controller=True)
+        owner = reference_to(kinds.MACHINES, machine, controller=True, blockOwnerDeletion=True)
         if above:
             metadata = _part_of(machine, owner, providers.WAITS_FOR_PARTS)
             owner = reference_to(above, await self._create(above, machine.name, metadata, spec={}))
@@ -72,15 +74,22 @@ class Fleet(MachineUsers):
         if vms := self._vms():
             self.begin_to_remove(self._chance.choice(vms)["metadata"]["name"])
 
+    async def remove_vm_in_the_foreground(self):
+        if vms := list(filter(limits.may_delete_a_vm_together_with_its_claim, self._vms())):
+            name = self._chance.choice(vms)["metadata"]["name"]
+            path = kinds.MACHINES.path(self.site.user.namespace, _machine_of(name))
+            await self.api.client.request("DELETE", path, {"propagationPolicy": "Foreground"})
+            self.begin_to_remove(name)
+
     def begin_to_remove(self, name):
         """Delete the Machine of this VM or Metal3Machine. `finish_tasks` waits until it is gone."""
-        self._spawn(self._remove(kinds.MACHINES, name.replace("win-", "windows-")))
+        self._spawn(self._remove(kinds.MACHINES, _machine_of(name)))
 
     async def force_out_a_machines_claim(self):
         claims = []
         for boot, claim in self._claims_of_running_machines():
             if boot.name not in self.vms_that("claimsAgain") or limits.is_inherited_by_a_claim_made_again(
-                is_seen_in_use=self._is_seen(boot), is_from_outside=KEY + "token" in claim["metadata"]["annotations"]
+                is_seen_in_use=self._is_seen(boot), is_from_outside=not boot.address.startswith(LOCAL_RANGE)
             ):
                 claims.append(claim)
         if claims:
@@ -99,6 +108,17 @@ class Fleet(MachineUsers):
         if claims:
             claim = self._chance.choice(claims)
             await self.site.user.delete(claim["kind"], claim["metadata"]["name"])
+
+    async def damage_a_claim(self):
+        """Strip the annotations of a running machine's claim, or remove its IPAddress."""
+        if found := self._claims_of_running_machines():
+            _, claim = self._chance.choice(found)
+            user = self.site.user
+            if self._chance.random() < 0.5:
+                await user.patch(claim["kind"], claim["metadata"]["name"], {"metadata": {"annotations": None}})
+            else:
+                kind = "Metal3IPAddress" if claim["kind"] == kinds.METAL3_CLAIMS.kind else ADDRESS
+                await user.force_delete(kind, shown_name(claim))
 
     async def ask_for_unclaimed_addresses(self):
         """Have other claims ask for each address that a machine runs on without a claim."""
@@ -119,8 +139,9 @@ class Fleet(MachineUsers):
         await self.finish_tasks()
 
     async def prepare_for_deletion_of_the_namespace(self):
-        for vm in limits.vms_to_stop_before_their_namespace_goes(self._vms()):
-            self.begin_to_remove(vm["metadata"]["name"])
+        for vm in self._vms():
+            if not limits.may_delete_a_vm_together_with_its_claim(vm):
+                self.begin_to_remove(vm["metadata"]["name"])
         await self.finish_tasks()
 
     async def finish_what_was_begun(self):
@@ -154,6 +175,10 @@ class Fleet(MachineUsers):
     def _stored(self, kind):
         everywhere = super()._stored(kind)
         return [stored for stored in everywhere if stored["metadata"]["namespace"] == self.site.user.namespace]
+
+
+def _machine_of(name):
+    return name.replace("win-", "windows-")
 
 
 def _part_of(machine, owner, finalizer):

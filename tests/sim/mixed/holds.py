@@ -13,12 +13,12 @@ from tests.support.tester import RECORD
 async def unexplained_holds(site, forced_out):
     """Return a line for each record whose state has no reason that is still true, or that nothing reports."""
     records = site.history.now(RECORD)
-    released = released_claims(site) - forced_out
+    released = released_claims(site, site.history.departed) - forced_out
     faults, lasting = [], []
     for record in records:
         name, spec = record["metadata"]["name"], record["spec"]
-        if spec.get("until") and datetime.fromisoformat(spec["until"]).timestamp() > clock.now():
-            continue  # the record itself says when it ends
+        if spec["state"] == "Released" and datetime.fromisoformat(spec["until"]).timestamp() > clock.now():
+            continue  # a token that waits for a late reply, and keeps no address
         if _has_a_reason(site, spec, released):
             lasting.append(record)
         else:

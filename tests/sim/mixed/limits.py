@@ -4,9 +4,12 @@ No other file keeps a run from a known fault. When a limit is lifted, delete its
 """
 
 
-def vms_to_stop_before_their_namespace_goes(vms):
-    """A claim that has no finalizer of its provider's is released with its namespace, while its VM may still run."""
-    return [vm for vm in vms if not vm["spec"]["protectsClaim"]]
+def may_delete_a_vm_together_with_its_claim(vm):
+    """A deletion in the foreground, or of the namespace, reaches a claim while its VM still runs.
+
+    Only a finalizer of the provider's then keeps the address, and Proxmox's claims have none.
+    """
+    return vm["spec"]["protectsClaim"]
 
 
 def may_release_a_running_machines_claim(*, is_seen_in_use, is_claimed_again):

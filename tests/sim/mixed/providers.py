@@ -77,7 +77,9 @@ class Core(Manager):
                     if part.is_owned_by(owner):
                         await self.api.delete(part_kind, part)
                         return
-            await self.api.remove_finalizer(kind, owner, WAITS_FOR_PARTS)
+            # If the collector has just taken its own finalizer off, the write is refused, and that event wakes us.
+            with contextlib.suppress(errors.Refused):
+                await self.api.remove_finalizer(kind, owner, WAITS_FOR_PARTS)
 
         self.control(kind, reconcile, dict.fromkeys(part_kinds, lambda part: owner_keys(part, kind)))
 

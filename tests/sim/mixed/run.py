@@ -5,6 +5,7 @@ import itertools
 
 from moorage.settings import Settings
 from tests.e2e import specs
+from tests.e2e.stand_in import kinds
 from tests.sim import journeys, judges
 from tests.sim.chaos import Chaos
 from tests.sim.machine_users import SURELY_SEEN_AFTER
@@ -86,6 +87,8 @@ class MixedRun(SeededRun):
 
     async def _prepare(self, site):
         await site.plane.apply(providers.DEFINITIONS)
+        if "unread secrets" in self._features:
+            site.plane.revoke(kinds.SECRETS)
         self._stack.push_async_callback(self._providers.stop)
 
     async def _take_up_the_machines(self):
@@ -211,6 +214,10 @@ class MixedRun(SeededRun):
         await asyncio.sleep(100)
         self._judge_the_wire()
         self._judge_arrivals()
+        await self._site.rest()
+        await judges.resync_writes_nothing(self._site)
+        judges.indexes_equal_a_rebuild(self._site)
+        judges.waits_are_justified(self._site)
 
     async def _judge_what_is_left(self):
         self._wire.stop_the_forgotten()
@@ -228,7 +235,8 @@ class MixedRun(SeededRun):
             if site not in self._destroyed:
                 faults += await unexplained_holds(site, forced_out)
             faults += site.history.violations()
-            faults += [f"Denied: {said}" for operator in site.operators for said in operator.proxy.denied]
+            if "unread secrets" not in self._features:
+                faults += [f"Denied: {said}" for operator in site.operators for said in operator.proxy.denied]
         if self._system:
             # A cluster that was destroyed still accounts for what it held, but its claims are no more.
             outside = await outside_faults(self._system, self.sites)
