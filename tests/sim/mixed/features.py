@@ -20,7 +20,7 @@ _ODDS = {
     "ippool": 0.25,
     "global pool": 0.4,
     "outside": 0.3,
-    "networks": 0.4,
+    "networks": 0.45,
     "lost claims": 0.7,
     "second namespace": 0.15,
     "deleted namespace": 0.2,

@@ -24,14 +24,18 @@ async def unexplained_holds(site, forced_out):
         else:
             faults.append(f"unexplained hold: {name} is {spec['state']} for {spec['claim']['name']}")
     if lasting:
-        report = await Doctor(Reader(site.user.client), min_age=0, placeholders=False).report()
-        findings = report.to_json()["findings"]
+        findings = await doctors_findings(site)
         faults += [
             f"unreported hold: doctor does not mention {record['metadata']['name']}, which is {record['spec']['state']}"
             for record in lasting
             if not any(_is_about(finding, record) for finding in findings)
         ]
     return faults
+
+
+async def doctors_findings(site):
+    report = await Doctor(Reader(site.user.client), min_age=0, placeholders=False).report()
+    return report.to_json()["findings"]
 
 
 def _has_a_reason(site, spec, released):

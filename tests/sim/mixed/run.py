@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import random
 
 from moorage.settings import Settings
 from tests.e2e import specs
@@ -23,8 +24,10 @@ from tests.support.site import NAMESPACES
 from tests.support.tester import RECORD
 
 _DEFAULTS = {name: getattr(Settings(), name) for name in (*PROMPT, "orphan_grace")}
-_WITH_A_LEASE = _DEFAULTS | {"orphan_grace": 60}
-"""Renewing a Lease for the default grace would cost more than the rest of the run."""
+_LONGEST_REST = 100
+"""Longer than a provider takes to release an address, and than the address then rests."""
+_SHORT_GRACE = _DEFAULTS | {"orphan_grace": 60}
+"""To renew a Lease, or poll an outside system, for the default grace would cost more than the rest of the run."""
 
 
 class MixedRun(SeededRun):
@@ -36,7 +39,8 @@ class MixedRun(SeededRun):
         self._families = families_for(self._features)
         if "networks" in self._features:
             self._operators = "one"  # as the manual asks
-        self.SETTINGS = _WITH_A_LEASE if self._operators.startswith("a leader") else _DEFAULTS
+        is_never_idle = self._operators.startswith("a leader") or "outside" in self._features
+        self.SETTINGS = _SHORT_GRACE if is_never_idle else _DEFAULTS
         self._wire, self._providers = Wire(), providers.Providers(self._features)
         self._teams, self._destroyed, self._arrivals = [], [], []
 
@@ -69,7 +73,8 @@ class MixedRun(SeededRun):
     async def _set_up(self):
         chance, features = self._chance, self._features
         self._system = await self._stack.enter_async_context(self._servers.system(self._families[-1]))
-        self._chaos = Chaos(chance, self.counts)
+        # With a chance of its own, so that the users do much the same when the operator's requests change.
+        self._chaos = Chaos(random.Random(chance.getrandbits(64)), self.counts)
         if self._system:
             await self._system.leave_room_for(chance.randint(3, 6))
             self._chaos.strike_requests(self._system.proxy)
@@ -190,15 +195,15 @@ class MixedRun(SeededRun):
     async def _finish_deletions(self):
         """Give the providers the time to release what they had, and do what they leave to a person."""
         for _ in range(2):
-            await asyncio.sleep(SURELY_SEEN_AFTER + 60)
             for team in self._teams:
                 await team.finish_what_was_begun()
+            await asyncio.sleep(_LONGEST_REST)
 
     async def _let_every_grace_pass(self):
         await self._finish_deletions()
         states = {record["spec"]["state"] for site in self.sites for record in site.history.now(RECORD)}
         if "Orphaned" in states:
-            await asyncio.sleep(self.SETTINGS["orphan_grace"] + 100)
+            await asyncio.sleep(self.SETTINGS["orphan_grace"] + _LONGEST_REST)
 
     def _judge_the_wire(self):
         assert not self._wire.faults, self._wire.faults[0]
@@ -211,7 +216,7 @@ class MixedRun(SeededRun):
         await self._let_every_grace_pass()
         for team in self._present_teams():
             await team.fleet.ask_for_unclaimed_addresses()
-        await asyncio.sleep(100)
+        await asyncio.sleep(10)
         self._judge_the_wire()
         self._judge_arrivals()
         await self._site.rest()

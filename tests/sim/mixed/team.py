@@ -45,7 +45,7 @@ class Team:
         self._chance, self._counts, self._features = chance, counts, features
         self._actions = list(fleet.actions)
         if "networks" in features:
-            self._actions += [self.change_network] * 2
+            self._actions += [self.change_network] * 3
         if "quotas" in features:
             self._actions.append(self.set_quota)
         if {"sets", "lost claims"} <= features:

@@ -1,0 +1,97 @@
+"""The judges of mixed runs notice what they are for. Each test does harm by hand, in a run where nobody else acts."""
+
+import pytest
+
+from tests.sim.mixed import run
+from tests.sim.seeded import run_seed
+from tests.sim.vsphere import VMS
+from tests.support.tester import ADDRESS, CLAIM, POOL, RECORD
+
+
+@pytest.fixture
+def run_with(monkeypatch):
+    """Return a function that runs VMs on one pool. It calls `harm` with the site, the fleet and a running VM's boot."""
+    monkeypatch.setattr(run, "features_of", lambda _seed: {"vsphere"})
+
+    def run_with(harm):
+        class HarmedRun(run.MixedRun):
+            async def _act(self, _times):
+                pass
+
+            async def _judge_the_machines(self):
+                await self._site.rest()
+                await harm(self._site, self._teams[0].fleet, self._wire.running(VMS.kind)[0])
+                await super()._judge_the_machines()
+
+        return run_seed(1, HarmedRun)
+
+    return run_with
+
+
+def test_a_run_without_harm_passes(run_with):
+    async def nothing(*_):
+        pass
+
+    assert run_with(nothing).counts["boots on the wire"] > 0
+
+
+def test_a_second_user_of_an_address_is_noticed(run_with):
+    async def give_it_again(site, _fleet, boot):
+        await site.user.plant("node-0", await site.user.get(POOL, "a"), boot.address)
+
+    with pytest.raises(AssertionError, match=r"two machines: VSphereVM .* IPAddressClaim site-a/node-0 both run on"):
+        run_with(give_it_again)
+
+
+def test_a_new_address_for_a_running_machine_is_noticed(run_with):
+    async def change_it(site, fleet, boot):
+        name = fleet.claim_of(boot)["metadata"]["name"]
+        for operator in site.operators:
+            await operator.crash()
+        await site.user.patch(ADDRESS, name, {"spec": {"address": "10.0.99.1"}})
+        await site.user.annotate(CLAIM, name, {"example.com/edited": "true"})
+
+    with pytest.raises(AssertionError, match=r"renumbered: VSphereVM .* was given 10\.0\.99\.1"):
+        run_with(change_it)
+
+
+@pytest.mark.parametrize(
+    "hold",
+    [
+        {"state": "Stranded"},
+        {"state": "MovedAway"},
+        {"state": "Orphaned", "until": "2099-01-01T00:00:00Z"},
+        {"state": "Resting", "until": "2099-01-01T00:00:00Z"},
+    ],
+    ids=lambda hold: hold["state"],
+)
+def test_a_hold_on_the_address_of_a_released_claim_is_noticed(run_with, hold):
+    with pytest.raises(AssertionError, match=f"unexplained hold: .* is {hold['state']}"):
+        run_with(_writing_back(hold))
+
+
+def test_a_hold_that_doctor_does_not_report_is_noticed(run_with, monkeypatch):
+    async def no_findings(_site):
+        return []
+
+    of_an_unknown_claim = _writing_back({"state": "Stranded"}, uid="unknown")
+    run_with(of_an_unknown_claim)
+    monkeypatch.setattr("tests.sim.mixed.holds.doctors_findings", no_findings)
+    with pytest.raises(AssertionError, match="unreported hold"):
+        run_with(of_an_unknown_claim)
+
+
+def _writing_back(hold, **holder):
+    async def write_back(site, fleet, boot):
+        (record,) = [one for one in site.history.now(RECORD) if one["spec"]["assignment"]["address"] == boot.address]
+        await fleet.delete_all()
+        await site.rest()
+        # An operator that remembered the release would free the record again.
+        for operator in site.operators:
+            await operator.crash()
+        spec = record["spec"] | hold | {"claim": record["spec"]["claim"] | holder}
+        await site.user.create(RECORD, record["metadata"]["name"], {"labels": record["metadata"]["labels"]}, spec=spec)
+        for operator in site.operators:
+            await operator.start(wait=False)
+
+    return write_back
