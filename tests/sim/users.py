@@ -171,9 +171,12 @@ class Users:
 
     async def change_network(self, plan, _name):
         if plan.requests:
-            kind, labels = self.pools[plan.name]["kind"], {KEY + "network": self._chance.choice(["lab", None])}
-            if not any(map(_is_arriving, self.site.history.now(kind))):
-                await self._user(plan).patch(kind, plan.name, {"metadata": {"labels": labels}})
+            await self.put_in_network(plan, self._chance.choice(["lab", None]))
+
+    async def put_in_network(self, plan, network):
+        kind = self.pools[plan.name]["kind"]
+        if not any(map(_is_arriving, self.site.history.now(kind))):
+            await self._user(plan).patch(kind, plan.name, {"metadata": in_network(network)})
 
     async def let_releases_finish(self):
         """Wait as `doctor --before-move` advises. A release that a pause holds up stays so during the move."""

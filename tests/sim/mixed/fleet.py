@@ -34,7 +34,7 @@ class Fleet(MachineUsers):
             self.actions += [self.remove_metal3_machine, self.replace_metal3_machine, self.replace_unseen]
         self.actions += self.additions
         if "lost claims" in features and self.additions:
-            self.actions += [self.force_out_a_machines_claim] * 3 + [self.delete_a_machines_claim, self.damage_a_claim]
+            self.actions += [self.force_out_a_machines_claim] * 4 + [self.delete_a_machines_claim, self.damage_a_claim]
 
     async def set_up(self, pools):
         """Create the Cluster and the hosts. `pools` has a reference to each pool and group that machines may name."""
@@ -62,8 +62,8 @@ class Fleet(MachineUsers):
         spec = {
             "poolRef": chance.choice(usable),
             "protectsClaim": manner.claim_finalizer is not None,
-            "claimsAgain": chance.random() < 0.6,
-            "reports": chance.random() < 0.6,
+            "claimsAgain": chance.random() < 0.5,
+            "reports": chance.random() < 0.5,
             "stopsAfter": chance.choice([0, 0, 20, 90]),
         }
         # A Windows host name has at most 15 characters, so the provider shortens the VM's.

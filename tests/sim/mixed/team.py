@@ -43,6 +43,7 @@ class Team:
         self.users = users(chance, counts, fleet.site, plans, [], may_change_networks=False)
         self.namespace = fleet.site.user.namespace
         self._chance, self._counts, self._features = chance, counts, features
+        self._network = None
         self._actions = list(fleet.actions)
         if "networks" in features:
             self._actions += [self.change_network] * 3
@@ -77,7 +78,7 @@ class Team:
                 await self._chance.choice(self.fleet.additions)()
 
     async def act(self):
-        if not self._actions or self._chance.random() < 0.45:
+        if not self._actions or self._chance.random() < 0.35:
             await self.users.act(1)
             return
         action = self._chance.choice(self._actions)
@@ -87,8 +88,11 @@ class Team:
         await asyncio.sleep(self._chance.choice([0, 1, 4, 15]) * self._chance.random())
 
     async def change_network(self):
-        if plans := list(filter(has_its_own_subnet, self.users.plans)):
-            await self.users.change_network(self._chance.choice(plans), None)
+        """Move most of the pools that can move to another network than last time."""
+        self._network = self._chance.choice([name for name in ("lab", "edge", None) if name != self._network])
+        for plan in filter(has_its_own_subnet, self.users.plans):
+            if self._chance.random() < 0.8:
+                await self.users.put_in_network(plan, self._network)
 
     async def set_quota(self):
         pool = self._chance.choice(list(self.users.pools.values()))
