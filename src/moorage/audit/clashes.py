@@ -28,7 +28,8 @@ class Clash(NamedTuple):
 
 def clashes_in(holders: HolderTable) -> list[Clash]:
     """Return every clash. A record or a binding annotation only keeps an address back, and is nobody's rival."""
-    clashes = list(overlaps_among(holders.snapshot, (h for h in holders.all if h.address or _runs_on_it(holders, h))))
+    given = (holder for holder in holders.all if holder.address or _runs_on_it(holders.snapshot, holder))
+    clashes = list(overlaps_among(holders.snapshot, given))
     for holder in holders.all:
         for stranger in holder.strangers:
             clashes += [Clash([stranger, holder], use) for use in holder.uses]
@@ -36,10 +37,11 @@ def clashes_in(holders: HolderTable) -> list[Clash]:
 
 
 def overlaps_among(snapshot: Snapshot, holders: Iterable[Holder]) -> Iterator[Clash]:
+    """Yield the clashes among these holders of IPAddresses and renderings."""
     for alike in grouped((holder.network, holder) for holder in holders).values():
         for run in _overlapping_runs(alike):
             rendered = grouped((holder.block, holder.rendering) for holder in run if holder.rendering)
-            rivals = [h for h in run if not _may_be_what_was_rendered(snapshot, h, rendered.get(h.block, []))]
+            rivals = [holder for holder in run if not _may_be_what_was_rendered(snapshot, holder, rendered)]
             yield from map(Clash, _overlapping_runs(rivals))
 
 
@@ -57,18 +59,19 @@ def _overlapping_runs(holders: list[Holder]) -> Iterator[list[Holder]]:
         yield run
 
 
-def _runs_on_it(holders: HolderTable, holder: Holder) -> bool:
+def _runs_on_it(snapshot: Snapshot, holder: Holder) -> bool:
     """Whether the holder rendered the address, and no claim that is being released or restored has that for it."""
-    if holder.rendering is None or holders.snapshot.is_paused(holder.rendering.consumer):
+    if holder.rendering is None or snapshot.is_paused(holder.rendering.consumer):
         return False
     own = {claim.key for claim in holder.rendering.own_claims}
-    return not any(address.claim in own for address in holders.snapshot.addresses_with(holder.block))
+    return not any(address.claim in own for address in snapshot.addresses_with(holder.block))
 
 
-def _may_be_what_was_rendered(snapshot: Snapshot, holder: Holder, renderings: list[Rendering]) -> bool:
+def _may_be_what_was_rendered(snapshot: Snapshot, holder: Holder, rendered: dict[Block, list[Rendering]]) -> bool:
     """Whether the holder is an IPAddress that has lost its claim, or whose claim has lost that machine."""
+    renderings = rendered.get(holder.block)
     if not (holder.address and renderings):
         return False
     if (claim := holder.claim) is None:
         return snapshot.is_orphan(holder.address)
-    return snapshot.has_lost_its_metal3_data(claim) or any(each.is_named_for_it(claim) for each in renderings)
+    return snapshot.has_lost_its_metal3_data(claim) or any(rendering.is_named_for_it(claim) for rendering in renderings)

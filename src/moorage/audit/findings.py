@@ -1,5 +1,6 @@
 """What an audit reports."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
@@ -35,10 +36,10 @@ class Subject(msgspec.Struct, frozen=True, order=True, rename="camel"):
     uid: str
 
     @classmethod
-    def of(cls, each: KubeObject | Pool, kind: Kind | None = None) -> "Subject":
-        if isinstance(each, Pool):
-            return cls(*each.key, each.object.uid)
-        return cls(*(kind or _KIND_OF[type(each)]), each.namespace, each.name, each.uid)
+    def of(cls, named: KubeObject | Pool, kind: Kind | None = None) -> "Subject":
+        if isinstance(named, Pool):
+            return cls(*named.key, named.object.uid)
+        return cls(*(kind or _KIND_OF[type(named)]), named.namespace, named.name, named.uid)
 
     @classmethod
     def of_use(cls, use: Use) -> "Subject":
@@ -80,7 +81,7 @@ class Finding:
 
     def concerns(self, namespace: str) -> bool:
         # An entry of clusterctl's inventory is about the whole cluster.
-        places = (each.namespace for each in self.objects if each.group_kind != INVENTORY.group_kind)
+        places = (subject.namespace for subject in self.objects if subject.group_kind != INVENTORY.group_kind)
         namespaces = {self.namespace, *places} - {""}
         return not namespace or not namespaces or namespace in namespaces
 
@@ -102,14 +103,14 @@ def finding(
     remedy: Remedy | None = None,
 ) -> Finding:
     """Build a finding. Its message is the name of the first object, followed by `said`."""
-    subjects = tuple(dict.fromkeys(Subject.of(each) for each in about if each is not None))
-    namespace = next((each.claim.namespace for each in about if isinstance(each, AddressRecord)), "")
+    subjects = tuple(dict.fromkeys(Subject.of(named) for named in about if named is not None))
+    namespace = next((named.claim.namespace for named in about if isinstance(named, AddressRecord)), "")
     return Finding(code, severity, block and str(block), subjects, f"{subjects[0]} {said}", fix, remedy, namespace)
 
 
 def some_of(items: Iterable[object], most: int = 3) -> str:
     """Name the first few items, and count the rest."""
-    names = [str(each) for each in items]
+    names = [str(item) for item in items]
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
 
 
@@ -119,8 +120,10 @@ Results = Iterator[Finding | str]
 
 def findings_among(results: Iterable[Finding | str]) -> list[Finding]:
     """Return each distinct finding once, errors first."""
-    findings = {each.identity: each for each in results if isinstance(each, Finding)}
-    return sorted(findings.values(), key=lambda each: (each.severity is not Severity.ERROR, each.code, each.objects))
+    findings = {result.identity: result for result in results if isinstance(result, Finding)}
+    return sorted(
+        findings.values(), key=lambda found: (found.severity is not Severity.ERROR, found.code, found.objects)
+    )
 
 
 @dataclass(frozen=True)
@@ -133,15 +136,16 @@ class Report:
 
     @property
     def has_errors(self) -> bool:
-        return any(each.severity is Severity.ERROR for each in self.findings)
+        return any(found.severity is Severity.ERROR for found in self.findings)
 
     @property
     def tally(self) -> str:
         if not self.findings:
             return "No problems found in what could be read." if self.unread else "No problems found."
-        counts = {each: sum(one.severity is each for one in self.findings) for each in Severity}
-        return ", ".join(f"{count:,} {each}{'s' * (count != 1)}" for each, count in counts.items()) + "."
+        counts = Counter(found.severity for found in self.findings)
+        parts = (f"{counts[severity]:,} {severity}{'' if counts[severity] == 1 else 's'}" for severity in Severity)
+        return ", ".join(parts) + "."
 
     def to_json(self) -> Json:
-        findings = [each.to_json() for each in self.findings]
+        findings = [found.to_json() for found in self.findings]
         return {"cluster": self.cluster, "findings": findings, "skipped": self.skipped}

@@ -194,7 +194,9 @@ class HolderTable:
         for record in self.snapshot.records:
             if record.block is None:
                 continue
-            namesakes = (each for each in self.at(record.block, record.spec.network) if each.claim_key == record.claim)
+            namesakes = (
+                holder for holder in self.at(record.block, record.spec.network) if holder.claim_key == record.claim
+            )
             holder = next(namesakes, None) or self._add(self._holder_of_lone(record, record.block))
             holder.record, holder.pool = record, record.pool
             if record.state.held:
@@ -266,7 +268,11 @@ class HolderTable:
                 if not self.is_claimed(use, network):
                     self._add_use(use, network, pools[network][0].key, ())
             if use in self._reported:
-                near = (s for s in self.strangers_to(use) if s.namespace == use.namespace or s.network in networks)
+                near = [
+                    stranger
+                    for stranger in self.strangers_to(use)
+                    if stranger.namespace == use.namespace or stranger.network in networks
+                ]
                 for network, strangers in grouped((stranger.network, stranger) for stranger in near).items():
                     self._add_use(use, network, strangers[0].pool, strangers)
 

@@ -19,7 +19,7 @@ from moorage.pools.outside import OutsideKind
 POOLS = {kind.resource.group_kind: kind for kinds in KINDS.values() for kind in kinds}
 OUTSIDE_POOLS = {name for name, kind in POOLS.items() if isinstance(kind, OutsideKind)}
 GROUP = GROUPS.group_kind
-CLAIMS = {each.kind: each.group_kind for each in (cluster_api.CLAIMS[0], metal3.CLAIMS)}
+CLAIMS = {resource.kind: resource.group_kind for resource in (cluster_api.CLAIMS[0], metal3.CLAIMS)}
 ADDRESSES = dict(zip(CLAIMS, (cluster_api.ADDRESSES[0].group_kind, metal3.ADDRESSES.group_kind), strict=True))
 """The kind of address, by the name of the claim's kind, which is also the key of CLAIMS."""
 CLUSTER = CLUSTERS[0].group_kind
@@ -37,8 +37,8 @@ CORE: dict[Kind, type[KubeObject]] = {
     metal3_data.DATA: metal3_data.Metal3Data,
     metal3_data.DATA_TEMPLATE: metal3_data.Metal3DataTemplate,
     metal3_data.METAL3_MACHINE: metal3_data.Metal3Machine,
-    **{each.group_kind: each.model for each in (SETS, cluster_api.CLAIMS[0], metal3.CLAIMS)},
-    **{each.group_kind: each.model for each in (cluster_api.ADDRESSES[0], metal3.ADDRESSES, RECORDS)},
+    **{resource.group_kind: resource.model for resource in (SETS, cluster_api.CLAIMS[0], metal3.CLAIMS)},
+    **{resource.group_kind: resource.model for resource in (cluster_api.ADDRESSES[0], metal3.ADDRESSES, RECORDS)},
     GROUP: GROUPS.model,
     **{name: kind.resource.model for name, kind in POOLS.items()},
     CLUSTER: CLUSTERS[0].model,
@@ -70,7 +70,7 @@ def nearly_named(written: Kind) -> str | None:
     """Suggest the kind of pool that a reference nearly names."""
     # In another group, a name that is merely close may be another provider's.
     name = written.name.lower()
-    rivals = [each for each, kind in _POOL_KINDS.items() if each == name or written.group in ("", kind.group)]
+    rivals = [known for known, kind in _POOL_KINDS.items() if known == name or written.group in ("", kind.group)]
     close = difflib.get_close_matches(name, rivals, 1, 0.85)
     meant = written if written in _POOL_KINDS.values() or not close else _POOL_KINDS[close[0]]
     return None if meant == written else f"did you mean apiGroup {meant.group} and kind {meant.name}?"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from moorage.addresses import Block
 from moorage.api import metal3, metal3_data
@@ -42,17 +43,11 @@ class Renderings:
         self.skipped: list[str] = []
         self.unchecked: set[str] = set()
         """The namespaces where a Metal3Data may have rendered anything."""
-        self._claims_by_owner: dict[str, list[Claim]] = {}
-        for claim in snapshot.claims.values() if snapshot.sets or snapshot.all(metal3_data.DATA) else ():
-            for owner in claim.metadata.owner_references:
-                self._claims_by_owner.setdefault(owner.uid, []).append(claim)
-
-        self.all = [each for address_set in snapshot.sets for each in self._of_set(address_set)]
-        self.all += [each for data in snapshot.all(metal3_data.DATA) for each in self._of_data(data)]
-        self._unknown_by_pool = grouped((each.pool, each) for each in self.all if not (each.holder or each.block))
+        self.all = [rendering for address_set in snapshot.sets for rendering in self._of_set(address_set)]
+        self.all += [rendering for data in snapshot.all(metal3_data.DATA) for rendering in self._of_data(data)]
+        self._unknown_by_pool = grouped((found.pool, found) for found in self.all if not (found.holder or found.block))
         for kind in (metal3_data.DATA, kinds.SET):
-            if kind in snapshot.unread:
-                self.skipped.append(f"What each {kind.name} rendered: {snapshot.why_not(kind)}")
+            self.skipped += snapshot.unchecked(f"What each {kind.name} rendered", kind)
 
     def may_be_blind_to(self, pool: PoolKey) -> bool:
         unread = not self._snapshot.unread.keys().isdisjoint((metal3_data.DATA, kinds.SET))
@@ -61,7 +56,12 @@ class Renderings:
     def perhaps_using(self, pool: PoolKey) -> list[Rendering]:
         """Return the renderings from this pool whose address is unknown, and is not held for its machine."""
         groups = (key for key, group in self._snapshot.groups.items() if pool in group.pools)
-        return [each for key in (pool, *groups) for each in self._unknown_by_pool.get(key, [])]
+        return [rendering for key in (pool, *groups) for rendering in self._unknown_by_pool.get(key, [])]
+
+    @cached_property
+    def _claims_by_owner(self) -> dict[str, list[Claim]]:
+        claims = self._snapshot.claims.values()
+        return grouped((owner.uid, claim) for claim in claims for owner in claim.metadata.owner_references)
 
     def _rendering(
         self, consumer: Metal3Data | AddressSet, pool: PoolKey, block: Block | None, expected: ClaimKey
@@ -69,30 +69,33 @@ class Renderings:
         owned = self._claims_by_owner.get(consumer.uid, [])
         # Some releases of the machine provider ignore the kind of pool, and an annotation may name another by now.
         own = [
-            each
-            for each in owned
-            if pool.name in (each.pool_ref.name, each.named_pool.name) or (block and self._has(each, block))
+            claim
+            for claim in owned
+            if pool.name in (claim.pool_ref.name, claim.named_pool.name) or (block and self._has(claim, block))
         ]
         if isinstance(consumer, AddressSet):
-            own = [each for each in own if each.key == expected]
-        holder = next((each for each in own if not each.releasable and self._has(each, block)), None)
+            own = [claim for claim in own if claim.key == expected]
+        holder = next((claim for claim in own if not claim.releasable and self._has(claim, block)), None)
         origin = self._snapshot.pool_with(own[0].named_pool if own else pool, block)
         return Rendering(consumer, origin, block, expected, tuple(own), holder)
 
     def _has(self, claim: Claim, block: Block | None) -> bool:
         """Whether the claim has the address. After a move its status is empty, but the IPAddress still names it."""
-        shown = self._snapshot.address_shown_by(claim)
-        addresses = [shown] if shown else [] if claim.address_name else self._snapshot.addresses_with(block)
+        if claim.address_name:
+            shown = self._snapshot.address_shown_by(claim)
+            addresses = [shown] if shown else []
+        else:
+            addresses = self._snapshot.addresses_with(block)
         return any(
-            (each.claim, each.pool_ref) == (claim.key, claim.pool_ref) and block in (None, each.block)
-            for each in addresses
+            (address.claim, address.pool_ref) == (claim.key, claim.pool_ref) and block in (None, address.block)
+            for address in addresses
         )
 
     def _of_set(self, address_set: AddressSet) -> Iterator[Rendering]:
-        for each in address_set.note.addresses:
-            pool = each.pool(address_set.namespace)
-            name = ClaimKey(IPAddressClaim.KIND, address_set.namespace, address_set.claim_name(each.name))
-            yield self._rendering(address_set, pool, each.block, name)
+        for rendered in address_set.note.addresses:
+            pool = rendered.pool(address_set.namespace)
+            name = ClaimKey(IPAddressClaim.KIND, address_set.namespace, address_set.claim_name(rendered.name))
+            yield self._rendering(address_set, pool, rendered.block, name)
 
     def _of_data(self, data: Metal3Data) -> Iterator[Rendering]:
         snapshot, names = self._snapshot, data.spec.by_key
@@ -128,10 +131,12 @@ class Renderings:
         A move drops the status, so the Secrets are checked first. A Secret of that name may be a predecessor's.
         """
         secrets, wanted = self._snapshot.secrets, [(data.namespace, name) for name in data.spec.by_key.values()]
-        if not wanted or any(key not in secrets for key in wanted):
-            if wanted:
-                self.skipped.append(f"Which addresses each Metal3Data rendered: {self._snapshot.why_not(kinds.SECRET)}")
-                self.unchecked.update([] if data.is_ready else [data.namespace])
+        if not wanted:
+            return data.is_ready
+        if any(key not in secrets for key in wanted):
+            self.skipped.append(f"Which addresses each Metal3Data rendered: {self._snapshot.why_not(kinds.SECRET)}")
+            if not data.is_ready:
+                self.unchecked.add(data.namespace)
             return data.is_ready
         return all((secret := secrets[key]) and not secret.is_a_predecessors(data) for key in wanted)
 
@@ -147,7 +152,7 @@ class Renderings:
     def _annotation(self, data: Metal3Data, machine: Metal3Machine | None, source: FromAnnotation) -> str:
         carrier: KubeObject | None = machine
         if machine and source.object.lower() == "machine":
-            owners = [each for each in machine.metadata.owner_references if each.group_kind == kinds.MACHINE]
+            owners = [owner for owner in machine.metadata.owner_references if owner.group_kind == kinds.MACHINE]
             carrier = self._snapshot.owner(machine, owners[0]) if owners else None
         elif machine and source.object.lower() == kinds.HOST.name.lower():
             namespace, _, name = machine.metadata.annotations.get(metal3_data.HOST_ANNOTATION, "").rpartition("/")

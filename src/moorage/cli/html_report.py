@@ -98,7 +98,7 @@ def _pools(holders: HolderTable, namespace: str) -> Iterator[Element]:
         parts, is_open = list[Element](), len(usages) <= _MOST_MAPS_OPEN
         if pool := holders.snapshot.pools.get(usage.pool):
             parts += _map(pool, usage_map := maps.of(pool), by_network[pool.network])
-            is_open |= any(usage_map.uses[each] for each in _GRAVE)
+            is_open = is_open or any(usage_map.uses[state] for state in _GRAVE)
         parts += [_holders(by_pool[usage.pool])] if by_pool[usage.pool] else []
         summary = _tag("summary", str(usage.pool), _tag("span", f" in network {usage.network}", class_="dim"))
         # The anchor is inside, so that a browser opens the section when it follows the link.

@@ -120,6 +120,7 @@ def _row(row: list[Cell] | str) -> tuple[str, list[Piece]]:
         return "...", [(row, "dim")]
     pieces: list[Piece] = []
     for column, (_, use, is_partly_used) in enumerate(row):
-        pieces += [" "] * (column > 0 and column % _GROUP == 0)
+        if column and column % _GROUP == 0:
+            pieces.append(" ")
         pieces.append((PARTLY_USED if is_partly_used else MARKS[use], _STYLES[use]) if use else _NOT_IN_POOL)
     return format_address(row[0].block.first), pieces

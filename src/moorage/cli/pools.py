@@ -66,7 +66,7 @@ def _bar(usage: Usage) -> Piece:
     if usage.free is None or not usage.total:
         return "-"
     taken = usage.total - usage.free
-    filled = max(taken > 0, taken * _BAR_WIDTH // usage.total)
+    filled = max(min(taken, 1), taken * _BAR_WIDTH // usage.total)
     percent = taken * 100 // usage.total
     style = "red" if percent >= 90 else "yellow" if percent >= 75 else "green"
     return f"[{'#' * filled}{'.' * (_BAR_WIDTH - filled)}] {percent:>3}%", style

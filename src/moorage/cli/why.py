@@ -99,8 +99,9 @@ def _show(page: Page, answer: Answer, is_whole: bool) -> None:
         state = step.state, "green" if step.state in (Standing.BOUND, Standing.UNMANAGED) else "yellow"
         source = f" from {step.pool}" if step.pool else _WITHOUT_A_POOL.get(step.state, "")
         page.line((f"{step.address} " if step.address else "", "bold cyan"), state, source)
-        for depth, each in enumerate(step.chain if step.chain[1:] else ()):
-            page.line(("  " * (depth + 1) + f"{each.kind} {each.name}", "dim"))
+        if len(step.chain) > 1:
+            for depth, link in enumerate(step.chain, 1):
+                page.line(("  " * depth + f"{link.kind} {link.name}", "dim"))
         if step.cause:
             page.line(("  Cause: ", "dim"), step.cause)
         if step.fix:

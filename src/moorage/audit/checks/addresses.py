@@ -6,9 +6,9 @@ from moorage.addresses import AddressError, Block, parse_address, subnet_of
 from moorage.api.claims import Address
 from moorage.api.records import RecordState
 from moorage.audit import kinds
+from moorage.audit.checks import freeing
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Results, Severity, finding
-from moorage.kube.objects import Kind
 from moorage.pools.pool import Pool
 
 
@@ -24,7 +24,7 @@ def check(inputs: CheckInput) -> Results:
             yield f"Addresses: {snapshot.why_not(kind)}"
         elif snapshot.all(kind) and not snapshot.has(kinds.CLAIMS[name]):
             yield f"Whether addresses have their claims: {snapshot.why_not(kinds.CLAIMS[name])}"
-    for kind in sorted({Kind(pool.group, pool.kind) for pool in {each.named_pool for each in snapshot.addresses}}):
+    for kind in sorted(pool.group_kind for pool in {address.named_pool for address in snapshot.addresses}):
         if kind not in kinds.POOLS:
             yield f"The ranges and use of each {kind.name}: Moorage does not know that kind of pool"
         elif not snapshot.has(kind):
@@ -34,11 +34,7 @@ def check(inputs: CheckInput) -> Results:
 def check_orphan(inputs: CheckInput, address: Address) -> Results:
     snapshot, block = inputs.snapshot, address.block
     claim = snapshot.claims.get(address.claim)
-    if (
-        address.marked_for_move
-        or snapshot.is_paused(address)
-        or (claim and (claim.marked_for_move or snapshot.is_paused(claim)))
-    ):
+    if snapshot.is_moving_or_paused(address) or (claim and snapshot.is_moving_or_paused(claim)):
         return
     if address.terminating and not inputs.options.has_lasted(address.metadata.deletion_timestamp):
         return
@@ -47,7 +43,9 @@ def check_orphan(inputs: CheckInput, address: Address) -> Results:
         return
     said = f"has {block or address.assignment.address} from {address.named_pool}, but its claim {address.claim.name} "
     said += "has another address" if claim else "is gone"
-    yield finding("OrphanedAddress", Severity.ERROR, block, [address, record], said, *inputs.freeing(address, record))
+    yield finding(
+        "OrphanedAddress", Severity.ERROR, block, [address, record], said, *freeing.of(inputs, address, record)
+    )
 
 
 def check_range(address: Address, pool: Pool | None) -> Results:

@@ -5,7 +5,8 @@ from moorage.api.claims import Address, Claim
 from moorage.api.records import RecordState
 from moorage.api.references import PoolKey
 from moorage.audit import kinds
-from moorage.audit.checks.inputs import CHECK_MOORAGE, CHECK_PROVIDER, CheckInput, advice
+from moorage.audit.checks import freeing
+from moorage.audit.checks.inputs import CHECK_MOORAGE, CHECK_PROVIDER, CheckInput
 from moorage.audit.findings import Results, Severity, finding
 from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.remedies import DropClaim
@@ -39,12 +40,12 @@ def check(inputs: CheckInput) -> Results:
     paused = 0
     owner_kinds: set[tuple[str, str]] = set()
     for claim in snapshot.claims.values():
-        if claim.marked_for_move or snapshot.is_paused(claim):
+        if snapshot.is_moving_or_paused(claim):
             paused += 1
             continue
         address, pool = snapshot.address_shown_by(claim), snapshot.pools.get(claim.named_pool)
         if owners := claim.metadata.owner_references:
-            owner_kinds.update((each.api_version, each.kind) for each in owners)
+            owner_kinds.update((owner.api_version, owner.kind) for owner in owners)
             if not claim.releasable and snapshot.has_lost_its_owners(claim):
                 yield from _stale(inputs, claim, snapshot.address_for(claim))
         if claim.terminating:
@@ -56,12 +57,11 @@ def check(inputs: CheckInput) -> Results:
 
     if paused:
         yield f"{paused} claims that are paused or being moved, but for duplicates"
-    if kinds.CLUSTER in snapshot.unread:
-        yield f"Which Clusters are paused: {snapshot.why_not(kinds.CLUSTER)}"
-    for kind in kinds.CLAIMS.values():
-        yield from [f"Claims: {snapshot.why_not(kind)}"] if kind in snapshot.unread else ()
+    yield from snapshot.unchecked("Which Clusters are paused", kinds.CLUSTER)
+    yield from snapshot.unchecked("Claims", *kinds.CLAIMS.values())
     for kind in sorted({Kind(version.rpartition("/")[0], name) for version, name in owner_kinds}):
-        yield from () if snapshot.has(kind) else [f"Whether the owners of claims exist: {snapshot.why_not(kind)}"]
+        if not snapshot.has(kind):
+            yield f"Whether the owners of claims exist: {snapshot.why_not(kind)}"
 
 
 def _stale(inputs: CheckInput, claim: Claim, address: Address | None) -> Results:
@@ -75,37 +75,16 @@ def _stale(inputs: CheckInput, claim: Claim, address: Address | None) -> Results
         fix = f"Do not delete it: its address is in use, as {user} shows. It can go once that is gone"
     else:
         remedy = DropClaim(claim, doubt="a restored or replaced owner does not take its machine's address off the wire")
-        fix = advice(remedy, block or claim.name)
+        fix = freeing.advice(remedy, block or claim.name)
     yield finding("StaleClaim", Severity.ERROR, block, [claim], said, fix, remedy)
 
 
 def check_unbound(inputs: CheckInput, claim: Claim) -> Results:
     snapshot, code = inputs.snapshot, "ClaimWithoutAddress"
-    address_kind, kind = kinds.ADDRESSES[claim.KIND], claim.named_pool.group_kind
+    address_kind = kinds.ADDRESSES[claim.KIND]
     if claim.address_name is None:
-        if not inputs.options.has_lasted(claim.metadata.creation_timestamp):
-            return
-        if address := snapshot.address_for(claim):
-            said = f"does not show {address.label}, which names it and has {address.block}"
-            said += f": {claim.explanation}" if claim.explanation else ""
-            fix = inputs.rejoining(address)
-        elif not (claim.explanation or snapshot.all(kind)) and (meant := kinds.nearly_named(kind)):
-            said = f"names a pool of the kind {kind.name!r} in the group {kind.group!r}, which nobody serves; {meant}"
-            fix = "Correct the pool reference in the template that the claim was made from, and replace the machine"
-        elif claim.explanation:
-            said = f"waits for an address from {claim.named_pool}: {claim.explanation}"
-            fix = _ending_the_wait(inputs, claim)
-        elif _is_missing(snapshot, claim.named_pool):
-            said, fix = f"waits for {claim.named_pool}, which does not exist", "Create the pool"
-        elif inputs.free.get(claim.named_pool) == 0:
-            said, fix = f"waits for {claim.named_pool}, which has no free address", _making_room(claim.named_pool)
-        else:
-            said = f"has no address from {claim.named_pool}, and does not say why"
-            has_room = claim.named_pool in inputs.free and snapshot.sees_all_holders(
-                snapshot.network_of_pool(claim.named_pool)
-            )
-            fix = CHECK_PROVIDER if has_room else f"See whether the pool is full. {CHECK_PROVIDER}"
-        yield finding(code, Severity.ERROR, None, [claim], said, fix)
+        if inputs.options.has_lasted(claim.metadata.creation_timestamp):
+            yield finding(code, Severity.ERROR, None, [claim], *_why_it_waits(inputs, claim))
     elif not snapshot.has(address_kind):
         yield f"Whether claims have their addresses: {snapshot.why_not(address_kind)}"
     elif snapshot.is_from_move and claim.named_pool not in snapshot.pools:
@@ -121,6 +100,28 @@ def check_unbound(inputs: CheckInput, claim: Claim) -> Results:
         yield finding(code, Severity.ERROR, other.block if other else claim.block, [claim, other], said, fix)
 
 
+def _why_it_waits(inputs: CheckInput, claim: Claim) -> tuple[str, str]:
+    """Return what is wrong with a claim that shows no address, and the next step."""
+    snapshot, pool, kind = inputs.snapshot, claim.named_pool, claim.named_pool.group_kind
+    if address := snapshot.address_for(claim):
+        said = f"does not show {address.label}, which names it and has {address.block}"
+        return (f"{said}: {claim.explanation}" if claim.explanation else said), freeing.rejoining(snapshot, address)
+    if claim.explanation:
+        return f"waits for an address from {pool}: {claim.explanation}", _ending_the_wait(inputs, claim)
+    if not snapshot.all(kind) and (meant := kinds.nearly_named(kind)):
+        return (
+            f"names a pool of the kind {kind.name!r} in the group {kind.group!r}, which nobody serves; {meant}",
+            "Correct the pool reference in the template that the claim was made from, and replace the machine",
+        )
+    if _is_missing(snapshot, pool):
+        return f"waits for {pool}, which does not exist", "Create the pool"
+    if inputs.free.get(pool) == 0:
+        return f"waits for {pool}, which has no free address", _making_room(pool)
+    has_room = pool in inputs.free and snapshot.sees_all_holders(snapshot.network_of_pool(pool))
+    fix = CHECK_PROVIDER if has_room else f"See whether the pool is full. {CHECK_PROVIDER}"
+    return f"has no address from {pool}, and does not say why", fix
+
+
 def _making_room(key: PoolKey) -> str:
     return f"Add addresses to {key}, or remove a machine that is no longer needed"
 
@@ -128,11 +129,9 @@ def _making_room(key: PoolKey) -> str:
 def _making_room_outside(inputs: CheckInput, key: PoolKey) -> str:
     """Return the step for a pool that has no addresses of its own to add to."""
     step, pool = f"Make room in the outside system of {key}", inputs.snapshot.pools.get(key)
-    spec = (
-        pool.kind.read_spec(pool.access.pool_spec)
-        if pool and pool.access and isinstance(pool.kind, OutsideKind)
-        else None
-    )
+    spec = None
+    if pool and pool.access and isinstance(pool.kind, OutsideKind):
+        spec = pool.kind.read_spec(pool.access.pool_spec)
     if isinstance(spec, NeutronSpec):
         if spec.max_ips is not None and len(inputs.holders.in_pool(key)) >= spec.max_ips:
             step = f"Raise spec.maxIPs of {key}"
@@ -179,10 +178,11 @@ def check_bound(snapshot: Snapshot, claim: Claim, address: Address, pool: Pool) 
         return
     records = snapshot.records_of(claim.key, block)
     recorded = any(
-        each.claim_uid == claim.uid and each.state in (RecordState.BOUND, RecordState.MOVED_AWAY) for each in records
+        record.claim_uid == claim.uid and record.state in (RecordState.BOUND, RecordState.MOVED_AWAY)
+        for record in records
     )
-    if pool.access:
-        recorded &= any(each.chosen_block == block and not each.is_given_up for each in snapshot.tokens_of(claim.uid))
+    if recorded and pool.access:
+        recorded = any(token.address == block and not token.is_given_up for token in snapshot.tokens_of(claim.uid))
     if not recorded:
         code, said = "UnrecordedAddress", f"shows {block}, which no record keeps for it"
     elif claim.block != block:

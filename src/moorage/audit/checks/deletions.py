@@ -16,7 +16,7 @@ _CODE = "StuckDeleting"
 
 def check(inputs: CheckInput) -> Results:
     for claim in inputs.snapshot.claims.values():
-        if claim.terminating and not (claim.marked_for_move or inputs.snapshot.is_paused(claim)):
+        if claim.terminating and not inputs.snapshot.is_moving_or_paused(claim):
             yield from check_claim(inputs, claim)
     yield from check_other_kinds(inputs)
 
@@ -34,14 +34,18 @@ def check_other_kinds(inputs: CheckInput) -> Results:
     for key, pool in snapshot.pools.items():
         since = pool.object.metadata.deletion_timestamp
         if since and options.has_lasted(since) and not snapshot.is_pool_paused(key):
-            yield _of_pool(snapshot, pool, [each for each in snapshot.addresses if each.named_pool == key])
+            yield _of_pool(snapshot, pool, [address for address in snapshot.addresses if address.named_pool == key])
 
-    for each in snapshot.sets:
-        if each.terminating and options.has_lasted(each.metadata.deletion_timestamp) and not snapshot.is_paused(each):
-            owners = " and ".join(map(str, each.metadata.owner_references))
-            said = _waits(each, f"{owners} to go" if owners else _finalizers(each.metadata.finalizers))
+    for address_set in snapshot.sets:
+        if (
+            address_set.terminating
+            and options.has_lasted(address_set.metadata.deletion_timestamp)
+            and not snapshot.is_paused(address_set)
+        ):
+            owners = " and ".join(map(str, address_set.metadata.owner_references))
+            said = _waits(address_set, f"{owners} to go" if owners else _finalizers(address_set.metadata.finalizers))
             fix = f"If no machine uses its addresses, annotate it {keys.RELEASE}=true" if owners else CHECK_PROVIDER
-            yield finding(_CODE, Severity.WARNING, None, [each], said, fix)
+            yield finding(_CODE, Severity.WARNING, None, [address_set], said, fix)
 
 
 def _of_pool(snapshot: Snapshot, pool: Pool, addresses: list[Address]) -> Finding:
@@ -50,10 +54,13 @@ def _of_pool(snapshot: Snapshot, pool: Pool, addresses: list[Address]) -> Findin
         said = _waits(pool.object, _finalizers(pool.object.metadata.finalizers))
         return finding(_CODE, Severity.ERROR, None, [pool], said, CHECK_PROVIDER)
     said = _waits(pool.object, f"its {len(addresses)} addresses to go")
-    claims = filter(None, (snapshot.claims.get(each.claim) for each in addresses))
-    owners = ((claim, each) for claim in claims for each in claim.metadata.owner_references)
-    found = (snapshot.owner(claim, each) for claim, each in owners if each.group_kind == kinds.SET)
-    sets = sorted({each.uid: each for each in found if each}.values(), key=lambda each: each.object_key)
+    claims = filter(None, (snapshot.claims.get(address.claim) for address in addresses))
+    by_name = {}
+    for claim in claims:
+        for reference in claim.metadata.owner_references:
+            if reference.group_kind == kinds.SET and (address_set := snapshot.owner(claim, reference)):
+                by_name[address_set.object_key] = address_set
+    sets = [by_name[name] for name in sorted(by_name)]
     if sets:
         said += f". Address sets hold them, and a host's set outlives its Cluster: {some_of(map(_with_owner, sets))}"
         fix = (
@@ -94,9 +101,9 @@ def check_claim(inputs: CheckInput, claim: Claim) -> Results:
         yield finding(_CODE, Severity.ERROR, block, [claim], said, CHECK_PROVIDER)
 
 
-def _waits(each: KubeObject, awaited: str) -> str:
-    return f"was deleted at {each.metadata.deletion_timestamp} and waits for {awaited}"
+def _waits(deleted: KubeObject, awaited: str) -> str:
+    return f"was deleted at {deleted.metadata.deletion_timestamp} and waits for {awaited}"
 
 
 def _finalizers(names: Collection[str]) -> str:
-    return f"the finalizer{'s' * (len(names) != 1)} {', '.join(sorted(names))}"
+    return f"the finalizer{'' if len(names) == 1 else 's'} {', '.join(sorted(names))}"

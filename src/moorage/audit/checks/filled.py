@@ -17,17 +17,17 @@ from moorage.kube.objects import KubeObject
 
 def check(inputs: CheckInput) -> Results:
     snapshot = inputs.snapshot
-    for each in snapshot.sets:
-        is_unowned = each.template_name and not (each.metadata.owner_references or each.is_kept)
-        is_at_rest = not (each.terminating or each.marked_for_move or snapshot.is_paused(each))
-        if is_unowned and is_at_rest and inputs.options.has_lasted(each.metadata.creation_timestamp):
-            yield from _of_unowned(inputs, each)
+    for address_set in snapshot.sets:
+        is_unowned = address_set.template_name and not (address_set.metadata.owner_references or address_set.is_kept)
+        is_at_rest = not (address_set.terminating or snapshot.is_moving_or_paused(address_set))
+        if is_unowned and is_at_rest and inputs.options.has_lasted(address_set.metadata.creation_timestamp):
+            yield from _of_unowned(inputs, address_set)
     for cluster in snapshot.clusters.values():
         if not (cluster.terminating or snapshot.is_paused(cluster)):
             yield from _of_networks(inputs, cluster)
-    yield from (
-        _of_placeholder(snapshot, each) for each in snapshot.placeholders if not each.metadata.deletion_timestamp
-    )
+    for stored in snapshot.placeholders:
+        if not stored.metadata.deletion_timestamp:
+            yield _of_placeholder(snapshot, stored)
 
 
 def _of_placeholder(snapshot: Snapshot, stored: StoredPlaceholder) -> Finding:
@@ -46,7 +46,7 @@ def _of_placeholder(snapshot: Snapshot, stored: StoredPlaceholder) -> Finding:
 
 def _of_unowned(inputs: CheckInput, address_set: AddressSet) -> Results:
     snapshot, cluster = inputs.snapshot, address_set.filled_for
-    holds = f"holds {some_of(each.text for each in address_set.note.addresses) or 'no address yet'}"
+    holds = f"holds {some_of(rendered.text for rendered in address_set.note.addresses) or 'no address yet'}"
     delete = f"kubectl delete addressset -n {address_set.namespace} {address_set.name}"
     if cluster is None:
         said = f"{holds}, and has lost its owner, so nothing will delete it"
@@ -65,7 +65,9 @@ def _of_unowned(inputs: CheckInput, address_set: AddressSet) -> Results:
 def _of_networks(inputs: CheckInput, cluster: Cluster) -> Results:
     """Report pod and service networks that a pool hands out, and that no claim holds for this Cluster."""
     snapshot = inputs.snapshot
-    for text in cluster.networks if snapshot.has(kinds.ADDRESSES["IPAddressClaim"]) else ():
+    if not snapshot.has(kinds.ADDRESSES["IPAddressClaim"]):
+        return
+    for text in cluster.networks:
         try:
             block = parse_subnet(text)
         except AddressError:
@@ -78,10 +80,10 @@ def _of_networks(inputs: CheckInput, cluster: Cluster) -> Results:
             and pool.layout.addresses.covers(block.span)
         ]
         claims = [claim for _, claim in inputs.holders.claims_on(block)]
-        near = (lineage_of(snapshot, each).cluster for each in claims if each.namespace == cluster.namespace)
+        near = (lineage_of(snapshot, claim).cluster for claim in claims if claim.namespace == cluster.namespace)
         if not pools or any(name in (None, cluster.name) for name in near):
             continue
-        other = next((each for each in claims if each.named_pool == pools[0].key), None)
+        other = next((claim for claim in claims if claim.named_pool == pools[0].key), None)
         said = f"has the network {block}, in the range of {pools[0].key}, but "
         said += f"{other.key} holds it" if other else "no claim holds it, so another cluster can get it"
         fix = (

@@ -9,7 +9,7 @@ import msgspec
 
 from moorage.api import openstack
 from moorage.api.openstack import OpenStackCluster, OpenStackFloatingIPPool
-from moorage.audit.checks.inputs import advice
+from moorage.audit.checks.freeing import advice
 from moorage.audit.checks.outside import CODE, BackendReader, outside_subject
 from moorage.audit.findings import Finding, Severity, Subject
 from moorage.audit.holders import HolderTable
@@ -28,20 +28,20 @@ if TYPE_CHECKING:
     from moorage.backends.neutron.api import FloatingIP
 
 _Maker = OpenStackCluster | OpenStackFloatingIPPool
+_MAKERS = (openstack.CLUSTER, openstack.FLOATING_IP_POOL)
 
 
 async def check(backend_reader: BackendReader, holders: HolderTable) -> AsyncIterator[Finding | str]:
     snapshot = holders.snapshot
-    for kind in (openstack.CLUSTER, openstack.FLOATING_IP_POOL):
-        if kind in snapshot.unread:
-            yield f"The floating IPs of the OpenStack provider: {snapshot.why_not(kind)}"
-    makers: list[_Maker] = [*snapshot.all(openstack.CLUSTER), *snapshot.all(openstack.FLOATING_IP_POOL)]
-    known = {address for each in makers for address in each.known_addresses}
+    for note in snapshot.unchecked("The floating IPs of the OpenStack provider", *_MAKERS):
+        yield note
+    makers: list[_Maker] = [maker for kind in _MAKERS for maker in snapshot.all(kind)]
+    known = {address for maker in makers for address in maker.known_addresses}
     known.update(str(holder.block) for holder in holders.all if holder.address)
     known.update(str(use.block) for use in holders.uses.all if use.kind in (uses.CLUSTER, uses.MACHINE))
-    by_description = {each.description: each for each in makers}
+    by_description = {maker.description: maker for maker in makers}
     # The pools' credentials still lead to a project after its last OpenStackCluster has gone.
-    pools = [each for each in snapshot.pools.values() if _is_on_neutron(each) and not snapshot.is_pool_paused(each.key)]
+    pools = [pool for pool in snapshot.pools.values() if _is_on_neutron(pool) and not snapshot.is_pool_paused(pool.key)]
     asked, seen = set(), set()
     for source in (*makers, *pools):
         subject = Subject.of(source)

@@ -37,41 +37,42 @@ class _Graph:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         definitions: list[DefinitionHead] = list(snapshot.all(kinds.DEFINITION))
-        self.labels = {each.defines: each.metadata.labels for each in definitions}
+        self.labels = {definition.defines: definition.metadata.labels for definition in definitions}
         self._outcomes: dict[tuple[Kind, str, str], tuple[_MoveOutcome, str]] = {}
 
-    def why_stays(self, kind: Kind, each: KubeObject) -> str | None:
-        outcome, why = self._outcome(kind, each)
+    def why_stays(self, kind: Kind, movable: KubeObject) -> str | None:
+        outcome, why = self._outcome(kind, movable)
         return why if outcome is _MoveOutcome.STAYS else None
 
-    def _outcome(self, kind: Kind, each: KubeObject) -> tuple[_MoveOutcome, str]:
-        key = (kind, *each.object_key)
+    def _outcome(self, kind: Kind, movable: KubeObject) -> tuple[_MoveOutcome, str]:
+        key = (kind, *movable.object_key)
         if key not in self._outcomes:
             self._outcomes[key] = _MoveOutcome.STAYS, "its owners form a loop"
             try:
-                self._outcomes[key] = self._decide(kind, each)
+                self._outcomes[key] = self._decide(kind, movable)
             except _Unknown:
                 del self._outcomes[key]
                 raise
         return self._outcomes[key]
 
-    def _decide(self, kind: Kind, each: KubeObject) -> tuple[_MoveOutcome, str]:
+    def _decide(self, kind: Kind, movable: KubeObject) -> tuple[_MoveOutcome, str]:
         usual = {keys.CLUSTERCTL: ""} | ({keys.MOVE_HIERARCHY: ""} if kind in _USUALLY_LABELLED else {})
         of_kind = self.labels.get(kind, usual if self._snapshot.is_from_files or not self.labels else {})
         if keys.CLUSTERCTL not in of_kind and kind not in _ALWAYS_SEEN:
             return _MoveOutcome.STAYS, f"the CRD of {kind} lacks the label {keys.CLUSTERCTL}"
-        labels = of_kind | each.metadata.labels
+        labels = of_kind | movable.metadata.labels
         brought = keys.MOVE_HIERARCHY in labels or kind.name in _BRING_ALL_THEY_OWN
-        for reference in each.metadata.owner_references:
+        for reference in movable.metadata.owner_references:
             if not self._snapshot.has(reference.group_kind):
                 raise _Unknown(self._snapshot.why_not(reference.group_kind))
-            owner = self._snapshot.owner(each, reference)
+            owner = self._snapshot.owner(movable, reference)
             if owner is None:
                 return _MoveOutcome.STAYS, f"its owner {reference} is gone"
             outcome, why = self._outcome(reference.group_kind, owner)
             if outcome is _MoveOutcome.STAYS:
                 return outcome, f"its owner {reference} stays, as {why}"
-            brought |= outcome is _MoveOutcome.BRINGS_DEPENDENTS
+            if outcome is _MoveOutcome.BRINGS_DEPENDENTS:
+                brought = True
         if brought or keys.MOVE in labels:
             return (_MoveOutcome.BRINGS_DEPENDENTS if brought else _MoveOutcome.MOVES), ""
         return _MoveOutcome.STAYS, "no Cluster owns it and it has no move label"
@@ -86,13 +87,23 @@ def check(snapshot: Snapshot) -> Results:
         )
     for claim in snapshot.claims.values():
         try:
-            yield from (_check_deleted_claim if claim.terminating else _check_claim)(snapshot, graph, claim)
+            if claim.terminating:
+                yield from _check_deleted_claim(graph, claim)
+            else:
+                yield from _check_claim(snapshot, graph, claim)
         except _Unknown as cause:
             yield f"Whether claims would move: {cause}"
 
     yield from _namespace_labels(snapshot)
     yield from _inventory(snapshot)
-    namespaces = Counter(pool for pool, _ in {(each.named_pool, each.namespace) for each in snapshot.addresses})
+    yield from _check_pools(snapshot)
+    yield from _check_records(snapshot)
+
+
+def _check_pools(snapshot: Snapshot) -> Results:
+    namespaces = Counter(
+        pool for pool, _ in {(address.named_pool, address.namespace) for address in snapshot.addresses}
+    )
     for key, pool in snapshot.pools.items():
         if key.is_cluster_scoped and namespaces[key] > 1:
             said = (
@@ -108,13 +119,12 @@ def check(snapshot: Snapshot) -> Results:
             )
             fix = f"Let its change of network finish, or put back the label {keys.NETWORK}"
             yield finding(_CODE, Severity.ERROR, None, [pool], said, fix)
+
+
+def _check_records(snapshot: Snapshot) -> Results:
     for record in snapshot.records:
-        has_address = snapshot.address_of(record) is not None
-        if (
-            record.state in (RecordState.STRANDED, RecordState.MOVED_AWAY)
-            and record.pool in snapshot.pools
-            and not has_address
-        ):
+        is_lasting = record.state in (RecordState.STRANDED, RecordState.MOVED_AWAY)
+        if is_lasting and record.pool in snapshot.pools and snapshot.address_of(record) is None:
             said = f"holds {record.block} back, but records do not move, so the target could give it"
             fix = "Exclude the address from the pool before the move"
             yield finding(_CODE, Severity.WARNING, record.block, [record], said, fix)
@@ -123,31 +133,31 @@ def check(snapshot: Snapshot) -> Results:
 def _namespace_labels(snapshot: Snapshot) -> Results:
     """List the labels that Moorage reads on each namespace. clusterctl creates namespaces without any."""
     selected_by: defaultdict[str, set[str]] = defaultdict(set)
-    for key, namespace in {(each.named_pool, each.namespace) for each in snapshot.claims.values()}:
+    for key, namespace in {(claim.named_pool, claim.namespace) for claim in snapshot.claims.values()}:
         if (pool := snapshot.pools.get(key)) and (selector := pool.limits.allowed_namespaces):
-            selected_by[namespace] |= {each.key for each in selector.match_expressions} - {_NAME_LABEL}
-    for each in snapshot.all(kinds.NAMESPACE):
-        labels = sorted(each.metadata.labels.items())
-        read = [f"{k}={v}" for k, v in labels if k in selected_by[each.name] or k.startswith(f"{keys.GROUP}/")]
+            selected_by[namespace] |= {term.key for term in selector.match_expressions} - {_NAME_LABEL}
+    for labelled in snapshot.all(kinds.NAMESPACE):
+        labels = sorted(labelled.metadata.labels.items())
+        read = [f"{k}={v}" for k, v in labels if k in selected_by[labelled.name] or k.startswith(f"{keys.GROUP}/")]
         if read:
-            message = f"Namespace {each.name} would arrive without its labels {', '.join(read)}"
-            create = shlex.join(["kubectl", "create", "namespace", each.name])
-            label = shlex.join(["kubectl", "label", "namespace", each.name, *read])
-            fix, subject = f"On the target, before the move: {create} && {label}", Subject.of(each, kinds.NAMESPACE)
-            yield Finding(_CODE, Severity.WARNING, None, (subject,), message, fix, namespace=each.name)
+            message = f"Namespace {labelled.name} would arrive without its labels {', '.join(read)}"
+            create = shlex.join(["kubectl", "create", "namespace", labelled.name])
+            label = shlex.join(["kubectl", "label", "namespace", labelled.name, *read])
+            fix, subject = f"On the target, before the move: {create} && {label}", Subject.of(labelled, kinds.NAMESPACE)
+            yield Finding(_CODE, Severity.WARNING, None, (subject,), message, fix, namespace=labelled.name)
 
 
 def _inventory(snapshot: Snapshot) -> Results:
     """Report that clusterctl installed Moorage here, since it then looks for the same entry on the target."""
-    for each in snapshot.all(INVENTORY.group_kind):
-        if each.name == OWN_LABEL:
+    for entry in snapshot.all(INVENTORY.group_kind):
+        if entry.name == OWN_LABEL:
             message = f"clusterctl installed Moorage here, and moves only to a cluster whose inventory has {OWN_LABEL}"
             command = "moorage manifests --inventory | kubectl apply -f -"
             fix = f"If kubectl or Helm installed it on the target, run there: {command}"
-            yield Finding(_CODE, Severity.WARNING, None, (Subject.of(each, INVENTORY.group_kind),), message, fix)
+            yield Finding(_CODE, Severity.WARNING, None, (Subject.of(entry, INVENTORY.group_kind),), message, fix)
 
 
-def _check_deleted_claim(snapshot: Snapshot, graph: _Graph, claim: Claim) -> Results:
+def _check_deleted_claim(graph: _Graph, claim: Claim) -> Results:
     """clusterctl copies an object that is being deleted as a live one."""
     if claim.block and not graph.why_stays(kinds.CLAIMS[claim.KIND], claim):
         said = f"is being deleted, but would arrive alive with {claim.block}, which another claim may get meanwhile"
@@ -155,7 +165,7 @@ def _check_deleted_claim(snapshot: Snapshot, graph: _Graph, claim: Claim) -> Res
 
 
 def _check_claim(snapshot: Snapshot, graph: _Graph, claim: Claim) -> Results:
-    address, pool_kind = snapshot.address_shown_by(claim), Kind(claim.named_pool.group, claim.named_pool.kind)
+    address, pool_kind = snapshot.address_shown_by(claim), claim.named_pool.group_kind
     if not snapshot.has(pool_kind):
         raise _Unknown(snapshot.why_not(pool_kind))
     pool = snapshot.get(pool_kind, claim.namespace, claim.named_pool.name)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from moorage.addresses import Block, parse_address
-from moorage.api.records import Access, AddressRecord, RecordState
+from moorage.api.records import Access, RecordState, Token
 from moorage.api.references import PoolKey
 from moorage.audit import kinds
-from moorage.audit.checks.inputs import advice
+from moorage.audit.checks.freeing import advice
 from moorage.audit.findings import Finding, Severity, Subject, finding
 from moorage.audit.holders import HolderTable
 from moorage.audit.read.live import Reader
@@ -59,8 +59,8 @@ async def check(backend_reader: BackendReader, holders: HolderTable) -> AsyncIte
             continue
         backend_reader.reader.progress(f"Asking the outside system of {key}")
         try:
-            for each in await _compare(backend_reader, holders, key, access, seen):
-                yield each
+            for found in await _compare(backend_reader, holders, key, access, seen):
+                yield found
         except BackendError as error:
             yield f"The outside system of {key}: {error}"
 
@@ -83,24 +83,24 @@ async def _compare(
             seen.add((allocation.token, allocation.id))
             findings += _stray(holders.uses, connection, key, allocation, tokens.get(allocation.token))
 
-    present = {(each.token, _block(each)) for each in listed}
+    present = {(allocation.token, _block(allocation)) for allocation in listed}
     for token in snapshot.tokens:
         is_here = (token.pool, token.outside.access) == (key, access) and token.state is RecordState.BOUND
-        if not is_here or token.outside.lent or (token.name, token.chosen_block) in present:
+        if not is_here or token.outside.lent or (token.name, token.address) in present:
             continue
-        if all(_block(each) != token.chosen_block for each in await connection.find(token.name)):
+        if all(_block(allocation) != token.address for allocation in await connection.find(token.name)):
             said = (
-                f"keeps {token.chosen_block} for {token.claim}, "
+                f"keeps {token.address} for {token.claim}, "
                 f"but the outside system of {key} does not, and may give it to another"
             )
             again = f"make it again, described as {marks.describe(token.name)}"
             fix = f"If it is still free there, {again}. Otherwise replace the machine"
-            findings.append(finding("MissingOutside", Severity.ERROR, token.chosen_block, [token], said, fix))
+            findings.append(finding("MissingOutside", Severity.ERROR, token.address, [token], said, fix))
     return findings
 
 
 def _stray(
-    uses: UseIndex, connection: Connection, key: PoolKey, allocation: Allocation, token: AddressRecord | None
+    uses: UseIndex, connection: Connection, key: PoolKey, allocation: Allocation, token: Token | None
 ) -> list[Finding]:
     doubt = None
     if token is None:
@@ -110,9 +110,9 @@ def _stray(
     elif (
         token.state is RecordState.BOUND
         and token.outside.resource != allocation.id
-        and _block(allocation) != token.chosen_block
+        and _block(allocation) != token.address
     ):
-        why = f"bears the token of {token.claim}, which has {token.chosen_block}"
+        why = f"bears the token of {token.claim}, which has {token.address}"
     else:
         return []
     remedy = DeleteOutside(connection, allocation, marks.describe(allocation.token or ""), doubt=doubt)

@@ -15,9 +15,7 @@ _NEARLY_FULL_PERCENT = 90
 
 def check(inputs: CheckInput) -> Results:
     snapshot = inputs.snapshot
-    yield from (
-        f"The ranges and use of pools: {snapshot.why_not(kind)}" for kind in kinds.POOLS if kind in snapshot.unread
-    )
+    yield from snapshot.unchecked("The ranges and use of pools", *kinds.POOLS)
     for pool in snapshot.pools.values():
         if pool.errors:
             said = f"is invalid, so its range is not checked: {pool.faults}"
@@ -44,8 +42,10 @@ def check(inputs: CheckInput) -> Results:
 
 def _check_groups(snapshot: Snapshot) -> Results:
     for group in snapshot.groups.values():
-        unknown = (each for each in group.pools if each not in snapshot.pools)
-        missing = [each for each in unknown if snapshot.has(each.group_kind) or each.group_kind not in kinds.POOLS]
+        unknown = (member for member in group.pools if member not in snapshot.pools)
+        missing = [
+            member for member in unknown if snapshot.has(member.group_kind) or member.group_kind not in kinds.POOLS
+        ]
         if group.faults:
             said = f"is invalid, so its claims wait: {group.faults[0]}"
             fix = "Correct it; moorage check shows each fault"

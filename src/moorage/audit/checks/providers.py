@@ -18,23 +18,22 @@ from moorage.pools.layout import FieldErrors
 def check(inputs: CheckInput) -> Results:
     snapshot = inputs.snapshot
     for kind in (openstack.CLUSTER, proxmox.CLUSTER):
-        if kind in snapshot.unread:
-            yield f"The settings of each {kind.name}: {snapshot.why_not(kind)}"
+        yield from snapshot.unchecked(f"The settings of each {kind.name}", kind)
     if snapshot.all(openstack.CLUSTER):
         for claim in snapshot.claims.values():
             machine = lineage_of(snapshot, claim).machine
             if machine and machine.is_control_plane and not machine.terminating:
                 yield from _of_control_plane_claim(snapshot, claim, machine)
-    for each in snapshot.all(proxmox.CLUSTER):
-        if not (each.terminating or snapshot.is_paused(each)):
-            for wanted in each.pools:
-                yield from _of_range(inputs, each, wanted)
+    for infrastructure in snapshot.all(proxmox.CLUSTER):
+        if not (infrastructure.terminating or snapshot.is_paused(infrastructure)):
+            for wanted in infrastructure.pools:
+                yield from _of_range(inputs, infrastructure, wanted)
 
 
 def _of_control_plane_claim(snapshot: Snapshot, claim: Claim, machine: Machine) -> Results:
     """Report a floating IP from a pool on the port where the provider must put the API server's."""
     cluster = snapshot.clusters.get((machine.namespace, machine.cluster_name or ""))
-    is_on_a_server = any(each.kind == "OpenStackServer" for each in claim.metadata.owner_references)
+    is_on_a_server = any(owner.kind == "OpenStackServer" for owner in claim.metadata.owner_references)
     if cluster is None or cluster.infrastructure.kind != openstack.CLUSTER.name or not is_on_a_server:
         return
     found: OpenStackCluster | None = snapshot.get(openstack.CLUSTER, cluster.namespace, cluster.infrastructure.name)

@@ -1,8 +1,9 @@
 """Moorage's own records: those that hold an address back, and those that should be gone."""
 
 from moorage.api import keys, metal3_data
-from moorage.api.records import AddressRecord, RecordSpec, RecordState
+from moorage.api.records import AddressRecord, RecordSpec, RecordState, Token
 from moorage.audit import kinds
+from moorage.audit.checks import freeing
 from moorage.audit.checks.inputs import CHECK_MOORAGE, CheckInput
 from moorage.audit.findings import Finding, Results, Severity, finding
 from moorage.audit.read.snapshot import Snapshot
@@ -15,8 +16,7 @@ _RESUME = "Its claim gets it back once Moorage serves that claim. Lift any pause
 
 def check(inputs: CheckInput) -> Results:
     snapshot = inputs.snapshot
-    if kinds.RECORD in snapshot.unread:
-        yield f"Moorage's records: {snapshot.why_not(kinds.RECORD)}"
+    yield from snapshot.unchecked("Moorage's records", kinds.RECORD)
     for record in (*snapshot.records, *snapshot.tokens):
         holder = snapshot.claim_of(record)
         if snapshot.is_pool_paused(record.pool) or (holder and snapshot.is_paused(holder)):
@@ -24,7 +24,7 @@ def check(inputs: CheckInput) -> Results:
         claim_kind = kinds.CLAIMS.get(record.claim.kind)
         if claim_kind and not snapshot.has(claim_kind):
             yield f"Whether records have their claims: {snapshot.why_not(claim_kind)}"
-        elif record.is_token:
+        elif isinstance(record, Token):
             yield from check_token(inputs, record, holder is not None)
         else:
             address = snapshot.address_of(record)
@@ -48,7 +48,7 @@ def check_record(inputs: CheckInput, record: AddressRecord, has_holder: bool) ->
         elif record.state is not RecordState.RESTING:
             yield _held(inputs, record, has_holder)
     elif not has_holder:
-        fix, remedy = (CHECK_MOORAGE, None) if snapshot.address_of(record) else inputs.freeing(None, record)
+        fix, remedy = (CHECK_MOORAGE, None) if snapshot.address_of(record) else freeing.of(inputs, None, record)
         yield _leaked(record, f"keeps {block} for {record.claim}, which is gone", fix, remedy)
     elif claim and claim.address_name and claim.block not in (None, block):
         yield _leaked(record, f"keeps {block} for {claim.key}, which has {claim.block}")
@@ -81,7 +81,7 @@ def _held(inputs: CheckInput, record: AddressRecord, has_holder: bool) -> Findin
         fix = "Finish the move. Deleting either copy of the claim would free the address under its machine"
     remedy = None
     if not has_holder:
-        fix, remedy = inputs.freeing(address, record)
+        fix, remedy = freeing.of(inputs, address, record)
     if record.spec.until and not inputs.keeper_of(record):
         fix += f". Otherwise it is freed at {record.spec.until[:19]}Z"
     severity = Severity.ERROR if record.state is RecordState.STRANDED else Severity.WARNING
@@ -110,8 +110,8 @@ def _sees_all_users(snapshot: Snapshot, has_keepers: bool) -> bool:
     return has_machines or has_data or not has_keepers
 
 
-def check_token(inputs: CheckInput, token: AddressRecord, has_holder: bool) -> Results:
-    block = token.chosen_block
+def check_token(inputs: CheckInput, token: Token, has_holder: bool) -> Results:
+    block = token.address
     if token.state is RecordState.RELEASING:
         if token.outside.failure:
             said = f"may have a resource in {token.pool}: {token.outside.failure}"
@@ -121,4 +121,4 @@ def check_token(inputs: CheckInput, token: AddressRecord, has_holder: bool) -> R
         yield _leaked(token, f"keeps a token for {token.claim}, which is gone")
     elif token.state is RecordState.STRANDED and not inputs.snapshot.records_of(token.claim, block):
         said = f"may have a resource in {token.pool}, for {token.claim}"
-        yield finding("HeldAddress", Severity.ERROR, block, [token], said, *inputs.freeing(None, token))
+        yield finding("HeldAddress", Severity.ERROR, block, [token], said, *freeing.of(inputs, None, token))

@@ -6,7 +6,7 @@ from moorage.api.metal3_data import Metal3Data
 from moorage.api.records import RecordState
 from moorage.audit import kinds
 from moorage.audit.checks.inputs import CheckInput
-from moorage.audit.findings import Results, Severity, finding
+from moorage.audit.findings import Finding, Results, Severity, finding
 from moorage.audit.remedies import RestoreClaim
 from moorage.audit.renderings import Rendering
 
@@ -15,69 +15,75 @@ _STOP_FIRST = "Delete this machine before its replacement is made, since that co
 
 
 def check(inputs: CheckInput) -> Results:
-    snapshot = inputs.snapshot
     yield from inputs.holders.renderings.skipped
-    for each in inputs.holders.renderings.all:
-        consumer, holder = each.consumer, each.holder
-        is_set = isinstance(consumer, AddressSet)
-        if holder and (is_set or not holder.terminating):
-            continue
-        if consumer.marked_for_move or snapshot.is_paused(consumer) or snapshot.is_pool_paused(each.pool):
-            continue
-        if isinstance(consumer, AddressSet) and (
-            consumer.moved_claims
-            or (consumer.arrived and not inputs.options.has_lasted(consumer.metadata.creation_timestamp))
-        ):
-            continue
-        if snapshot.is_from_move and each.own_claims and each.pool not in snapshot.pools:
-            continue  # its addresses were not saved, which the check of claims says
-        claim_kind = each.own_claims[0].KIND if each.own_claims else each.expected.kind
-        needed = [kinds.CLAIMS[claim_kind], *([kinds.ADDRESSES[claim_kind]] if each.own_claims else [])]
-        if lacking := [kind for kind in needed if not snapshot.has(kind)]:
-            yield f"Whether rendered addresses have their claims: {snapshot.why_not(lacking[0])}"
-            continue
-        what = f"{each.block} from {each.pool}" if each.block else f"an address from {each.pool}"
-        fix, remedy = _remedy(inputs, each)
-        # Moorage keeps a deleted claim's address until the consumer's finalizer is off. Other providers may not.
-        is_safe = holder and (pool := snapshot.pools.get(each.pool)) and pool.stamped_network
-        severity, said = (
-            Severity.WARNING if is_safe else Severity.ERROR,
-            f"has rendered {what}, but {_fault(inputs, each)}",
-        )
-        yield finding(_CODE, severity, each.block, [consumer], said, fix, remedy)
+    for rendering in inputs.holders.renderings.all:
+        if _is_at_risk(rendering) and not _is_under_way(inputs, rendering):
+            yield _of_rendering(inputs, rendering)
 
 
-def _fault(inputs: CheckInput, each: Rendering) -> str:
-    if each.holder:
-        return f"its claim {each.holder.name} is being deleted, and only a finalizer still holds the address"
-    if each.own_claims:
-        claim = each.own_claims[0]
+def _is_at_risk(rendering: Rendering) -> bool:
+    """Whether no claim has the address, or only one that is deleted. A set makes that again by itself."""
+    if rendering.holder is None:
+        return True
+    return rendering.holder.terminating and not isinstance(rendering.consumer, AddressSet)
+
+
+def _is_under_way(inputs: CheckInput, rendering: Rendering) -> bool:
+    """Whether a move or a pause may be why the claim is not there."""
+    snapshot, consumer = inputs.snapshot, rendering.consumer
+    if snapshot.is_moving_or_paused(consumer) or snapshot.is_pool_paused(rendering.pool):
+        return True
+    if isinstance(consumer, AddressSet):
+        has_just_arrived = consumer.arrived and not inputs.options.has_lasted(consumer.metadata.creation_timestamp)
+        if consumer.moved_claims or has_just_arrived:
+            return True
+    # Its addresses were not saved, which the check of claims says.
+    return bool(snapshot.is_from_move and rendering.own_claims and rendering.pool not in snapshot.pools)
+
+
+def _of_rendering(inputs: CheckInput, rendering: Rendering) -> Finding | str:
+    snapshot, claims = inputs.snapshot, rendering.own_claims
+    needed = [kinds.CLAIMS[rendering.expected.kind]]
+    if claims:
+        needed = [kinds.CLAIMS[claims[0].KIND], kinds.ADDRESSES[claims[0].KIND]]
+    if lacking := [kind for kind in needed if not snapshot.has(kind)]:
+        return f"Whether rendered addresses have their claims: {snapshot.why_not(lacking[0])}"
+    said = f"has rendered {rendering.block or 'an address'} from {rendering.pool}, but {_fault(inputs, rendering)}"
+    # Moorage keeps a deleted claim's address until the consumer's finalizer is off. Other providers may not.
+    is_safe = rendering.holder and (pool := snapshot.pools.get(rendering.pool)) and pool.stamped_network
+    severity = Severity.WARNING if is_safe else Severity.ERROR
+    return finding(_CODE, severity, rendering.block, [rendering.consumer], said, *_remedy(inputs, rendering))
+
+
+def _fault(inputs: CheckInput, rendering: Rendering) -> str:
+    if rendering.holder:
+        return f"its claim {rendering.holder.name} is being deleted, and only a finalizer still holds the address"
+    if rendering.own_claims:
+        claim = rendering.own_claims[0]
         if claim.releasable:
             return f"its claim {claim.name} is being released"
         if address := inputs.snapshot.address_shown_by(claim):
             return f"its claim {claim.name} has {address.block}"
         return f"its claim {claim.name} has no address"
-    if namesake := inputs.snapshot.claims.get(each.expected):
+    if namesake := inputs.snapshot.claims.get(rendering.expected):
         owned = "another UID owns it" if namesake.metadata.owner_references else "it has no owner, as after a restore"
-        return f"the claim {each.expected.name} is not its own: {owned}"
+        return f"the claim {rendering.expected.name} is not its own: {owned}"
     return "it has no claim on that pool, so the address can be given to another machine"
 
 
-def _remedy(inputs: CheckInput, each: Rendering) -> tuple[str, RestoreClaim | None]:
-    snapshot, data, block = inputs.snapshot, each.consumer, each.block
+def _remedy(inputs: CheckInput, rendering: Rendering) -> tuple[str, RestoreClaim | None]:
+    snapshot, data, block = inputs.snapshot, rendering.consumer, rendering.block
     if not isinstance(data, Metal3Data):
         return "The set asks for it again by itself. Read its Ready condition, and check that Moorage is running", None
-    if each.holder:
+    if rendering.holder:
         keep = "Leave the claim's finalizers on, or a waiting claim may take the address"
         return f"{keep}. The claim goes when its machine is replaced", None
     if block is None:
         return "Run doctor with an account that may get Secrets, so that repair knows which address to claim", None
-    pool = snapshot.pools.get(each.pool)
+    pool = snapshot.pools.get(rendering.pool)
     if pool is None or pool.layout is None or pool.layout.segment_of(block) is None or pool.object.terminating:
-        return (
-            f"Keep the address from other machines until this one is replaced: repair cannot get it from {each.pool}",
-            None,
-        )
+        keep = "Keep the address from other machines until this one is replaced"
+        return f"{keep}: repair cannot get it from {rendering.pool}", None
 
     is_unread = any(kind in snapshot.unread for kind in (*kinds.ADDRESSES.values(), kinds.CLUSTER))
     if is_unread or (snapshot.confined_to and pool.key.is_cluster_scoped):
@@ -89,11 +95,11 @@ def _remedy(inputs: CheckInput, each: Rendering) -> tuple[str, RestoreClaim | No
     claim = snapshot.claims.get(address.claim) if address and not snapshot.is_orphan(address) else None
     can_have_claim = claim is None or (
         not claim.terminating
-        and (claim.is_owned_by(data) or snapshot.has_lost_its_metal3_data(claim) or each.is_named_for_it(claim))
+        and (claim.is_owned_by(data) or snapshot.has_lost_its_metal3_data(claim) or rendering.is_named_for_it(claim))
     )
     if (
         addresses[1:]
-        or any(holder.rendering not in (None, each) for holder in holders)
+        or any(holder.rendering not in (None, rendering) for holder in holders)
         or (address and address.named_pool != pool.key)
         or not can_have_claim
     ):
@@ -104,8 +110,8 @@ def _remedy(inputs: CheckInput, each: Rendering) -> tuple[str, RestoreClaim | No
 
     # Both providers give a claim what was kept under its name.
     kept_for = [*(a.claim for a in addresses), *(r.claim for r in records)]
-    kept_for += [each.expected._replace(name=name) for name, b in pool.layout.preallocations.items() if b == block]
-    name = next(iter(kept_for), each.expected)
+    kept_for += [rendering.expected._replace(name=name) for name, b in pool.layout.preallocations.items() if b == block]
+    name = next(iter(kept_for), rendering.expected)
     claim = claim or snapshot.claims.get(name)
     if claim and not address and not kept_for and not _is_unfinished(claim, data):
         name = name._replace(name=f"{name.name}-restored")

@@ -57,6 +57,8 @@ def _drawing_claims(inputs: CheckInput) -> Iterator[tuple[Claim, str, _Group]]:
             continue
         if pool and pool.layout and address.block in pool.layout.preallocations.values():
             continue
-        above = (each for each in lineage_of(snapshot, machine).owners if rollouts.is_a_machine_group(each.group_kind))
-        if group := next(((each.group_kind, each.name) for each in above), rollouts.group_of(machine)):
+        above = (
+            owner for owner in lineage_of(snapshot, machine).owners if rollouts.is_a_machine_group(owner.group_kind)
+        )
+        if group := next(((owner.group_kind, owner.name) for owner in above), rollouts.group_of(machine)):
             yield claim, machine.name, (group[0], machine.namespace, group[1])

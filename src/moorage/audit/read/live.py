@@ -34,11 +34,14 @@ _SAID_WHEN_MISSING = [*kinds.CLAIMS.values(), *(k for k in kinds.POOLS if k.grou
 async def take_snapshot(client: Client, installed: Installed, scope: NetworkScope = NetworkScope.CLUSTER) -> Snapshot:
     """List the kinds that Moorage serves, one after another. Work under way can show as findings that pass."""
     resources: list[Resource[KubeObject]] = [NAMESPACES, *(kind.resource for kind in installed.kinds)]
-    resources += [each for dialect in installed.dialects for each in (dialect.claims, dialect.addresses)]
-    resources += [installed.clusters] if installed.clusters else []
-    resources += [RECORDS] if installed.has_records else []
-    resources += [SETS] if installed.address_sets else []
-    return Snapshot({each.group_kind: (await client.list(each)).items for each in resources}, {}, scope)
+    resources += [resource for dialect in installed.dialects for resource in (dialect.claims, dialect.addresses)]
+    if installed.clusters:
+        resources.append(installed.clusters)
+    if installed.has_records:
+        resources.append(RECORDS)
+    if installed.address_sets:
+        resources.append(SETS)
+    return Snapshot({resource.group_kind: (await client.list(resource)).items for resource in resources}, {}, scope)
 
 
 class Reader:
@@ -60,7 +63,7 @@ class Reader:
         `home` stands in for it if none is given, and the account may list no claim across namespaces.
         With `secret_namespaces`, no Secret of another namespace is asked for.
         """
-        self._caches = {(each.resource.group_kind, each.resource.model): each for each in caches if each.is_whole}
+        self._caches = {(cache.resource.group_kind, cache.resource.model): cache for cache in caches if cache.is_whole}
         self.client = client
         self.mapper = RestMapper(client)
         self.progress = progress
@@ -88,7 +91,7 @@ class Reader:
             return await self.snapshot(more, owners=owners)
         if self._confined:
             for kind in objects:
-                objects[kind] = [each for each in objects[kind] if _namespace_of(each) in ("", self._namespace)]
+                objects[kind] = [listed for listed in objects[kind] if _namespace_of(listed) in ("", self._namespace)]
         objects[kinds.NAMESPACE] = await self._namespaces()
         snapshot = Snapshot(objects, unread, self._scope)
         snapshot.confined_to = self._namespace if self._confined else ""
@@ -107,7 +110,7 @@ class Reader:
     async def read_uses(self, snapshot: Snapshot) -> None:
         """Add what shows addresses to be in use: Machines, hosts, and the Secrets that they boot from."""
         # An operator's cache has dropped the annotations, in which a data template may look for its pool.
-        sources = (source for each in snapshot.all(metal3_data.DATA_TEMPLATE) for *_, source in each.places)
+        sources = (source for template in snapshot.all(metal3_data.DATA_TEMPLATE) for *_, source in template.places)
         cached = not any(isinstance(source, metal3_data.FromAnnotation) for source in sources)
         has_hosts = snapshot.all(metal3_data.DATA) or snapshot.sets
         wanted = [kinds.MACHINE, kinds.HOST] if has_hosts else [kinds.MACHINE]
@@ -127,7 +130,7 @@ class Reader:
         searched = {kind for group in groups for kind in await self.mapper.kinds_of(group)}
         searched -= {*kinds.CLAIMS.values(), *kinds.ADDRESSES.values()}
         places = [(kind, self._namespace) for kind in sorted(searched)]
-        places += [(CONFIG_MAP, each) for each in sorted(snapshot.filled_namespaces) if self._namespace in ("", each)]
+        places += [(CONFIG_MAP, name) for name in sorted(snapshot.filled_namespaces) if self._namespace in ("", name)]
         unread = []
         for kind, namespace in places:
             self.progress(f"Searching {kind} for placeholders")
@@ -136,7 +139,7 @@ class Reader:
             except (errors.Refused, errors.Unavailable):
                 unread.append(kind.name)
             else:
-                snapshot.placeholders += filter(None, (each.placeholder(kind) for each in listed.items))
+                snapshot.placeholders += filter(None, (fillable.placeholder(kind) for fillable in listed.items))
         if unread:
             snapshot.remarks.append(
                 f"Stored placeholders, in kinds that cannot be listed: {some_of(dict.fromkeys(unread))}"
@@ -147,7 +150,7 @@ class Reader:
         for kind in kinds.POOLS:
             with contextlib.suppress(errors.UnknownKind, errors.Refused):
                 pools = await self._list(kind, KubeObject)
-                names |= {each.name for each in pools if self._namespace in ("", each.namespace or self._namespace)}
+                names |= {pool.name for pool in pools if self._namespace in ("", pool.namespace or self._namespace)}
         return sorted(names)
 
     async def read_secret(self, snapshot: Snapshot, key: ObjectKey) -> None:
@@ -200,13 +203,13 @@ class Reader:
     async def _read_owners(self, snapshot: Snapshot) -> None:
         """List the owners of claims and pools, up to the Cluster, its infrastructure, and other providers' pools."""
         wanted = {claim.named_pool.group_kind for claim in snapshot.claims.values()}
-        wanted |= {group[0] for each in snapshot.all(kinds.MACHINE) if (group := rollouts.group_of(each))}
-        referred = {each.infrastructure.kind for each in snapshot.clusters.values()}
+        wanted |= {group[0] for machine in snapshot.all(kinds.MACHINE) if (group := rollouts.group_of(machine))}
+        referred = {cluster.infrastructure.kind for cluster in snapshot.clusters.values()}
         wanted |= {kind for kind in kinds.INFRASTRUCTURE if kind.name in referred}
         latest, followed = set(kinds.CORE), set(kinds.CORE)
         while latest:
-            dependents = (each for kind in latest for each in snapshot.all(kind))
-            wanted |= {owner.group_kind for each in dependents for owner in each.metadata.owner_references}
+            dependents = (dependent for kind in latest for dependent in snapshot.all(kind))
+            wanted |= {owner.group_kind for dependent in dependents for owner in dependent.metadata.owner_references}
             latest = wanted - followed
             followed |= latest
             for kind in sorted(latest - {*snapshot.objects, *snapshot.unread}):
@@ -220,12 +223,16 @@ class Reader:
         named = {
             (data.namespace, name) for data in snapshot.all(metal3_data.DATA) for name in data.spec.by_key.values()
         }
-        named |= {(each.host.namespace, name) for each in wiring.miswired(snapshot) for name in each.secrets.values()}
+        named |= {
+            (miswired.host.namespace, name)
+            for miswired in wiring.miswired(snapshot)
+            for name in miswired.secrets.values()
+        }
         wanted = sorted(key for key in named if can_name_an_object(key[1]))
         for start in range(0, len(wanted), _AT_ONCE):
             self.progress(f"Reading rendered Secrets: {start} of {len(wanted)}")
             await asyncio.gather(*(self.read_secret(snapshot, key) for key in wanted[start : start + _AT_ONCE]))
 
 
-def _namespace_of(each: KubeObject) -> str:
-    return each.claim.namespace if isinstance(each, RECORDS.model) else each.namespace
+def _namespace_of(listed: KubeObject) -> str:
+    return listed.claim.namespace if isinstance(listed, RECORDS.model) else listed.namespace

@@ -25,7 +25,7 @@ from moorage.files.yaml_text import TOO_DEEP, VARIABLE, unfilled
 from moorage.kube.objects import Kind, KubeObject, ObjectKey
 from moorage.pools.pool import NetworkScope
 
-_FORMER = {(each.api_version, each.kind) for each in FORMER_POOLS}
+_FORMER = {(resource.api_version, resource.kind) for resource in FORMER_POOLS}
 _NAMES = {kind.name for kind in (*kinds.CORE, *kinds.CONSUMERS)}
 _MASK = re.compile(rb'\*\*|REDACTED|HIDDEN|"<[^"]*>|"x-ipv[46]-|[0-9x]\.x{1,3}["/.]')
 _MOST_NAMED = 20
@@ -47,17 +47,19 @@ def read_snapshot(found: Iterable[Source], scope: NetworkScope, progress: Progre
         nothing = "there are no Kubernetes objects here; save them with -o yaml or -o json"
         raise next(iter(collector.passed_over), None) or Unreadable(", ".join(names[:3]), nothing)
 
-    objects = {kind: [each for each, _ in by_name.values()] for kind, by_name in collector.objects.items()}
+    objects = {kind: [kept for kept, _ in by_name.values()] for kind, by_name in collector.objects.items()}
     secrets = objects.pop(kinds.SECRET, [])
     snapshot = Snapshot(objects, collector.unread, scope)
-    snapshot.secrets = {each.object_key: each for each in secrets}
+    snapshot.secrets = {secret.object_key: secret for secret in secrets}
     opted_in = snapshot.filled_namespaces
     snapshot.placeholders = [
-        each for each in collector.placeholders if each.kind != CONFIG_MAP or each.metadata.namespace in opted_in
+        stored
+        for stored in collector.placeholders
+        if stored.kind != CONFIG_MAP or stored.metadata.namespace in opted_in
     ]
     snapshot.is_from_files, snapshot.taken_at = True, saved_at
     snapshot.is_from_move = all(_WRITTEN_BY_CLUSTERCTL.fullmatch(Path(name).name) for name in names)
-    snapshot.unread_files = [str(each) for each in collector.passed_over[:_MOST_NAMED]]
+    snapshot.unread_files = [str(error) for error in collector.passed_over[:_MOST_NAMED]]
     if more := len(collector.passed_over[_MOST_NAMED:]):
         snapshot.unread_files.append(f"{more} more files or objects that cannot be read")
     snapshot.remarks += snapshot.unread_files
@@ -91,7 +93,9 @@ class _Collector:
                 self._search(documents)
 
     def _search(self, documents: list[Document]) -> None:
-        for document in (each for each in documents if each.content is not None):
+        for document in documents:
+            if document.content is None:
+                continue
             content = (
                 document.content if isinstance(document.content, msgspec.Raw) else msgspec.json.encode(document.content)
             )
@@ -115,22 +119,24 @@ class _Collector:
             self.objects.setdefault(kind, {})
         elif model := kinds.model_of(kind):
             try:
-                each = (
-                    document.read_as(FormerInClusterIPPool).converted() if spelt in _FORMER else document.read_as(model)
-                )
+                read: KubeObject
+                if spelt in _FORMER:
+                    read = document.read_as(FormerInClusterIPPool).converted()
+                else:
+                    read = document.read_as(model)
             except (msgspec.ValidationError, AddressError) as error:
                 variable = VARIABLE.search(str(document.fields.get("spec")))
                 cause = f"{_label(document)} cannot be read: {unfilled(variable[0]) if variable else error}"
                 self._pass_over(source, Unreadable(source.name, cause, _line(document)), [kind])
                 return
-            if _is_redacted(kind, each):
+            if _is_redacted(kind, read):
                 cause = f"the addresses of {_label(document)} in {source.name} are redacted"
                 self.unread.setdefault(kind, Unread(cause))
             else:
-                self._keep(kind, each, source.name)
+                self._keep(kind, read, source.name)
         elif document.kind in _NAMES and document.api_version in ("", "v1"):
             cause = f"{_label(document)} has no apiVersion, so its kind is ambiguous"
-            lost = [each for each in kinds.MODELS if each.name == document.kind]
+            lost = [known for known in kinds.MODELS if known.name == document.kind]
             self._pass_over(source, Unreadable(source.name, cause, _line(document)), lost)
         else:
             # It can only be somebody's owner, or a rendered Secret. Nothing is lost if it is neither.
@@ -138,25 +144,25 @@ class _Collector:
                 unrelated = document.read_as(RenderedSecret if kind == kinds.SECRET else KubeObject)
                 self.objects[kind][unrelated.object_key] = unrelated, source.name
 
-    def _keep(self, kind: Kind, each: KubeObject, source: str) -> None:
+    def _keep(self, kind: Kind, read: KubeObject, source: str) -> None:
         """Keep the newest version of an object, since dumps may overlap. Refuse two different objects of one name."""
-        by_name, metadata = self.objects[kind], each.metadata
-        earlier, where = by_name.setdefault((metadata.namespace, metadata.name), (each, source))
-        if earlier is each or earlier == each:
+        by_name, metadata = self.objects[kind], read.metadata
+        earlier, where = by_name.setdefault((metadata.namespace, metadata.name), (read, source))
+        if earlier is read or earlier == read:
             return
-        versions = [other.metadata.resource_version for other in (earlier, each)]
-        if earlier.uid != each.uid or not all(map(str.isdecimal, versions)):
-            cause = f"{kind.name} {each.namespace}/{each.name} differs from the one in {where}, which is ambiguous"
+        versions = [other.metadata.resource_version for other in (earlier, read)]
+        if earlier.uid != read.uid or not all(map(str.isdecimal, versions)):
+            cause = f"{kind.name} {read.namespace}/{read.name} differs from the one in {where}, which is ambiguous"
             raise Unreadable(source, f"{cause}; audit one cluster and one moment at a time")
-        if each.revision > earlier.revision:
-            by_name[each.object_key] = each, source
+        if read.revision > earlier.revision:
+            by_name[read.object_key] = read, source
 
 
-def _is_redacted(kind: Kind, each: Any) -> bool:
+def _is_redacted(kind: Kind, read: Any) -> bool:
     """Whether the tool that made a support bundle has masked the addresses of a pool, an IPAddress or a record."""
     has_ranges = kind in kinds.POOLS and kind not in kinds.OUTSIDE_POOLS
-    lacks_its_address = isinstance(each, (Address, AddressRecord)) and each.block is None
-    return (has_ranges or lacks_its_address) and bool(_MASK.search(msgspec.json.encode(each.spec)))
+    lacks_its_address = isinstance(read, (Address, AddressRecord)) and read.block is None
+    return (has_ranges or lacks_its_address) and bool(_MASK.search(msgspec.json.encode(read.spec)))
 
 
 def _label(document: Document) -> str:

@@ -13,7 +13,7 @@ from moorage.api.clusters import BareMetalHost, Cluster, Machine
 from moorage.api.groups import AddressPoolGroup
 from moorage.api.meta import Movable
 from moorage.api.metal3_data import RenderedSecret
-from moorage.api.records import AddressRecord
+from moorage.api.records import AddressRecord, Token
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.audit import kinds
 from moorage.audit.read.gaps import Gap
@@ -51,17 +51,22 @@ class Snapshot:
         self.placeholders: list[StoredPlaceholder] = []
 
         self._by_name: dict[Kind, dict[ObjectKey, Any]] = {}
-        stored = ((kind, each) for name, kind in kinds.POOLS.items() for each in self.all(name))
-        pools = (Pool.read(kind, each, scope, self.labels_of(each.namespace)) for kind, each in stored)
+        stored = ((kind, pool) for name, kind in kinds.POOLS.items() for pool in self.all(name))
+        pools = (Pool.read(kind, pool, scope, self.labels_of(pool.namespace)) for kind, pool in stored)
         self.pools: dict[PoolKey, Pool] = {pool.key: pool for pool in pools}
         self.claims: dict[ClaimKey, Claim] = {
-            each.key: each for kind in kinds.CLAIMS.values() for each in self.all(kind)
+            claim.key: claim for kind in kinds.CLAIMS.values() for claim in self.all(kind)
         }
-        self.addresses: list[Address] = [each for kind in kinds.ADDRESSES.values() for each in self.all(kind)]
-        self.records: list[AddressRecord] = [each for each in self.all(kinds.RECORD) if not each.is_token]
-        self.tokens: list[AddressRecord] = [each for each in self.all(kinds.RECORD) if each.is_token]
-        self.clusters: dict[ObjectKey, Cluster] = {each.object_key: each for each in self.all(kinds.CLUSTER)}
-        self.groups: dict[PoolKey, AddressPoolGroup] = {each.key: each for each in self.all(kinds.GROUP)}
+        self.addresses: list[Address] = [address for kind in kinds.ADDRESSES.values() for address in self.all(kind)]
+        self.records: list[AddressRecord] = []
+        self.tokens: list[Token] = []
+        for record in self.all(kinds.RECORD):
+            if isinstance(record, Token):
+                self.tokens.append(record)
+            else:
+                self.records.append(record)
+        self.clusters: dict[ObjectKey, Cluster] = {cluster.object_key: cluster for cluster in self.all(kinds.CLUSTER)}
+        self.groups: dict[PoolKey, AddressPoolGroup] = {group.key: group for group in self.all(kinds.GROUP)}
         self.sets: Sequence[AddressSet] = self.all(kinds.SET)
 
     def all(self, kind: Kind) -> Sequence[Any]:
@@ -72,7 +77,7 @@ class Snapshot:
         if kind not in self.objects:
             return None
         if kind not in self._by_name:
-            self._by_name[kind] = {each.object_key: each for each in self.objects[kind]}
+            self._by_name[kind] = {found.object_key: found for found in self.objects[kind]}
         return self._by_name[kind].get((namespace, name)) or self._by_name[kind].get(("", name))
 
     def machines_with(self, namespace: str, infrastructure: str) -> Sequence[Machine]:
@@ -89,7 +94,7 @@ class Snapshot:
     @property
     def filled_namespaces(self) -> set[str]:
         """Those whose placeholders are filled at admission."""
-        return {each.name for each in self.all(kinds.NAMESPACE) if each.metadata.labels.get(keys.FILL) == "true"}
+        return {space.name for space in self.all(kinds.NAMESPACE) if space.metadata.labels.get(keys.FILL) == "true"}
 
     def has(self, kind: Kind) -> bool:
         return kind in self.objects and kind not in self.unread
@@ -102,6 +107,10 @@ class Snapshot:
     def why_not(self, kind: Kind) -> str:
         return str(self.unread.get(kind, f"the input has no {kind}"))
 
+    def unchecked(self, what: str, *needed: Kind) -> list[str]:
+        """Say that `what` was not checked, for each of these kinds that could not be read."""
+        return [f"{what}: {self.unread[kind]}" for kind in needed if kind in self.unread]
+
     @property
     def cluster_uid(self) -> str | None:
         system: KubeObject | None = self.get(kinds.NAMESPACE, "", "kube-system")
@@ -111,9 +120,9 @@ class Snapshot:
         found: KubeObject | None = self.get(reference.group_kind, dependent.namespace, reference.name)
         return found if found and found.uid == reference.uid else None
 
-    def has_lost_its_owners(self, each: KubeObject) -> bool:
-        owners = each.metadata.owner_references
-        return bool(owners) and all(self._is_gone(each, owner) for owner in owners)
+    def has_lost_its_owners(self, dependent: KubeObject) -> bool:
+        owners = dependent.metadata.owner_references
+        return bool(owners) and all(self._is_gone(dependent, owner) for owner in owners)
 
     def has_lost_its_metal3_data(self, claim: Claim) -> bool:
         """Whether the claim's owners are all Metal3Data, and all gone.
@@ -121,7 +130,7 @@ class Snapshot:
         Only that kind hands its claims down by mistake. The successor of any other may be using the address.
         """
         owners = claim.metadata.owner_references
-        return self.has_lost_its_owners(claim) and all(each.group_kind == metal3_data.DATA for each in owners)
+        return self.has_lost_its_owners(claim) and all(owner.group_kind == metal3_data.DATA for owner in owners)
 
     def _is_gone(self, dependent: KubeObject, reference: OwnerReference) -> bool:
         kind = reference.group_kind
@@ -134,7 +143,7 @@ class Snapshot:
 
     @cached_property
     def _populated(self) -> set[tuple[Kind, str]]:
-        return {(kind, each.namespace) for kind, objects in self.objects.items() for each in objects}
+        return {(kind, found.namespace) for kind, objects in self.objects.items() for found in objects}
 
     def address_shown_by(self, claim: Claim) -> Address | None:
         address = self.address_named(claim.KIND, claim.metadata.namespace, claim.address_name)
@@ -148,7 +157,9 @@ class Snapshot:
 
     def addresses_naming(self, claim: Claim) -> list[Address]:
         """Return the IPAddresses that name the claim and its pool."""
-        return [each for each in self._addresses_by_claim.get(claim.key, ()) if each.named_pool == claim.named_pool]
+        return [
+            address for address in self._addresses_by_claim.get(claim.key, ()) if address.named_pool == claim.named_pool
+        ]
 
     def looks_restored(self, address: Address) -> bool:
         """Whether the address has no owner, as backup tools restore it. A leak still has its pool as an owner."""
@@ -179,50 +190,59 @@ class Snapshot:
         return claim if claim and claim.uid == record.claim_uid else None
 
     def address_of(self, record: AddressRecord) -> Address | None:
-        return next((each for each in self.addresses_with(record.block) if each.claim == record.claim), None)
+        return next((address for address in self.addresses_with(record.block) if address.claim == record.claim), None)
 
     def records_of(self, claim: ClaimKey, block: Block | None) -> list[AddressRecord]:
-        return [each for each in self.records_with(block) if each.claim == claim]
+        return [record for record in self.records_with(block) if record.claim == claim]
 
     def records_with(self, block: Block | None) -> list[AddressRecord]:
         return self._records_by_block.get(block, [])
 
-    def tokens_of(self, claim_uid: str) -> list[AddressRecord]:
+    def tokens_of(self, claim_uid: str) -> list[Token]:
         return self._tokens_by_holder.get(claim_uid, [])
 
     def pool_with(self, key: PoolKey, block: Block | None) -> PoolKey:
         """Return the pool itself, or for a group the member that has the block, if that can be told."""
         if not (key.is_a_group and block):
             return key
-        members = (self.pools.get(each) for each in (self.groups[key].pools if key in self.groups else ()))
-        having = [each.key for each in members if each and each.layout and each.layout.segment_of(block)]
-        recorded = [each.pool for each in self.records_with(block) if each.claim.namespace == key.namespace]
-        return next(iter([each for each in recorded if each in having] or having or recorded), key)
+        members = filter(None, map(self.pools.get, self.groups[key].pools)) if key in self.groups else []
+        having = [pool.key for pool in members if pool.layout and pool.layout.segment_of(block)]
+        recorded = [record.pool for record in self.records_with(block) if record.claim.namespace == key.namespace]
+        surest_first = [*(pool for pool in recorded if pool in having), *having, *recorded, key]
+        return surest_first[0]
 
     def network_of_pool(self, key: PoolKey) -> str:
         if pool := self.pools.get(key):
             return pool.network
-        kind = Kind(key.group, key.kind)
         # A pool that we cannot see may have a label, so nothing is compared with its addresses but its own.
-        unseen = kind in kinds.POOLS and kind in self.unread
+        unseen = key.group_kind in kinds.POOLS and key.group_kind in self.unread
         return (NetworkScope.POOL if unseen else self.scope).network_of(key)
 
     def network_of(self, address: Address) -> str:
         records = () if address.named_pool in self.pools else self.records_of(address.claim, address.block)
         return records[0].spec.network if records else self.network_of_pool(address.named_pool)
 
-    def is_paused(self, each: Movable) -> bool:
+    def is_paused(self, movable: Movable) -> bool:
         """Whether the object is paused by its own annotation, by its Cluster, or by its pool if it has one."""
-        if each.paused or (self._paused_clusters and (each.namespace, each.cluster_name) in self._paused_clusters):
+        if movable.paused or (
+            self._paused_clusters and (movable.namespace, movable.cluster_name) in self._paused_clusters
+        ):
             return True
-        return bool(self._paused_pools) and isinstance(each, (Claim, Address)) and each.named_pool in self._paused_pools
+        return (
+            bool(self._paused_pools)
+            and isinstance(movable, (Claim, Address))
+            and movable.named_pool in self._paused_pools
+        )
+
+    def is_moving_or_paused(self, movable: Movable) -> bool:
+        return movable.marked_for_move or self.is_paused(movable)
 
     def is_pool_paused(self, key: PoolKey) -> bool:
         return key in self._paused_pools
 
     @cached_property
     def _addresses_by_block(self) -> dict[Block, list[Address]]:
-        return grouped((each.block, each) for each in self.addresses if each.block)
+        return grouped((address.block, address) for address in self.addresses if address.block)
 
     @cached_property
     def _machines_by_infrastructure(self) -> dict[ObjectKey, list[Machine]]:
@@ -236,7 +256,7 @@ class Snapshot:
 
     @cached_property
     def _addresses_by_claim(self) -> dict[ClaimKey, list[Address]]:
-        return grouped((each.claim, each) for each in self.addresses)
+        return grouped((address.claim, address) for address in self.addresses)
 
     @cached_property
     def _paused_clusters(self) -> set[tuple[str, str | None]]:
@@ -251,10 +271,13 @@ class Snapshot:
 
     @cached_property
     def _addresses_by_name(self) -> dict[tuple[str, str, str | None], Address]:
-        return {(each.CLAIM_KIND, each.metadata.namespace, each.metadata.name): each for each in self.addresses}
+        return {
+            (address.CLAIM_KIND, address.metadata.namespace, address.metadata.name): address
+            for address in self.addresses
+        }
 
     @cached_property
-    def _tokens_by_holder(self) -> dict[str, list[AddressRecord]]:
+    def _tokens_by_holder(self) -> dict[str, list[Token]]:
         return grouped((token.claim_uid, token) for token in self.tokens)
 
     @cached_property

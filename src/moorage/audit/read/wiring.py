@@ -17,17 +17,16 @@ class Miswired(NamedTuple):
 
 
 def sets_that_wire(snapshot: Snapshot) -> Iterator[AddressSet]:
-    for each in snapshot.sets:
-        spec, owners = each.spec, each.metadata.owner_references
-        wires = spec.wire_host and spec.secret_name and any(entry.has_link for entry in spec.addresses)
-        if wires and not each.terminating and any(owner.group_kind == kinds.HOST for owner in owners):
-            yield each
+    for address_set in snapshot.sets:
+        is_a_hosts = any(owner.group_kind == kinds.HOST for owner in address_set.metadata.owner_references)
+        if is_a_hosts and address_set.wires_host and not address_set.terminating:
+            yield address_set
 
 
 def miswired(snapshot: Snapshot) -> Iterator[Miswired]:
-    for each in sets_that_wire(snapshot):
-        for reference in each.metadata.owner_references:
-            if isinstance(host := snapshot.owner(each, reference), BareMetalHost):
-                others = {field: name for field, name in host.secrets.items() if name != each.spec.secret_name}
+    for address_set in sets_that_wire(snapshot):
+        for reference in address_set.metadata.owner_references:
+            if isinstance(host := snapshot.owner(address_set, reference), BareMetalHost):
+                others = {field: name for field, name in host.secrets.items() if name != address_set.spec.secret_name}
                 if others:
-                    yield Miswired(each, host, others)
+                    yield Miswired(address_set, host, others)

@@ -72,12 +72,14 @@ def usage_of(holders: HolderTable) -> list[Usage]:
 
 
 def group_usage_of(snapshot: Snapshot, usages: list[Usage]) -> list[GroupUsage]:
-    free = {each.pool: each.free for each in usages}
-    claims = [each for each in snapshot.claims.values() if each.pool_ref.is_a_group]
-    used = Counter((each.pool_ref, each.member) for each in claims if each.address_name)
-    waiting = Counter(each.pool_ref for each in claims if _waits(each))
+    free = {usage.pool: usage.free for usage in usages}
+    claims = [claim for claim in snapshot.claims.values() if claim.pool_ref.is_a_group]
+    used = Counter((claim.pool_ref, claim.member) for claim in claims if claim.address_name)
+    waiting = Counter(claim.pool_ref for claim in claims if _waits(claim))
     return [
-        GroupUsage(key, [MemberUsage(each, used[key, each], free.get(each)) for each in group.pools], waiting[key])
+        GroupUsage(
+            key, [MemberUsage(member, used[key, member], free.get(member)) for member in group.pools], waiting[key]
+        )
         for key, group in sorted(snapshot.groups.items())
     ]
 

@@ -71,7 +71,7 @@ class Answer:
 
     @property
     def waits(self) -> bool:
-        return any(each.fix for each in self.steps)
+        return any(step.fix for step in self.steps)
 
 
 def explain(holders: HolderTable, subject: Subject, options: AuditOptions) -> Answer:
@@ -184,7 +184,7 @@ class _Inquiry:
 
     @cached_property
     def _held(self) -> dict[PoolKey, int]:
-        return {each.pool: each.held for each in usage_of(self._holders)}
+        return {usage.pool: usage.held for usage in usage_of(self._holders)}
 
     def _of_set(self, address_set: AddressSet, chain: Chain) -> Iterator[Step]:
         ready = address_set.ready
@@ -195,12 +195,12 @@ class _Inquiry:
 
     def _of_data(self, data: Metal3Data, chain: Chain) -> Iterator[Step]:
         """Explain a Metal3Data that has not rendered. It may wait for a predecessor's claim to free the name."""
-        named = (each for each in self._here(*kinds.CLAIMS.values()) if each.name.startswith(f"{data.name}-"))
-        blocking = [each for each in named if each.terminating and not each.is_owned_by(data)]
+        named = (claim for claim in self._here(*kinds.CLAIMS.values()) if claim.name.startswith(f"{data.name}-"))
+        blocking = [claim for claim in named if claim.terminating and not claim.is_owned_by(data)]
         for claim in blocking:
             yield self._of_claim(claim, (*chain, Subject.of(claim)))
         # Status does not survive a move, and the Secrets do.
-        has_rendered = any(self._snapshot.secrets.get((data.namespace, each)) for each in data.spec.by_key.values())
+        has_rendered = any(self._snapshot.secrets.get((data.namespace, name)) for name in data.spec.by_key.values())
         if not (blocking or has_rendered or data.terminating):
             cause = f"{Subject.of(data)} has not rendered its data, and no claim of its own waits"
             yield Step(chain, Standing.WAITING, cause=cause, fix="Read the log of Metal3's machine provider")
