@@ -108,6 +108,15 @@ def test_two_networks_of_one_namespace_may_have_the_same_range():
     assert found(POOL, twin, *node("a", ADDRESS), there, *bound("b", twin, ADDRESS, [there])) == []
 
 
+def test_replacing_the_machine_does_not_mend_a_clash_with_its_hosts_own_address():
+    worker = machine("worker", kind="Metal3Machine")
+    host = saved("metal3.io/v1alpha1", "BareMetalHost", "h", spec={"consumerRef": worker["spec"]["infrastructureRef"]})
+    address_set = saved("ipam.moorage.dev/v1alpha1", "AddressSet", "net", [host], spec={})
+    claimed = bound("net-front", POOL, ADDRESS, [address_set])
+    (finding,) = findings(POOL, cluster(endpoint=ADDRESS), worker, host, address_set, *claimed)
+    assert (finding["code"], "deprovision BareMetalHost h" in finding["fix"]) == ("DuplicateAddress", True)
+
+
 def test_a_namespace_whose_uses_do_not_count_gets_one_warning():
     far = [machine(f"far-{n}", f"10.0.0.{n}", of="far", metadata={"namespace": "site-b"}) for n in range(10, 60)]
     objects = [served(POOL), *node("a", ADDRESS), *far]

@@ -4,8 +4,11 @@ import dataclasses
 
 import pytest
 
+from moorage.api.crds import free_form_crd
+from moorage.consumers import vsphere
 from moorage.repair import Refusal
-from tests.support.doctor import only, running_machine, summary
+from tests.support.doctor import Clinic, only, running_machine, summary
+from tests.support.site import Site, crds_under_test
 from tests.support.tester import ADDRESS, CLAIM, CLUSTER_LABEL, CONSUMER_FINALIZER, GLOBAL_POOL, KEY, owner, requesting
 
 pytestmark = pytest.mark.simulated(also_real=True)
@@ -189,6 +192,26 @@ async def test_an_orphaned_record_is_no_leak_while_a_machine_may_need_it(site, c
     assert only(await clinic.doctor(), "LeakedRecord").severity == "error"
     with pytest.raises(AssertionError, match="should be free by now"):
         await site.judge()
+
+
+async def test_a_vm_that_no_claim_leads_to_any_more_still_keeps_its_address(servers, clock, tmp_path):
+    vms = vsphere.VMS[0]
+    async with (
+        servers.plane(definitions=[*crds_under_test(), free_form_crd(vms)]) as (plane, user),
+        Site.opened(plane, user, clock) as site,
+    ):
+        operator = await site.start_operator()
+        await site.user.bind("node", await site.user.pool())
+        await site.user.force_delete(CLAIM, "node")
+        await site.user.records_become({"10.0.0.10": "Orphaned"})
+        await operator.crash()
+        vm = await user.client.create(vms, vms.manifest({"name": "win", "namespace": site.user.namespace}))
+        (record,) = await site.user.all("AddressRecord")
+        overdue = {"metadata": {"annotations": {KEY + "kept-for": vm.uid}}, "spec": {"until": "2001-01-01T00:00:00Z"}}
+        await site.user.patch("AddressRecord", record["metadata"]["name"], overdue)
+
+        held = only(await Clinic(user.client, tmp_path / "backup.yaml").doctor(), "HeldAddress")
+        assert ("VSphereVM site-a/win" in held.fix, held.remedy) == (True, None)
 
 
 async def test_a_report_of_another_cluster_or_of_none_is_refused(clinic, user):
