@@ -88,6 +88,7 @@ class Providers:
     """They run on one plane at a time. Between `stop` and `start` they do nothing, as under a paused Cluster."""
 
     def __init__(self, features):
+        self.may_lag = True
         self._has_metal3 = "metal3" in features
         self._manners = {manner.vms: manner for name, manner in MANNERS.items() if name in features}
         self._running = contextlib.AsyncExitStack()
@@ -106,7 +107,8 @@ class Providers:
         await self._running.aclose()
 
     def hold_ipam(self):
-        self._capm3.hold_ipam()
+        if self.may_lag:
+            self._capm3.hold_ipam()
 
     def release_ipam(self):
         self._capm3.release_ipam()

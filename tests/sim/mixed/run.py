@@ -63,7 +63,12 @@ class MixedRun(SeededRun):
             await self._lull(SURELY_SEEN_AFTER)
             for event in events:
                 await self._EVENTS[event](self)
-            await self._act(chance.randint(4, 14))
+            # A hold is at most risk when its pool changes, and chance alone seldom puts the two in that order.
+            for team in self._present_teams():
+                await team.lose_claims()
+            await self._act(chance.randint(2, 11))
+            for team in self._present_teams():
+                await team.edit_the_pools()
             await self._chaos.end()
             await self._judge_the_machines()
             await self._judge_what_is_left()
@@ -185,6 +190,8 @@ class MixedRun(SeededRun):
         await asyncio.sleep(SURELY_SEEN_AFTER)
         limits.spare_the_operators_after_a_restore_of_etcd(self._chaos)
         self._chaos.resume(site)
+        # A claim that comes back may show what another machine now runs on. No operator can keep it from a stale cache.
+        self._providers.may_lag = False
         self._judge_arrivals()
         await journeys.restore_etcd(self._chance, self.counts, self._chaos, site, backup)
         self._stack.callback(asyncio.create_task(journeys.send_bookmarks(site)).cancel)

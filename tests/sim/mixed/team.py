@@ -44,11 +44,12 @@ class Team:
         self.namespace = fleet.site.user.namespace
         self._chance, self._counts, self._features = chance, counts, features
         self._network = None
-        self._actions = list(fleet.actions)
+        self._on_pools = []
         if "networks" in features:
-            self._actions += [self.change_network] * 3
+            self._on_pools.append(self.change_network)
         if "quotas" in features:
-            self._actions.append(self.set_quota)
+            self._on_pools.append(self.set_quota)
+        self._actions = fleet.actions + self._on_pools * 2
         if {"sets", "lost claims"} <= features:
             self._actions.append(self.force_out_a_sets_claim)
 
@@ -81,7 +82,18 @@ class Team:
         if not self._actions or self._chance.random() < 0.35:
             await self.users.act(1)
             return
-        action = self._chance.choice(self._actions)
+        await self._do(self._chance.choice(self._actions))
+
+    async def lose_claims(self):
+        if "lost claims" in self._features:
+            for _ in range(self._chance.randint(0, 3)):
+                await self._do(self.fleet.force_out_a_machines_claim)
+
+    async def edit_the_pools(self):
+        for action in self._on_pools:
+            await self._do(action)
+
+    async def _do(self, action):
         self._counts[f"users: {action.__name__.replace('_', ' ')}"] += 1
         with contextlib.suppress(errors.Stale):
             await action()
