@@ -91,5 +91,5 @@ async def restore(user, kind, saved, *, owners="dropped", finalizers=True, new_u
             each | {"uid": new_uids[each["uid"]]} for each in references if each["uid"] in new_uids
         ]
     if await user.get(kind, metadata["name"]) is None:
-        content = {part: saved[part] for part in ("spec", "data") if part in saved}
+        content = {part: saved[part] for part in ("spec", "data", "type") if part in saved}
         new_uids[metadata["uid"]] = (await user.create(kind, metadata["name"], kept, **content))["metadata"]["uid"]

@@ -104,7 +104,7 @@ class Mover:
             for owner in original["metadata"].get("ownerReferences", [])
             if owner["uid"] in node.owners
         ]
-        content: Json = {part: original[part] for part in ("spec", "data") if part in original}
+        content: Json = {part: original[part] for part in ("spec", "data", "type") if part in original}
         while not node.new_uid:
             with contextlib.suppress(errors.Stale):
                 node.new_uid = (await self._put(node, metadata, content))["metadata"]["uid"]
