@@ -99,7 +99,7 @@ def test_a_family_that_is_not_served_grants_nothing():
         (["--serve", "metal3,netbox", "--beside", "metal3"], {"serve": ["metal3", "netbox"], "beside": ["metal3"]}),
         (["--serve", "address-sets"], {"serve": ["address-sets"]}),
         (["--extra-arg=--verbose", "--extra-arg=--concurrency=8"], {"extraArgs": ["--verbose", "--concurrency=8"]}),
-        # As when the values of the first release are reused, or a default is cleared.
+        # As when a default is cleared.
         (
             ["--monitoring", "--monitoring-labels="],
             {"monitoring": True, "monitoringLabels": None, "secretNamespaces": None},
