@@ -87,7 +87,7 @@ async def test_claims_stay_with_the_members_that_they_got(site, user, path):
     await site.time_passes(60)
     assert await user.bound("set-lan") == "10.0.1.12"
     await user.delete(SET, "set")
-    await user.gone(SET, "set")
+    await user.gone(CLAIM, "set-lan")
     await assert_deleting_the_claims_releases(site, objects)
 
 
