@@ -12,6 +12,7 @@ from moorage.api.records import RECORDS
 from moorage.api.set_templates import TEMPLATES
 from moorage.backends import Backend
 from moorage.backends.registry import installed_backends
+from moorage.consumers import vsphere
 from moorage.kube.client import Client
 from moorage.kube.discovery import Served, discover
 from moorage.kube.objects import Json, KubeObject, Resource
@@ -45,6 +46,7 @@ _SHARED: list[Resource[KubeObject]] = [
     metal3.CLAIMS,
     metal3.ADDRESSES,
     *MACHINES,
+    *vsphere.VMS,
     SETS,
     *metal3_data.DATAS,
     *metal3_data.TEMPLATES,
@@ -79,6 +81,7 @@ async def find_installed(client: Client, families: Collection[str] = FAMILIES) -
         address_sets=_set_kinds(served),
         uses=UseKinds(
             served.first_of(MACHINES),
+            served.first_of(vsphere.VMS),
             served.first_of([SETS]),
             served.first_of(cluster_api.ADDRESSES) + served.first_of([metal3.ADDRESSES]),
             served.first_of(metal3_data.DATAS),

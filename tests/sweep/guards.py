@@ -1,32 +1,65 @@
-"""The guards that the promises rest on, and how to cut each out of the loaded code."""
+"""The guards that the promises rest on. Each is a function, which a test replaces with one that lacks the guard."""
 
 import inspect
-import textwrap
+import sys
 from dataclasses import dataclass
 
+from moorage.api import keys
 from moorage.api.claims import Claim
-from moorage.api.meta import Movable
+from moorage.api.meta import Departure, Movable
 from moorage.controllers.ipam import gc, release
-from moorage.controllers.ipam.arrivals import PoolArrivals
+from moorage.controllers.ipam.allocator import local
 from moorage.controllers.ipam.policy import gc as gc_policy
-from moorage.controllers.ipam.sources.local import LocalSource
-from moorage.kube.client import Client
+from moorage.controllers.ipam.policy.ownership import is_leftover
+from moorage.controllers.moves import Arrivals
+from moorage.kube import client
+from moorage.records import holds
 
 
 @dataclass(frozen=True)
 class Cut:
-    """A piece of a function's source, and what takes its place."""
+    """A function or property of a module or class, and what runs in its place. That is given the original first."""
 
-    function: object
-    code: str
-    without: str
+    owner: object
+    name: str
+    without: object
 
     def cut_out(self, monkeypatch):
-        source = textwrap.dedent(inspect.getsource(self.function)).removeprefix("@property\n")
-        assert source.count(self.code) == 1, f"{self.function.__qualname__} no longer reads {self.code!r}"
-        scope = {}
-        exec(source.replace(self.code, self.without), self.function.__globals__, scope)
-        monkeypatch.setattr(self.function, "__code__", scope[self.function.__name__].__code__)
+        original = vars(self.owner)[self.name]
+        is_property = isinstance(original, property)
+
+        def replacement(*arguments, **named):
+            return self.without(original.fget if is_property else original, *arguments, **named)
+
+        # Other modules may have imported a function by its name.
+        modules = [module for name, module in sys.modules.items() if name.startswith("moorage.")]
+        for owner in modules if inspect.ismodule(self.owner) else [self.owner]:
+            if vars(owner).get(self.name) is original:
+                monkeypatch.setattr(owner, self.name, property(replacement) if is_property else replacement)
+
+
+def returns(value):
+    return lambda *_arguments, **_named: value
+
+
+async def does_nothing(*_arguments, **_named):
+    return None
+
+
+def frees_after(departure):
+    return lambda left_by, seen, *rest: [] if seen is departure else left_by(seen, *rest)
+
+
+async def drops_the_finalizer_first(take_back, state, claim, **named):
+    await take_back(state, await state.claims[claim.KIND].drop_finalizers(claim, keys.CLAIM_FINALIZERS), **named)
+
+
+def keeps_what_is_pending(decide, view, record, *rest):
+    return gc_policy.Keep() if gc_policy.was_never_committed(view, record) else decide(view, record, *rest)
+
+
+def keeps_leftovers(removable_in, view, address, now):
+    return None if is_leftover(view, address) else removable_in(view, address, now)
 
 
 @dataclass(frozen=True)
@@ -40,76 +73,51 @@ class Guard(Cut):
 
 GUARDS = {
     "a record that exists is another's": Guard(
-        LocalSource._allocate,
-        "record.claim_uid != claim.uid",
-        "False",
+        *(local, "is_record_of", returns(True)),
         *("bind-contended", "throttled", "POST addressrecords", "duplicate"),
     ),
     "writes are conditional": Guard(
-        Client.patch,
-        '{"resourceVersion": current.metadata.resource_version}',
-        "{}",
+        *(client, "unless_changed", returns({})),
         *("bind", "lands-after-the-release", "PATCH addressrecords", "wrong free|UnrecordedAddress"),
     ),
     "deletes are conditional": Guard(
-        Client.delete,
-        '{"preconditions": condition}',
-        "{}",
+        *(client, "delete_options", returns({})),
         *("release", "lands-after-the-retry", "DELETE addressrecords", "wrong free"),
     ),
     "a consumer's finalizer holds the address": Guard(
-        Claim.releasable.fget,
-        " and not self.consumer_finalizers",
-        "",
+        *(Claim, "releasable", lambda _, claim: claim.terminating),
         *("release", "throttled", "", "wrong free"),
     ),
     "the claim's finalizer goes last": Guard(
-        release.release,
-        "    pool = state.pools.get(state.origin_of(claim))\n",
-        "    pool = state.pools.get(state.origin_of(claim))\n"
-        "    claim = await state.claims[claim.KIND].drop_finalizers(claim, keys.CLAIM_FINALIZERS)\n",
+        *(release, "take_back", drops_the_finalizer_first),
         *("release-with-rest", "crash-before", "DELETE ipaddresses", "leak: .*Stranded"),
     ),
     "the collector reads the claim live": Guard(
-        gc.confirm_gone,
-        "live is not None and",
-        "False and",
+        *(gc, "confirm_gone", does_nothing),
         *("sweep-while-lagging", "throttled", "GET", "wrong free"),
     ),
     "a pending record without a claim is freed": Guard(
-        gc_policy.decide,
-        "is_leftover(state, address):\n            return Keep() if paused else Free()",
-        "is_leftover(state, address):\n            return Keep()",
+        *(gc_policy, "decide", keeps_what_is_pending),
         *("bind", "claim-deleted", "PATCH ipaddressclaims", "LeakedRecord"),
     ),
     "nothing is freed without evidence": Guard(
-        gc_policy.decide,
-        "return Hold(RecordState.STRANDED)",
-        "return Free()",
+        *(holds, "left_by", frees_after(None)),
         *("sweep-orphan", "crash-before", "GET", "wrong free"),
     ),
     "an orphan gets its grace": Guard(
-        gc_policy.decide,
-        "Hold(RecordState.ORPHANED, max(state.settings.orphan_grace, reuse_delay(pool)))",
-        "Free()",
+        *(holds, "left_by", frees_after(Departure.FORCED)),
         *("sweep-orphan", "throttled", "GET", "wrong free"),
     ),
     "a slow writer's address is deleted": Guard(
-        gc._collect_address,
-        "removable = True",
-        "removable = False",
+        *(gc_policy, "removable_in", keeps_leftovers),
         *("bind", "lands-after-the-release", "POST ipaddresses", "OrphanedAddress|DuplicateAddress"),
     ),
     "a marked claim is not released": Guard(
-        Movable.marked_for_move.fget,
-        "keys.DELETE_FOR_MOVE in self.metadata.annotations",
-        "False",
+        *(Movable, "marked_for_move", returns(False)),
         *("move-global-source", "throttled", "PATCH addressrecords", "10.0.0.10"),
     ),
     "a pool that arrives waits for its claims": Guard(
-        PoolArrivals.note,
-        "now = clock.monotonic()",
-        "return",
+        *(Arrivals, "note", returns(None)),
         *("move-target", "throttled", "POST addressrecords", "unserved|10.0.0.1"),
     ),
 }

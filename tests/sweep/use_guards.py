@@ -1,24 +1,34 @@
 """The guards that keep an address in use from other claims. The simulator's runs with machines must miss each."""
 
-from moorage.consumers import uses
-from moorage.controllers.ipam import lost_claims, release
-from moorage.controllers.ipam.policy import in_use
-from moorage.controllers.ipam.use_tracker import UseTracker
-from tests.sweep.guards import Cut
+from moorage.api.clusters import Cluster, Machine
+from moorage.consumers import metal3, uses
+from moorage.consumers.tracker import UseTracker
+from moorage.controllers.ipam.allocator import candidates
+from moorage.controllers.ipam.policy import existing, ownership
+from moorage.controllers.metal3_claims import claims
+from moorage.records import holds
+from tests.sweep.guards import Cut, does_nothing, returns
+
+
+def overlooks(kind):
+    return lambda uses_of, subject: [] if isinstance(subject, kind) else uses_of(subject)
+
+
+def has_no_window(left_by, departure, record, terms):
+    return left_by(departure, record, terms._replace(stale_read_window=0))
+
 
 USE_GUARDS = {
-    "uses enter the allocation index": Cut(UseTracker._networks_of, "return uses.", "return set() and uses."),
-    "an endpoint is a use": Cut(uses.uses_of, "[each.endpoint]", "[]"),
-    "a Machine's address is a use": Cut(uses.uses_of, "each.addresses", "[]"),
-    "what a Metal3Data rendered is a use": Cut(uses.uses_of_data, "DATA, rendered", "DATA, []"),
-    "a request does not get another's use": Cut(in_use.anothers_use, "if use not in own", "if False"),
-    "a released address rests for the window": Cut(release.release, "state.settings.stale_read_window", "0"),
-    "a Metal3Data's claim needs the window": Cut(in_use.needs_stale_read_window, "claim.MAY_BE_READ_STALE", "False"),
-    "a successor inherits the resting address": Cut(in_use.inheritance, "if reusable_at and", "if False and"),
-    "a claim that is made again gets its machine's address": Cut(in_use.has_own_use, "use.block == block", "False"),
-    "an orphan is kept while its machine lives": Cut(in_use.is_still_needed, "each.uid in kept_for", "False"),
-    "a Metal3Data is given a claim": Cut(lost_claims.reconcile_metal3_data, "data is None", "True"),
-    "a record tells what an unread Secret holds": Cut(
-        lost_claims._unclaimed, "state.cannot_read_secrets(data.namespace)", "False"
-    ),
+    "uses enter the allocation index": Cut(UseTracker, "_networks_of", returns(set())),
+    "an endpoint is a use": Cut(uses, "uses_of", overlooks(Cluster)),
+    "a Machine's address is a use": Cut(uses, "uses_of", overlooks(Machine)),
+    "what a Metal3Data rendered is a use": Cut(uses, "uses_of_data", returns([])),
+    "a request does not get another's use": Cut(ownership, "anothers_use", returns(None)),
+    "a released address rests for the window": Cut(holds, "left_by", has_no_window),
+    "a Metal3Data's claim needs the window": Cut(metal3, "may_be_read_stale", returns(False)),
+    "a successor inherits the resting address": Cut(candidates, "inheritance", returns((None, None))),
+    "a claim that is made again gets its machine's address": Cut(existing, "is_same_machine", returns(False)),
+    "an orphan is kept while its machine lives": Cut(holds.Hold, "has_a_keeper", returns(False)),
+    "a Metal3Data is given a claim": Cut(claims.ClaimMaker, "reconcile", does_nothing),
+    "a record tells what an unread Secret holds": Cut(claims, "recorded_for", returns(None)),
 }

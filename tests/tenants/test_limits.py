@@ -85,7 +85,7 @@ async def test_a_namespace_is_served_while_its_labels_match_and_keeps_what_it_ha
 
 
 async def sees_label(operator, user, name):
-    return name in operator.controllers[0].state.labels_of(user.namespace)
+    return name in operator.controllers[0].shared.view.labels_of(user.namespace)
 
 
 async def test_a_claim_over_its_quota_holds_up_no_other_namespace(site, user, other, operator):

@@ -374,6 +374,14 @@ rules:
   - list
   - watch
 - apiGroups:
+  - infrastructure.cluster.x-k8s.io
+  resources:
+  - vspherevms
+  - metal3datatemplates
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - ipam.moorage.dev
   resources:
   - addresssets
@@ -384,13 +392,6 @@ rules:
   - ipam.metal3.io
   resources:
   - ipaddresses
-  verbs:
-  - list
-  - watch
-- apiGroups:
-  - infrastructure.cluster.x-k8s.io
-  resources:
-  - metal3datatemplates
   verbs:
   - list
   - watch

@@ -11,7 +11,7 @@ from moorage.api import keys
 from moorage.api.meta import AnnotationValue, Movable, read_annotation
 from moorage.api.references import Assignment, PoolKey, PoolRef
 from moorage.kube.conditions import Condition, Conditions, condition_of
-from moorage.kube.objects import Json, KubeObject, Model, OwnerReference, Resource
+from moorage.kube.objects import Json, KubeObject, Model, ObjectKey, OwnerReference, Resource
 
 MOST_ENTRIES = 256
 LONGEST_NAME = 253
@@ -371,3 +371,12 @@ class AddressSet(Movable):
 
 
 SETS = Resource(keys.GROUP, "v1alpha1", "AddressSet", "addresssets", AddressSet)
+
+
+def set_named_by(part: KubeObject) -> ObjectKey | None:
+    """Return the set that a claim or Secret says it is part of. A name alone proves nothing."""
+    for owner in part.metadata.owner_references:
+        if (owner.group, owner.kind) == (SETS.group, SETS.kind):
+            return part.namespace, owner.name
+    note = part_note(part)
+    return (part.namespace, note.set) if note else None

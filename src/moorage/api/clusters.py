@@ -5,6 +5,7 @@ import msgspec
 from moorage.api import keys
 from moorage.api.meta import Movable
 from moorage.kube.objects import Model, Resource
+from moorage.runtime.index import Cache
 
 HOST_FAILURE_DOMAIN = "infrastructure.cluster.x-k8s.io/failure-domain"
 
@@ -90,6 +91,14 @@ class Cluster(Consumer):
     @property
     def may_have_had_addresses(self) -> bool:
         return bool(self.endpoint)
+
+
+def pause_of(subject: Movable, called: str, clusters: Cache[Cluster] | None) -> str | None:
+    """Say what pauses the object, if its Cluster or its own annotation does."""
+    cluster = clusters and clusters.get(subject.namespace, subject.cluster_name or "")
+    if cluster and cluster.paused:
+        return f"Cluster {cluster.namespace}/{cluster.name} is paused; unpause it"
+    return f"{called} is paused; remove its annotation {keys.PAUSED}" if subject.paused else None
 
 
 class MachineSpec(Model):

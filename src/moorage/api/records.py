@@ -15,9 +15,10 @@ from msgspec.structs import replace
 
 from moorage.addresses import Block, format_address, is_ipv4
 from moorage.api import keys
+from moorage.api.claims import Claim
 from moorage.api.meta import AnnotationValue, read_annotation
-from moorage.api.references import Assignment, ClaimKey, PoolKey
-from moorage.kube.objects import Json, KubeObject, Model, Resource
+from moorage.api.references import Assignment, ClaimKey, PoolKey, name_seen_from
+from moorage.kube.objects import Json, KubeObject, Model, ObjectKey, Resource
 
 _PLAIN_NETWORK = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 
@@ -56,12 +57,20 @@ class Holder(Model):
     name: str
     uid: str
 
+    @property
+    def key(self) -> ClaimKey:
+        return ClaimKey(self.kind, self.namespace, self.name)
+
 
 class RecordedPool(Model):
     api_group: str
     kind: str
     namespace: str
     name: str
+
+    @property
+    def key(self) -> PoolKey:
+        return PoolKey.seen_from(self.namespace, self.api_group, self.kind, self.name)
 
 
 _Time = Annotated[str, Meta(extra_json_schema={"format": "date-time"})]
@@ -99,6 +108,10 @@ class RecordSpec(AnnotationValue):
     def of(cls, claim: ClaimKey, uid: str, pool: PoolKey, network: str, given: Assignment, state: RecordState) -> Self:
         return cls(network, given, Holder(*claim, uid), RecordedPool(*pool), state)
 
+    @classmethod
+    def for_claim(cls, claim: Claim, pool: PoolKey, network: str, given: Assignment, state: RecordState) -> Self:
+        return cls.of(claim.key, claim.uid, pool, network, given, state)
+
     def for_no_claim(self) -> Self:
         """Return a copy that keeps the claim's name but no UID, so that no claim takes the record for its own."""
         return replace(self, claim=replace(self.claim, uid=""))
@@ -124,7 +137,7 @@ class AddressRecord(KubeObject):
 
     @property
     def claim(self) -> ClaimKey:
-        return ClaimKey(self.spec.claim.kind, self.spec.claim.namespace, self.spec.claim.name)
+        return self.spec.claim.key
 
     @property
     def claim_uid(self) -> str:
@@ -133,8 +146,7 @@ class AddressRecord(KubeObject):
     @cached_property
     def pool(self) -> PoolKey:
         """The pool that the address came from."""
-        pool = self.spec.pool
-        return PoolKey.seen_from(pool.namespace, pool.api_group, pool.kind, pool.name)
+        return self.spec.pool.key
 
     @cached_property
     def block(self) -> Block | None:
@@ -153,15 +165,18 @@ class AddressRecord(KubeObject):
             return self.spec
         return read_annotation(self, keys.ALSO_GIVEN_TO, RecordSpec)
 
-    def can_pass_to(self, claim: ClaimKey) -> bool:
-        """Whether a claim of this name may have the address by asking for it. What moved away is in use elsewhere."""
-        return self.claim == claim and self.state.is_known and self.state is not RecordState.MOVED_AWAY
-
     @property
-    def log_fields(self) -> dict[str, str]:
-        given_to = dict(parse_qsl(self.metadata.annotations.get(keys.GIVEN_TO, "")))
-        fields = {"address": str(self.block), "claim": str(self.claim), "pool": str(self.pool)}
-        return fields | {role: given_to[role] for role in ("machine", "cluster", "host") if role in given_to}
+    def given_to(self) -> dict[str, str]:
+        """The names of the `machine`, `cluster` and `host` that its claim was for, as far as it had them."""
+        written = dict(parse_qsl(self.metadata.annotations.get(keys.GIVEN_TO, "")))
+        return {role: written[role] for role in ("machine", "cluster", "host") if role in written}
+
+    def describe(self, namespace: str) -> str:
+        """Say who has the address, for a message in this namespace."""
+        claim, pool = name_seen_from(namespace, self.claim), name_seen_from(namespace, self.pool)
+        if self.state.held:
+            return f"{self.block} is {self.state}, and last belonged to {claim} (AddressRecord {self.name})"
+        return f"{self.block} belongs to {claim} from {pool}"
 
     @property
     def is_token(self) -> bool:
@@ -194,6 +209,10 @@ class Token(AddressRecord):
     def address(self) -> Block | None:
         return self.chosen_block
 
+    @property
+    def secret(self) -> ObjectKey:
+        return self.pool.namespace, self.outside.access.secret
+
 
 RECORDS = Resource(keys.GROUP, "v1alpha1", "AddressRecord", "addressrecords", AddressRecord, namespaced=False)
 CRD_MISSING = (
@@ -218,7 +237,9 @@ def record_name(network: str, block: Block) -> str:
     return f"{network_slug(network)}.{address}{length}"
 
 
-def record_manifest(spec: RecordSpec, block: Block) -> Json:
+def record_manifest(spec: RecordSpec) -> Json:
+    block = spec.assignment.block(spec.pool.key)
+    assert block is not None
     labels = {keys.NETWORK: network_slug(spec.network), keys.PREFIX_LENGTH: str(block.prefix_length)}
     return RECORDS.manifest({"name": record_name(spec.network, block), "labels": labels}, spec=spec.to_json())
 

@@ -3,27 +3,21 @@
 All that is kept here is lost with the process. Each wait then begins again, which errs on the safe side.
 """
 
-from collections.abc import Callable, Container
-from typing import Generic, TypeVar
+from collections.abc import Callable, Container, Hashable
+from typing import Generic, NamedTuple, TypeVar
 
-from moorage.api import keys
+from cachetools import TTLCache
+
 from moorage.api.clusters import Cluster
 from moorage.api.meta import Departure, Movable
 from moorage.base import clock
 from moorage.runtime.informer import Informer
 
+P = TypeVar("P", bound=Hashable)
 V = TypeVar("V")
 
 _MEMORY_SECONDS = 600
 _MEMORY_SIZE = 200_000
-
-
-def pause_of(each: Movable, called: str, clusters: Informer[Cluster] | None) -> str | None:
-    """Say what pauses the object, if its Cluster or its own annotation does."""
-    cluster = clusters and clusters.get(each.namespace, each.cluster_name or "")
-    if cluster and cluster.paused:
-        return f"Cluster {cluster.namespace}/{cluster.name} is paused; unpause it"
-    return f"{called} is paused; remove its annotation {keys.PAUSED}" if each.paused else None
 
 
 async def look_for_cluster(each: Movable, clusters: Informer[Cluster] | None) -> None:
@@ -32,19 +26,56 @@ async def look_for_cluster(each: Movable, clusters: Informer[Cluster] | None) ->
         await clusters.refresh(each.namespace, each.cluster_name)
 
 
-class Arrivals:
-    """The namespaces that a move or restore may still be filling."""
+class _Arrival(NamedTuple):
+    quiet_at: float
+    limit_at: float
+    """From then on, the place is closed only to the namespace that the objects arrive in."""
 
-    def __init__(self, quiet: float) -> None:
-        self._quiet = quiet
-        self._latest: dict[str, float] = {}
 
-    def note(self, namespace: str) -> None:
-        self._latest[namespace] = clock.monotonic()
+class Arrivals(Generic[P]):
+    """The places, such as pools or namespaces, that a move or restore may still be filling.
 
-    def quiet_in(self, namespace: str) -> float:
-        """Return the seconds until nothing has arrived there for long enough."""
-        return max(0, self._latest[namespace] + self._quiet - clock.monotonic()) if namespace in self._latest else 0
+    An arrival's source is the namespace of the object that arrived. It is "" for an object that has none.
+    """
+
+    def __init__(self, quiet: float, limit: float = 0) -> None:
+        self._quiet, self._limit = quiet, limit
+        self._by_place: dict[P, dict[str, _Arrival]] = {}
+        # The limit covers all of a source's places, and begins anew only after the others have had a quiet spell.
+        self._limit_at: TTLCache[str, float] = TTLCache(100_000, 2 * quiet, clock.monotonic)
+
+    def note(self, place: P, source: str = "") -> None:
+        now = clock.monotonic()
+        limit_at = self._limit_at[source] = self._limit_at.get(source, now + self._limit)
+        self._by_place.setdefault(place, {})[source] = _Arrival(now + self._quiet, limit_at)
+
+    def sources(self, place: P) -> list[str]:
+        return list(self._by_place.get(place, ()))
+
+    def quiet_in(self, place: P, source: str = "") -> float:
+        """Return the seconds until nothing has arrived from there for long enough."""
+        arrival = self._by_place.get(place, {}).get(source)
+        return max(0, arrival.quiet_at - clock.monotonic()) if arrival else 0
+
+    def closes(self, place: P, namespace: str) -> bool:
+        """Whether what is arriving in the place keeps new addresses from this namespace."""
+        return namespace in self._by_place.get(place, ()) or self.limit_in(place) > 0
+
+    def limit_in(self, place: P) -> float:
+        """Return the seconds for which the place may yet stay closed to namespaces in which nothing arrives."""
+        arrivals = self._by_place.get(place, {}).values()
+        return max((arrival.limit_at - clock.monotonic() for arrival in arrivals), default=0)
+
+    def end(self, place: P, source: str) -> None:
+        del self._by_place[place][source]
+        if not self._by_place[place]:
+            del self._by_place[place]
+
+    def __contains__(self, place: P) -> bool:
+        return place in self._by_place
+
+    def __bool__(self) -> bool:
+        return bool(self._by_place)
 
 
 class DeletionTracker:

@@ -10,6 +10,7 @@ from moorage.api.providers import METAL3, PROVIDERS
 from moorage.api.records import RECORDS
 from moorage.api.set_templates import TEMPLATES
 from moorage.catalog import ADDRESS_SETS, KINDS, POOL_GROUPS
+from moorage.consumers import vsphere
 from moorage.install.parts import NAME, Choices, Part, SecretRights, kind, named, wanted
 from moorage.kube.discovery import DEFINITIONS
 from moorage.kube.events import EVENTS
@@ -147,8 +148,8 @@ def _claims() -> list[Json]:
 
 
 def _uses() -> list[Json]:
-    """To see which addresses are in use, and to give a Metal3Data a claim on what it has rendered."""
-    showing = MACHINES[0], SETS, metal3.ADDRESSES, metal3_data.TEMPLATES[0]
+    """To see which machine uses which address, and to give a Metal3Data a claim on what it has rendered."""
+    showing = MACHINES[0], vsphere.VMS[0], SETS, metal3.ADDRESSES, metal3_data.TEMPLATES[0]
     return [*_allow("list watch", *showing), *_allow(_READ, metal3_data.DATAS[0]), *_allow("create", _CLAIMS)]
 
 

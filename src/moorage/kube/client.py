@@ -162,17 +162,14 @@ class Client:
 
     async def patch(self, resource: Resource[T], current: KubeObject, changes: Json, part: str = "") -> T:
         """Merge `changes` into the object, or its `/status` part, if it is still exactly `current`."""
-        # resourceVersions are never reused, so this also refuses a namesake with another UID.
-        condition = {"resourceVersion": current.metadata.resource_version}
-        body = {**changes, "metadata": {**changes.get("metadata", {}), **condition}}
+        body = {**changes, "metadata": {**changes.get("metadata", {}), **unless_changed(current)}}
         headers = {"Content-Type": "application/merge-patch+json"}
         path = resource.path(*current.object_key) + part
         return _decode(await self.request("PATCH", path, body, query=_NO_WARNINGS, headers=headers), resource)
 
     async def delete(self, resource: Resource[T], current: KubeObject) -> T | None:
         """Delete the object if it is still exactly `current`. Returns it if finalizers keep it."""
-        condition = {"uid": current.uid, "resourceVersion": current.metadata.resource_version}
-        body = await self.request("DELETE", resource.path(*current.object_key), {"preconditions": condition})
+        body = await self.request("DELETE", resource.path(*current.object_key), delete_options(current))
         return _decode(body, resource) if current.metadata.finalizers else None
 
     async def apply(self, resource: Resource[T], manifest: Json, manager: str) -> None:
@@ -258,6 +255,15 @@ def _parse(body: bytes | msgspec.Raw, shape: type[Shape]) -> Shape:
     except msgspec.DecodeError as error:
         raise errors.Unavailable(f"the API server's answer cannot be read: {error}") from None
     return parsed
+
+
+def unless_changed(current: KubeObject) -> Json:
+    """Return the metadata that makes a write conditional. Revisions are never reused, so a namesake is refused too."""
+    return {"resourceVersion": current.metadata.resource_version}
+
+
+def delete_options(current: KubeObject) -> Json:
+    return {"preconditions": {"uid": current.uid, "resourceVersion": current.metadata.resource_version}}
 
 
 def _decode(body: bytes | msgspec.Raw, resource: Resource[T]) -> T:

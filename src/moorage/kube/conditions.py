@@ -1,6 +1,6 @@
 """Status conditions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Annotated
 
 from msgspec import Meta
@@ -36,6 +36,11 @@ Conditions = Annotated[
     tuple[Condition, ...],
     Meta(extra_json_schema={"x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"]}),
 ]
+
+
+def examples_of(items: Iterable[str], most: int) -> str:
+    ordered = sorted(items)
+    return ", ".join(ordered[:most]) + (", ..." if len(ordered) > most else "")
 
 
 def condition_of(conditions: tuple[Condition, ...], kind: str) -> Condition | None:

@@ -19,7 +19,8 @@ from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.discovery import DEFINITION_NAMES
 from moorage.kube.objects import NAMESPACES, KubeObject
-from moorage.manager.controllers import CONTROLLERS
+from moorage.manager.bind_times import BindTimer
+from moorage.manager.controllers import controllers_for
 from moorage.manager.other_providers import OtherProviders
 from moorage.pools.installed import Installed
 from moorage.runtime.controller import Controller
@@ -211,10 +212,10 @@ class Manager:
             aside = set(self.other_providers.aside)
             kinds = [kind for family, kinds in catalog.KINDS.items() if family not in aside for kind in kinds]
             informers = SharedInformers(self._client, self._restores, self._log_obstacle)
-            given = Environment(
-                informers, installed.with_only(kinds), self._options.settings, installation, self.on_bound
-            )
-            self.controllers = [controller for build in CONTROLLERS if (controller := build(given))]
+            served = installed.with_only(kinds)
+            self.controllers = controllers_for(Environment(informers, served, self._options.settings, installation))
+            for dialect in served.dialects:
+                informers.of(dialect.claims).on_change.append(BindTimer(self.on_bound).claim_changed)
             if not (self.controllers or aside):
                 log.warning("nothing to serve yet: waiting for the CRDs of records, pools, claims and addresses")
             self._logged_obstacle = None

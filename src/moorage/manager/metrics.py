@@ -10,10 +10,10 @@ from prometheus_client.registry import Collector
 
 from moorage.api.references import PoolKey
 from moorage.controllers.ipam.controller import IpamController
-from moorage.controllers.ipam.policy.limits import holding
 from moorage.kube.client import Client
 from moorage.manager.auditor import Auditor
 from moorage.manager.manager import Manager
+from moorage.pools.pool import Pool
 
 _POOL = ("pool_kind", "pool_namespace", "pool")
 """Prometheus keeps the label `namespace` for the pod's."""
@@ -80,8 +80,8 @@ class _Readings(Collector):
 
 
 def _of_pools(controller: IpamController) -> Iterator[Metric]:
-    state, counts = controller.state, controller.metrics.counts
-    own = {key: each for key, each in counts.items() if (pool := state.pools.get(key)) and pool.layout}
+    view, counts = controller.shared.view, controller.shared.counts
+    own = {key: each for key, each in counts.items() if (pool := view.pools.get(key)) and pool.layout}
     for name, about, figures in (
         ("size", "What a pool can hand out.", {key: each.total for key, each in own.items()}),
         ("free", "What new claims can still get.", {key: each.free for key, each in own.items()}),
@@ -90,38 +90,45 @@ def _of_pools(controller: IpamController) -> Iterator[Metric]:
     ):
         yield _gauge(f"pool_{name}", about, _POOL, {_labels(key): figure or 0 for key, figure in figures.items()})
 
-    tenants = [(state.pools[key], namespace) for key, namespace in state.records_by_tenant if key in state.pools]
-    use = {(*_labels(pool.key), tenant): pool.count(holding(state, pool, tenant)) for pool, tenant in tenants}
+    tenants = [(view.pools[key], namespace) for key, namespace in view.records.by_tenant if key in view.pools]
+    use = {(*_labels(pool.key), tenant): _held_by(controller, pool, tenant) for pool, tenant in tenants}
     yield _gauge(
         "namespace_used", "What a namespace holds of a pool, as a quota counts it.", (*_POOL, "claim_namespace"), use
     )
-    quotas = {_labels(key): pool.limits.max_per_namespace for key, pool in state.pools.items()}
+    quotas = {_labels(key): pool.limits.max_per_namespace for key, pool in view.pools.items()}
     limited = {labels: most for labels, most in quotas.items() if most is not None}
     yield _gauge("pool_max_per_namespace", "What one namespace may hold of a pool.", _POOL, limited)
 
-    groups = [group for informer in state.groups for group in informer]
+    groups = list(view.groups or ())
     through = {(*_labels(group.key), each.kind, each.name): 0 for group in groups for each in group.pools} | Counter(
         (*_labels(key), claim.member.kind, claim.member.name)
-        for key in state.claims_by_group
-        for claim in state.claims_by_group[key]
+        for key in view.claims.by_group
+        for claim in view.claims.by_group[key]
         if claim.member and claim.address_name
     )
     about = "Claims that a member serves through a pool group."
     yield _gauge("group_used", about, (*_POOL, "member_kind", "member"), through)
 
     waiting = dict.fromkeys(map(_labels, (*counts, *(each.key for each in groups))), 0) | {
-        _labels(pool): sum(not (each.address_name or each.terminating) for each in state.claims_by_pool[pool])
-        for pool in state.claims_by_pool
+        _labels(pool): sum(not (each.address_name or each.terminating) for each in view.claims.by_pool[pool])
+        for pool in view.claims.by_pool
     }
     yield _gauge("claims_waiting", "Claims that have no address yet.", _POOL, waiting)
     # Where a token has an address, the record of that address speaks for both.
-    held = (each for each in state.records if each.state.held and not (each.is_token and each.outside.resource))
+    held = (record for record in controller.state.records if record.state.held and record.block == record.address)
     states = Counter((*_labels(each.pool), str(each.state)) for each in held)
     yield _gauge(
         "held_records", "Records that no claim is using, also of pools that are gone.", (*_POOL, "state"), states
     )
-    failures = {(*_labels(pool), error): count for (pool, error), count in controller.metrics.backend_failures.items()}
+    failures = {(*_labels(pool), error): count for (pool, error), count in controller.backend_failures.items()}
     yield _counter("backend_errors", "Failed calls to an outside system.", (*_POOL, "error"), failures)
+
+
+def _held_by(controller: IpamController, pool: Pool, namespace: str) -> int:
+    """Count anew, since a running count of every pool would cost each bind time and memory."""
+    records = controller.shared.view.records.by_tenant[pool.key, namespace]
+    used = (use.block for use in controller.state.uses.counted_in(namespace, pool.network))
+    return pool.count(pool.holding((record.block for record in records if record.block), used))
 
 
 def _labels(pool: PoolKey) -> tuple[str, ...]:

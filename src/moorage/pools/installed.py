@@ -2,15 +2,18 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from moorage.api.address_sets import AddressSet
-from moorage.api.claims import Address, Dialect
+from moorage.api.claims import Address, Claim, Dialect
 from moorage.api.clusters import BareMetalHost, Cluster, Consumer, Machine
 from moorage.api.groups import AddressPoolGroup
 from moorage.api.metal3_data import Metal3Data, Metal3DataTemplate
 from moorage.api.pools import PoolObject
-from moorage.kube.objects import Kind, Resource
-from moorage.pools.kind import PoolKind
+from moorage.api.references import PoolKey
+from moorage.kube.objects import Kind, KubeObject, Resource
+from moorage.pools.kind import PoolKind, ProviderConventions
+from moorage.pools.outside import OutsideKind
 
 
 @dataclass(frozen=True)
@@ -25,9 +28,10 @@ class SetKinds:
 
 @dataclass(frozen=True)
 class UseKinds:
-    """The kinds that show addresses in use, whether or not this operator serves them. Each has one version or none."""
+    """The kinds that show who uses which address, whichever provider serves them. Each has one version or none."""
 
     machines: tuple[Resource[Machine], ...] = ()
+    vms: tuple[Resource[KubeObject], ...] = ()
     sets: tuple[Resource[AddressSet], ...] = ()
     addresses: tuple[Resource[Address], ...] = ()
     metal3_data: tuple[Resource[Metal3Data], ...] = ()
@@ -46,6 +50,33 @@ class Installed:
     uses: UseKinds = field(default_factory=UseKinds)
     groups: Resource[AddressPoolGroup] | None = None
     hosts: Resource[BareMetalHost] | None = None
+
+    @cached_property
+    def pool_kinds(self) -> dict[Kind, PoolKind]:
+        return {kind.resource.group_kind: kind for kind in self.kinds}
+
+    @cached_property
+    def outside_kinds(self) -> dict[Kind, OutsideKind]:
+        return {name: kind for name, kind in self.pool_kinds.items() if isinstance(kind, OutsideKind)}
+
+    @cached_property
+    def dialect_of(self) -> dict[str, Dialect]:
+        """By the kind of claim."""
+        return {dialect.claims.kind: dialect for dialect in self.dialects}
+
+    def serves(self, user: Claim | Address) -> bool:
+        """Whether the claim or IPAddress is for a kind of pool that is served here, in a dialect that is."""
+        kind = self.pool_kinds.get(user.named_pool.group_kind)
+        claim_kind = user.KIND if isinstance(user, Claim) else user.CLAIM_KIND
+        if kind is None:
+            return user.named_pool.is_a_group and self.groups is not None and claim_kind in self.dialect_of
+        return claim_kind in kind.conventions and claim_kind in self.dialect_of
+
+    def is_outside(self, pool: PoolKey) -> bool:
+        return pool.group_kind in self.outside_kinds
+
+    def conventions_for(self, claim: Claim) -> ProviderConventions:
+        return self.pool_kinds[claim.named_pool.group_kind].conventions[claim.KIND]
 
     def with_only(self, kinds: Collection[PoolKind]) -> "Installed":
         """Return a copy with only these pool kinds, and the dialects that they serve."""

@@ -217,7 +217,8 @@ class Pool:
 
     def wanted_by(self, claim: Claim) -> Block | None:
         """The one block this claim must get, if it requests one or has one pre-allocated."""
-        assert self.layout is not None
+        if self.layout is None:
+            return None if self.errors else self.requested_by(claim)
         preallocated, length = self.layout.preallocations.get(claim.name), claim.prefix_length
         requested = self.requested_by(claim)
         if length is not None and preallocated and preallocated.prefix_length != length:
@@ -324,9 +325,10 @@ class Pool:
         in_use = (part for block in used for part in addresses.within(block.span))
         return SpanSet([*(block.span for block in recorded), *in_use])
 
-    def count(self, addresses: SpanSet | Block) -> int:
+    def count(self, addresses: SpanSet | Block | int) -> int:
         """Return their number in the unit of the pool's status and quota, which for a prefix pool is the prefix."""
-        return -(-addresses.size >> (self.layout.host_bits if self.layout else 0))
+        size = addresses if isinstance(addresses, int) else addresses.size
+        return -(-size >> (self.layout.host_bits if self.layout else 0))
 
 
 def reuse_delay(pool: Pool | None) -> float:

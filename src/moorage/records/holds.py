@@ -155,6 +155,10 @@ def left_by(departure: Departure | None, record: AddressRecord, terms: Terms) ->
     return holds + lost
 
 
+def after_a_move(record: AddressRecord) -> list[Hold]:
+    return left_by(Departure.MOVED, record, Terms(now=0))
+
+
 def carried_over(record: AddressRecord, state: RecordState, *, is_read_stale: bool = False) -> list[Hold]:
     """Return the holds that stay on a record when a claim takes it. They come into force if that claim goes unused."""
     present = holds_of(record)
@@ -165,16 +169,27 @@ def carried_over(record: AddressRecord, state: RecordState, *, is_read_stale: bo
     return holds + [hold for hold in lost if hold.holder or state is not RecordState.BOUND]
 
 
+def written_back(known: AddressRecord) -> dict[str, str]:
+    """Return the annotations with which a record that a restore of etcd took is made again, as Stranded."""
+    holds = [Hold(Reason.VANISHED, kept_for=keepers_of(holds_of(known))), Hold(Reason.LOST_IN_RESTORE)]
+    others = {key: value for key, value in known.metadata.annotations.items() if key not in ANNOTATIONS}
+    return others | annotations_for(holds, 0)
+
+
 def can_pass_to(record: AddressRecord, claim: ClaimKey) -> bool:
-    """Whether a claim of this name may have the record's address by asking for it."""
-    return record.claim == claim and all(hold.reason.heir is not Heir.NOBODY for hold in holds_of(record))
+    """Whether a claim of this name may have the record's address by asking for it. Every hold must allow that."""
+    holds = holds_of(record)
+    names = {record.claim, *(hold.holder.claim.key for hold in holds if hold.holder)}
+    return names == {claim} and all(hold.reason.heir is not Heir.NOBODY for hold in holds)
 
 
 def inherited_in(record: AddressRecord, now: float) -> float | None:
     """Return the seconds until a namesake that is read stale gets the address without asking, if it ever does."""
-    resting = [hold for hold in holds_of(record) if hold.reason.state is record.state]
-    others = [hold for hold in resting if hold.reason.heir is not Heir.A_NAMESAKE_THAT_IS_READ_STALE]
-    return max((hold.seconds_left(now) for hold in others), default=0) if len(others) < len(resting) else None
+    holds = holds_of(record) if record.state.held else []
+    others = [hold for hold in holds if hold.reason.heir is not Heir.A_NAMESAKE_THAT_IS_READ_STALE]
+    if others == holds or any(hold.reason.lasts is not Lasts.UNTIL_ITS_DEADLINE for hold in others):
+        return None
+    return max((hold.seconds_left(now) for hold in others), default=0)
 
 
 def keep_the_claims_resources(holds: Iterable[Hold]) -> bool:

@@ -1,9 +1,10 @@
 """Giving back what nobody holds."""
 
 from moorage.api import keys
-from moorage.api.records import RecordState
+from moorage.api.records import RecordState, Token
 from moorage.audit import kinds
 from moorage.audit.remedies import DeleteOutside, DropClaim, Free
+from moorage.records.store import Cause, RecordStore
 from moorage.repair.repairer import Changed, Repairer
 
 
@@ -16,18 +17,18 @@ async def free(repairer: Repairer, remedy: Free) -> str:
     if (namesake and namesake.revision) != (remedy.namesake and remedy.namesake.revision):
         raise Changed(f"{remedy.claim} has come back or changed")
 
-    if token := remedy.token:
+    store = RecordStore.uncached(repairer.client)
+    if isinstance(token := remedy.token, Token):
         await repairer.save(token)
-        await repairer.client.patch(
-            await repairer.resource_of(token), token, {"spec": {"state": RecordState.RELEASING}}
-        )
+        await store.update_token(token, RecordState.RELEASING, Cause.BY_HAND)
         return "Moorage releases it in the outside system, and then frees it"
     if remedy.record:
         await repairer.require_unchanged(remedy.record)
     if remedy.address and (kept := await repairer.delete(remedy.address, keys.ADDRESS_FINALIZERS)):
         return f"its provider has yet to remove {', '.join(kept.metadata.finalizers)}"
     if remedy.record:
-        await repairer.delete(remedy.record)
+        await repairer.save(remedy.record)
+        await store.delete(remedy.record, Cause.BY_HAND)
     return ""
 
 

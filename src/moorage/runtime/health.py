@@ -5,7 +5,7 @@ from collections.abc import Callable
 from moorage.base import clock
 from moorage.kube import errors
 
-_FORGOTTEN_AFTER_SECONDS = 120
+FORGOTTEN_AFTER_SECONDS = 120
 """What fails is retried sooner than this, so a failure that is not repeated concerns nothing any more."""
 
 
@@ -30,5 +30,5 @@ class FailureStreak:
 
     def lasting(self, seconds: float) -> errors.KubeError | None:
         """Return the latest error, if the failures span so many seconds and are still going on."""
-        is_current = clock.monotonic() - self._latest < _FORGOTTEN_AFTER_SECONDS
+        is_current = clock.monotonic() - self._latest < FORGOTTEN_AFTER_SECONDS
         return self._error if is_current and self._latest - self._first >= seconds else None

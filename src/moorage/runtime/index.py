@@ -1,12 +1,25 @@
 """Looks cached objects up by something other than their name."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Generic, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Generic, Protocol, TypeVar
 
-from moorage.kube.objects import KubeObject
+from moorage.kube.objects import KubeObject, ObjectKey
 
 T = TypeVar("T", bound=KubeObject)
 K = TypeVar("K", bound=Hashable)
+
+
+class Cache(Protocol[T]):
+    """The side of an informer that makes no request."""
+
+    @property
+    def undecodable(self) -> Mapping[ObjectKey, str]: ...
+
+    def get(self, namespace: str, name: str) -> T | None: ...
+
+    def __iter__(self) -> Iterator[T]: ...
+
+    def add_index(self, index: "Index[Any, T]") -> None: ...
 
 
 class Index(Generic[K, T]):
@@ -41,3 +54,14 @@ class Index(Generic[K, T]):
         for each in (each for source in self._sources for each in source):
             rebuilt.update(None, each)
         return rebuilt._groups == self._groups
+
+
+def index_of(
+    caches: Iterable[Cache[T]], key_of: Callable[[T], K | None], only: Callable[[T], object] | None = None
+) -> Index[K, T]:
+    """Return an index that these caches keep current, of all their objects or `only` some. Call it before they list."""
+    sources = list(caches)
+    index = Index(sources, (lambda one: key_of(one) if only(one) else None) if only else key_of)
+    for cache in sources:
+        cache.add_index(index)
+    return index

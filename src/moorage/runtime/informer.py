@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import random
 from collections import ChainMap
-from collections.abc import Awaitable, Callable, Hashable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import structlog
@@ -20,7 +20,6 @@ from moorage.runtime.outcome import Requeue
 from moorage.runtime.restores import RestoreCheck, Restored, RestoreDetector
 
 T = TypeVar("T", bound=KubeObject)
-K = TypeVar("K", bound=Hashable)
 R = TypeVar("R")
 
 log = structlog.get_logger()
@@ -102,6 +101,9 @@ class Informer(Generic[T]):
 
     def __iter__(self) -> Iterator[T]:
         return iter(list(self._objects.values()))
+
+    def add_index(self, index: Index[Any, T]) -> None:
+        self._indexes.append(index)
 
     def check(self) -> list[str]:
         return [f"an index of {self.resource.plural}" for index in self._indexes if not index.equals_a_rebuild()]
@@ -376,14 +378,6 @@ class Informer(Generic[T]):
             log.error("event handler failed", kind=self.resource.kind, namespace=key[0], name=key[1], exc_info=error)
             return False
         return True
-
-
-def index_of(informers: Iterable[Informer[T]], key_of: Callable[[T], K | None]) -> Index[K, T]:
-    """Return an index that these informers keep current. Call it before they list."""
-    index = Index(sources := list(informers), key_of)
-    for informer in sources:
-        informer._indexes.append(index)
-    return index
 
 
 class SharedInformers:

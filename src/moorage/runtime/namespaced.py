@@ -1,6 +1,6 @@
 """A cache of one kind that the operator may read in some namespaces only."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from typing import Generic, TypeVar
 
 from moorage.kube.objects import KubeObject, Resource
@@ -30,7 +30,3 @@ class NamespacedInformers(Generic[T]):
 
     def __iter__(self) -> Iterator[T]:
         return (each for informer in self.informers for each in informer)
-
-    def on_change(self, handler: Callable[[T | None, T | None], None]) -> None:
-        for informer in self.informers:
-            informer.on_change.append(handler)

@@ -1,6 +1,6 @@
 """How a reconcile ends early, and when the object is told why."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -33,7 +33,7 @@ class Wait(Exception):
         failure: bool = True,
         brief: bool = False,
         retry_after: float | None = None,
-        wake_on: Hashable = None,
+        topics: Iterable[Hashable] = (),
     ) -> None:
         super().__init__(message)
         self.explanation = Explanation(reason, message, failure)
@@ -41,8 +41,8 @@ class Wait(Exception):
         """The wait usually ends within moments, so it is explained only if it lasts."""
         self.retry_after = retry_after
         """Seconds until the next try, if no watch will tell of the change."""
-        self.wake_on = wake_on
-        """What to pass to the queue's `notify` when the wait may be over."""
+        self.topics = list(topics)
+        """What is published when the wait may be over. The watches on the object itself need not be named."""
 
 
 @dataclass

@@ -11,7 +11,7 @@ import structlog
 
 from moorage.base import clock
 from moorage.kube import errors
-from moorage.runtime.outcome import Requeue
+from moorage.runtime.outcome import Requeue, Wait
 
 K = TypeVar("K", bound=Hashable)
 
@@ -50,7 +50,8 @@ class _Timer(NamedTuple):
 class WorkQueue(Generic[K]):
     """Reconciles many keys at once, but never one key twice at once.
 
-    A reconciler returns the seconds after which it wants its key again, or None. If it raises, the key is retried.
+    A reconciler returns the seconds after which it wants its key again, or None. If it raises `Wait`, the key
+    comes again when one of its topics is published. If it raises anything else, the key is retried.
     Keys are taken in order within a lane, and lanes take turns, so a backlog delays only its own lane.
     One lane has at most `lane_limit` reconciles under way, not counting those that are slow.
     A lane for which `own_limit` gives a number has so many workers of its own, and takes none of the others.
@@ -76,6 +77,10 @@ class WorkQueue(Generic[K]):
         self._timers: dict[K, _Timer] = {}
         self._failures: dict[K, _Failures] = {}
         self._awaiting: dict[Hashable, dict[K, None]] = {}
+        self._topics: dict[K, list[Hashable]] = {}
+        """What each key awaits, until its next reconcile begins."""
+        self._published: dict[K, set[Hashable]] = {}
+        """For each reconcile under way, the topics since it began. It may have read the state before them."""
         self._redispatch: asyncio.TimerHandle | None = None
         self._started = False
 
@@ -100,7 +105,7 @@ class WorkQueue(Generic[K]):
             for task in tasks:
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
-            for state in (self._running, self._failures, self._apart, self._awaiting):
+            for state in (self._running, self._failures, self._apart, self._awaiting, self._topics, self._published):
                 state.clear()
             self._shared.working = 0
             self._shared.begun.clear()
@@ -139,13 +144,26 @@ class WorkQueue(Generic[K]):
             timer.handle.cancel()
         self._timers[key] = _Timer(due, loop.call_at(due, self._fire, key))
 
-    def add_on(self, key: K, event: Hashable) -> None:
-        """Add the key at the next `notify` of this event."""
-        self._awaiting.setdefault(event, {})[key] = None
+    def add_on(self, key: K, topics: Iterable[Hashable]) -> None:
+        """Add the key when one of these topics is next published. Its reconciler calls this, at each reconcile."""
+        for topic in topics:
+            if topic in self._published[key]:
+                self.add(key)
+            self._topics.setdefault(key, []).append(topic)
+            self._awaiting.setdefault(topic, {})[key] = None
 
-    def notify(self, event: Hashable) -> None:
-        for key in self._awaiting.pop(event, ()):
+    def notify(self, topic: Hashable) -> None:
+        for published in self._published.values():
+            published.add(topic)
+        for key in self._awaiting.pop(topic, ()):
             self.add(key)
+
+    def _unsubscribe(self, key: K) -> None:
+        for topic in self._topics.pop(key, ()):
+            if awaiting := self._awaiting.get(topic):
+                awaiting.pop(key, None)
+                if not awaiting:
+                    del self._awaiting[topic]
 
     @property
     def depth(self) -> int:
@@ -193,15 +211,21 @@ class WorkQueue(Generic[K]):
 
     async def _work(self, key: K, lane: Hashable, workers: _WorkerPool[K]) -> None:
         self._wanted.discard(key)
+        self._unsubscribe(key)
+        self._published[key] = set()
         try:
             delay = await self._reconcile(key)
+        except Wait as wait:
+            self.add_on(key, wait.topics)
+            self._failures.pop(key, None)
+            delay = wait.retry_after
         except Exception as error:
             delay = self._note_failure(key, error)
         else:
             self._failures.pop(key, None)
         if delay is not None:
             self.add_after(key, delay)
-        del self._running[key]
+        del self._running[key], self._published[key]
         workers.working -= 1
         del workers.begun[lane][key]
         if not workers.begun[lane]:

@@ -8,10 +8,10 @@ from functools import partial
 
 from moorage.api import keys
 from moorage.api.claims import Claim
-from moorage.api.records import RECORDS
 from moorage.catalog import find_installed
 from moorage.kube import errors
 from moorage.kube.objects import Json, KubeObject, Resource
+from moorage.records.store import Cause, RecordStore
 from moorage.takeover.concerns import is_of
 from moorage.takeover.job import Job
 from moorage.takeover.survey import get_raw
@@ -46,8 +46,9 @@ async def unmark(job: Job) -> str | None:
         await _in_batches(attempt(resource, each, _erase_marks(job, resource, each)) for resource, each in marked)
     explained = [(resource, claim) for resource, claim in claims if claim.explanation]
     await _in_batches(attempt(resource, each, _erase_explanation(job, resource, each)) for resource, each in explained)
+    store = RecordStore.uncached(job.client)
     # Records go last: until then, Moorage can still carry on.
-    await _in_batches(job.remove(RECORDS, each.object_key) for each in snapshot.records if mine(each.pool))
+    await _in_batches(store.delete(record, Cause.BY_HAND) for record in snapshot.records if mine(record.pool))
     return "; ".join(f"{name} could not be edited ({why})" for name, why in sorted(refusals.items())) or None
 
 

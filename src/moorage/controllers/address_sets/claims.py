@@ -47,9 +47,7 @@ async def ensure(state: State, address_set: AddressSet, slot: Slot) -> Rendered:
             f"IPAddressClaim {claim.name} {parts.whose(claim)}; the set makes its own once that is gone. "
             "Do not delete it while a machine uses its address"
         )
-        wait = _conflict(slot, message) if slot.rendered else _brief_wait(reasons.CLAIM_NOT_OWNED, message)
-        wait.wake_on = claim.object_key
-        raise wait
+        raise _conflict(slot, message) if slot.rendered else _brief_wait(reasons.CLAIM_NOT_OWNED, message)
     if claim.marked_for_move:
         raise _moved(claim.name)
     if repairs := _repairs(address_set, claim, in_use=slot.rendered is not None):

@@ -1,11 +1,11 @@
 """Builds the address-set controller from its parts."""
 
-from moorage.controllers.address_sets.handlers import EventHandlers, Queues
 from moorage.controllers.address_sets.placements import reconcile_placement
 from moorage.controllers.address_sets.release import reconcile_leftover
 from moorage.controllers.address_sets.set import SetReconciler
 from moorage.controllers.address_sets.state import Placement, State
 from moorage.controllers.address_sets.template import reconcile_template
+from moorage.controllers.address_sets.watches import Queues, Watches
 from moorage.controllers.environment import Environment
 from moorage.pools.installed import SetKinds
 from moorage.runtime.controller import Controller
@@ -28,16 +28,16 @@ class AddressSetController(Controller):
             WorkQueue(self._reconcile_placement, _CONCURRENCY, lambda key: key.namespace),
         )
         sets: SetReconciler = SetReconciler(state, queues.sets)
-        self._handlers = EventHandlers(state, queues)
+        self._watches = Watches(state, queues)
         self.informers, self.queues = state.informers, queues._asdict()
         self.optional_informers = state.optional_informers
         self.serves = {"address_sets_for": ",".join(resource.kind for resource in kinds.consumers)}
 
     def resync(self) -> None:
-        self._handlers.resync()
+        self._watches.resync()
 
-    async def _reconcile_placement(self, key: Placement) -> float | None:
+    async def _reconcile_placement(self, key: Placement) -> None:
         try:
-            return await reconcile_placement(self.state, key)
+            await reconcile_placement(self.state, key)
         finally:
             self._queues.templates.add_after((key.namespace, key.template), self.state.settings.status_delay)

@@ -1,24 +1,25 @@
 """The address-set controller's informers, and lookups in their caches."""
 
+from operator import attrgetter
 from typing import Any
 
 from cachetools import LRUCache
 
 from moorage.api import keys
-from moorage.api.address_sets import SETS, AddressSet
-from moorage.api.clusters import HOSTS, BareMetalHost, Consumer
+from moorage.api.address_sets import SETS, AddressSet, set_named_by
+from moorage.api.clusters import HOSTS, BareMetalHost, Consumer, pause_of
 from moorage.api.meta import Movable
 from moorage.api.references import PoolKey
 from moorage.api.set_templates import TEMPLATES, AddressSetTemplate
 from moorage.controllers.address_sets import parts
 from moorage.controllers.environment import Environment
-from moorage.controllers.moves import pause_of
 from moorage.kube.objects import KubeObject, OwnerReference
 from moorage.kube.secrets import SECRETS
 from moorage.pools import metal3 as metal3_pools
 from moorage.pools.installed import SetKinds
 from moorage.pools.layout import FieldErrors, Layout
-from moorage.runtime.informer import Informer, index_of
+from moorage.runtime.index import index_of
+from moorage.runtime.informer import Informer
 from moorage.runtime.namespaced import NamespacedInformers
 
 POLL_SECONDS = 10
@@ -38,10 +39,14 @@ class Listers:
         self.clusters = informers.of(clusters) if clusters else None
         self.ip_pools = informers.of(kinds.ip_pools) if kinds.ip_pools else None
         self._layouts: LRUCache[tuple[str, int | None], Layout | None] = LRUCache(256)
-        self.claims_by_set = index_of([self.claims], parts.set_named_by)
+        self.claims_by_set = index_of([self.claims], set_named_by)
         self.sets_in = index_of([self.sets], lambda each: each.namespace)
         self.templates_in = index_of([self.templates], lambda each: each.namespace)
-        self.leftovers_in = index_of([self.claims], lambda each: each.namespace if parts.is_leftover(each) else None)
+        self.leftovers_in = index_of(
+            [self.claims],
+            lambda claim: claim.namespace if parts.is_protected(claim) else None,
+            only=attrgetter("terminating"),
+        )
 
     @property
     def informers(self) -> list[Informer[Any]]:
@@ -62,7 +67,7 @@ class Listers:
         return self._layouts[version]
 
     def set_of(self, part: KubeObject) -> AddressSet | None:
-        key = parts.set_named_by(part)
+        key = set_named_by(part)
         address_set = key and self.sets.get(*key)
         return address_set if address_set and parts.belongs_to(address_set, part) else None
 

@@ -2,18 +2,9 @@
 
 from moorage.api import keys
 from moorage.api.address_sets import SETS, AddressSet, PartNote, part_note
-from moorage.kube.objects import Json, KubeObject, ObjectKey, OwnerReference
+from moorage.kube.objects import Json, KubeObject, OwnerReference
 
 FINALIZERS = frozenset({keys.ADDRESS_SET})
-
-
-def set_named_by(part: KubeObject) -> ObjectKey | None:
-    """Return the set that a claim or Secret says it is part of. A name alone proves nothing."""
-    for owner in part.metadata.owner_references:
-        if (owner.group, owner.kind) == (SETS.group, SETS.kind):
-            return part.namespace, owner.name
-    note = part_note(part)
-    return (part.namespace, note.set) if note else None
 
 
 def owns(address_set: AddressSet, part: KubeObject) -> bool:

@@ -12,29 +12,23 @@ from moorage.controllers.address_sets import parts, status
 from moorage.controllers.address_sets.rules import template_faults
 from moorage.controllers.address_sets.state import Placement, State
 from moorage.controllers.moves import look_for_cluster
-from moorage.kube import errors
 from moorage.kube.objects import Json, OwnerReference
 from moorage.runtime.outcome import Wait
 
 _Step = Callable[[], Awaitable[object]]
 
 
-async def reconcile_placement(state: State, key: Placement) -> float | None:
+async def reconcile_placement(state: State, key: Placement) -> None:
     """Take the next step for the target's set. If the cache shows one, it is decided again on live reads."""
-    delay = None
-    try:
-        if _next_step(state, key) and (template := await state.templates.refresh(key.namespace, key.template)):
-            if target := await state.consumers[template.target_kind].refresh(key.namespace, key.target):
-                await look_for_cluster(target, state.clusters)
-            if step := _next_step(state, key):
-                await step()
-    except errors.Refused as error:
-        state.refusals.setdefault(key, str(error))
-        raise
-    except Wait as wait:
-        delay = wait.retry_after
-    state.refusals.pop(key, None)
-    return delay
+    await state.refusals.run(key, _advance(state, key))
+
+
+async def _advance(state: State, key: Placement) -> None:
+    if _next_step(state, key) and (template := await state.templates.refresh(key.namespace, key.template)):
+        if target := await state.consumers[template.target_kind].refresh(key.namespace, key.target):
+            await look_for_cluster(target, state.clusters)
+        if step := _next_step(state, key):
+            await step()
 
 
 def _next_step(state: State, key: Placement) -> _Step | None:
@@ -102,10 +96,7 @@ async def _update(state: State, address_set: AddressSet, changes: Json) -> None:
 
 
 def _changes(template: AddressSetTemplate, address_set: AddressSet, *, selected: bool) -> Json:
-    """Return the patch that brings the set in line with its template. A deselected set keeps its spec.
-
-    It gives up the `template` label, because after a rollback the first release would free it if it had that.
-    """
+    """Return the patch that brings the set in line with its template. A deselected set keeps its spec."""
     wanted, changes = template.content_for(address_set), dict[str, Json]()
     label, other = (keys.TEMPLATE, keys.DESELECTED_BY) if selected else (keys.DESELECTED_BY, keys.TEMPLATE)
     if other in address_set.metadata.labels:

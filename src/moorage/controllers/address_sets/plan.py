@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from moorage.api import reasons
 from moorage.api.address_sets import AddressSet, Rendered, SetNote
+from moorage.api.references import ClaimKey
 from moorage.controllers.address_sets import claims, lookups, render
 from moorage.controllers.address_sets.claims import Slot
 from moorage.controllers.address_sets.rules import set_faults
@@ -45,14 +46,15 @@ async def plan(state: State, queue: WorkQueue[ObjectKey], address_set: AddressSe
     given: dict[str, Rendered] = {}
     waits: list[Wait] = []
     for slot in slots_of(address_set):
+        # The claim of that name may be a stranger's, and an IPAddress does not say which set it is for.
+        name = ClaimKey(state.claims.resource.kind, address_set.namespace, address_set.claim_name(slot.name))
+        queue.add_on(address_set.object_key, [name])
         try:
             given[slot.name] = lookups.with_dns_servers(
                 state, address_set, await claims.ensure(state, address_set, slot)
             )
         except Wait as wait:
             waits.append(wait)
-            if wait.wake_on:
-                queue.add_on(address_set.object_key, wait.wake_on)
     if faults := set_faults(address_set):
         waits.append(Wait(reasons.INVALID_SPEC, "; ".join(map(str, faults))))
     try:

@@ -6,7 +6,7 @@ import structlog
 from msgspec.structs import replace
 
 from moorage.api import keys, reasons
-from moorage.api.address_sets import AddressSet, part_note
+from moorage.api.address_sets import AddressSet, part_note, set_named_by
 from moorage.api.claims import Claim
 from moorage.controllers.address_sets import claims, parts, secret
 from moorage.controllers.address_sets.listers import POLL_SECONDS, Listers
@@ -68,7 +68,7 @@ async def reconcile_leftover(listers: Listers, key: ObjectKey) -> float | None:
     if not claim.marked_for_move:
         if listers.pause_on(claim) or listers.set_of(claim):
             return None
-        if set_key := parts.set_named_by(claim):
+        if set_key := set_named_by(claim):
             await listers.sets.refresh(*set_key)
         if listers.set_of(claim):
             return None

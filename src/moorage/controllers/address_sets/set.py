@@ -7,7 +7,7 @@ Addresses are rendered in this order, so that each write finds what it rests on 
 3. The Secret, then the status, then the host.
 """
 
-import contextlib
+from functools import partial
 
 import structlog
 from msgspec.structs import replace
@@ -21,6 +21,7 @@ from moorage.controllers.address_sets.state import State
 from moorage.controllers.address_sets.targets import cluster, host
 from moorage.kube import errors
 from moorage.kube.objects import ObjectKey
+from moorage.runtime.failures import Failures
 from moorage.runtime.outcome import Explainer, Explanation, Requeue, Wait, soonest
 from moorage.runtime.workqueue import WorkQueue
 
@@ -34,6 +35,8 @@ class SetReconciler:
     def __init__(self, state: State, queue: WorkQueue[ObjectKey]) -> None:
         self._state, self._queue = state, queue
         self._explainer = Explainer(state.settings.patience)
+        self._refusals: Failures[ObjectKey] = Failures(0, errors.Refused)
+        self._later_refusals: Failures[ObjectKey] = Failures(0, errors.Refused)
 
     async def reconcile(self, key: ObjectKey) -> float | None:
         address_set = self._state.sets.get(*key)
@@ -45,25 +48,20 @@ class SetReconciler:
         elif pause := self._state.pause_on(address_set):
             await self._report_pause(address_set, pause)
         else:
-            try:
-                reported, delay = await self._advance(address_set)
-            except errors.Refused as error:
-                await self._explain_refusal(key, error)
-                raise
-            return soonest(delay, await self._follow_up(reported)) if reported else delay
+            advancing = self._advance(address_set)
+            reported, delay = await self._refusals.run(key, advancing, partial(self._explain_refusal, key))
+            if reported is None:
+                return delay
+            # A refusal from here on stays out of Ready, as the next pass would undo it.
+            warn = partial(self._state.sets.warn, reported, reasons.REQUEST_REFUSED)
+            return soonest(delay, await self._later_refusals.run(key, self._follow_up(reported), warn))
         return None
 
     async def _follow_up(self, address_set: AddressSet) -> float | None:
-        """Do what comes after the status. A refusal stays out of Ready, as the next pass would undo it."""
-        try:
-            delay = await host.wire(self._state, address_set)
-            await self._drop_spare_claims(address_set)
-            delay = soonest(delay, await provisional.settle(self._state, address_set))
-        except errors.Refused as error:
-            if not self._queue.failing_for(address_set.object_key):
-                await self._state.sets.warn(address_set, reasons.REQUEST_REFUSED, str(error))
-            raise
-        return delay
+        """Do what comes after the status."""
+        delay = await host.wire(self._state, address_set)
+        await self._drop_spare_claims(address_set)
+        return soonest(delay, await provisional.settle(self._state, address_set))
 
     async def _report_pause(self, address_set: AddressSet, pause: str) -> None:
         """Write the pause to the status of a set that it holds up. Note moved claims in that of any other."""
@@ -173,16 +171,12 @@ class SetReconciler:
                 if claim.name not in shown:
                     await claims.delete(state.claims, claim)
 
-    async def _explain_refusal(self, key: ObjectKey, error: errors.Refused) -> None:
-        """Write a refusal to the status, once. Refusals can differ in detail, and each write would set off a retry."""
-        address_set = self._state.sets.get(*key)
-        if address_set and not (address_set.ready and address_set.ready.reason == reasons.REQUEST_REFUSED):
-            why = Explanation(
-                reasons.REQUEST_REFUSED, f"the API server refuses a request, which is being retried: {error}"
-            )
-            with contextlib.suppress(errors.KubeError):
-                await status.write(self._state, address_set, status.status_of(self._state, address_set, why))
-                await self._state.sets.warn(address_set, why.reason, why.message)
+    async def _explain_refusal(self, key: ObjectKey, cause: str) -> None:
+        if address_set := self._state.sets.get(*key):
+            message = f"the API server refuses a request, which is being retried: {cause}"
+            why = Explanation(reasons.REQUEST_REFUSED, message)
+            await status.write(self._state, address_set, status.status_of(self._state, address_set, why))
+            await self._state.sets.warn(address_set, why.reason, why.message)
 
 
 def _explanation(outcome: Rendering | Wait, deleted: Wait | None) -> Explanation | None:

@@ -1,12 +1,12 @@
 """All that the address-set controller remembers, and the handlers that keep it current.
 
-These handlers are added first, so the state is up to date before `handlers.py` queues any key.
+These handlers are added first, so the state is up to date before `watches.py` queues any key.
 """
 
 import functools
 from typing import NamedTuple
 
-from moorage.api.address_sets import AddressSet, part_note
+from moorage.api.address_sets import AddressSet, part_note, set_named_by
 from moorage.api.claims import Claim
 from moorage.api.clusters import Consumer
 from moorage.api.meta import Departure
@@ -14,8 +14,12 @@ from moorage.api.set_templates import AddressSetTemplate
 from moorage.controllers.address_sets.listers import Listers
 from moorage.controllers.environment import Environment
 from moorage.controllers.moves import Arrivals, DeletionTracker
+from moorage.kube import errors
+from moorage.kube.objects import ObjectKey
 from moorage.pools.installed import SetKinds
+from moorage.runtime.failures import Failures
 from moorage.runtime.informer import Informer
+from moorage.runtime.watches import either, only
 
 
 class Placement(NamedTuple):
@@ -29,15 +33,18 @@ class Placement(NamedTuple):
 class State(Listers):
     def __init__(self, environment: Environment, kinds: SetKinds) -> None:
         super().__init__(environment, kinds)
-        self.arrivals = Arrivals(self.settings.arrival_quiet)
+        self.arrivals: Arrivals[str] = Arrivals(self.settings.arrival_quiet)
         self.deletions = DeletionTracker(self.settings.arrival_quiet, self._owner_uids)
         """Knows a set's claim, or a target's set, by its owner's UID and its own name."""
-        self.refusals: dict[Placement, str] = {}
+        self.refusals: Failures[Placement] = Failures(0, errors.Refused)
         """What the API server said to a set that a template could not make."""
+        self.host_refusals: Failures[ObjectKey] = Failures(0, errors.Refused)
 
         self.templates.on_change.append(self._note_arrival)
         self.sets.on_change += [self._note_arrival, self._note_presence]
-        self.claims.on_change += [self._claim_changed, self._note_presence]
+        self.claims.on_change += [
+            only(either(set_named_by), handler) for handler in (self._claim_changed, self._note_presence)
+        ]
         self.sets.on_seen_deleted.append(functools.partial(self._note_deletion, self.sets))
         self.claims.on_seen_deleted.append(functools.partial(self._note_deletion, self.claims))
         for informer in self.consumers.values():

@@ -62,7 +62,7 @@ def _why_not_ready(state: State, template: AddressSetTemplate, target: Consumer)
     address_set = state.sets.get(target.namespace, name)
     if len(name) > LONGEST_NAME:
         return f"the set of {subject} would have a name of {len(name)} characters, and {LONGEST_NAME} is the limit"
-    if refusal := state.refusals.get(Placement(target.namespace, template.name, target.name)):
+    if refusal := state.refusals.cause(Placement(target.namespace, template.name, target.name)):
         return f"the API server refuses the set of {subject}: {refusal}"
     if address_set is None:
         pause = state.pause_on(target)

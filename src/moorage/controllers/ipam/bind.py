@@ -13,58 +13,68 @@ Where an outside system keeps the addresses, the claim gets its resource there f
 
 import asyncio
 from collections.abc import Awaitable
+from typing import TypeVar
+from urllib.parse import urlencode
+
+from msgspec.structs import replace
 
 from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.meta import Departure
 from moorage.api.reasons import ADDRESS_CONFLICT
-from moorage.api.records import AddressRecord, RecordState
+from moorage.api.records import AddressRecord, RecordSpec, RecordState, network_slug
 from moorage.api.references import Assignment, PoolKey
-from moorage.controllers.ipam import publish
+from moorage.consumers.metal3 import may_be_read_stale
+from moorage.controllers.ipam import gc, publish
+from moorage.controllers.ipam.allocator.gates import missing_pool
 from moorage.controllers.ipam.policy.ownership import addresses_naming
-from moorage.controllers.ipam.policy.readiness import missing_pool
-from moorage.controllers.ipam.records import RecordWriter, describe_holder, spec_for
-from moorage.controllers.ipam.sources.source import Source
+from moorage.controllers.ipam.source import Source
 from moorage.controllers.ipam.state import State
+from moorage.controllers.ipam.view import View
+from moorage.records import holds
+from moorage.records.store import Cause
 from moorage.runtime.outcome import Requeue, Wait
 
+R = TypeVar("R", bound=AddressRecord)
 
-async def bind(state: State, records: RecordWriter, source: Source, claim: Claim) -> float | None:
+
+async def bind(state: State, source: Source, claim: Claim) -> float | None:
     """Give the claim its address and show it. Returns a delay if it is too early to put its IPAddress back."""
     await refresh_shown_address(state, claim)
     obtained = await source.obtain(claim)
     claim, assignment = obtained.claim, obtained.assignment
-    record = obtained.record or await _ensure_record(state, records, claim, obtained.origin, assignment)
+    record = obtained.record or await _ensure_record(state, claim, obtained.origin, assignment)
 
     allocated_to = claim.uid if obtained.is_fresh else None
     if claim.binding and claim.block == record.block:
         allocated_to = claim.binding.allocated_to
     binding = claim.bind(record.spec.network, assignment, allocated_to)
     annotations = {} if claim.binding == binding else {keys.BINDING: binding.encode()}
-    committed = await publish.commit(state, claim, annotations | source.annotations(obtained))
-    committed = await source.after_commit(obtained, committed)
+    committed = await publish.commit(state, claim, {**annotations, **obtained.annotations})
+    if obtained.token:
+        committed = await source.after_commit(obtained.token, committed)
 
     # A commit just made shows the claim alive after its record came to be. Otherwise each write must look.
     just_committed = committed is not claim
-    marking = _mark_bound(state, records, committed, record, assignment, just_committed)
-    if just_committed and obtained.is_fresh and _is_plain(state, committed, record, assignment):
+    marking = _mark_bound(state, committed, record, assignment, just_committed)
+    if just_committed and obtained.is_fresh and _is_plain(state.view, committed, record, assignment):
         record = await _both(marking, publish.create_address(state, committed, record, assignment))
-        await publish.set_status(state, committed, record, assignment)
-        await _free_strays(state, records, committed, record)
+        await publish.set_status(state, committed, assignment)
+        await _free_strays(state, committed, record)
         return None
     record = await marking
     await publish.resolve_name_collision(state, committed, assignment)
     if delay := publish.delay_before_recreating(state, committed, record, assignment, just_committed):
         return delay
     if await publish.show(state, committed, record, assignment, just_committed):
-        await _free_strays(state, records, committed, record)
+        await _free_strays(state, committed, record)
     return None
 
 
-def _is_plain(state: State, claim: Claim, record: AddressRecord, assignment: Assignment) -> bool:
+def _is_plain(view: View, claim: Claim, record: AddressRecord, assignment: Assignment) -> bool:
     """Whether nothing but the two writes stands between the commit and the status."""
-    in_the_way = state.addresses[claim.KIND].get(claim.namespace, assignment.address_name)
-    return record.is_pending and not (in_the_way or state.deletions.departure(claim.uid))
+    in_the_way = view.addresses.named(claim.key, assignment.address_name)
+    return record.is_pending and not (in_the_way or view.seen.departure(claim.uid))
 
 
 async def _both(marking: Awaitable[AddressRecord], creating: Awaitable[None]) -> AddressRecord:
@@ -77,84 +87,119 @@ async def _both(marking: Awaitable[AddressRecord], creating: Awaitable[None]) ->
     return record
 
 
-async def ensure_record_only(state: State, records: RecordWriter, source: Source, claim: Claim) -> None:
+async def ensure_record_only(state: State, source: Source, claim: Claim) -> None:
     """Make sure that the address of a claim that we may not write to, if it has one, has its record."""
     if assignment := await source.existing(claim):
-        record = await _ensure_record(state, records, claim, state.origin_of(claim), assignment)
+        record = await _ensure_record(state, claim, state.view.origin_of(claim), assignment)
         if record.block == claim.block and not claim.releasable:
-            await _mark_bound(state, records, claim, record, assignment, just_committed=False)
+            await _mark_bound(state, claim, record, assignment, just_committed=False)
 
 
 async def refresh_shown_address(state: State, claim: Claim) -> None:
     """Read the IPAddress that the claim shows, if the cache lacks it and no record vouches for the annotation."""
     name, addresses = claim.address_name, state.addresses[claim.KIND]
     if name and addresses.get(claim.namespace, name) is None:
-        records = state.records_of(claim)
+        records = state.view.records.of(claim)
         if not any(record.block == claim.block and not record.is_pending for record in records):
             await addresses.refresh(claim.namespace, name)
 
 
-async def _ensure_record(
-    state: State, records: RecordWriter, claim: Claim, origin: PoolKey, assignment: Assignment
-) -> AddressRecord:
+async def _ensure_record(state: State, claim: Claim, origin: PoolKey, assignment: Assignment) -> AddressRecord:
     """Return the record of this one address, naming this claim. If another has it, report that and never renumber."""
-    block = assignment.block(origin)
-    assert block is not None
-    network = _network_of(state, claim, origin)
-    record = await records.create_or_get(spec_for(claim, origin, network, assignment, RecordState.PENDING), block)
+    spec = RecordSpec.for_claim(claim, origin, _network_of(state.view, claim, origin), assignment, RecordState.PENDING)
+    record = await state.store.create_or_get(spec, Cause.STEP)
     if record.claim != claim.key or not record.state.is_known:
         raise _conflict(claim, assignment, record)
-    if record.is_pending and (rival := await records.overlapping_winner(record)):
+    if record.is_pending and (rival := await overlapping_winner(state, record)):
         raise _conflict(claim, assignment, rival)
     if record.claim_uid == claim.uid:
         return record
 
     # The record names a namesake. An address that moved away goes back only to the claim that took it.
-    owns_it = any(claim.uid in address.claim_uids for address in addresses_naming(state, claim))
-    if record.state is RecordState.MOVED_AWAY and claim.block != block and not owns_it:
+    owns_it = any(claim.uid in address.claim_uids for address in addresses_naming(state.view, claim))
+    if record.state is RecordState.MOVED_AWAY and claim.block != record.block and not owns_it:
         raise _conflict(claim, assignment, record)
-    return await records.pass_on(record, claim, spec_for(claim, origin, network, assignment, RecordState.BOUND))
+    return await pass_on(state, record, claim, replace(spec, state=RecordState.BOUND))
 
 
-def _network_of(state: State, claim: Claim, origin: PoolKey) -> str:
+def _network_of(view: View, claim: Claim, origin: PoolKey) -> str:
     """Return the pool's network, or failing that a record's. The annotation does not decide: users can write it."""
-    if pool := state.pools.get(origin):
+    if pool := view.pools.get(origin):
         return pool.network
-    records = state.records_by_claim[claim.key] or state.tokens_by_claim[claim.key]
-    networks = {each.spec.network for each in records if each.pool == origin}
+    records = view.records.by_claim[claim.key] or view.tokens.by_claim[claim.key]
+    networks = {record.spec.network for record in records if record.pool == origin}
     if not networks:
-        raise missing_pool(state, origin)
+        raise missing_pool(view, origin)
     return claim.binding.network if claim.binding and claim.binding.network in networks else min(networks)
 
 
 def _conflict(claim: Claim, assignment: Assignment, rival: AddressRecord) -> Wait:
     return Wait(
         ADDRESS_CONFLICT,
-        f"the claim has {assignment.address}, but {describe_holder(rival, claim.namespace)}. Neither is renumbered: "
+        f"the claim has {assignment.address}, but {rival.describe(claim.namespace)}. Neither is renumbered: "
         f"replace one of the machines, or label the pools {keys.NETWORK} if their networks are separate",
         brief=True,
     )
 
 
 async def _mark_bound(
-    state: State, records: RecordWriter, claim: Claim, record: AddressRecord, given: Assignment, just_committed: bool
+    state: State, claim: Claim, record: AddressRecord, given: Assignment, just_committed: bool
 ) -> AddressRecord:
     if record.state is RecordState.MOVED_AWAY:
         # The claim outlived a move that had begun to delete it. Its copy may be in use, so this stays.
         return record
-    if state.deletions.departure(claim.uid) is Departure.MOVED:
-        await records.hold(record, RecordState.MOVED_AWAY)
+    if state.view.seen.departure(claim.uid) is Departure.MOVED:
+        await state.store.hold(record, holds.after_a_move(record), Cause.DEPARTED)
         raise Requeue("the claim's address is being moved")
     if record.state is RecordState.BOUND:
         return record
     if not just_committed:
         await state.confirm_claim(claim)
-    return await records.update(record, spec_for(claim, record.pool, record.spec.network, given, RecordState.BOUND))
+    spec = RecordSpec.for_claim(claim, record.pool, record.spec.network, given, RecordState.BOUND)
+    return await _give(state, record, claim, spec)
 
 
-async def _free_strays(state: State, records: RecordWriter, claim: Claim, kept: AddressRecord) -> None:
+async def pass_on(state: State, record: R, claim: Claim, spec: RecordSpec) -> R:
+    """Give a namesake's record to the claim. If ours is the claim alive under that name, the other is gone."""
+    await state.confirm_claim(claim)
+    return await _give(state, record, claim, replace(spec, claim=replace(record.spec.claim, uid=claim.uid)))
+
+
+async def _give(state: State, record: R, claim: Claim, spec: RecordSpec) -> R:
+    view = state.view
+    if spec.state is not RecordState.BOUND or record.block is None:
+        # If this claim goes before it commits, the namesake's address can still be read stale.
+        is_read_stale = bool(record.block) and not record.is_pending and may_be_read_stale(claim)
+        return await state.store.give(record, spec, Cause.STEP, is_read_stale=is_read_stale)
+    if any(other.block == record.block and other.state is RecordState.BOUND for other in view.records.of(claim)):
+        cause = Cause.NETWORK_CHANGED
+    else:
+        cause = Cause.GIVEN if claim.allocated_here and not claim.address_name else Cause.ADOPTED
+    return await state.store.give(record, spec, cause, given_to=urlencode(view.lineage_of(claim).names) or None)
+
+
+async def overlapping_winner(state: State, record: AddressRecord) -> AddressRecord | None:
+    """Return a record of another size that overlaps this pending one and has the better right.
+
+    Such records have different names, so the API server lets both exist. Each side looks at all
+    records older than its own, so the younger always sees the older, and gives way. That takes no request
+    unless the watch lags. It cannot be skipped where no block is known, since a lagging watch would hide the first.
+    """
+    block, network = record.block, record.spec.network
+    if block is None:
+        return None
+    if not await state.records.catch_up(record.revision, timeout=state.view.settings.patience):
+        other_sizes = f"{keys.NETWORK}={network_slug(network)},{keys.PREFIX_LENGTH}!={block.prefix_length}"
+        await state.records.refresh_all(labels=other_sizes)
+    for other in state.view.records_overlapping(network, block):
+        if other.name != record.name and (not other.is_pending or other.revision < record.revision):
+            return other
+    return None
+
+
+async def _free_strays(state: State, claim: Claim, kept: AddressRecord) -> None:
     """Delete the claim's records that lost a race to be committed, or that are left in the pool's former network."""
-    pool = state.pools.get(kept.pool)
-    for record in state.records_of(claim):
+    pool = state.view.pools.get(kept.pool)
+    for record in state.view.records.of(claim):
         if record.name != kept.name and (record.block != kept.block or (pool and pool.settled)):
-            await records.delete(record)
+            await gc.discard(state, record, Cause.SUPERSEDED)

@@ -17,5 +17,3 @@ class Queues(NamedTuple):
     secrets: WorkQueue[ObjectKey]
     grants: WorkQueue[str]
     """The namespaces whose RoleBinding for Secrets may need its finalizer, or no longer need it."""
-    metal3_data: WorkQueue[ObjectKey]
-    groups: WorkQueue[PoolKey]

@@ -3,75 +3,94 @@
 from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.meta import Departure
-from moorage.api.records import RecordState, record_name
-from moorage.controllers.ipam.policy.in_use import needs_stale_read_window
+from moorage.api.records import AddressRecord, RecordSpec, RecordState, record_name
+from moorage.base import clock
+from moorage.consumers.metal3 import may_be_read_stale
+from moorage.controllers.ipam import gc
+from moorage.controllers.ipam.allocator.gates import pause_on
+from moorage.controllers.ipam.policy.gc import terms_for
 from moorage.controllers.ipam.policy.ownership import addresses_of
-from moorage.controllers.ipam.policy.readiness import pause_on
 from moorage.controllers.ipam.publish import remove_address
-from moorage.controllers.ipam.records import RecordWriter, spec_for
-from moorage.controllers.ipam.sources.source import Source
+from moorage.controllers.ipam.source import Source
 from moorage.controllers.ipam.state import State
 from moorage.controllers.moves import look_for_cluster
 from moorage.pools.pool import reuse_delay
+from moorage.records import holds
+from moorage.records.store import Cause
 from moorage.runtime.outcome import Requeue
 
 
-async def release(state: State, records: RecordWriter, source: Source, claim: Claim) -> None:
+async def release(state: State, source: Source, claim: Claim) -> None:
     """Release in the outside system, then remove the IPAddress, the record, and last the claim's finalizer.
 
     In that order, a crash leaves the claim to try again with.
     """
-    unreleased = any(not record.state.held for record in state.records_of(claim))
-    if not (claim.has_provider_finalizer or unreleased or addresses_of(state, claim)) or source.is_releasing(claim):
+    view = state.view
+    unreleased = any(not record.state.held for record in view.records.of(claim))
+    if not (claim.has_provider_finalizer or unreleased or addresses_of(view, claim)) or source.is_releasing(claim):
         return
     await _refresh(state, source, claim)
-    if pause_on(state, claim):
+    if pause_on(view, claim):
         raise Requeue("paused")
-    moving = any(each.state is RecordState.MOVED_AWAY for each in (*state.records_of(claim), *state.tokens_of(claim)))
-    if moving or state.deletions.departure(claim.uid) is Departure.MOVED:
-        await let_move(state, records, source, claim)
+    moving = any(record.state is RecordState.MOVED_AWAY for record in (*view.records.of(claim), *view.tokens.of(claim)))
+    if moving or view.seen.departure(claim.uid) is Departure.MOVED:
+        await let_move(state, source, claim)
         return
     abandoned = await source.release(claim)
     if source.is_releasing(claim):
         return
-
-    pool = state.pools.get(state.origin_of(claim))
-    never_used = claim.allocated_here and not claim.address_name
-    rest = 0 if never_used or abandoned else reuse_delay(pool)
-    window = state.settings.stale_read_window if needs_stale_read_window(claim) else 0
-    addresses = addresses_of(state, claim)
-    used = {claim.block, *(address.block for address in addresses)}
-    for address in addresses:
-        if pool and (rest or window) and address.block and address.named_pool == pool.key:
-            # An inherited address may have no record yet, and after the next step nothing would name it.
-            spec = spec_for(claim, pool.key, pool.network, address.assignment, RecordState.BOUND)
-            await records.create_or_get(spec, address.block)
-        await remove_address(state, address)
-    for record in state.records_of(claim):
-        if abandoned:
-            await records.hold(record, RecordState.STRANDED)
-        elif record.state is not RecordState.RESTING:
-            was_shown = record.block in used or not record.is_pending
-            is_exposed = was_shown or keys.REUSABLE_AT in record.metadata.annotations
-            await records.free(record, (was_shown and rest) or None, window if is_exposed else 0)
+    await take_back(state, claim, abandoned=abandoned)
+    # The watch may miss the deletion, and a replica may yet write the record back after a restore of etcd.
+    state.note_departure(claim)
     await state.claims[claim.KIND].drop_finalizers(claim, keys.CLAIM_FINALIZERS)
 
 
-async def let_move(state: State, records: RecordWriter, source: Source, claim: Claim) -> None:
+async def take_back(state: State, claim: Claim, *, abandoned: bool) -> None:
+    """Remove the claim's IPAddresses, and then leave each of its records with the holds that are due."""
+    view = state.view
+    addresses, never_used = addresses_of(view, claim), claim.allocated_here and not claim.address_name
+    shown = {claim.block, *(address.block for address in addresses)}
+    if may_be_read_stale(claim) or reuse_delay(view.pools.get(view.origin_of(claim))):
+        # An inherited address may have no record yet, and once its IPAddress is gone nothing would name it.
+        await _record_addresses(state, claim, RecordState.BOUND)
+    for address in addresses:
+        await remove_address(state, address)
+    for record in view.records.of(claim):
+        if abandoned:
+            await _leave(state, record, None, Cause.ABANDONED)
+        elif record.state not in (RecordState.RESTING, RecordState.ORPHANED):
+            was_shown = record.block in shown or not record.is_pending
+            departure = Departure.DELETED if was_shown and not never_used else Departure.UNUSED
+            await _leave(state, record, departure, Cause.DEPARTED, is_read_stale=was_shown and may_be_read_stale(claim))
+
+
+async def let_move(state: State, source: Source, claim: Claim) -> None:
     """Let a claim go that lives on in another cluster. Nothing is freed; the record says that it moved away."""
     await source.let_move(claim)
-    if pool := state.pools.get(state.origin_of(claim)):
-        for address in addresses_of(state, claim):
-            if address.block and address.named_pool == pool.key:
-                spec = spec_for(claim, pool.key, pool.network, address.assignment, RecordState.PENDING)
-                await records.create_or_get(spec, address.block)
-    own = state.records_of(claim)
+    await _record_addresses(state, claim, RecordState.PENDING)
+    own = state.view.records.of(claim)
     committed = {record.block for record in own if not record.is_pending}
     for record in own:
         if record.block in committed or not committed:
-            await records.hold(record, RecordState.MOVED_AWAY)
+            await state.store.hold(record, holds.after_a_move(record), Cause.DEPARTED)
     if claim.terminating:
         await state.claims[claim.KIND].drop_finalizers(claim, keys.CLAIM_FINALIZERS)
+
+
+async def _leave(
+    state: State, record: AddressRecord, departure: Departure | None, cause: Cause, *, is_read_stale: bool = False
+) -> None:
+    terms = terms_for(state.view, record, clock.now())._replace(is_read_stale=is_read_stale)
+    await gc.leave(state, record, holds.left_by(departure, record, terms), cause)
+
+
+async def _record_addresses(state: State, claim: Claim, initial: RecordState) -> None:
+    """Make a record for each of the claim's IPAddresses that has none."""
+    pool = state.view.pools.get(state.view.origin_of(claim))
+    for address in addresses_of(state.view, claim):
+        if pool and address.block and address.named_pool == pool.key:
+            spec = RecordSpec.for_claim(claim, pool.key, pool.network, address.assignment, initial)
+            await state.store.create_or_get(spec, Cause.STEP)
 
 
 async def _refresh(state: State, source: Source, claim: Claim) -> None:
@@ -79,7 +98,7 @@ async def _refresh(state: State, source: Source, claim: Claim) -> None:
 
     In that order, nothing we go on to delete can be a successor's that reused the name.
     """
-    pool = state.pools.get(state.origin_of(claim))
+    pool = state.view.pools.get(state.view.origin_of(claim))
     names = {claim.address_name, claim.binding.assignment.address_name if claim.binding else claim.name}
     for name in sorted(filter(None, names)):
         await state.addresses[claim.KIND].refresh(claim.namespace, name)
@@ -87,6 +106,7 @@ async def _refresh(state: State, source: Source, claim: Claim) -> None:
         for network in sorted({claim.binding.network, pool.network if pool else claim.binding.network}):
             await state.records.refresh("", record_name(network, claim.block))
     await source.refresh(claim)
-    for each in (claim, pool.object) if pool else (claim,):
-        await look_for_cluster(each, state.clusters)
+    await look_for_cluster(claim, state.clusters)
+    if pool:
+        await look_for_cluster(pool.object, state.clusters)
     await state.confirm_claim(claim)

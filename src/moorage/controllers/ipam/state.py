@@ -1,248 +1,319 @@
-"""All that the IPAM controller derives from its informers, and the handlers that keep it current.
+"""The IPAM controller's informers, and the handlers that keep its view current.
 
-These handlers are added first, so the state is up to date before `handlers.py` queues any key.
+These handlers are added first, so the view is up to date before `watches.py` queues any key.
 """
 
 import functools
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from cachetools import TTLCache
 
-from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
 from moorage.api.meta import Departure
 from moorage.api.pools import PoolObject
-from moorage.api.records import AddressRecord
+from moorage.api.records import RECORDS, AddressRecord
 from moorage.api.references import PoolKey
 from moorage.base import clock
+from moorage.consumers.caches import ConsumerCaches
+from moorage.consumers.tracker import CountedUse, UseTracker
 from moorage.controllers.environment import Environment
-from moorage.controllers.ipam.allocation_index import AllocationIndex, Entry, ObservedUse
-from moorage.controllers.ipam.arrivals import PoolArrivals
-from moorage.controllers.ipam.listers import Listers
-from moorage.controllers.ipam.use_tracker import UseTracker
-from moorage.controllers.moves import DeletionTracker
-from moorage.kube.conditions import Condition
-from moorage.kube.objects import KubeObject, ObjectKey
+from moorage.controllers.ipam.allocator.index import AllocationIndex, Entry, ObservedUse
+from moorage.controllers.ipam.allocator.quota import Quotas
+from moorage.controllers.ipam.topics import Topic
+from moorage.controllers.ipam.view import Addresses, Claims, Records, Seen, Tokens, View
+from moorage.controllers.moves import Arrivals, DeletionTracker
+from moorage.kube import errors
+from moorage.kube.objects import NAMESPACES, KubeObject
+from moorage.pools.collection import Pools
 from moorage.pools.kind import PoolKind
 from moorage.pools.pool import Pool
-from moorage.runtime.outcome import Explanation
+from moorage.records.journal import Journal
+from moorage.records.store import RecordStore
+from moorage.runtime.failures import Failures
+from moorage.runtime.watches import Feed, Topics
 
 ADDRESS = "address"
 """The part under which `deletions` knows a claim's IPAddress."""
 
 
-class DriftReport(NamedTuple):
-    """What a drift check saw. It is written to the pool's status once, so two operators cannot fight over it."""
+class Changes(NamedTuple):
+    """What the state publishes, once the view shows it."""
 
-    trouble: Explanation | None
-    remarks: Mapping[str, Condition | None]
+    topics: Topics
+    pools: Feed[Pool]
+    """Any change to a pool but one to its status."""
+    entries: Feed[Entry]
+    """What enters or leaves the allocation index."""
 
 
-class State(Listers):
+class State:
+    """The steps of a reconcile read the `view`, and make their requests through the informers and the `store`."""
+
     def __init__(self, environment: Environment) -> None:
-        super().__init__(environment)
-        self.pools: dict[PoolKey, Pool] = {}
-        self.index = AllocationIndex(self._may_be_in)
-        self.arrivals = PoolArrivals(self.settings.arrival_quiet, self.settings.arrival_limit)
-        self.deletions = DeletionTracker(self.settings.arrival_quiet, self.departed_holders)
-        self.refused_networks: dict[PoolKey, str] = {}
-        """For pools that cannot go to the network they are labelled with, what is in the way."""
-        self.pool_failures: dict[PoolKey, str] = {}
-        """For pools whose requests keep failing, what the API server said."""
-        self.drift_reports: dict[PoolKey, DriftReport] = {}
-        self.on_pool_edited: Callable[[PoolKey, Pool | None], None] = lambda _key, _before: None
-        """Called after a change to anything but a pool's status."""
-        self.on_index_changed: Callable[[Entry, bool], None] = lambda _entry, _removed: None
-        self.lost_lineages: TTLCache[str, str] = TTLCache(100_000, 3600, clock.monotonic)
-        """For each claim that was seen forced out, by its UID, the value of its record's `kept-for` annotation."""
-        self._neighbours: dict[PoolKey, list[PoolKey]] = {}
-        self._bounds: list[tuple[int, int, PoolKey]] | None = None
-        """The first and last address of each pool. None after an edit, until it is needed."""
-        self.uses = UseTracker(self, self.pools, self._replace)
+        informers, installed, settings = environment.informers, environment.installed, environment.settings
+        self.client = informers.client
+        self.records = informers.of(RECORDS)
+        self.claims = {kind: informers.of(dialect.claims) for kind, dialect in installed.dialect_of.items()}
+        self.addresses = {kind: informers.of(dialect.addresses) for kind, dialect in installed.dialect_of.items()}
+        self.pools = {name: informers.of(kind.resource) for name, kind in installed.pool_kinds.items()}
+        self.groups = informers.of(installed.groups) if installed.groups else None
+        self.clusters = informers.of(installed.clusters) if installed.clusters else None
+        self.namespaces = informers.of(NAMESPACES)
+        self.consumers = ConsumerCaches(informers, installed, settings.secret_namespaces)
+        self.store = RecordStore(self.records)
+        self.store.listeners.append(Journal(self._consumers_of, self._warn_of).note)
+        self.changes = Changes(Topics(), Feed(), Feed())
 
-        self.records.on_change.append(self._reindex)
+        self.arrivals: Arrivals[PoolKey] = Arrivals(settings.arrival_quiet, settings.arrival_limit)
+        self.deletions = DeletionTracker(settings.arrival_quiet, self._departed_holders)
+        self.pool_failures = Failures(settings.failure_patience, errors.KubeError, self.pool_may_have_opened)
+        self.refused_networks: dict[PoolKey, str] = {}
+        self.settles_at = 0.0
+        """Until when other replicas may be writing back what they knew before a restore of etcd."""
+        self._keepers: TTLCache[str, frozenset[str]] = TTLCache(100_000, 3600, clock.monotonic)
+
+        records = Records(self.records)
+        self.known_pools = Pools()
+        self.index = AllocationIndex(self._may_be_in)
+        self.uses = UseTracker(informers, installed, self.consumers, self.known_pools, self._labels_of)
+        self.quotas = Quotas(records.by_tenant.__getitem__, self.uses.counted_in)
+        self.view = View(
+            settings=settings,
+            installed=installed,
+            installation=environment.installation,
+            records=records,
+            tokens=Tokens(self.records),
+            claims=Claims(self.claims, installed),
+            addresses=Addresses(self.addresses, installed),
+            pools=self.known_pools,
+            pool_objects=self.pools,
+            neighbours=self.known_pools.neighbours,
+            groups=self.groups,
+            clusters=self.clusters,
+            namespaces=self.namespaces,
+            consumers=self.consumers,
+            uses_shown_by=self.uses.shown_by,
+            index=self.index,
+            tally=self.quotas.tally,
+            seen=Seen(
+                self.arrivals,
+                self.deletions.departure,
+                self._keepers,
+                self.pool_failures.cause,
+                self.refused_networks,
+                lambda: max(0, self.settles_at - clock.monotonic()),
+            ),
+        )
+
+        self.uses.changes.on_change.append(self._use_changed)
+        self.records.on_change.append(self._record_changed)
         self.namespaces.on_change.append(self._namespace_changed)
         for claims in self.claims.values():
             claims.on_change += [self._reindex, self._claim_changed]
-            claims.on_seen_deleted.append(self._claim_deleted)
+            claims.on_seen_deleted.append(self.note_departure)
         for addresses in self.addresses.values():
             addresses.on_change += [self._reindex, self._address_changed]
             addresses.on_seen_deleted.append(self._address_deleted)
-        for name, pools in self.pool_objects.items():
-            pools.on_change.append(functools.partial(self._pool_changed, self.kinds[name]))
+        for name, pools in self.pools.items():
+            pools.on_change.append(functools.partial(self._pool_changed, installed.pool_kinds[name]))
 
-    def records_overlapping(self, network: str, block: Block) -> list[AddressRecord]:
-        return list(filter(None, (self.records.get("", name) for name in self.index.record_names(network, block))))
+    def pool_may_have_opened(self, key: PoolKey) -> None:
+        self.changes.topics.publish((Topic.POOL, key))
 
-    def pools_using(self, secret: ObjectKey) -> list[Pool]:
-        pools = self.pools.values()
-        return [pool for pool in pools if pool.access and (pool.key.namespace, pool.access.secret) == secret]
+    def note_departure(self, last: Claim) -> None:
+        """Remember how a claim went, given its final state."""
+        if self.view.is_responsible_for(last) and self.deletions.departure(last.uid) is not Departure.MOVED:
+            self.deletions.saw(departure := _departure_of(last), last.uid)
+            if departure is Departure.FORCED and not last.releasable:
+                self._keepers[last.uid] = self.view.lineage_of(last).keepers
 
-    def pools_with(self, network: str | None, block: Block) -> list[PoolKey]:
-        """Return the pools in the network, or in any, that hand out some of the block."""
-        if self._bounds is None:
-            laid_out = ((key, pool.layout.addresses) for key, pool in self.pools.items() if pool.layout)
-            self._bounds = [(*addresses.bounds, key) for key, addresses in laid_out if addresses]
-        first, last = span = block.span
-        near = (self.pools[key] for lowest, highest, key in self._bounds if lowest <= last and first <= highest)
-        return [
-            each.key
-            for each in near
-            if network in (None, each.network) and each.layout and each.layout.addresses.meets(span)
-        ]
-
-    def neighbours(self, pool: Pool) -> list[PoolKey]:
-        """Return the pools that may compete with this one for an address, itself included."""
-        if pool.key not in self._neighbours:
-            found = [key for key, other in self.pools.items() if key == pool.key or pool.overlaps(other)]
-            self._neighbours[pool.key] = sorted(found)
-        return self._neighbours[pool.key]
+    async def confirm_claim(self, claim: Claim) -> None:
+        await self.claims[claim.KIND].confirm(claim)
 
     def check(self) -> list[str]:
-        """Name each part of the state that differs from a rebuild."""
+        """Name each part of the view that differs from a rebuild."""
         holders: list[Iterable[Any]] = [self.records, *self.claims.values(), *self.addresses.values()]
-        pools = [self._read(kind, each) for name, kind in self.kinds.items() for each in self.pool_objects[name]]
-        entries = Counter(filter(None, (self._entry(each, self.pools) for informer in holders for each in informer)))
-        entries.update(self.uses.rebuilt_entries())
-        neighbours, self._neighbours = self._neighbours, {}
+        kinds = self.view.installed.pool_kinds
+        pools = [self._read(kind, pool) for name, kind in kinds.items() for pool in self.pools[name]]
+        found = (self._entry(holder, self.known_pools) for informer in holders for holder in informer)
+        entries = Counter([*filter(None, found), *map(_entry_of_use, self.uses.rebuilt())])
         matches = {
-            "the pools": self.pools == {pool.key: pool for pool in pools},
+            "the pools": self.known_pools == {pool.key: pool for pool in pools},
             "the allocation index": self.index.entries() == entries,
-            "the neighbours": all(self.neighbours(self.pools[key]) == each for key, each in neighbours.items()),
+            "the neighbours": self.known_pools.equals_a_rebuild(),
+            "the quotas": self.quotas.equals_a_rebuild(self.known_pools.__getitem__),
         }
         return [name for name, same in matches.items() if not same]
 
+    def _labels_of(self, namespace: str) -> Mapping[str, str] | None:
+        return self.view.labels_of(namespace)
+
+    def _departed_holders(self) -> set[str]:
+        """Return the UIDs of the claims that are gone and still have a record."""
+        return {record.claim_uid for record in self.records if self.view.holder_of(record) is None}
+
+    def _consumers_of(self, record: AddressRecord) -> dict[str, str]:
+        claim = self.view.holder_of(record)
+        return self.view.lineage_of(claim).names if claim else {}
+
+    async def _warn_of(self, record: AddressRecord, reason: str, message: str) -> None:
+        if pool := self.known_pools.get(record.pool):
+            await self.pools[pool.key.group_kind].warn(pool.object, reason, message)
+        else:
+            await self.records.warn(record, reason, message)
+
     def _read(self, kind: PoolKind, pool: PoolObject) -> Pool:
-        return Pool.read(kind, pool, self.settings.network_scope, self.labels_of(pool.namespace))
+        return Pool.read(kind, pool, self.view.settings.network_scope, self.view.labels_of(pool.namespace))
 
     def _may_be_in(self, use: ObservedUse, network: str) -> bool:
         """Whether an address whose pool is missing may be in the network. Its record or its namespace may tell."""
-        if recorded := {each.spec.network for each in self.records_by_claim[use.claim] if each.block == use.block}:
+        view = self.view
+        if recorded := {one.spec.network for one in view.records.by_claim[use.claim] if one.block == use.block}:
             return network in recorded
-        labels = None if self.is_outside(use.pool) else self.labels_of(use.pool.namespace)
+        labels = None if view.installed.is_outside(use.pool) else view.labels_of(use.pool.namespace)
         return ((labels or {}).get(keys.NETWORK) or network) == network
 
-    def _entry(self, each: AddressRecord | Claim | Address | None, pools: Mapping[PoolKey, Pool]) -> Entry | None:
+    def _entry(self, holder: AddressRecord | Claim | Address | None, pools: Mapping[PoolKey, Pool]) -> Entry | None:
         """Return what the object adds to the allocation index, given these pools."""
-        if each is None or (block := each.block) is None:
+        if holder is None or (block := holder.block) is None:
             return None
-        if isinstance(each, AddressRecord):
-            return Entry(each.spec.network, block, each.name)
-        if not self.serves(each):
+        if isinstance(holder, AddressRecord):
+            return Entry(holder.spec.network, block, holder.name)
+        if not self.view.installed.serves(holder):
             return None
-        pool = pools.get(each.named_pool)
+        pool = pools.get(holder.named_pool)
         network = pool.network if pool else None
-        if isinstance(each, Address):
-            return Entry(network, block, ObservedUse(each.claim, each.named_pool, block, annotation=False))
+        if isinstance(holder, Address):
+            return Entry(network, block, ObservedUse(holder.claim, holder.named_pool, block, annotation=False))
         # Anybody can write an annotation, so one must not fence off more than a claim could get.
         if pool and pool.layout:
-            if not pool.could_hold(each, block):
+            if not pool.could_hold(holder, block):
                 return None
         elif block.host_bits:
             network = None
-        return Entry(network, block, ObservedUse(each.key, each.named_pool, block, annotation=True))
+        return Entry(network, block, ObservedUse(holder.key, holder.named_pool, block, annotation=True))
 
-    def _reindex(self, *states: AddressRecord | Claim | Address | None) -> None:
-        self._replace(*(self._entry(each, self.pools) for each in states))
+    def _reindex(
+        self, old: AddressRecord | Claim | Address | None, new: AddressRecord | Claim | Address | None
+    ) -> None:
+        self._replace(self._entry(old, self.known_pools), self._entry(new, self.known_pools))
 
     def _replace(self, old: Entry | None, new: Entry | None) -> None:
         if old != new and old:
             self.index.remove(old)
-            self.on_index_changed(old, True)
+            self.changes.entries.emit(old, None)
         if old != new and new:
             self.index.add(new)
-            self.on_index_changed(new, False)
+            self.changes.entries.emit(None, new)
+
+    def _use_changed(self, old: CountedUse | None, new: CountedUse | None) -> None:
+        for counted in filter(None, (old, new)):
+            self.quotas.use_changed(*counted, is_added=counted is new)
+        self._replace(old and _entry_of_use(old), new and _entry_of_use(new))
+
+    def _record_changed(self, old: AddressRecord | None, new: AddressRecord | None) -> None:
+        if self.quotas.tallies:
+            for record in filter(None, (old, new)):
+                self.quotas.record_changed(record, is_added=record is new)
+        self._reindex(old, new)
+        only = None if old and new else old or new
+        if only and only.block and only.pool not in self.known_pools:
+            # The record tells which network its claim's address is in, so the others gain or lose that address.
+            self.changes.entries.emit(Entry(None, only.block, only.name), None)
 
     def _claim_changed(self, old: Claim | None, new: Claim | None) -> None:
-        if new and new.marked_for_move and self.is_responsible_for(new):
+        if new and new.marked_for_move and self.view.is_responsible_for(new):
             self.deletions.saw(Departure.MOVED, new.uid)
-        if new and old is None and self.serves(new) and _has_just_arrived(new) and not new.named_pool.is_a_group:
+        is_new = new and old is None and self.view.installed.serves(new)
+        if new and is_new and _has_just_arrived(new) and not new.named_pool.is_a_group:
             self.arrivals.note(new.named_pool, new.namespace)
 
-    def _claim_deleted(self, last: Claim) -> None:
-        if self.is_responsible_for(last) and self.deletions.departure(last.uid) is not Departure.MOVED:
-            self.deletions.saw(departure := _departure_of(last), last.uid)
-            if departure is Departure.FORCED and not last.releasable and (lineage := self.lineage_of(last)):
-                self.lost_lineages[last.uid] = ",".join(sorted(lineage))
-
     def _address_changed(self, old: Address | None, new: Address | None) -> None:
-        if new and self.serves(new):
-            self._note_mark(new)
-            # Ours are created with the label and both owners. What the first list shows is no sign of more to come.
-            is_ours = new.metadata.labels.get(keys.INSTALLATION) == self.installation and new.metadata.owner_references
-            if (
-                old is None
-                and not is_ours
-                and self.addresses[new.CLAIM_KIND].synced.is_set()
-                and not (self._is_copy(new) or new.named_pool.is_a_group)
-            ):
-                self.arrivals.note(new.named_pool, new.namespace)
+        if new is None or not self.view.installed.serves(new):
+            return
+        self._note_mark(new)
+        # Ours are created with the label and both owners. What the first list shows is no sign of more to come.
+        metadata = new.metadata
+        is_ours = metadata.labels.get(keys.INSTALLATION) == self.view.installation and metadata.owner_references
+        is_new = old is None and self.addresses[new.CLAIM_KIND].synced.is_set()
+        if is_new and not (is_ours or self._is_copy(new) or new.named_pool.is_a_group):
+            self.arrivals.note(new.named_pool, new.namespace)
 
     def _is_copy(self, address: Address) -> bool:
         """Whether the address names the UID of a claim in this cluster that it is not for."""
-        pool, uid = self.pools.get(address.named_pool), address.metadata.annotations.get(keys.CLAIM_UID)
-        records = self.records_overlapping(pool.network, address.block) if pool and address.block else []
-        return not address.restore_name and any(r.claim_uid == uid and r.claim != address.claim for r in records)
+        pool, uid = self.known_pools.get(address.named_pool), address.metadata.annotations.get(keys.CLAIM_UID)
+        records = self.view.records_overlapping(pool.network, address.block) if pool and address.block else []
+        is_anothers = any(record.claim_uid == uid and record.claim != address.claim for record in records)
+        return is_anothers and not address.restore_name
 
     def _address_deleted(self, last: Address) -> None:
-        if self.serves(last):
+        if self.view.installed.serves(last):
             self._note_mark(last)
-            claim = self.claim(last.claim)
+            claim = self.view.claims.get(last.claim)
             if claim and claim.uid in last.claim_uids and not (last.marked_for_move or claim.terminating):
                 self.deletions.saw(Departure.DELETED, claim.uid, ADDRESS)
 
     def _note_mark(self, address: Address) -> None:
         """Take the mark of a move on an IPAddress for one on its claim, which is marked later."""
         if address.marked_for_move:
-            recorded = [each.claim_uid for each in self.records_by_claim[address.claim] if each.block == address.block]
+            records = self.view.records.by_claim[address.claim]
+            recorded = [record.claim_uid for record in records if record.block == address.block]
             for uid in filter(None, address.claim_uids or recorded):
                 self.deletions.saw(Departure.MOVED, uid)
 
     def _pool_changed(self, kind: PoolKind, old: PoolObject | None, new: PoolObject | None) -> None:
         either = new or old
         assert either is not None
-        before = self.pools.pop(key := kind.key(either), None)
+        before = self.known_pools.pop(key := kind.key(either), None)
         if before and new and _only_status_differs(before.object, new):
-            self.pools[key] = before.with_status_of(new)
+            self.known_pools[key] = before.with_status_of(new)
             return
         if new:
-            pool = self.pools[key] = self._read(kind, new)
+            pool = self.known_pools[key] = self._read(kind, new)
             # A move overwrites a pool that is there already, stamp and all.
             overwritten = old is not None and pool.arrived and old.stamp != new.stamp and new.stamp is not None
             has_arrived = (old is None and pool.arrived) or overwritten
             if has_arrived and not self._has_anothers_stamp(new):
                 self.arrivals.note(key, key.namespace)
-            for source in self.arrivals.sources(key) if old is None else ():
-                self.arrivals.note(key, source)
+            if old is None:
+                for source in self.arrivals.sources(key):
+                    self.arrivals.note(key, source)
         self._pool_edited(key, before)
 
     def _has_anothers_stamp(self, pool: PoolObject) -> bool:
         """Whether the pool is a copy of one that is here. A backup tool may be restoring it to another namespace."""
         stamped_uid = pool.stamp.uid if pool.stamp and not pool.restore_name else None
-        return any(each.object.uid == stamped_uid for each in self.pools.values())
+        return any(other.object.uid == stamped_uid for other in self.known_pools.values())
 
     def _namespace_changed(self, old: KubeObject | None, new: KubeObject | None) -> None:
         namespace = new or old
         if namespace is None or (old and new and old.metadata.labels == new.metadata.labels):
             return
-        for key, before in [each for each in self.pools.items() if each[0].namespace == namespace.name]:
+        for before in [pool for pool in self.known_pools.values() if pool.key.namespace == namespace.name]:
             if (pool := self._read(before.kind, before.object)) != before:
-                self.pools[key] = pool
-                self._pool_edited(key, before)
+                self.known_pools[pool.key] = pool
+                self._pool_edited(pool.key, before)
         self.uses.refile(namespace.name)
+        self.changes.topics.publish((Topic.NAMESPACE, namespace.name))
 
     def _pool_edited(self, key: PoolKey, before: Pool | None) -> None:
-        self._neighbours.clear()
-        self._bounds = None
-        former = {key: before} if before else {}
-        holders: list[Claim | Address] = [*self.claims_by_pool[key], *self.addresses_by_pool[key]]
-        for each in () if before and before.holds_alike(self.pools.get(key)) else holders:
-            self._replace(self._entry(each, former), self._entry(each, self.pools))
+        self.known_pools.forget_layouts()
+        self.quotas.pool_edited(key)
+        after, former = self.known_pools.get(key), {key: before} if before else {}
+        if not (before and before.holds_alike(after)):
+            holders: list[Claim | Address] = [*self.view.claims.by_pool[key], *self.view.addresses.by_pool[key]]
+            for holder in holders:
+                self._replace(self._entry(holder, former), self._entry(holder, self.known_pools))
         self.uses.pool_edited(key)
-        self.on_pool_edited(key, before)
+        self.changes.pools.emit(before, after)
+        self.pool_may_have_opened(key)
+
+
+def _entry_of_use(counted: CountedUse) -> Entry:
+    return Entry(counted.network, counted.use.block, counted.use)
 
 
 def _has_just_arrived(claim: Claim) -> bool:

@@ -4,7 +4,6 @@ Metal3's machine provider starts a host in the very write that chooses it, and w
 template. So it must choose by a label, which is "true" only while the host names the Secret of a set that is ready.
 """
 
-import contextlib
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -15,7 +14,6 @@ from moorage.api.clusters import HOSTS, BareMetalHost
 from moorage.controllers.address_sets import parts, secret, status
 from moorage.controllers.address_sets.listers import POLL_SECONDS, Listers
 from moorage.controllers.address_sets.state import State
-from moorage.kube import errors
 from moorage.kube.conditions import Condition, with_conditions
 from moorage.kube.objects import Json
 from moorage.kube.secrets import SECRET_NAMES
@@ -66,16 +64,13 @@ def why_not_wired(address_set: AddressSet, host: BareMetalHost) -> str | None:
 async def _patch(state: State, address_set: AddressSet, host: BareMetalHost, changes: Json) -> None:
     """Patch the host. This fails if a machine has taken it since it was read, which was before its Secrets were."""
     await state.sets.confirm(address_set)
-    try:
-        await state.consumers[HOSTS.kind].patch(host, changes)
-    except errors.Refused as error:
-        # Said once: refusals can differ in every detail, and each status write would set off a retry.
-        if not (address_set.host_wired and address_set.host_wired.reason == reasons.REQUEST_REFUSED):
-            message = f"the API server refuses a write to BareMetalHost {host.name}, which is being retried: {error}"
-            refused = Condition(HOST_WIRED, "False", reasons.REQUEST_REFUSED, message)
-            with contextlib.suppress(errors.KubeError):
-                await status.write(state, address_set, _status_with(address_set, refused))
-        raise
+
+    async def explain(cause: str) -> None:
+        message = f"the API server refuses a write to BareMetalHost {host.name}, which is being retried: {cause}"
+        refused = Condition(HOST_WIRED, "False", reasons.REQUEST_REFUSED, message)
+        await status.write(state, address_set, _status_with(address_set, refused))
+
+    await state.host_refusals.run(address_set.object_key, state.consumers[HOSTS.kind].patch(host, changes), explain)
 
 
 async def _plan(state: State, address_set: AddressSet) -> _Wiring:

@@ -1,1 +1,1 @@
-"""Decisions, made from the state alone. Nothing here makes a request, wakes a queue or reads the clock."""
+"""Decisions, made from the view and the time alone. Nothing here makes a request or wakes a queue."""

@@ -6,23 +6,30 @@ from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
 from moorage.api.reasons import ADDRESS_CONFLICT, ADDRESS_LOST, ALLOCATION_FAILED
-from moorage.api.records import RecordState
-from moorage.api.references import Assignment
-from moorage.controllers.ipam.policy import readiness
-from moorage.controllers.ipam.policy.ownership import addresses_naming, is_adoptable, is_leftover
-from moorage.controllers.ipam.state import State
+from moorage.api.records import AddressRecord, RecordState
+from moorage.api.references import Assignment, PoolKey
+from moorage.controllers.ipam.allocator import gates
+from moorage.controllers.ipam.policy.ownership import (
+    addresses_naming,
+    anothers_use,
+    has_own_use,
+    is_adoptable,
+    is_leftover,
+)
+from moorage.controllers.ipam.view import View
 from moorage.pools.pool import UnusableRequest
+from moorage.records import holds
 from moorage.runtime.outcome import Wait
 
 
-def existing_assignment(state: State, claim: Claim) -> Assignment | None:
+def existing_assignment(view: View, claim: Claim) -> Assignment | None:
     """Return the address that the claim already has.
 
     The record wins over the IPAddress, and both over the annotation, which users can edit.
     """
-    require_same_pool(state, claim)
-    addresses = addresses_naming(state, claim)
-    settled = [record for record in state.records_of(claim) if not record.is_pending]
+    require_same_pool(view, claim)
+    addresses = addresses_naming(view, claim)
+    settled = [record for record in view.records.of(claim) if not record.is_pending]
 
     def as_published(block: Block | None, otherwise: Assignment) -> Assignment:
         return next((address.assignment for address in addresses if address.block == block), otherwise)
@@ -38,12 +45,40 @@ def existing_assignment(state: State, claim: Claim) -> Assignment | None:
     if claim.binding and claim.block:
         if published := [address for address in addresses if address.block == claim.block]:
             return published[0].assignment
-        return _checked_annotation(state, claim)
-    if adoptable := [address for address in addresses if is_adoptable(state, address, claim)]:
+        return _checked_annotation(view, claim)
+    if adoptable := [address for address in addresses if is_adoptable(view, address, claim)]:
         return _only(adoptable, claim)
     if claim.binding_is_unreadable:
         raise _bad_annotation("cannot be read")
-    return _asked_for(state, claim, addresses) or _from_earlier_record(state, claim)
+    if asked := _asked_for(view, claim, addresses):
+        return asked
+    if left := left_for_its_machine(view, claim, claim.named_pool):
+        return left.spec.assignment
+    return _from_earlier_record(view, claim)
+
+
+def left_for_its_machine(view: View, claim: Claim, pool: PoolKey) -> AddressRecord | None:
+    """Return the record of an earlier claim of this name, if the claim's own machine still runs on that address.
+
+    The claim then has the address already, whatever the pool would give a new one, unless it asks for another.
+    """
+    for record in view.records.by_claim[claim.key]:
+        block = record.block
+        if block is None or record.pool != pool or record.claim_uid == claim.uid:
+            continue
+        length = block.prefix_length if record.spec.assignment.is_block else None
+        is_what_it_asks = claim.requested_address in (None, block.first) and claim.prefix_length == length
+        is_its = is_what_it_asks and holds.can_pass_to(record, claim.key) and is_same_machine(view, claim, record)
+        if is_its and not anothers_use(view, claim, record.spec.network, block):
+            return record
+    return None
+
+
+def is_same_machine(view: View, claim: Claim, record: AddressRecord) -> bool:
+    """Whether the claim's own machine shows the record's address, or is one that the record is kept for."""
+    # The record of a claim that was forced out a moment ago does not say so yet.
+    kept_for = holds.keepers_of(holds.holds_of(record)) | view.seen.keepers.get(record.claim_uid, frozenset())
+    return has_own_use(view, claim, record.block) or not kept_for.isdisjoint(view.lineage_of(claim).keepers)
 
 
 def require_fresh(claim: Claim, wanted: Block | None) -> None:
@@ -57,10 +92,10 @@ def require_fresh(claim: Claim, wanted: Block | None) -> None:
         )
 
 
-def require_same_pool(state: State, claim: Claim) -> None:
+def require_same_pool(view: View, claim: Claim) -> None:
     """Raise Wait if the claim was edited to name another pool. Its CRD may have no webhook to refuse that."""
-    pools = [record.pool for record in state.records_of(claim) if not record.is_pending]
-    pools += [each.named_pool for each in state.addresses_by_claim[claim.key] if claim.uid in each.claim_uids]
+    pools = [record.pool for record in view.records.of(claim) if not record.is_pending]
+    pools += [each.named_pool for each in view.addresses.by_claim[claim.key] if claim.uid in each.claim_uids]
     if other := next((pool for pool in pools if pool != claim.named_pool), None):
         message = f"the claim has an address from {other} but now names {claim.named_pool}; name the first again"
         raise Wait(ADDRESS_CONFLICT, message)
@@ -74,16 +109,16 @@ def _only(addresses: list[Address], claim: Claim) -> Assignment:
     return addresses[0].assignment
 
 
-def _checked_annotation(state: State, claim: Claim) -> Assignment:
+def _checked_annotation(view: View, claim: Claim) -> Assignment:
     assert claim.binding is not None
     written = claim.binding.assignment
-    pool = state.pools.get(claim.named_pool)
+    pool = view.pools.get(claim.named_pool)
     if pool and pool.could_have_assigned(claim, written):
         return written
-    for record in state.records_by_claim[claim.key]:
+    for record in view.records.by_claim[claim.key]:
         if record.block == claim.block and record.pool == claim.named_pool:
             return record.spec.assignment
-    if (pool is None or pool.errors) and (closed := readiness.closed(state, claim.named_pool, claim.namespace)):
+    if (pool is None or pool.errors) and (closed := gates.closed(view, claim.named_pool, claim.namespace)):
         raise closed
     raise _bad_annotation(
         f"names {written.address!r}, which is not an address that {claim.named_pool} could have given"
@@ -95,26 +130,26 @@ def _bad_annotation(fault: str) -> Wait:
     return Wait(ALLOCATION_FAILED, f"the annotation {keys.BINDING} {fault}. {advice}", brief=True)
 
 
-def _asked_for(state: State, claim: Claim, addresses: list[Address]) -> Assignment | None:
+def _asked_for(view: View, claim: Claim, addresses: list[Address]) -> Assignment | None:
     """Return an inherited address of the claim's name, if the claim requests it or has it pre-allocated."""
-    pool = state.pools.get(claim.named_pool)
+    pool = view.pools.get(claim.named_pool)
     if addresses and pool and pool.layout:
         with contextlib.suppress(UnusableRequest):
             wanted = pool.requested_by(claim) or pool.layout.preallocations.get(claim.name)
             for address in addresses:
-                if address.block == wanted and not is_leftover(state, address):
+                if address.block == wanted and not is_leftover(view, address):
                     return address.assignment
     return None
 
 
-def _from_earlier_record(state: State, claim: Claim) -> Assignment | None:
+def _from_earlier_record(view: View, claim: Claim) -> Assignment | None:
     """Return what a namesake's record says, for a claim that came back bare and whose IPAddress is not coming."""
-    is_arriving = state.arrivals.closes(claim.named_pool, claim.namespace)
+    is_arriving = view.seen.arrivals.closes(claim.named_pool, claim.namespace)
     if is_arriving or not (claim.address_name or claim.has_provider_finalizer):
         return None
     earlier = [
         record
-        for record in state.records_by_claim[claim.key]
+        for record in view.records.by_claim[claim.key]
         if record.pool == claim.named_pool
         and record.state not in (RecordState.PENDING, RecordState.MOVED_AWAY)
         and claim.address_name in (None, record.spec.assignment.address_name)

@@ -1,15 +1,23 @@
-"""What becomes of a record whose claim is gone. Nothing is freed without evidence that the claim let go."""
+"""What becomes of a record or an IPAddress whose claim is gone. Nothing is freed without evidence."""
 
 from datetime import datetime
 from typing import NamedTuple
 
+from moorage.api.claims import Address
 from moorage.api.meta import Departure
-from moorage.api.records import AddressRecord, RecordState
-from moorage.controllers.ipam.policy.in_use import is_still_needed
+from moorage.api.records import AddressRecord, RecordState, Token
+from moorage.controllers.ipam.allocator.gates import pool_pause
 from moorage.controllers.ipam.policy.ownership import is_leftover, unclaimed_address_of
-from moorage.controllers.ipam.policy.readiness import pool_pause
-from moorage.controllers.ipam.state import State
+from moorage.controllers.ipam.view import View
 from moorage.pools.pool import reuse_delay
+from moorage.records import holds
+from moorage.records.holds import Hold, Reason, Surroundings, Terms
+
+_DEPARTURE_OF_A_TOKEN = {
+    RecordState.MOVED_AWAY: Departure.MOVED,
+    RecordState.ORPHANED: Departure.FORCED,
+    RecordState.STRANDED: None,
+}
 
 
 class Keep(NamedTuple):
@@ -18,79 +26,107 @@ class Keep(NamedTuple):
     recheck_in: float | None = None
 
 
-class Free(NamedTuple):
-    """Remove the IPAddress, and delete the record or have it rest for so many seconds."""
+class Leave(NamedTuple):
+    """Leave the record with just these holds. With none, its address is free."""
 
-    rest: float | None = None
-
-
-class Hold(NamedTuple):
-    state: RecordState
-    seconds: float | None = None
+    holds: list[Hold]
 
 
-def decide(state: State, record: AddressRecord, now: float, missing_for: float) -> Keep | Free | Hold:
+def decide(view: View, record: AddressRecord, now: float, missing_for: float) -> Keep | Leave:
     """Decide by the evidence. `missing_for` is how long this operator has known that the claim is gone."""
-    pool = state.pools.get(record.pool)
-    paused = bool(pool_pause(state, pool))
-    departure = state.deletions.departure(record.claim_uid)
+    paused = bool(pool_pause(view, view.pools.get(record.pool)))
+    departure, terms = view.seen.departure(record.claim_uid), terms_for(view, record, now)
 
     if record.state is RecordState.MOVED_AWAY:
-        return Free() if pool is None else Keep()
-    if not record.is_token and record.state is not RecordState.RESTING and (tokens := _tokens_beside(state, record)):
-        return Keep() if paused else _follow_token(state, record, tokens[0], now)
-    if record.is_pending:
-        if pool and record.spec.network == pool.wanted_network and _has_settled_twin(state, record):
-            return Keep()  # made for a change of network; it shares its original's fate
-        address = unclaimed_address_of(state, record)
-        if address is None or is_leftover(state, address):
-            return Keep() if paused else Free()
-    if has_moved(state, record):
-        return Hold(RecordState.MOVED_AWAY)
-    if record.state in (RecordState.RESTING, RecordState.ORPHANED):
-        if (remaining := _seconds_left(record, now) or 0) > 0:
-            return Keep(remaining)
-        return Keep() if paused or (record.state is RecordState.ORPHANED and is_still_needed(state, record)) else Free()
-    if departure is Departure.FORCED:
-        return Hold(RecordState.ORPHANED, max(state.settings.orphan_grace, reuse_delay(pool)))
-    if departure is not None:
-        # Under a pause the evidence is kept in the record, since memory may not last.
-        rest = reuse_delay(pool) if departure is Departure.DELETED else 0
-        return Free(rest if rest or paused else None)
-    if record.state is RecordState.STRANDED:
+        return _review(view, record, now)
+    if record.state is not RecordState.RESTING and (token := _token_beside(view, record)):
+        return Keep() if paused else _follow_token(record, token, departure, terms)
+    if record.is_pending and _is_a_copy_in_waiting(view, record):
         return Keep()
-    if (remaining := state.settings.evidence_wait - missing_for) > 0:
+    if was_never_committed(view, record):
+        return Keep() if paused else Leave(holds.left_by(Departure.UNUSED, record, terms))
+    if has_moved(view, record):
+        return Leave(holds.after_a_move(record))
+    # New evidence replaces only a hold that was placed for lack of any.
+    if record.state.held and not (record.state is RecordState.STRANDED and departure):
+        decision = _review(view, record, now)
+        return Keep() if paused and isinstance(decision, Leave) else decision
+    if departure is None and (remaining := view.settings.evidence_wait - missing_for) > 0:
         return Keep(remaining)
-    return Hold(RecordState.STRANDED)
+    # Under a pause the evidence is kept in the record, since memory may not last.
+    return Leave(holds.left_by(departure, record, terms) or ([Hold(Reason.REUSE_DELAY, now)] if paused else []))
 
 
-def has_moved(state: State, record: AddressRecord) -> bool:
-    """Whether the record's claim was moved. Evidence is lost in a restart, but its other record may show it."""
-    others = state.records_by_claim[record.claim] if record.is_token else []
-    recorded = any(each.claim_uid == record.claim_uid and each.state is RecordState.MOVED_AWAY for each in others)
-    return recorded or state.deletions.departure(record.claim_uid) is Departure.MOVED
+def terms_for(view: View, record: AddressRecord, now: float) -> Terms:
+    return Terms(
+        now,
+        reuse_delay=reuse_delay(view.pools.get(record.pool)),
+        settling=0 if record.is_pending else view.seen.settling(),
+        stale_read_window=view.settings.stale_read_window,
+        orphan_grace=view.settings.orphan_grace,
+        keepers=view.seen.keepers.get(record.claim_uid, frozenset()),
+    )
 
 
-def _seconds_left(record: AddressRecord, now: float) -> float | None:
-    return datetime.fromisoformat(record.spec.until.upper()).timestamp() - now if record.spec.until else None
+def was_never_committed(view: View, record: AddressRecord) -> bool:
+    """Whether the record is pending, and no IPAddress that was adopted has its address."""
+    address = unclaimed_address_of(view, record) if record.is_pending else None
+    return record.is_pending and (address is None or is_leftover(view, address))
 
 
-def _has_settled_twin(state: State, record: AddressRecord) -> bool:
-    others = (each for each in state.records_by_claim[record.claim] if not each.is_pending)
-    return any((each.claim_uid, each.block) == (record.claim_uid, record.block) for each in others)
+def has_moved(view: View, record: AddressRecord) -> bool:
+    """Whether the record's claim was moved. Evidence is lost in a restart, but a token's address may show it."""
+    others = view.records.by_claim[record.claim] if isinstance(record, Token) else []
+    recorded = any(other.claim_uid == record.claim_uid and other.state is RecordState.MOVED_AWAY for other in others)
+    return recorded or view.seen.departure(record.claim_uid) is Departure.MOVED
 
 
-def _tokens_beside(state: State, record: AddressRecord) -> list[AddressRecord]:
-    """Return the claim's tokens that have this address, or may yet turn out to."""
-    own = (token for token in state.tokens_by_claim[record.claim] if token.claim_uid == record.claim_uid)
-    return [token for token in own if token.chosen_block == record.block or token.is_pending]
+def removable_in(view: View, address: Address, now: float) -> float | None:
+    """Return the seconds until an IPAddress that has no claim may be removed, or None if it may not."""
+    if address.marked_for_move:
+        return None
+    if is_leftover(view, address):
+        return 0
+    if (deleted := address.metadata.deletion_timestamp) is None:
+        return None
+    records = view.records.by_claim[address.claim]
+    if address.named_pool in view.pools or any(record.block == address.block for record in records):
+        return 0
+    # With no pool it can have no record. In a restore, its claim may be about to need it.
+    return max(0, datetime.fromisoformat(deleted.upper()).timestamp() + view.settings.orphan_grace - now)
 
 
-def _follow_token(state: State, record: AddressRecord, token: AddressRecord, now: float) -> Keep | Free | Hold:
+def _review(view: View, record: AddressRecord, now: float) -> Keep | Leave:
+    """Keep a held record while a hold of its own claim stands."""
+    is_in_use = bool(record.address and view.index.users(record.spec.network, record.address))
+    around = Surroundings(now, record.pool in view.pools, is_in_use, view.consumers.has_keeper)
+    standing = [hold for hold in holds.holds_of(record) if hold.stands(around)]
+    if standing == holds.with_reason(standing, Reason.LOST_IN_RESTORE):
+        return Leave(standing)
+    return Keep(max(hold.seconds_left(now) for hold in standing) or None)
+
+
+def _is_a_copy_in_waiting(view: View, record: AddressRecord) -> bool:
+    """Whether a pending record was made for a change of network. It then shares its original's fate."""
+    pool = view.pools.get(record.pool)
+    settled = (other for other in view.records.by_claim[record.claim] if not other.is_pending)
+    has_original = any((other.claim_uid, other.block) == (record.claim_uid, record.block) for other in settled)
+    return has_original and pool is not None and record.spec.network == pool.wanted_network
+
+
+def _token_beside(view: View, record: AddressRecord) -> Token | None:
+    """Return the claim's token that has the address of this record, or may yet turn out to."""
+    own = (token for token in view.tokens.by_claim[record.claim] if token.claim_uid == record.claim_uid)
+    return next((token for token in own if record.block and (token.address == record.block or token.is_pending)), None)
+
+
+def _follow_token(record: AddressRecord, token: Token, departure: Departure | None, terms: Terms) -> Keep | Leave:
     """Hold the address as its token is held, and free it only after the outside system has taken it back."""
     if token.state is RecordState.RELEASED:
-        used = record.state is RecordState.BOUND and state.deletions.departure(record.claim_uid) is not Departure.UNUSED
-        return Free((used and reuse_delay(state.pools.get(record.pool))) or None)
-    if token.state.held and token.state.is_known and token.state not in (record.state, RecordState.RELEASING):
-        return Hold(token.state, _seconds_left(token, now))
-    return Keep()
+        was_used = record.state is RecordState.BOUND and departure is not Departure.UNUSED
+        return Leave(holds.left_by(Departure.DELETED if was_used else Departure.UNUSED, record, terms))
+    if token.state is record.state or token.state not in _DEPARTURE_OF_A_TOKEN:
+        return Keep()
+    (hold, *_) = holds.holds_of(token)
+    as_the_token = Terms(terms.now, orphan_grace=hold.seconds_left(terms.now), keepers=hold.kept_for)
+    return Leave(holds.left_by(_DEPARTURE_OF_A_TOKEN[token.state], record, as_the_token))

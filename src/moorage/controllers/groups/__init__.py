@@ -1,0 +1,1 @@
+"""Keeps the status of pool groups. The allocator chooses among their members."""

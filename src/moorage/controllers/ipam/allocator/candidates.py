@@ -1,0 +1,122 @@
+"""Narrows an ordered list of pools to those that a claim is to try, and says whether a block is free for it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from moorage.addresses import Block
+from moorage.api import keys
+from moorage.api.claims import Claim
+from moorage.api.reasons import ALLOCATION_FAILED
+from moorage.api.records import AddressRecord
+from moorage.api.references import PoolKey, name_seen_from
+from moorage.consumers import uses
+from moorage.consumers.metal3 import may_be_read_stale
+from moorage.controllers.ipam.allocator import gates
+from moorage.controllers.ipam.policy.ownership import anothers_use
+from moorage.controllers.ipam.view import View
+from moorage.kube.conditions import shorten
+from moorage.pools.pool import Pool, UnusableRequest
+from moorage.records import holds
+from moorage.runtime.outcome import Wait, soonest
+
+
+class Candidates(NamedTuple):
+    asked: PoolKey
+    """The pool or the group that these come from."""
+    pools: tuple[PoolKey, ...]
+    """In order. Only the last can be closed, or on an outside system."""
+    wanted: Block | None = None
+    """The one block that the claim must get. There is then only one pool."""
+    inherited: Block | None = None
+    """The block that it gets from an earlier claim of its name, if that is still free. Likewise."""
+    inherits_in: float | None = None
+    """The seconds until it may inherit one."""
+    closed: Wait | None = None
+    """Why the last pool is closed."""
+
+
+class Obstacle(NamedTuple):
+    """Why a block is not free for a claim."""
+
+    words: str
+    advice: str = ""
+    is_passing: bool = False
+
+
+BEING_TAKEN = Obstacle("an older claim is getting it", is_passing=True)
+
+
+def candidates_for(view: View, claim: Claim, asked: PoolKey, pools: Sequence[PoolKey], now: float) -> Candidates:
+    """Return the pools that can meet the claim's request, up to the first that is closed or on an outside system.
+
+    A pool in which it must get one address, or inherits one, is its only candidate. Raises Wait if there is none.
+    """
+    usable, unusable, inherits_in, closed = list[PoolKey](), list[str](), None, None
+    for key in pools:
+        pool = view.pools.get(key)
+        try:
+            wanted = pool.wanted_by(claim) if pool else None
+        except UnusableRequest as error:
+            unusable.append(str(error))
+            continue
+        closed = gates.closed(view, key, claim.namespace)
+        inherited, delay = inheritance(view, claim, pool, now) if pool and not wanted else (None, None)
+        if wanted or delay == 0:
+            return Candidates(asked, (key,), wanted, inherited, closed=closed)
+        usable.append(key)
+        inherits_in = soonest(inherits_in, delay)
+        if closed or view.installed.is_outside(key):
+            break
+    if usable:
+        return Candidates(asked, tuple(usable), inherits_in=inherits_in, closed=closed)
+    causes = "; ".join(dict.fromkeys(unusable))
+    if asked.is_a_group:
+        raise Wait(ALLOCATION_FAILED, shorten(f"no member of {asked} can meet the request: {causes}"))
+    raise Wait(ALLOCATION_FAILED, f"{causes}; change the request or the pool")
+
+
+def inheritance(view: View, claim: Claim, pool: Pool, now: float) -> tuple[Block, float] | tuple[None, None]:
+    """Return the address that the machine provider may be about to render for the claim, and when it may have it.
+
+    The provider takes an earlier claim of the same name for this one, if its cache is behind.
+    """
+    for record in view.records.by_claim[claim.key]:
+        block, is_from_here = record.block, (record.pool, record.spec.network) == (pool.key, pool.network)
+        if not (block and is_from_here and may_be_read_stale(claim) and pool.offers(block, None, claim.prefix_length)):
+            continue
+        delay = holds.inherited_in(record, now)
+        if delay is not None and not anothers_use(view, claim, pool.network, block):
+            return block, delay
+    return None, None
+
+
+def obstacle(
+    view: View, claim: Claim, pool: Pool, block: Block, *, is_asked_for: bool, has_it: bool = False
+) -> Obstacle | None:
+    """Say why the block is not free for the claim, whether the pool has its own ranges or an outside system does.
+
+    What is held for the claim's name is free for it if it asks. If it `has_it` already, only another claim can be in
+    the way.
+    """
+    network, namespace = pool.network, claim.namespace
+    records = view.records_overlapping(network, block)
+    if others := [record for record in records if not may_take(claim, record, block, is_asked_for=is_asked_for)]:
+        return Obstacle(max(others, key=lambda record: record.name).describe(namespace))
+    if not has_it and (use := anothers_use(view, claim, network, block)):
+        ties = {uses.CLUSTER: f"label the claim {keys.CLUSTER_NAME}={use.name}", uses.MACHINE: "make it the owner"}
+        tie = ties.get(use.kind) if use.namespace == namespace else None
+        advice = f". If the claim is for that {use.kind}, {tie}" if tie else ""
+        return Obstacle(f"it is in use by {use.seen_from(namespace)}", advice)
+    if shown := [seen.claim for seen in view.index.uses(network, block) if seen.claim != claim.key]:
+        return Obstacle(f"it belongs to {name_seen_from(namespace, min(shown))}")
+    if not has_it and pool.draining.meets(block.span):
+        return Obstacle("it is being drained")
+    if any(other != claim.key for other in view.index.reserving(network, block)):
+        return BEING_TAKEN
+    return None
+
+
+def may_take(claim: Claim, record: AddressRecord, block: Block, *, is_asked_for: bool) -> bool:
+    """Whether the record is the claim's own for this block, or one that it may take over from a namesake."""
+    is_its_own = (record.claim, record.claim_uid) == (claim.key, claim.uid)
+    return record.block == block and (is_its_own or (is_asked_for and holds.can_pass_to(record, claim.key)))

@@ -1,0 +1,71 @@
+"""Tells a claim why none of its candidate pools has an address for it."""
+
+from moorage.api import keys
+from moorage.api.claims import Claim
+from moorage.api.reasons import ALLOCATION_FAILED, POOL_EXHAUSTED
+from moorage.api.references import PoolKey, name_seen_from
+from moorage.controllers.ipam.allocator import gates
+from moorage.controllers.ipam.allocator.candidates import BEING_TAKEN, Candidates, obstacle
+from moorage.controllers.ipam.allocator.gates import Queued
+from moorage.controllers.ipam.view import View
+from moorage.kube.conditions import shorten
+from moorage.pools.pool import Pool
+from moorage.runtime.outcome import soonest
+
+
+def why_unserved(view: View, claim: Claim, candidates: Candidates) -> Queued:
+    asked = candidates.asked
+    if candidates.closed:
+        wait = Queued.like(candidates.closed, f"the claim waits for a member of {asked}: " if asked.is_a_group else "")
+    elif asked.is_a_group:
+        wait = _no_member_has_room(view, claim, candidates)
+    elif refusal := gates.limited(view, view.pools[asked], claim, candidates.wanted):
+        wait = Queued.like(refusal)
+    elif wanted := candidates.wanted:
+        why = obstacle(view, claim, view.pools[asked], wanted, is_asked_for=True) or BEING_TAKEN
+        message = f"the claim must get {wanted}, but {why.words}. It is served once that address is free{why.advice}"
+        wait = Queued(ALLOCATION_FAILED, message, brief=why.is_passing)
+    else:
+        wait = _exhausted(view, view.pools[asked], claim)
+    wait.retry_after = soonest(wait.retry_after, candidates.inherits_in)
+    return wait
+
+
+def _no_member_has_room(view: View, claim: Claim, candidates: Candidates) -> Queued:
+    causes, reasons = [], set()
+    for key in candidates.pools:
+        refusal = gates.limited(view, view.pools[key], claim, None)
+        causes.append(refusal.explanation.message if refusal else f"{key} has no free address")
+        reasons.add(refusal.explanation.reason if refusal else POOL_EXHAUSTED)
+    message = f"no member of {candidates.asked} that matches the claim has room; add addresses, or a member"
+    return Queued(reasons.pop() if len(reasons) == 1 else POOL_EXHAUSTED, shorten(f"{message}. {'. '.join(causes)}"))
+
+
+def _exhausted(view: View, pool: Pool, claim: Claim) -> Queued:
+    """Explain that the pool is full. The message holds no count, so it seldom needs rewriting while the claim waits."""
+    namespace, what = claim.namespace, "address" if claim.prefix_length is None else f"/{claim.prefix_length}"
+    message = f"{pool.key} has no free {what}; add addresses to it, or delete a machine that is no longer needed"
+    if resting := [record.spec.until for record in view.records.resting[pool.key] if record.spec.until]:
+        until = f"{min(resting)[:19]}Z"
+        message = f"{pool.key} has no free {what} now; released addresses are resting, the first until {until}"
+    if rival := _rival(view, pool):
+        message += (
+            f". Some of its addresses are taken through {name_seen_from(namespace, rival)}; if the two pools "
+            f"serve separate networks, give each its own label {keys.NETWORK}"
+        )
+    if pool.draining:
+        message += f". The annotation {keys.DRAINING} keeps some back"
+    if pool.key.namespace:
+        message += f". `moorage map {pool.key.name} -n {namespace}` shows what holds or uses each address"
+    return Queued(POOL_EXHAUSTED, message)
+
+
+def _rival(view: View, pool: Pool) -> PoolKey | None:
+    """Return another pool through which one of this pool's addresses is held."""
+    assert pool.layout is not None
+    gone = (key for key in view.records.by_pool if key not in view.pools)
+    for key in sorted({*view.neighbours(pool), *gone} - {pool.key}):
+        for record in view.records.by_pool[key]:
+            if record.spec.network == pool.network and record.block and pool.layout.addresses.meets(record.block.span):
+                return key
+    return None

@@ -1,0 +1,186 @@
+"""Gets a claim its one resource from an outside system.
+
+1. Look the token up. A system that does not answer gets no further, so the claim can be deleted freely.
+2. Create the token's record, and commit the token to the claim with the finalizer.
+3. If nothing bears the token, create, with the token in the same request.
+4. Record the address, and then write the choice into the token's record.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from moorage.addresses import Block, SpanSet, format_address, parse_address
+from moorage.api import keys
+from moorage.api.claims import Claim
+from moorage.api.reasons import ADDRESS_CONFLICT, ADDRESS_LOST
+from moorage.api.records import Access, Outside, RecordSpec, RecordState, Token
+from moorage.api.references import Assignment
+from moorage.backends import Allocation, BackendError, Refused, Request, Unavailable
+from moorage.backends.connection import Connection
+from moorage.controllers.ipam.allocator.candidates import Obstacle, may_take, obstacle
+from moorage.controllers.ipam.bind import overlapping_winner
+from moorage.controllers.ipam.outside import tokens
+from moorage.controllers.ipam.outside.backoff import RETRY_SECONDS
+from moorage.controllers.ipam.outside.connections import Connections
+from moorage.controllers.ipam.outside.credentials import require_protection
+from moorage.controllers.ipam.outside.drift import DriftReconciler
+from moorage.controllers.ipam.publish import commit, resolve_name_collision
+from moorage.controllers.ipam.state import State
+from moorage.pools.pool import Pool
+from moorage.records.store import Cause
+from moorage.runtime.outcome import Requeue, Wait
+
+_MOST_BEARERS = 3
+"""Where the system chooses, it may choose what Moorage must turn down. Those are deleted once another is taken."""
+_MOST_CREATES = 8
+
+
+@dataclass
+class Creation:
+    state: State
+    connections: Connections
+    drift: DriftReconciler
+    claim: Claim
+    """As it is now. The creation writes to it."""
+    pool: Pool
+    wanted: Block | None
+    shown: Assignment | None
+    require_turn: Callable[[], None]
+    """Raises Wait if an older claim waits for the outside system."""
+
+    @property
+    def _nothing_yet(self) -> Assignment:
+        return Assignment(self.claim.name, "", 0)
+
+    async def run(self) -> Token:
+        """Return the claim's token, with a resource chosen."""
+        token = self.state.view.tokens.named(self.claim.uid)
+        if token is None:
+            self.require_turn()
+        self._require_available()
+        await resolve_name_collision(self.state, self.claim, self.shown or self._nothing_yet)
+        access = await self._access(token)
+        secret = await self.connections.read_secret(self.pool.key, access)
+        connection = await self.connections.connect(self.pool.key, access, secret)
+        bearers = await connection.find(self.claim.uid)
+        if not bearers:
+            await require_protection(self.connections.client, secret)
+        token = await self._commit_token(token, access)
+
+        for allocation in bearers:
+            if chosen := await self._choose(token, allocation, surplus=len(bearers) > 1):
+                return chosen
+        self.require_turn()
+        for _ in range(_MOST_CREATES):
+            if len(bearers) >= _MOST_BEARERS:
+                raise self._clash(bearers)
+            allocation = await self._create(connection, token)
+            if chosen := await self._choose(token, allocation, surplus=bool(bearers)):
+                return chosen
+            bearers += [allocation] if allocation.token else []
+        raise Refused("all that it offers belongs to other claims")
+
+    def _require_available(self) -> None:
+        if self.wanted and (why := self._obstacle(self.wanted)):
+            raise Refused(f"the claim must get {self.wanted}, but {why.words}")
+
+    async def _access(self, token: Token | None) -> Access:
+        """Return the pool's access, or the former one if an attempt made with that turns out to have succeeded."""
+        assert self.pool.access is not None
+        if token is None or (former := token.outside.access) == self.pool.access:
+            return self.pool.access
+        doubt = f"an earlier attempt, with the Secret {former.secret}, may have left a resource with token {token.name}"
+        try:
+            if await (await self.connections.connect(token.pool, former)).find(token.name):
+                return former
+        except Unavailable as error:
+            raise Refused(f"{doubt}. That is checked first: {error}") from None
+        except BackendError as error:
+            # Those credentials no longer work, which is most likely why the pool was edited.
+            await self.state.claims[self.claim.KIND].warn(self.claim, "LeftOutside", f"{doubt}: {error}")
+        return self.pool.access
+
+    async def _commit_token(self, token: Token | None, access: Access) -> Token:
+        state, claim = self.state, self.claim
+        if token is None:
+            spec = RecordSpec.for_claim(claim, self.pool.key, self.pool.network, self._nothing_yet, RecordState.PENDING)
+            token = await self.state.store.create_or_get_token(
+                replace(spec, outside=Outside(access)), claim.uid, Cause.STEP
+            )
+        else:
+            await state.records.confirm(token)
+        if token.is_given_up or not token.state.is_known:
+            await state.confirm_claim(claim)
+            raise Wait(ADDRESS_LOST, f"the claim's token is {token.state}; replace the claim", brief=True)
+        if not token.is_pending or token.claim_uid != claim.uid:
+            raise Requeue("another operator has chosen")
+        token = await self.state.store.update_token(token, access=access)
+
+        # An earlier token that had a resource stays until it is replaced: its system may only seem to lack it.
+        note = tokens.note_of(claim) or claim.note_token(claim.uid)
+        self.claim = await commit(state, claim, {keys.TOKEN: note.encode()})
+        if self.claim is claim:
+            await state.confirm_claim(claim)
+        return token
+
+    async def _create(self, connection: Connection, token: Token) -> Allocation:
+        claim, key = self.claim, self.pool.key
+        # Read after the record was made: whoever lets the Secret go reads the two in the other order.
+        await require_protection(self.connections.client, await self.connections.read_secret(key, token.outside.access))
+        holders = {each.claim for each in self.state.view.records.by_pool[key] if each.state is not RecordState.RESTING}
+        taken = self._taken_now()
+        request = Request(
+            token=token.name,
+            claim_name=claim.name,
+            address=str(self.wanted) if self.wanted else None,
+            options=tokens.options_of(self.state.view, claim),
+            in_use=len(holders - {claim.key}),
+            drained=[(format_address(first), format_address(last)) for first, last in self.pool.draining],
+            is_taken=lambda address: taken.meets(Block(parse_address(address)).span),
+        )
+        self.drift.note_activity(key)
+        return await connection.create(request)
+
+    def _taken_now(self) -> SpanSet:
+        """Return a copy for the backend's thread. It may grow stale, so what the backend chooses is checked again."""
+        state, key = self.state, self.claim.key
+        own = [each.block for each in state.view.records.by_claim[key]]
+        own += [self.claim.block, self.wanted, *(each.block for each in state.view.addresses.by_claim[key])]
+        taken = state.view.index.taken(self.pool.network) | (SpanSet() if self.shown else self.pool.draining)
+        return taken - SpanSet(each.span for each in own if each and not self._obstacle(each))
+
+    def _obstacle(self, block: Block) -> Obstacle | None:
+        is_asked_for, has_it = block == self.wanted, self.shown is not None
+        return obstacle(self.state.view, self.claim, self.pool, block, is_asked_for=is_asked_for, has_it=has_it)
+
+    async def _choose(self, token: Token, allocation: Allocation, surplus: bool) -> Token | None:
+        """Record the allocation's address and make it the token's, unless the claim may not have it."""
+        claim, block = self.claim, tokens.block_of(allocation)
+        if not allocation.usable or self.wanted not in (None, block) or self._obstacle(block):
+            return None
+        assignment = self.shown or Assignment(claim.name, str(block), allocation.prefix, allocation.gateway)
+        spec = RecordSpec.for_claim(claim, self.pool.key, self.pool.network, assignment, RecordState.PENDING)
+        record = await self.state.store.create_or_get(spec, Cause.STEP)
+        if not may_take(claim, record, block, is_asked_for=block == self.wanted):
+            return None
+        if record.is_pending and await overlapping_winner(self.state, record):
+            return None
+
+        options = tokens.options_of(self.state.view, claim)
+        applied = options if options.items() <= allocation.options.items() else {}
+        outside = Outside(token.outside.access, allocation.id, allocation.token is None, options, applied)
+        chosen = await self.state.store.give(token, replace(spec, state=RecordState.BOUND, outside=outside), Cause.STEP)
+        if surplus:
+            self.drift.queues.patrols.add(self.pool.key)
+        return chosen
+
+    def _clash(self, bearers: list[Allocation]) -> Wait:
+        addresses = ", ".join(sorted(each.address for each in bearers))
+        return Wait(
+            ADDRESS_CONFLICT,
+            f"{self.pool.key} gave {addresses}, which are taken or being drained in network {self.pool.network!r}. "
+            f"If the pool serves a separate network, give it its own label {keys.NETWORK}",
+            retry_after=RETRY_SECONDS,
+        )

@@ -1,0 +1,18 @@
+"""What a wait can name as its end. A topic is one of these, in a pair with its subject."""
+
+from enum import Enum, auto
+
+
+class Topic(Enum):
+    POOL = auto()
+    """A pool or a pool group, by its key, came, went or was edited, or may have opened."""
+    USAGE = auto()
+    """A pool, by its key, was recounted."""
+    NAMESPACE = auto()
+    """The labels of a namespace changed."""
+    OWNERS = auto()
+    """In a namespace, something changed that says which Machine or host a claim is for."""
+    ADDRESS_NAME = auto()
+    """An IPAddress, by its namespace and name, is gone."""
+    USER = auto()
+    """There is news of an address that an object, by its UID, shows to be in use."""

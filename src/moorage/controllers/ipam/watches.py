@@ -1,0 +1,185 @@
+"""What the IPAM controller watches, and the keys that each change queues. A waiting claim also names `topics.py`."""
+
+import itertools
+from collections.abc import Iterator
+from functools import partial
+from operator import attrgetter
+from typing import Any
+
+from moorage.addresses import Block
+from moorage.api import keys
+from moorage.api.claims import Address, Claim
+from moorage.api.clusters import BareMetalHost, Cluster, Machine
+from moorage.api.pools import PoolObject
+from moorage.api.records import AddressRecord, RecordState
+from moorage.api.references import ClaimKey, PoolKey
+from moorage.controllers.ipam.allocator.index import Entry, ObservedUse
+from moorage.controllers.ipam.allocator.queue import WaitQueue
+from moorage.controllers.ipam.queues import Queues
+from moorage.controllers.ipam.state import State
+from moorage.controllers.ipam.topics import Topic
+from moorage.controllers.ipam.view import oldest_first
+from moorage.kube.objects import KubeObject
+from moorage.pools.kind import PoolKind
+from moorage.pools.pool import Pool
+from moorage.runtime.index import index_of
+from moorage.runtime.informer import Informer
+from moorage.runtime.watches import always, changed, created, deleted, edited, exists, its, watch
+
+
+class Watches:
+    def __init__(self, state: State, queues: Queues, waiting: WaitQueue) -> None:
+        self._state, self._view, self._queues, self._waiting = state, state.view, queues, waiting
+        view, consumers, publish = state.view, state.consumers, state.changes.topics.publish
+        claims, addresses, records = state.claims.values(), state.addresses.values(), [state.records]
+        pools, entries, groups = [state.changes.pools], [state.changes.entries], filter(None, [state.groups])
+        places: list[Informer[Any]] = [*consumers.machines, *consumers.hosts]
+        owners: list[Informer[Any]] = [*consumers.sets, *consumers.vms, *consumers.metal3_data]
+        orphans = index_of(records, _namespace_of_an_orphan)
+        paused, rewritten = changed(attrgetter("paused")), edited(attrgetter("spec"))
+        state.changes.topics.listeners += [queues.claims.notify, waiting.notify]
+
+        claim, pool, recount = queues.claims.add, queues.pools.add, self._recount
+        watch(claims, always, self._own_name, claim)
+        watch(addresses, always, lambda one: [one.claim] if view.installed.serves(one) else [], claim)
+        watch(records, always, its("claim"), claim)
+        watch(records, rewritten, lambda one: self._rivals(one.spec.network, one.block), claim)
+        watch(entries, self._concerns_others, lambda one: self._rivals(one.network, one.block), claim)
+        watch(pools, _concerns_holders, lambda one: view.names_in(one.key), claim)
+        watch(consumers.clusters, paused, self._names_under, claim)
+        watch(consumers.keepers, deleted, lambda one: [record.claim for record in orphans[one.namespace]], claim)
+
+        watch(pools, _concerns_holders, its("key"), pool)
+        watch(consumers.clusters, paused, self._pools_of, pool)
+        watch(claims, created, self._arriving_pool, pool)
+        watch(addresses, created, self._arriving_pool, pool)
+
+        watch(claims, self._changes_a_count, self._served_pool, recount)
+        watch(addresses, self._changes_a_count, self._served_pool, recount)
+        watch(records, always, lambda one: [one.pool, *state.refused_networks], recount)
+        watch(entries, self._concerns_others, self._sharing, lambda shared: recount(*shared))
+        watch([state.namespaces], _changes_a_pin, lambda _namespace: list(view.pools), recount)
+        # The message of a claim that waits elsewhere may say that this pool holds some of the addresses.
+        watch(pools, always, lambda _pool: waiting.awaited_pools(), recount)
+        for name, kind in view.installed.pool_kinds.items():
+            watch([state.pools[name]], exists, partial(_key_of, kind), recount)
+
+        watch(entries, deleted, its("network"), lambda _network: waiting.wake())
+        watch(entries, self._concerns_others, lambda one: self._users(one.network, one.block), publish)
+        watch(records, rewritten, lambda one: self._users(one.spec.network, one.block), publish)
+        watch(addresses, deleted, lambda one: [(Topic.ADDRESS_NAME, one.object_key)], publish)
+        watch(consumers.clusters, paused, self._tied_to, state.pool_may_have_opened)
+        watch(groups, changed(attrgetter("spec", "paused", "cluster_name")), its("key"), state.pool_may_have_opened)
+        watch(places, changed(_location_of), _owners_topic, publish)
+        watch(owners, changed(attrgetter("metadata.owner_references")), _owners_topic, publish)
+
+    def resync(self) -> None:
+        view, queues = self._view, self._queues
+        # Those with work to do go first, so that a restart or a change of leader does not keep them waiting.
+        recorded = {record.claim_uid for record in self._state.records}
+        urgent = [claim for claim in view.claims if claim.uid not in recorded or not _is_at_rest(claim)]
+        urgent.sort(key=lambda claim: (bool(claim.address_name), claim.metadata.creation_timestamp, claim.revision))
+        for claim in filter(view.is_responsible_for, urgent):
+            queues.claims.add(claim.key)
+        named = view.records.by_claim, view.addresses.by_claim, view.tokens.by_claim
+        queues.claims.add_gradually(itertools.chain(*named))
+        for key, pool in view.pools.items():
+            if pool.settled and not (pool.object.terminating or key in view.seen.arrivals):
+                self._recount(key)
+            else:
+                queues.pools.add(key)
+
+    def _own_name(self, claim: Claim) -> list[ClaimKey]:
+        view, key = self._view, claim.key
+        is_ours = (
+            view.is_responsible_for(claim) or view.records.by_claim.count(key) or view.addresses.by_claim.count(key)
+        )
+        return [key] if is_ours else []
+
+    def _concerns_others(self, removed: Entry | None, added: Entry | None) -> bool:
+        """False for the annotation and the IPAddress that a bind adds where its record is."""
+        if added is None or added.network is None or not isinstance(added.holder, ObservedUse):
+            return True
+        return self._view.records.at(added.network, added.block) is None
+
+    def _rivals(self, network: str | None, block: Block | None) -> list[ClaimKey]:
+        """Return the claims that ask for the block, are in conflict over it, or hold it for as long as it is used."""
+        if block is None:
+            return []
+        records = self._view.records_overlapping(network, block) if network else []
+        shown = [use.claim for use in self._view.index.uses(network, block)]
+        return [*self._waiting.requesters(block), *shown, *(record.claim for record in records)]
+
+    def _users(self, network: str | None, block: Block | None) -> list[tuple[Topic, str]]:
+        return [(Topic.USER, use.uid) for use in self._view.index.users(network, block)] if block else []
+
+    def _sharing(self, entry: Entry) -> list[tuple[PoolKey, int]]:
+        pools = self._state.known_pools.handing_out(entry.network, entry.block)
+        return [(key, len(pools)) for key in pools]
+
+    def _names_under(self, cluster: Cluster) -> Iterator[ClaimKey]:
+        yield from oldest_first(self._view.claims.by_cluster[cluster.namespace, cluster.name])
+        for key in self._pools_of(cluster):
+            yield from self._view.names_in(key)
+
+    def _pools_of(self, cluster: Cluster) -> list[PoolKey]:
+        pools = self._view.pools.items()
+        return [key for key, pool in pools if (key.namespace, pool.object.cluster_name) == cluster.object_key]
+
+    def _tied_to(self, cluster: Cluster) -> list[PoolKey]:
+        groups = (
+            group for group in self._view.groups or () if (group.namespace, group.cluster_name) == cluster.object_key
+        )
+        return [*self._pools_of(cluster), *(group.key for group in groups)]
+
+    def _served_pool(self, user: Claim | Address) -> list[PoolKey]:
+        return [user.named_pool] if self._view.installed.serves(user) else []
+
+    def _arriving_pool(self, user: Claim | Address) -> list[PoolKey]:
+        return [user.named_pool] if user.named_pool in self._view.seen.arrivals else []
+
+    def _changes_a_count(self, old: Claim | Address | None, new: Claim | Address | None) -> bool:
+        if new is None or (old is None and new.block):
+            return True
+        # The status of a pool that is being deleted says what it waits for.
+        return (pool := self._view.pools.get(new.named_pool)) is not None and pool.object.terminating
+
+    def _recount(self, pool: PoolKey, sharers: int = 1) -> None:
+        """Have the pool's status written soon.
+
+        That is later for a large pool, for one of many that share the address, and while a backlog needs the server.
+        """
+        load = self._view.records.by_pool.count(pool) / 1000 + min(self._queues.claims.depth // 50, 8)
+        self._queues.pools.add_after(pool, self._view.settings.status_delay * (1 + load) * max(1, sharers / 2))
+
+
+def _key_of(kind: PoolKind, pool: PoolObject) -> list[PoolKey]:
+    return [kind.key(pool)]
+
+
+def _is_at_rest(claim: Claim) -> bool:
+    return bool(claim.address_name) and not claim.terminating
+
+
+def _namespace_of_an_orphan(record: AddressRecord) -> str | None:
+    return record.claim.namespace if record.state is RecordState.ORPHANED else None
+
+
+def _concerns_holders(before: Pool | None, after: Pool | None) -> bool:
+    return not (before and before.holds_alike(after))
+
+
+def _changes_a_pin(old: KubeObject | None, new: KubeObject | None) -> bool:
+    """Whether a namespace's network changed, and with it the pools in which its addresses may count."""
+    before, after = (namespace and namespace.metadata.labels.get(keys.NETWORK) for namespace in (old, new))
+    return before != after
+
+
+def _location_of(place: Machine | BareMetalHost) -> object:
+    """Return the fields that the choice of a group's member rests on. Machines and hosts change often in other ways."""
+    tie = place.infrastructure if isinstance(place, Machine) else place.consumer
+    return place.metadata.labels, place.failure_domain, tie
+
+
+def _owners_topic(owner: KubeObject) -> list[tuple[Topic, str]]:
+    return [(Topic.OWNERS, owner.namespace)]

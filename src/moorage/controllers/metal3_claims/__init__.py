@@ -1,0 +1,1 @@
+"""Makes the claims that Metal3Data objects have lost."""

@@ -1,0 +1,215 @@
+"""Makes every write to a record, for the operator and the commands alike."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from enum import Enum, auto
+from typing import Any, NamedTuple, TypeVar, cast
+
+from msgspec.structs import replace
+
+from moorage.addresses import Block
+from moorage.api import keys
+from moorage.api.records import RECORDS, AddressRecord, RecordSpec, RecordState, Token, record_manifest, token_manifest
+from moorage.api.references import ClaimKey
+from moorage.base import clock
+from moorage.kube.client import Client
+from moorage.kube.objects import Json
+from moorage.records import holds
+from moorage.records.holds import Hold
+from moorage.runtime.informer import Informer
+
+R = TypeVar("R", bound=AddressRecord)
+
+DELETED = "deleted"
+# For each state, those that may follow it. A held record goes back to Pending or Bound when its claim comes back.
+TRANSITIONS: dict[type[AddressRecord], dict[str, set[str]]] = {
+    AddressRecord: {
+        "Pending": {"Bound", "Resting", "MovedAway", "Orphaned", "Stranded", DELETED},
+        "Bound": {"Pending", "Resting", "MovedAway", "Orphaned", "Stranded", DELETED},
+        "Stranded": {"Pending", "Bound", "Resting", "MovedAway", "Orphaned", DELETED},
+        "Orphaned": {"Pending", "Bound", "Resting", "MovedAway", "Stranded", DELETED},
+        "Resting": {"Pending", "Bound", "MovedAway", "Stranded", DELETED},
+        "MovedAway": {"Bound", "Stranded", DELETED},
+    },
+    # A token is forgotten only once its resource is released, or is another cluster's to release.
+    Token: {
+        "Pending": {"Bound", "Releasing", "Stranded"},
+        "Bound": {"Releasing", "MovedAway", "Orphaned", "Stranded"},
+        "Stranded": {"Bound", "Releasing", "MovedAway", "Orphaned"},
+        "Orphaned": {"Bound", "Releasing", "MovedAway"},
+        "MovedAway": {"Bound", "Releasing", DELETED},
+        "Releasing": {"Released", "Bound", "MovedAway", "Stranded"},
+        "Released": {DELETED},
+    },
+}
+
+_NO_MANAGED_FIELDS: Json = {"managedFields": [{}]}
+"""Nobody else writes records, and the API server's list of who wrote what would be half of each."""
+
+
+class IllegalTransition(Exception):
+    """The tables forbid the write. That is a bug, and the record stays as it is."""
+
+
+class Cause(Enum):
+    STEP = auto()
+    """A step towards a bind or a release."""
+    GIVEN = auto()
+    ADOPTED = auto()
+    DEPARTED = auto()
+    """The claim is going or gone, or a hold that it left has ended."""
+    ABANDONED = auto()
+    """The claim was let go although its outside system could not be told."""
+    SUPERSEDED = auto()
+    """The claim has committed to another record."""
+    NETWORK_CHANGED = auto()
+    ETCD_RESTORED = auto()
+    BY_HAND = auto()
+    """A person ran a command, and so is not bound by the tables."""
+
+
+class Transition(NamedTuple):
+    """One write. `old` is None if it created the record, and `new` is None if it deleted it."""
+
+    old: AddressRecord | None
+    new: AddressRecord | None
+    cause: Cause
+
+    @property
+    def record(self) -> AddressRecord:
+        record = self.new or self.old
+        assert record is not None
+        return record
+
+    @property
+    def address(self) -> Block | None:
+        return self.record.address
+
+    @property
+    def holder(self) -> ClaimKey:
+        return self.record.claim
+
+    @property
+    def before(self) -> RecordState | None:
+        return self.old.state if self.old else None
+
+    @property
+    def after(self) -> RecordState | None:
+        return self.new.state if self.new else None
+
+
+class RecordStore:
+    """Each write is conditional on the record that is passed in, and tells the listeners its `Transition`."""
+
+    def __init__(self, records: Informer[AddressRecord]) -> None:
+        self._records = records
+        self.listeners: list[Callable[[Transition], Awaitable[None]]] = []
+
+    @classmethod
+    def uncached(cls, client: Client) -> "RecordStore":
+        """Return a store for a command, which watches nothing."""
+        return cls(Informer(client, RECORDS))
+
+    async def create_or_get(
+        self, spec: RecordSpec, cause: Cause, annotations: Mapping[str, str] | None = None
+    ) -> AddressRecord:
+        """Create the record of an address. If there is one already it is returned instead, whoever it names."""
+        return await self._create_or_get(record_manifest(spec), spec, cause, annotations)
+
+    async def create_or_get_token(
+        self, spec: RecordSpec, name: str, cause: Cause, annotations: Mapping[str, str] | None = None
+    ) -> Token:
+        return cast(Token, await self._create_or_get(token_manifest(spec, name), spec, cause, annotations))
+
+    async def copy(self, record: AddressRecord, network: str, cause: Cause) -> AddressRecord:
+        """Copy a record whole into a network, and return the record that is there afterwards, whoever it names.
+
+        A claim's record arrives as Pending, so that a copy which misses the claim's release is freed, not held.
+        """
+        spec = replace(record.spec, network=network, state=record.state if record.state.held else RecordState.PENDING)
+        copy = await self.create_or_get(spec, cause, record.metadata.annotations)
+        if copy.is_pending and copy.spec.claim == spec.claim:
+            return await self._update(copy, spec, cause, _only(record.metadata.annotations))
+        return copy
+
+    async def give(
+        self, record: R, spec: RecordSpec, cause: Cause, *, given_to: str | None = None, is_read_stale: bool = False
+    ) -> R:
+        """Have the record serve the living claim that `spec` names. It keeps the holds that may be needed again."""
+        carried = holds.carried_over(record, spec.state, is_read_stale=is_read_stale)
+        annotations = _only(holds.annotations_for(carried, clock.now()))
+        if spec.state is RecordState.BOUND:
+            annotations[keys.GIVEN_TO] = given_to
+        return await self._update(record, replace(spec, until=None), cause, annotations)
+
+    async def hold(self, record: AddressRecord, standing: Sequence[Hold], cause: Cause) -> None:
+        """Leave the record with just these holds, or delete it if there are none."""
+        if standing:
+            spec, annotations = holds.stored(record.spec, standing, clock.now())
+            await self._update(record, spec, cause, _only(annotations))
+        else:
+            await self.delete(record, cause)
+
+    async def add_hold(self, record: R, hold: Hold, cause: Cause, spec: RecordSpec | None = None) -> R:
+        """Add a hold that needs no state of its own."""
+        return await self._update(record, spec or record.spec, cause, holds.annotations_for([hold], clock.now()))
+
+    async def update_token(
+        self,
+        token: Token,
+        state: RecordState | None = None,
+        cause: Cause = Cause.STEP,
+        *,
+        until: str | None = None,
+        **outside: Any,
+    ) -> Token:
+        spec = replace(token.spec, outside=replace(token.outside, **outside))
+        return await self._update(token, replace(spec, state=state, until=until) if state else spec, cause, {})
+
+    async def delete(self, record: AddressRecord, cause: Cause) -> None:
+        _require_legal(record, DELETED, cause)
+        await self._records.delete(record)
+        await self._tell(Transition(record, None, cause))
+
+    async def _create_or_get(
+        self, manifest: Json, spec: RecordSpec, cause: Cause, annotations: Mapping[str, str] | None
+    ) -> AddressRecord:
+        if cached := self._records.get("", manifest["metadata"]["name"]):
+            return cached
+        if annotations:
+            manifest["metadata"]["annotations"] = annotations
+        record = await self._records.create_or_get(manifest)
+        if record.spec == spec:
+            await self._tell(Transition(None, record, cause))
+        return record
+
+    async def _update(self, record: R, spec: RecordSpec, cause: Cause, annotations: Mapping[str, str | None]) -> R:
+        changed = {key: value for key, value in annotations.items() if record.metadata.annotations.get(key) != value}
+        if spec == record.spec and not changed:
+            return record
+        if spec.state is not record.state:
+            _require_legal(record, spec.state, cause)
+        metadata = _NO_MANAGED_FIELDS | ({"annotations": changed} if changed else {})
+        changes = {"metadata": metadata, "spec": _difference(record.spec.to_json(), spec.to_json())}
+        updated = await self._records.patch(record, changes)
+        await self._tell(Transition(record, updated, cause))
+        return cast(R, updated)
+
+    async def _tell(self, transition: Transition) -> None:
+        for listener in self.listeners:
+            await listener(transition)
+
+
+def _require_legal(record: AddressRecord, following: str, cause: Cause) -> None:
+    if cause is not Cause.BY_HAND and following not in TRANSITIONS[type(record)].get(record.state, ()):
+        raise IllegalTransition(f"AddressRecord {record.name} cannot go from {record.state} to {following}")
+
+
+def _only(annotations: Mapping[str, str]) -> dict[str, str | None]:
+    """Return the patch that writes these annotations, and removes those of any other hold."""
+    return {**dict.fromkeys(holds.ANNOTATIONS), **annotations}
+
+
+def _difference(old: Json, new: Json) -> Json:
+    """Return the merge patch from `old` to `new`."""
+    changed = {k: _difference(old[k], v) if isinstance(v, dict) and k in old else v for k, v in new.items()}
+    return dict.fromkeys(old.keys() - new.keys()) | changed
