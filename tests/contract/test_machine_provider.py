@@ -40,22 +40,24 @@ async def test_a_released_address_rests_for_the_window_but_not_for_a_successor(s
     assert await user.bound("rival") == "10.0.0.10"
 
 
-async def test_the_window_is_kept_if_a_returning_claim_goes_before_it_commits(site, user, metal3, operator):
+@pytest.mark.parametrize("how", ["released", "forced out"])
+async def test_the_holds_are_kept_if_a_returning_claim_goes_before_it_commits(site, user, metal3, operator, how):
     async def delete_it_first(_request):
         await user.delete(CLAIM, "data-pool")
 
     pool = await user.pool(addresses="10.0.0.10")
     await bind_for_data(user, metal3, pool)
-    await user.force_delete(CLAIM, "data-pool")
-    await user.records_become({"10.0.0.10": "Orphaned"})
+    await (user.release("data-pool") if how == "released" else user.force_delete(CLAIM, "data-pool"))
+    await user.records_become({"10.0.0.10": "Resting" if how == "released" else "Orphaned"})
     await user.claim("rival", pool)
-    await site.rest()
+    await site.time_passes(30)
     deleted = operator.proxy.once("PATCH ipaddressclaims/data-pool", delete_it_first)
     owners = [owner(await metal3.get(DATAS[0].kind, "data"), controller=True)]
     await user.claim("data-pool", pool, requesting("10.0.0.10") | {"ownerReferences": owners})
     await deleted.wait()
-    await site.time_passes(50)
+    await site.time_passes(50 if how == "released" else 3600)
     assert await user.address_of("rival") is None
+    await metal3.delete(DATAS[0].kind, "data")
     await site.time_passes(10)
     assert await user.bound("rival") == "10.0.0.10"
 

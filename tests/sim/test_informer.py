@@ -5,7 +5,8 @@ import asyncio
 import pytest
 
 from moorage.kube.client import Client
-from moorage.runtime.informer import Informer, index_of
+from moorage.runtime.index import index_of
+from moorage.runtime.informer import Informer
 from moorage.sandbox.waiting import until
 from tests.sim.link import Link
 from tests.support.tester import POOL

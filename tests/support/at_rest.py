@@ -13,7 +13,7 @@ import math
 from dataclasses import replace
 
 from moorage.api.metal3_data import DATA, RenderedSecret
-from moorage.api.records import RecordState
+from moorage.api.records import RecordState, Token
 from moorage.audit import AuditOptions, Finding, HolderTable, Severity, Snapshot, kinds
 from moorage.audit.checks import addresses, claims, deletions, duplicates, records, rendered
 from moorage.audit.checks.inputs import CHECK_MOORAGE, CheckInput
@@ -102,18 +102,18 @@ def _check_records(inputs):
         is_paused = snapshot.is_pool_paused(record.pool) or (has_holder and snapshot.is_paused(claim))
         if is_paused or (claim_kind and not snapshot.has(claim_kind)):
             continue
-        if record.is_token and record.state is RecordState.RELEASING and not record.outside.failure:
+        if isinstance(record, Token) and record.state is RecordState.RELEASING and not record.outside.failure:
             said = f"may have a resource in {record.pool}: its release is not finished"
-            yield finding("OrphanedOutside", Severity.ERROR, record.chosen_block, [record], said, CHECK_MOORAGE)
+            yield finding("OrphanedOutside", Severity.ERROR, record.address, [record], said, CHECK_MOORAGE)
         elif claim is None and _has_outlived_its_pool(snapshot, record):
             said = f"is {record.state} but should be free by now"
             yield finding("LeakedRecord", Severity.ERROR, record.block, [record], said, CHECK_MOORAGE)
         else:
-            check = records.check_token if record.is_token else records.check_record
+            check = records.check_token if isinstance(record, Token) else records.check_record
             yield from _as_warnings(check(inputs, record, has_holder), "HeldAddress")
 
 
 def _has_outlived_its_pool(snapshot, record):
     """Whether the record keeps an address that was moved away, with no deadline, for a pool that is gone."""
-    is_kept = record.state is RecordState.MOVED_AWAY and not (record.is_token or record.spec.until)
+    is_kept = record.state is RecordState.MOVED_AWAY and not (isinstance(record, Token) or record.spec.until)
     return is_kept and record.pool not in snapshot.pools

@@ -1,5 +1,6 @@
 """The guards that the promises rest on. Each is a function, which a test replaces with one that lacks the guard."""
 
+import contextlib
 import inspect
 import sys
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from moorage.controllers.ipam.policy.ownership import is_leftover
 from moorage.controllers.moves import Arrivals
 from moorage.kube import client
 from moorage.records import holds
+from moorage.runtime.outcome import Requeue
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,11 @@ def frees_after(departure):
 
 async def drops_the_finalizer_first(take_back, state, claim, **named):
     await take_back(state, await state.claims[claim.KIND].drop_finalizers(claim, keys.CLAIM_FINALIZERS), **named)
+
+
+async def ignores_the_answer(confirm, *arguments):
+    with contextlib.suppress(Requeue):
+        await confirm(*arguments)
 
 
 def keeps_what_is_pending(decide, view, record, *rest):
@@ -93,7 +100,7 @@ GUARDS = {
         *("release-with-rest", "crash-before", "DELETE ipaddresses", "leak: .*Stranded"),
     ),
     "the collector reads the claim live": Guard(
-        *(gc, "confirm_gone", does_nothing),
+        *(gc, "confirm_gone", ignores_the_answer),
         *("sweep-while-lagging", "throttled", "GET", "wrong free"),
     ),
     "a pending record without a claim is freed": Guard(

@@ -7,12 +7,12 @@ import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from moorage.controllers.ipam.allocator.index import AllocationIndex, Entry, ObservedUse
 
 from moorage.addresses import Block, Holdings, SpanSet, parse_entry
 from moorage.api.cluster_api import IPAddressClaim
 from moorage.api.references import ClaimKey
 from moorage.backends.neutron.backend import Neutron
+from moorage.controllers.ipam.allocator.index import AllocationIndex, Entry, ObservedUse
 from moorage.runtime.intern import intern
 from tests.support import saved
 from tests.support.pools import read

@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from moorage.addresses import Block, format_address, is_ipv4
 from moorage.api import keys
 from moorage.api.claims import Claim
-from moorage.api.meta import AnnotationValue, read_annotation
+from moorage.api.meta import AnnotationValue
 from moorage.api.references import Assignment, ClaimKey, PoolKey, name_seen_from
 from moorage.kube.objects import Json, KubeObject, Model, ObjectKey, Resource
 
@@ -159,13 +159,6 @@ class AddressRecord(KubeObject):
         return self.block
 
     @property
-    def lost_holder(self) -> RecordSpec | None:
-        """Who was given the address after the backup that etcd was restored from. Its machine may still run."""
-        if keys.LOST_IN_RESTORE in self.metadata.annotations:
-            return self.spec
-        return read_annotation(self, keys.ALSO_GIVEN_TO, RecordSpec)
-
-    @property
     def given_to(self) -> dict[str, str]:
         """The names of the `machine`, `cluster` and `host` that its claim was for, as far as it had them."""
         written = dict(parse_qsl(self.metadata.annotations.get(keys.GIVEN_TO, "")))
@@ -178,25 +171,6 @@ class AddressRecord(KubeObject):
             return f"{self.block} is {self.state}, and last belonged to {claim} (AddressRecord {self.name})"
         return f"{self.block} belongs to {claim} from {pool}"
 
-    @property
-    def is_token(self) -> bool:
-        return self.spec.outside is not None
-
-    @property
-    def outside(self) -> Outside:
-        assert self.spec.outside is not None
-        return self.spec.outside
-
-    @cached_property
-    def chosen_block(self) -> Block | None:
-        """The address of a token's resource, once one is chosen."""
-        return self.spec.assignment.block(self.pool) if self.outside.resource else None
-
-    @property
-    def is_given_up(self) -> bool:
-        """Whether a token's resource is, or may be, deleted."""
-        return self.state in (RecordState.RELEASING, RecordState.RELEASED) or self.outside.abandoned
-
 
 class Token(AddressRecord):
     """The record of a claim's token, which says what the claim has in an outside system."""
@@ -205,13 +179,23 @@ class Token(AddressRecord):
     def block(self) -> None:
         return None
 
-    @property
+    @cached_property
     def address(self) -> Block | None:
-        return self.chosen_block
+        return self.spec.assignment.block(self.pool) if self.outside.resource else None
+
+    @property
+    def outside(self) -> Outside:
+        assert self.spec.outside is not None
+        return self.spec.outside
 
     @property
     def secret(self) -> ObjectKey:
         return self.pool.namespace, self.outside.access.secret
+
+    @property
+    def is_given_up(self) -> bool:
+        """Whether its resource is, or may be, deleted."""
+        return self.state in (RecordState.RELEASING, RecordState.RELEASED) or self.outside.abandoned
 
 
 RECORDS = Resource(keys.GROUP, "v1alpha1", "AddressRecord", "addressrecords", AddressRecord, namespaced=False)

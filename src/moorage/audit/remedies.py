@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from moorage.addresses import Block
 from moorage.api.claims import Address, Claim
 from moorage.api.metal3_data import Metal3Data
-from moorage.api.records import AddressRecord
+from moorage.api.records import AddressRecord, Token
 from moorage.api.references import ClaimKey
 from moorage.backends import Allocation
 from moorage.backends.connection import Connection
@@ -26,7 +26,7 @@ class Free(Remedy):
     namesake: Claim | None
     address: Address | None
     record: AddressRecord | None
-    token: AddressRecord | None
+    token: Token | None
 
 
 @dataclass(frozen=True)

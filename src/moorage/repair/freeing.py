@@ -1,7 +1,7 @@
 """Giving back what nobody holds."""
 
 from moorage.api import keys
-from moorage.api.records import RecordState, Token
+from moorage.api.records import RecordState
 from moorage.audit import kinds
 from moorage.audit.remedies import DeleteOutside, DropClaim, Free
 from moorage.records.store import Cause, RecordStore
@@ -18,7 +18,7 @@ async def free(repairer: Repairer, remedy: Free) -> str:
         raise Changed(f"{remedy.claim} has come back or changed")
 
     store = RecordStore.uncached(repairer.client)
-    if isinstance(token := remedy.token, Token):
+    if token := remedy.token:
         await repairer.save(token)
         await store.update_token(token, RecordState.RELEASING, Cause.BY_HAND)
         return "Moorage releases it in the outside system, and then frees it"

@@ -43,7 +43,7 @@ def _free(view: View, counts: Mapping[PoolKey, Counts], key: PoolKey) -> int | N
 
 def _ready(view: View, group: AddressPoolGroup, troubles: list[Explanation]) -> Condition:
     if group.faults:
-        reason, message = INVALID_SPEC, "; ".join(group.faults)
+        reason, message = INVALID_SPEC, "; ".join(map(str, group.faults))
     elif pause := pause_of(group, str(group.key), view.clusters):
         reason, message = PAUSED, pause
     elif troubles:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from moorage.api.pools import Counts
 from moorage.api.references import PoolKey
 from moorage.consumers.caches import ConsumerCaches
-from moorage.controllers.ipam.state import Changes
+from moorage.controllers.ipam.topics import Changes
 from moorage.controllers.ipam.view import View
 from moorage.runtime.controller import Controller
 

@@ -6,7 +6,7 @@ These handlers are added first, so the view is up to date before `watches.py` qu
 import functools
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from cachetools import TTLCache
 
@@ -22,7 +22,7 @@ from moorage.consumers.tracker import CountedUse, UseTracker
 from moorage.controllers.environment import Environment
 from moorage.controllers.ipam.allocator.index import AllocationIndex, Entry, ObservedUse
 from moorage.controllers.ipam.allocator.quota import Quotas
-from moorage.controllers.ipam.topics import Topic
+from moorage.controllers.ipam.topics import Changes, Topic
 from moorage.controllers.ipam.view import Addresses, Claims, Records, Seen, Tokens, View
 from moorage.controllers.moves import Arrivals, DeletionTracker
 from moorage.kube import errors
@@ -37,16 +37,6 @@ from moorage.runtime.watches import Feed, Topics
 
 ADDRESS = "address"
 """The part under which `deletions` knows a claim's IPAddress."""
-
-
-class Changes(NamedTuple):
-    """What the state publishes, once the view shows it."""
-
-    topics: Topics
-    pools: Feed[Pool]
-    """Any change to a pool but one to its status."""
-    entries: Feed[Entry]
-    """What enters or leaves the allocation index."""
 
 
 class State:

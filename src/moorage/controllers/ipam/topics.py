@@ -1,6 +1,11 @@
 """What a wait can name as its end. A topic is one of these, in a pair with its subject."""
 
 from enum import Enum, auto
+from typing import NamedTuple
+
+from moorage.controllers.ipam.allocator.index import Entry
+from moorage.pools.pool import Pool
+from moorage.runtime.watches import Feed, Topics
 
 
 class Topic(Enum):
@@ -16,3 +21,13 @@ class Topic(Enum):
     """An IPAddress, by its namespace and name, is gone."""
     USER = auto()
     """There is news of an address that an object, by its UID, shows to be in use."""
+
+
+class Changes(NamedTuple):
+    """What the state publishes, once the view shows it."""
+
+    topics: Topics
+    pools: Feed[Pool]
+    """Any change to a pool but one to its status."""
+    entries: Feed[Entry]
+    """What enters or leaves the allocation index."""
