@@ -26,9 +26,7 @@ _ODDS = {
     "deleted namespace": 0.2,
 }
 _FAMILIES = {"groups": "pool-groups", "sets": "address-sets", "ippool": "metal3"}
-LOCAL_RANGE = "10.0."
-"""No address of an outside system starts like this."""
-_SHARED_SUBNET = f"{LOCAL_RANGE}0."
+_SHARED_SUBNET = "10.0.0."
 
 
 def features_of(seed):
@@ -64,7 +62,7 @@ class _SharedPoolTester(Tester):
 
 def plan_pools(chance, features, system, namespaces):
     """Return the plans of each namespace's pools. A pool either overlaps the others, or has a subnet to itself."""
-    own_subnets = (f"{LOCAL_RANGE}{number}." for number in range(1, 255))
+    own_subnets = (f"10.0.{number}." for number in range(1, 255))
 
     def ranged(name, tester, **fields):
         is_alone = chance.random() < (0.8 if "networks" in features else 0.2)

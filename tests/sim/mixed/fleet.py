@@ -8,7 +8,6 @@ from tests.e2e.stand_in.api import reference_to
 from tests.sim import vsphere
 from tests.sim.machine_users import MachineUsers
 from tests.sim.mixed import limits, providers
-from tests.sim.mixed.features import LOCAL_RANGE
 from tests.sim.mixed.wire import BY_HAND
 from tests.support.history import PROVIDER_FINALIZERS, shown_name
 from tests.support.tester import ADDRESS, GLOBAL_POOL, POOL, requesting
@@ -85,11 +84,12 @@ class Fleet(MachineUsers):
         """Delete the Machine of this VM or Metal3Machine. `finish_tasks` waits until it is gone."""
         self._spawn(self._remove(kinds.MACHINES, _machine_of(name)))
 
-    async def force_out_a_machines_claim(self):
+    async def force_out_a_machines_claim(self, *, is_watched=False):
+        """`is_watched` says that nothing troubles the operators just now."""
         claims = []
         for boot, claim in self._claims_of_running_machines():
-            if boot.name not in self.vms_that("claimsAgain") or limits.is_inherited_by_a_claim_made_again(
-                is_seen_in_use=self._is_seen(boot), is_from_outside=not boot.address.startswith(LOCAL_RANGE)
+            if boot.name not in self.vms_that("claimsAgain") or limits.may_force_out_a_claim_that_is_made_again(
+                is_seen_in_use=self._is_seen(boot), is_watched=is_watched
             ):
                 claims.append(claim)
         if claims:

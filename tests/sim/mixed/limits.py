@@ -20,9 +20,12 @@ def may_release_a_running_machines_claim(*, is_seen_in_use, is_claimed_again):
     return is_seen_in_use and not is_claimed_again
 
 
-def is_inherited_by_a_claim_made_again(*, is_seen_in_use, is_from_outside):
-    """The successor of a claim that was forced out gets another address, unless this is true."""
-    return is_seen_in_use and not is_from_outside
+def may_force_out_a_claim_that_is_made_again(*, is_seen_in_use, is_watched):
+    """The record of a claim that vanished unobserved is not tied to its Machine.
+
+    Unless that Machine is seen to use the address, the provider's next claim gets another.
+    """
+    return is_seen_in_use or is_watched
 
 
 def spare_the_operators_after_a_restore_of_etcd(chaos):

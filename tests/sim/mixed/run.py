@@ -60,7 +60,7 @@ class MixedRun(SeededRun):
             events = [name for name in (*JOURNEYS, "deleted namespace") if name in self._features]
             chance.shuffle(events)
             await self._act(chance.randint(2, 8))
-            await self._lull(SURELY_SEEN_AFTER)
+            await self._lull()
             for event in events:
                 await self._EVENTS[event](self)
             # A hold is at most risk when its pool changes, and chance alone seldom puts the two in that order.
@@ -117,9 +117,12 @@ class MixedRun(SeededRun):
             await self._chance.choice(self._present_teams()).act()
             self._judge_the_wire()
 
-    async def _lull(self, seconds):
+    async def _lull(self):
+        """Leave the operators in peace until they have seen all there is."""
         await self._chaos.end()
-        await asyncio.sleep(seconds)
+        await asyncio.sleep(SURELY_SEEN_AFTER)
+        for team in self._present_teams():
+            await team.lose_a_claim_in_a_lull()
         self._chaos.resume(self._site)
 
     async def _delete_namespace(self):
@@ -175,7 +178,8 @@ class MixedRun(SeededRun):
         for team in self._teams:
             team.go_to(self._site)
         await self._take_up_the_machines()
-        await self._lull(self._chance.choice([0, 5, SURELY_SEEN_AFTER]))
+        if self._chance.random() < 0.4:
+            await self._lull()
 
     async def _restore_etcd(self):
         site = self._site

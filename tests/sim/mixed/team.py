@@ -89,6 +89,11 @@ class Team:
             for _ in range(self._chance.randint(0, 3)):
                 await self._do(self.fleet.force_out_a_machines_claim)
 
+    async def lose_a_claim_in_a_lull(self):
+        if "lost claims" in self._features and self._chance.random() < 0.5:
+            await self.fleet.force_out_a_machines_claim(is_watched=True)
+            await asyncio.sleep(5)
+
     async def edit_the_pools(self):
         for action in self._on_pools:
             await self._do(action)
