@@ -9,7 +9,7 @@ import signal
 import sys
 import time
 
-from tests.sim.report import KINDS, outcome_of
+from tests.sim.report import KINDS, kind_of, outcome_of
 
 _CPU_SECONDS = 20
 
@@ -56,8 +56,9 @@ def main():
             totals += counts
             if violation:
                 failed += 1
-                kind = f" KIND={options.kind}" if options.kind else ""
-                print(f"{violation}\n  Replay with: make sim SEED={seed}{kind}", flush=True)
+                print(
+                    f"{violation}\n  Replay with: make sim SEED={seed} KIND={options.kind or kind_of(seed)}", flush=True
+                )
     print(", ".join(f"{name} {count}" for name, count in sorted(totals.items())))
     print(f"{time.monotonic() - began:.0f} s")
     print(f"seeds: {len(seeds) - failed} passed, {failed} failed")

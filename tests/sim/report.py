@@ -29,6 +29,11 @@ KINDS = {
 
 
 def kind_of(seed):
+    """Return the kind of run for a seed that is given without one. Two in five are mixed."""
+    return "mixed" if seed % 5 in (2, 4) else plain_kind_of(seed)
+
+
+def plain_kind_of(seed):
     others = {2: "groups", 4: "etcd", 5: "tenants", 9: "blocks", 10: "groups", 13: "blocks", 14: "etcd"}
     return "machines" if seed % 4 == 3 else others.get(seed % 16, "claims")
 

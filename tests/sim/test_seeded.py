@@ -1,12 +1,13 @@
 """A few seeded runs, and the proof that such runs can fail and can be replayed. `make sim` runs many more."""
 
+import collections
 import re
 import subprocess
 import sys
 
 import pytest
 
-from tests.sim.report import kind_of, outcome_of
+from tests.sim.report import KINDS, kind_of, outcome_of, plain_kind_of
 from tests.sweep.guards import GUARDS
 from tests.sweep.run_guards import RUN_GUARDS
 from tests.sweep.use_guards import USE_GUARDS
@@ -33,7 +34,7 @@ LIKELY_SEEDS = {
 
 
 def test_some_seeds_break_no_promise():
-    outcomes = {seed: outcome_of(seed) for seed in range(30)}
+    outcomes = {seed: outcome_of(seed, plain_kind_of(seed)) for seed in range(30)}
     assert {seed: violation for seed, (violation, _) in outcomes.items() if violation} == {}
     struck = {name for _, counts in outcomes.values() for name in counts}
     assert struck >= {"crash", "freeze", "miss events", "moves", "restores", "requests: late", "users: force out"}
@@ -41,10 +42,16 @@ def test_some_seeds_break_no_promise():
     assert struck >= {"etcd restores", "lost addresses judged", "users: edit group", "claims served through a group"}
 
 
-@pytest.mark.parametrize("seed", ["6", "7"], ids=["claims", "machines"])
-def test_a_seed_replays_the_very_same_run_in_another_process(seed):
+def test_two_seeds_in_five_are_mixed_and_every_kind_has_some():
+    kinds = collections.Counter(map(kind_of, range(5000)))
+    assert kinds["mixed"] == 2000
+    assert kinds.keys() == KINDS.keys()
+
+
+@pytest.mark.parametrize(("seed", "kind"), [("6", "claims"), ("7", "machines"), ("16", "mixed")])
+def test_a_seed_replays_the_very_same_run_in_another_process(seed, kind):
     def trace():
-        command = [sys.executable, "-m", "tests.sim", "--replay", seed]
+        command = [sys.executable, "-m", "tests.sim", "--replay", seed, "--kind", kind]
         return re.sub(r"\n\d+ s\n", "\n", subprocess.run(command, capture_output=True, text=True, check=True).stdout)
 
     first = trace()
@@ -56,9 +63,9 @@ def test_a_seed_replays_the_very_same_run_in_another_process(seed):
 @pytest.mark.parametrize(("kind", "name"), [(kind, name) for kind, guards in GUARDS_BY_KIND.items() for name in guards])
 def test_some_seed_fails_without_this_guard(monkeypatch, record_property, kind, name):
     GUARDS_BY_KIND[kind][name].cut_out(monkeypatch)
-    seeds = [seed for seed in (LIKELY_SEEDS.get(name, 0), *range(1500)) if kind_of(seed) == kind]
-    seed = next((seed for seed in seeds if outcome_of(seed)[0]), None)
+    seeds = [seed for seed in (LIKELY_SEEDS.get(name, 0), *range(1500)) if plain_kind_of(seed) == kind]
+    seed = next((seed for seed in seeds if outcome_of(seed, kind)[0]), None)
     assert seed is not None, "no seed misses the guard"
     monkeypatch.undo()
-    assert outcome_of(seed)[0] is None, "the seed fails with the guard too"
+    assert outcome_of(seed, kind)[0] is None, "the seed fails with the guard too"
     record_property("the seed that misses each guard", {name: seed})

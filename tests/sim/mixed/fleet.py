@@ -88,7 +88,7 @@ class Fleet(MachineUsers):
         """`is_watched` says that nothing troubles the operators just now."""
         claims = []
         for boot, claim in self._claims_of_running_machines():
-            if boot.name not in self.vms_that("claimsAgain") or limits.may_force_out_a_claim_that_is_made_again(
+            if not self._would_claim_again(boot) or limits.may_force_out_a_claim_that_is_made_again(
                 is_seen_in_use=self._is_seen(boot), is_watched=is_watched
             ):
                 claims.append(claim)
@@ -99,10 +99,9 @@ class Fleet(MachineUsers):
     async def delete_a_machines_claim(self):
         claims = []
         for boot, claim in self._claims_of_running_machines():
-            is_claimed_again = boot.name in self.vms_that("claimsAgain")
             is_kept = set(claim["metadata"].get("finalizers", ())) - PROVIDER_FINALIZERS
             if is_kept or limits.may_release_a_running_machines_claim(
-                is_seen_in_use=self._is_seen(boot), is_claimed_again=is_claimed_again
+                is_seen_in_use=self._is_seen(boot), is_claimed_again=self._would_claim_again(boot)
             ):
                 claims.append(claim)
         if claims:
@@ -167,6 +166,11 @@ class Fleet(MachineUsers):
             await self.api.delete(kinds.MACHINES, machine)
         while any(stored["metadata"]["name"] == name for stored in self._stored(kinds.MACHINES)):  # noqa: ASYNC110
             await asyncio.sleep(1)
+
+    def _would_claim_again(self, boot):
+        """After a move or restore, any VM's provider does so until the VM has its status back."""
+        vms = (vm for vm in self._vms() if vm["metadata"]["name"] == boot.name)
+        return any(vm["spec"]["claimsAgain"] or vsphere.RUNS_ON not in vm.get("status", {}) for vm in vms)
 
     def _running(self):
         names = {part["metadata"]["name"] for part in self._vms() + self._stored(kinds.METAL3_MACHINES)}
