@@ -1,16 +1,33 @@
-"""The judges of mixed runs notice what they are for. Each test does harm by hand, in a run where nobody else acts."""
+"""Mixed runs that once found a fault, and the proof that their judges notice harm that is done by hand."""
 
 import pytest
 
 from tests.sim.mixed import run
+from tests.sim.report import outcome_of
 from tests.sim.seeded import run_seed
 from tests.sim.vsphere import VMS
 from tests.support.tester import ADDRESS, CLAIM, POOL, RECORD
 
+FOUND = {
+    "a change of network freed a living Machine's address": (76, 105, 209, 261),
+    "a VM that is not named after its Machine was renumbered": (0, 35, 138),
+    "a VM that is not named after its Machine lost its hold": (58, 118),
+    "a VM that reports no address was renumbered": (27, 45),
+    "a VM on an outside pool was renumbered": (1, 2),
+    "a record that was given again before a restore could not leave with its pool": (67, 210),
+}
+
+
+@pytest.mark.parametrize(("fault", "seed"), [(fault, seed) for fault, seeds in FOUND.items() for seed in seeds])
+def test_a_seed_that_found_a_fault_passes(fault, seed):
+    violation, counts = outcome_of(seed, "mixed")
+    assert violation is None, fault
+    assert counts["boots on the wire"] > 0
+
 
 @pytest.fixture
 def run_with(monkeypatch):
-    """Return a function that runs VMs on one pool. It calls `harm` with the site, the fleet and a running VM's boot."""
+    """Return a function that runs VMs on one pool. Only `harm` acts, given the site, the fleet and a VM's boot."""
     monkeypatch.setattr(run, "features_of", lambda _seed: {"vsphere"})
 
     def run_with(harm):
