@@ -15,6 +15,10 @@ FOUND = {
     "a VM that reports no address was renumbered": (27, 45),
     "a VM on an outside pool was renumbered": (1, 2),
     "a record that was given again before a restore could not leave with its pool": (67, 210),
+    "a VM was renumbered after its pool had left the group": (66,),
+    "two operators took back each other's choice of a member": (278, 1147),
+    "a record that was released before a restore was written back": (307,),
+    "a claim that was waiting in the backup did not get its address again": (4714,),
 }
 
 

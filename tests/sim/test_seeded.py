@@ -29,6 +29,7 @@ LIKELY_SEEDS = {
     "deletes are conditional": 360,
     "a slow writer's address is deleted": 876,
     "a marked claim is not released": 152,
+    "a record is copied whole": 76,
 }
 """Tried first, to save time. A change to the product may move them; the test prints the seeds that it found."""
 
@@ -63,7 +64,7 @@ def test_a_seed_replays_the_very_same_run_in_another_process(seed, kind):
 @pytest.mark.parametrize(("kind", "name"), [(kind, name) for kind, guards in GUARDS_BY_KIND.items() for name in guards])
 def test_some_seed_fails_without_this_guard(monkeypatch, record_property, kind, name):
     GUARDS_BY_KIND[kind][name].cut_out(monkeypatch)
-    seeds = [seed for seed in (LIKELY_SEEDS.get(name, 0), *range(1500)) if plain_kind_of(seed) == kind]
+    seeds = [seed for seed in (LIKELY_SEEDS.get(name, 0), *range(1500)) if kind in ("mixed", plain_kind_of(seed))]
     seed = next((seed for seed in seeds if outcome_of(seed, kind)[0]), None)
     assert seed is not None, "no seed misses the guard"
     monkeypatch.undo()

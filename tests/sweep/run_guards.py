@@ -1,10 +1,24 @@
 """The guards that only one kind of seeded run can miss, by that kind."""
 
+from msgspec.structs import replace
+
+from moorage.consumers.caches import ConsumerCaches
+from moorage.consumers.vsphere import VM
 from moorage.controllers.ipam import bind, restore
 from moorage.controllers.ipam.allocator import gates, members
 from moorage.controllers.moves import Arrivals
+from moorage.records.store import RecordStore
 from moorage.runtime.restores import RestoreCheck
 from tests.sweep.guards import Cut, does_nothing, returns
+
+
+def copies_only_the_spec(copy, store, record, *rest):
+    return copy(store, replace(record, metadata=replace(record.metadata, annotations={})), *rest)
+
+
+def knows_no_vm(get, caches, kind, *name):
+    return None if kind == VM else get(caches, kind, *name)
+
 
 RUN_GUARDS = {
     "tenants": {
@@ -15,6 +29,10 @@ RUN_GUARDS = {
     },
     "blocks": {"the younger of two overlapping records gives way": Cut(bind, "overlapping_winner", does_nothing)},
     "groups": {"a member that has given an address is final": Cut(members, "final_member", returns(None))},
+    "mixed": {
+        "a record is copied whole": Cut(RecordStore, "copy", copies_only_the_spec),
+        "owner references lead to the Machine": Cut(ConsumerCaches, "get", knows_no_vm),
+    },
     "etcd": {
         "a restore is noticed": Cut(RestoreCheck, "_went_back", returns(None)),
         "lost records are written back": Cut(restore, "write_back", does_nothing),

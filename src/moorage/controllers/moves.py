@@ -49,6 +49,10 @@ class Arrivals(Generic[P]):
         limit_at = self._limit_at[source] = self._limit_at.get(source, now + self._limit)
         self._by_place.setdefault(place, {})[source] = _Arrival(now + self._quiet, limit_at)
 
+    @property
+    def places(self) -> list[P]:
+        return list(self._by_place)
+
     def sources(self, place: P) -> list[str]:
         return list(self._by_place.get(place, ()))
 

@@ -207,7 +207,9 @@ def keepers_of(holds: Iterable[Hold]) -> frozenset[str]:
 
 def lost_holder(record: AddressRecord) -> RecordSpec | None:
     """Return who was given the address after the backup that etcd was restored from. Its machine may still run."""
-    return next((hold.holder or record.spec for hold in with_reason(holds_of(record), Reason.LOST_IN_RESTORE)), None)
+    if keys.LOST_IN_RESTORE in record.metadata.annotations:
+        return record.spec
+    return read_annotation(record, keys.ALSO_GIVEN_TO, RecordSpec)
 
 
 def holds_of(record: AddressRecord) -> list[Hold]:
@@ -228,10 +230,8 @@ def holds_of(record: AddressRecord) -> list[Hold]:
         holds.append(Hold(Reason.REUSE_DELAY, _moment(written.get(keys.REUSABLE_AT)) or until))
     if keys.REUSABLE_AT in written and (state is RecordState.RESTING or not state.held):
         holds.append(Hold(Reason.STALE_READ, until))
-    if keys.LOST_IN_RESTORE in written:
-        holds.append(Hold(Reason.LOST_IN_RESTORE))
-    elif other := read_annotation(record, keys.ALSO_GIVEN_TO, RecordSpec):
-        holds.append(Hold(Reason.LOST_IN_RESTORE, holder=other))
+    if lost := lost_holder(record):
+        holds.append(Hold(Reason.LOST_IN_RESTORE, holder=None if lost is record.spec else lost))
     return holds
 
 
@@ -240,8 +240,8 @@ def stored(spec: RecordSpec, holds: Sequence[Hold], now: float) -> tuple[RecordS
     first = min(holds, key=lambda hold: list(Reason).index(hold.reason))
     assert first.reason.state is not None, "an unknown state is never written"
     if first.reason is Reason.LOST_IN_RESTORE:
-        # Only the lost holder is left. Should it have another address by now, it must not take this for a stray.
-        spec, holds = replace((first.holder or spec).for_no_claim(), network=spec.network), [Hold(first.reason)]
+        # Only the lost holder is left. If that is the record's own claim, it has gone on to another address.
+        spec, holds = replace(first.holder or spec.for_no_claim(), network=spec.network), [Hold(first.reason)]
     until = max((hold.until for hold in holds if hold.until), default=None)
     return replace(spec, state=first.reason.state, until=_text(until) if until else None), annotations_for(holds, now)
 

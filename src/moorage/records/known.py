@@ -5,6 +5,7 @@ from cachetools import TTLCache
 from moorage.api.records import AddressRecord
 from moorage.base import clock
 from moorage.runtime.informer import Informer
+from moorage.runtime.restores import RestoreDetector
 
 _VANISHED_SECONDS = 600
 
@@ -15,16 +16,19 @@ class KnownRecords:
     A restore may be noticed only after a list or a read has missed some of the records that it took.
     """
 
-    def __init__(self, records: Informer[AddressRecord]) -> None:
-        self._records = records
-        self._vanished: TTLCache[str, AddressRecord] = TTLCache(200_000, _VANISHED_SECONDS, clock.monotonic)
+    def __init__(self, records: Informer[AddressRecord], restores: RestoreDetector) -> None:
+        self._records, self._restores = records, restores
+        self._vanished: TTLCache[str, tuple[AddressRecord, int]] = TTLCache(200_000, _VANISHED_SECONDS, clock.monotonic)
+        """Each with the highest revision that had been seen when it went."""
         self._last_deleted = ""
         records.on_seen_deleted.append(self._seen_deleted)
         records.on_change.append(self._changed)
 
     def all(self) -> list[AddressRecord]:
         """Return them all. Of several with one name, the latest comes last."""
-        return [*self._vanished.values(), *self._records]
+        # If the restore undid a write that was seen only after a record went, it did not take that record.
+        undone = self._restores.highest_undone
+        return [*(record for record, seen in self._vanished.values() if undone <= seen), *self._records]
 
     def _seen_deleted(self, last: AddressRecord) -> None:
         # This comes before the change to the cache, unless a reply has shown the deletion already.
@@ -33,4 +37,4 @@ class KnownRecords:
 
     def _changed(self, old: AddressRecord | None, new: AddressRecord | None) -> None:
         if old and new is None and old.uid != self._last_deleted:
-            self._vanished[old.uid] = old
+            self._vanished[old.uid] = old, self._restores.highest_seen

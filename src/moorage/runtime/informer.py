@@ -330,6 +330,7 @@ class Informer(Generic[T]):
 
     def _advance(self, revision: int) -> None:
         self._position = revision
+        self.restore_check.saw(revision)
         self._advanced.set()
 
     def _upsert(self, fresh: T) -> T:
@@ -362,6 +363,7 @@ class Informer(Generic[T]):
             del self._objects[key]
         else:
             self._objects[key] = new
+            self.restore_check.saw(new.revision)
         accepted = self._last_accepted.pop(key, None)
         if accepted:
             del self._handler_errors[key]
@@ -385,19 +387,19 @@ class SharedInformers:
 
     def __init__(self, client: Client, restores: RestoreDetector, on_health_change: Callable[[], None]) -> None:
         self.client = client
-        self._restores, self._on_health_change = restores, on_health_change
+        self.restores, self._on_health_change = restores, on_health_change
         self._informers: dict[tuple[Resource[KubeObject], str, str], Informer[Any]] = {}
 
     def of(self, resource: Resource[T], label: str = "", namespace: str = "") -> Informer[T]:
         if (key := (resource, label, namespace)) not in self._informers:
-            informer = self._informers[key] = Informer(self.client, resource, label, "", self._restores, namespace)
+            informer = self._informers[key] = Informer(self.client, resource, label, "", self.restores, namespace)
             informer.on_health_change = self._on_health_change
         return self._informers[key]
 
     def retire(self) -> None:
         """Have the detector of restores let go of these informers, which no longer run."""
         for informer in self._informers.values():
-            self._restores.probes.remove(informer.restore_check.probe)
+            self.restores.probes.remove(informer.restore_check.probe)
 
     async def run(self) -> None:
         """Keep them all current until cancelled. A standby does this too, so that it takes over knowing all."""

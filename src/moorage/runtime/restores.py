@@ -34,10 +34,14 @@ class RestoreDetector:
         self.probes: list[Callable[[], Awaitable[object]]] = []
         """Each reads one object again, and reports it if it has become older."""
         self.evidence: str | None = None
+        self.highest_seen = 0
+        """The highest revision that any cache has had."""
+        self.highest_undone = 0
+        """The highest revision that the evidence shows to be undone."""
         self._noticed = asyncio.Event()
 
-    def report(self, evidence: str) -> None:
-        self.evidence = self.evidence or evidence
+    def report(self, evidence: str, undone: int = 0) -> None:
+        self.evidence, self.highest_undone = self.evidence or evidence, max(self.highest_undone, undone)
         self._noticed.set()
 
     async def noticed(self) -> None:
@@ -103,6 +107,10 @@ class RestoreCheck(Generic[T]):
         if self._was_interrupted:
             self._awaited = await self.probe() or self._awaited
 
+    def saw(self, revision: int) -> None:
+        if self._detector and revision > self._detector.highest_seen:
+            self._detector.highest_seen = revision
+
     def listed(self) -> None:
         self._awaited = None
 
@@ -140,7 +148,7 @@ class RestoreCheck(Generic[T]):
             self.require_revision(listing.revision, max(position, known.revision if known else 0))
             live = next((each for each in listing.items if known and each.uid == known.uid), None)
             if known and live and live.revision < known.revision:
-                self._went_back(f"{self._name_of(live)} is at revision {live.revision}, and was at {known.revision}")
+                self._found_older(live, known)
             if newest and known is newest:
                 has_changed = live is None or live.revision != newest.revision
         if not (whole or has_changed):
@@ -155,13 +163,15 @@ class RestoreCheck(Generic[T]):
 
     def require_revision(self, current: int, seen: int) -> None:
         if current < seen:
-            self._went_back(f"{self._cache.resource.qualified_name} are at revision {current}, and were at {seen}")
+            self._went_back(
+                f"{self._cache.resource.qualified_name} are at revision {current}, and were at {seen}", seen
+            )
 
     def require_known(self, live: T, cached: T | None, position: int) -> None:
         """Compare an answer with what the cache had before the request: every write up to `position`."""
         differs = cached and (live.uid, live.revision) != (cached.uid, cached.revision)
         if cached and differs and live.revision <= max(position, cached.revision):
-            self._went_back(f"{self._name_of(live)} is at revision {live.revision}, and was at {cached.revision}")
+            self._found_older(live, cached)
         is_kept = not (self._cache.is_filtered or live.object_key in self._cache.undecodable)
         if cached is None and is_kept and live.revision <= position:
             self._went_back(f"{self._name_of(live)} is at revision {live.revision}, and was gone at {position}")
@@ -172,7 +182,11 @@ class RestoreCheck(Generic[T]):
             if self._detector.evidence:
                 raise Restored(self._detector.evidence)
 
-    def _went_back(self, evidence: str) -> None:
+    def _found_older(self, live: KubeObject, known: KubeObject) -> None:
+        evidence = f"{self._name_of(live)} is at revision {live.revision}, and was at {known.revision}"
+        self._went_back(evidence, known.revision)
+
+    def _went_back(self, evidence: str, undone: int = 0) -> None:
         if self._detector:
-            self._detector.report(evidence)
+            self._detector.report(evidence, undone)
             raise Restored(evidence)

@@ -51,7 +51,7 @@ class IpamController(Controller):
             WorkQueue(lambda key: secrets.reconcile(key), 1, lambda secret: secret, lambda _: 1),
             WorkQueue(lambda key: reconcile_grant(state.view, connections, key), _POOL_CONCURRENCY),
         )
-        self._known = KnownRecords(state.records)
+        self._known = KnownRecords(state.records, environment.informers.restores)
         state.records.restore_check.doubts_absences = True
         waiting = self._waiting = WaitQueue(state.view, state.index, state.quotas, queues.claims.add)
         connections: Connections = Connections(state.view, environment.informers)

@@ -22,6 +22,7 @@ from moorage.controllers.ipam.allocator.quota import Tally
 from moorage.kube.objects import Kind, KubeObject
 from moorage.pools.installed import Installed
 from moorage.pools.pool import Pool
+from moorage.records.holds import lost_holder
 from moorage.runtime.index import Cache, Index, index_of
 from moorage.settings import Settings
 
@@ -40,6 +41,8 @@ class Records:
         self.by_pool = index(lambda record: record.pool)
         self.by_tenant = index(lambda record: (record.pool, record.spec.claim.namespace))
         self.by_address_name = index(_contested_name)
+        self.by_lost_holder = index(lambda record: lost.claim.uid or None if (lost := lost_holder(record)) else None)
+        """By the UID of the claim that was given the address after the backup that etcd was restored from."""
         self.resting = index(lambda record: record.pool if record.state is RecordState.RESTING else None)
 
     def at(self, network: str, block: Block) -> AddressRecord | None:

@@ -19,7 +19,7 @@ from moorage.controllers.ipam.allocator.location import locate
 from moorage.controllers.ipam.allocator.queue import WaitQueue
 from moorage.controllers.ipam.allocator.shortage import why_unserved
 from moorage.controllers.ipam.bind import refresh_shown_address
-from moorage.controllers.ipam.policy.existing import left_for_its_machine, require_fresh
+from moorage.controllers.ipam.policy.existing import given_before_a_restore, left_for_its_machine, require_fresh
 from moorage.controllers.ipam.policy.ownership import is_leftover
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.topics import Topic
@@ -56,10 +56,13 @@ class MemberChooser:
         try:
             member = await self._first_with_room(claim)
         except Wait as wait:
+            # Arrivals end at another moment for each operator. Two would write and take back the choice in turn.
+            awaits_arrivals = any((Topic.POOL, key) in wait.topics for key in state.arrivals.places)
             group = state.view.group(claim.pool_ref)
             wait.topics += [(Topic.POOL, key) for key in (group.pools if group else ())]
             wait.topics += [(Topic.OWNERS, claim.namespace), (Topic.ADDRESS_NAME, claim.object_key)]
-            await self._change(claim, None)
+            if not awaits_arrivals:
+                await self._change(claim, None)
             raise
         return await self._change(claim, member)
 
@@ -86,6 +89,12 @@ class MemberChooser:
         view = self._view
         if missing := gates.missing_cluster(view, claim):
             raise missing
+        # What its machine runs on stays its own, whatever has become of the group since.
+        if given := given_before_a_restore(view, claim):
+            return given.pool.key
+        for record in view.records.by_claim[claim.key]:
+            if left_for_its_machine(view, claim, record.pool):
+                return record.pool
         # An interrupted bind is finished, and a claim that is made again for an address gets it where it was.
         for record in view.records.of(claim):
             if (pool := view.pools.get(record.pool)) and _can_finish(pool, claim, record.block):
@@ -96,8 +105,6 @@ class MemberChooser:
             require_fresh(claim, None)
 
         group = _open_group(view, claim.pool_ref)
-        if former := next((key for key in group.pools if left_for_its_machine(view, claim, key)), None):
-            return former
         is_conditional = any(member.has_a_condition for member in group.spec.pools)
         location = await locate(view, self._state.client, claim) if is_conditional else Location({})
         matching = (

@@ -6,7 +6,7 @@ from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
 from moorage.api.reasons import ADDRESS_CONFLICT, ADDRESS_LOST, ALLOCATION_FAILED
-from moorage.api.records import AddressRecord, RecordState
+from moorage.api.records import AddressRecord, RecordSpec, RecordState
 from moorage.api.references import Assignment, PoolKey
 from moorage.controllers.ipam.allocator import gates
 from moorage.controllers.ipam.policy.ownership import (
@@ -52,9 +52,16 @@ def existing_assignment(view: View, claim: Claim) -> Assignment | None:
         raise _bad_annotation("cannot be read")
     if asked := _asked_for(view, claim, addresses):
         return asked
+    if (given := given_before_a_restore(view, claim)) and given.pool.key == claim.named_pool:
+        return given.assignment
     if left := left_for_its_machine(view, claim, claim.named_pool):
         return left.spec.assignment
     return _from_earlier_record(view, claim)
+
+
+def given_before_a_restore(view: View, claim: Claim) -> RecordSpec | None:
+    """Return what the claim got before etcd was restored. The claim that had it earlier may be back."""
+    return next(map(holds.lost_holder, view.records.by_lost_holder[claim.uid]), None)
 
 
 def left_for_its_machine(view: View, claim: Claim, pool: PoolKey) -> AddressRecord | None:
