@@ -282,3 +282,48 @@ async def test_a_token_that_chose_after_the_backup_is_held_if_its_claim_is_gone(
     await operator.proxy.expire_watches()
     await user.records_become({address: "Stranded"})
     assert await system.addresses() == [address]
+
+
+@pytest.mark.parametrize(("delay", "restarts"), [(5, True), (120, False)], ids=["after a restart", "much later"])
+async def test_a_slow_replica_does_not_strand_what_was_released_since(site, user, operator, delay, restarts):
+    pool = await user.pool()
+    await user.bind("node", pool)
+    await site.rest()
+    backup = await site.plane.back_up()
+    await user.bind("lost", pool)
+    await site.rest()
+    known = operator.controllers[0].remembered()
+    await restore(site, backup, bump=True)
+
+    async def miss_the_deletion(_request):
+        operator.proxy.hold_watches("ipaddressclaims")
+
+    operator.proxy.once("PATCH ipaddressclaims/node", miss_the_deletion)
+    await user.release("node")
+    await operator.proxy.expire_watches()
+    if restarts:
+        await operator.crash()
+        await operator.start()
+    await site.time_passes(delay)
+
+    # This is all that a slower replica does.
+    await operator.controllers[0].recover(known)
+    await site.time_passes(901)
+    assert await user.records() == {"10.0.0.11": "Stranded"}
+
+
+async def test_a_claim_that_waited_in_the_backup_waits_for_the_address_that_it_got_later(site, user, operator):
+    pool = await user.pool(addresses="10.0.0.10")
+    await user.bind("first", pool)
+    await user.claim("second", pool)
+    await site.rest()
+    backup = await site.plane.back_up()
+    await user.release("first")
+    assert await user.bound("second") == "10.0.0.10"
+    await restore(site, backup, bump=True)
+
+    await user.patch(pool["kind"], "pool", {"spec": {"addresses": ["10.0.0.10-10.0.0.11"]}})
+    await site.time_passes(31)
+    assert "site-a/first" in await user.waiting("second", "AddressConflict")
+    await user.release("first")
+    assert await user.bound("second") == "10.0.0.10"

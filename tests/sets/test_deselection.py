@@ -75,7 +75,7 @@ async def test_a_deselected_set_keeps_its_addresses_until_one_of_two_things(site
     await user.gone(SET, "node-net")
 
 
-async def test_a_deselected_set_lacks_the_label_for_which_the_first_release_would_free_it(site, user):
+async def test_a_deselected_set_changes_its_label(site, user):
     await populate(site, MACHINE)
     await deselect(site, MACHINE)
     assert await template_labels(user) == {"deselected-by": "net"}

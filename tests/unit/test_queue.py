@@ -1,8 +1,11 @@
 import asyncio
 
+import pytest
 import uvloop
 
 from moorage.kube import errors
+from moorage.runtime.failures import Failures
+from moorage.runtime.outcome import Wait
 from moorage.runtime.workqueue import WorkQueue
 from moorage.sandbox.waiting import until
 from tests.support.operators import is_idle
@@ -157,3 +160,47 @@ async def test_a_key_that_is_due_at_once_and_again_later_is_not_lost_on_the_oper
         return calls
 
     assert await asyncio.to_thread(uvloop.run, handled_twice()) == ["a", "a"]
+
+
+@pytest.mark.parametrize("published", ["during the reconcile", "after it"])
+async def test_a_key_comes_again_when_a_topic_of_its_wait_is_published(published):
+    rounds = []
+
+    async def handle(key):
+        rounds.append(key)
+        if len(rounds) == 1:
+            if published == "during the reconcile":
+                queue.notify("room")
+            raise Wait("Full", "no room", topics=["room"])
+
+    queue = WorkQueue(handle, concurrency=1)
+    queue.start()
+    queue.add("claim")
+    for topic in ("other", "room", "room"):
+        await drained(queue)
+        if published == "after it":
+            assert len(rounds) == 1 or topic == "room"
+            queue.notify(topic)
+    await drained(queue)
+    assert rounds == ["claim", "claim"]
+
+
+async def test_a_lasting_failure_is_told_once_with_its_first_cause():
+    told, ended = [], []
+    failures = Failures(0, errors.Refused, ended.append)
+
+    async def work(error=None):
+        if error:
+            raise error
+
+    async def tell(cause):
+        told.append(cause)
+        if len(told) == 1:
+            raise errors.Unavailable("the status cannot be written either")
+
+    for error in (errors.Refused("first"), errors.Conflict(), errors.Refused("second"), errors.Refused("third")):
+        with pytest.raises(type(error)):
+            await failures.run("key", work(error), tell)
+    assert (told, failures.cause("key"), ended) == (["first", "first"], "first", [])
+    await failures.run("key", work(), tell)
+    assert (failures.cause("key"), ended) == (None, ["key"])
