@@ -126,3 +126,49 @@ async def test_a_namesake_for_another_machine_or_with_another_request_does_not(s
     assert await user.bind("nic", pool, {"ownerReferences": [owner(stranger)]}) == "10.0.0.11"
     await user.release("nic")
     assert await user.bind("nic", pool, of_the_vm | requesting("10.0.0.15")) == "10.0.0.15"
+
+
+async def test_an_owner_that_the_cache_lacks_is_read_before_another_address_is_given(site, user, operator, of_the_vm):
+    pool = await user.pool()
+    await user.bind("nic", pool, of_the_vm)
+    await force_out(site, user)
+    operator.proxy.hold_watches(VM.plural)
+    above = (await user.get(VM.kind, "win-4f2a"))["metadata"]["ownerReferences"]
+    remade = await user.create(VM.kind, "win-9c1d", {"ownerReferences": above})
+    assert await user.bind("nic", pool, {"ownerReferences": [owner(remade)]}) == FIRST
+    await operator.proxy.release_watches()
+
+
+@pytest.mark.parametrize("write", ["PATCH ipaddressclaims/nic", "POST ipaddresses"])
+async def test_the_hold_is_back_if_the_new_claim_goes_before_it_shows_the_address(
+    site, user, operator, of_the_vm, write
+):
+    async def delete_it_first(_request):
+        await user.delete(CLAIM, "nic")
+
+    pool = await user.pool()
+    await user.bind("nic", pool, of_the_vm)
+    await force_out(site, user)
+    deleted = operator.proxy.once(write, delete_it_first)
+    await user.claim("nic", pool, of_the_vm)
+    await deleted.wait()
+    await site.time_passes(86400)
+    assert await user.records() == {FIRST: "Orphaned"}
+
+
+async def test_a_stranded_address_is_not_freed_at_once_by_a_request_that_is_withdrawn(site, user, operator):
+    async def delete_it_first(_request):
+        await user.delete(CLAIM, "nic")
+
+    pool = await user.pool()
+    await user.bind("nic", pool)
+    await operator.crash()
+    await user.force_delete(CLAIM, "nic")
+    await operator.start()
+    await site.time_passes(60)
+    await user.records_become({FIRST: "Stranded"})
+    deleted = operator.proxy.once("PATCH ipaddressclaims/nic", delete_it_first)
+    await user.claim("nic", pool, requesting(FIRST))
+    await deleted.wait()
+    await site.time_passes(60)
+    assert await user.records() == {FIRST: "Orphaned"}

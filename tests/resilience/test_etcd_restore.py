@@ -327,3 +327,17 @@ async def test_a_claim_that_waited_in_the_backup_waits_for_the_address_that_it_g
     assert "site-a/first" in await user.waiting("second", "AddressConflict")
     await user.release("first")
     assert await user.bound("second") == "10.0.0.10"
+
+
+@pytest.mark.parametrize("dialect", ["neutron"])
+async def test_an_outside_address_that_a_namesake_took_over_since_the_backup_stays(site, user, operator, system):
+    pool = await user.pool()
+    address = await user.bind("node", pool)
+    await site.rest()
+    await user.force_delete(CLAIM, "node")
+    await site.rest()
+    backup = await site.plane.back_up()
+    assert await user.bind("node", pool, requesting(address)) == address
+    await restore(site, backup, bump=True)
+    await site.time_passes(3600)
+    assert address in [holding.address for holding in await system.holdings()]

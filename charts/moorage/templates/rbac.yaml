@@ -371,14 +371,16 @@ rules:
   resources:
   - machines
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
   - vspherevms
-  - metal3datatemplates
+  - metal3datas
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -386,6 +388,7 @@ rules:
   resources:
   - addresssets
   verbs:
+  - get
   - list
   - watch
 - apiGroups:
@@ -398,9 +401,8 @@ rules:
 - apiGroups:
   - infrastructure.cluster.x-k8s.io
   resources:
-  - metal3datas
+  - metal3datatemplates
   verbs:
-  - get
   - list
   - watch
 - apiGroups:
@@ -881,6 +883,7 @@ rules:
   resources:
   - baremetalhosts
   verbs:
+  - get
   - list
   - watch
 - apiGroups:

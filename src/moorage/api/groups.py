@@ -85,6 +85,10 @@ class AddressPoolGroup(Movable):
         """The members' pools, each once."""
         return list(dict.fromkeys(each.pool_ref.seen_from(self.namespace) for each in self.spec.pools))
 
+    @property
+    def has_conditions(self) -> bool:
+        return any(member.has_a_condition for member in self.spec.pools)
+
     @cached_property
     def faults(self) -> list[FieldError]:
         faults = []

@@ -1,13 +1,17 @@
 """The operator's caches of Machines, Clusters and hosts, and of what stands between them and their claims."""
 
+import contextlib
 from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any
 
 from moorage.addresses import Block
 from moorage.api.clusters import BareMetalHost, Machine
+from moorage.api.meta import Movable
 from moorage.api.metal3_data import RENDERED_SECRETS, Metal3Data, Metal3DataTemplate, RenderedSecret
 from moorage.consumers import metal3
+from moorage.consumers.lineage import lineage_of
+from moorage.kube import errors
 from moorage.kube.objects import Kind, KubeObject, ObjectKey
 from moorage.pools.installed import Installed
 from moorage.runtime.index import index_of
@@ -52,6 +56,13 @@ class ConsumerCaches:
 
     def hosts_with(self, namespace: str, consumer: str) -> Sequence[BareMetalHost]:
         return self._hosts[namespace, consumer]
+
+    async def read_owners(self, dependent: Movable) -> None:
+        """Read from the API server those of the object's owners that belong in a cache, and are not in it."""
+        for owner in lineage_of(self, dependent).unread:
+            if (informer := self._by_kind.get(owner.group_kind)) and informer.synced.is_set():
+                with contextlib.suppress(errors.Refused):
+                    await informer.refresh(dependent.namespace, owner.name)
 
     def has_keeper(self, uid: str) -> bool:
         return self._keepers_by_uid.count(uid) > 0

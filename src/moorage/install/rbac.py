@@ -149,8 +149,11 @@ def _claims() -> list[Json]:
 
 def _uses() -> list[Json]:
     """To see which machine uses which address, and to give a Metal3Data a claim on what it has rendered."""
-    showing = MACHINES[0], vsphere.VMS[0], SETS, metal3.ADDRESSES, metal3_data.TEMPLATES[0]
-    return [*_allow("list watch", *showing), *_allow(_READ, metal3_data.DATAS[0]), *_allow("create", _CLAIMS)]
+    owners, others = (
+        (MACHINES[0], vsphere.VMS[0], SETS, metal3_data.DATAS[0]),
+        (metal3.ADDRESSES, metal3_data.TEMPLATES[0]),
+    )
+    return [*_allow(_READ, *owners), *_allow("list watch", *others), *_allow("create", _CLAIMS)]
 
 
 def _pools(family: str) -> list[Json]:
@@ -180,7 +183,7 @@ def _address_sets() -> list[Json]:
 def _groups() -> list[Json]:
     """To choose a member, it follows a claim's owners up to the Machine, through the machine providers' kinds."""
     owners = _on_named("get", metal3_data.GROUP, _BELOW_A_MACHINE)
-    return [*_allow(_READ, GROUPS), *_allow("patch", GROUPS, part="status"), *_allow("list watch", HOSTS), owners]
+    return [*_allow(_READ, GROUPS), *_allow("patch", GROUPS, part="status"), *_allow(_READ, HOSTS), owners]
 
 
 def _reconcile(*resources: Resource[KubeObject]) -> list[Json]:

@@ -143,7 +143,7 @@ def left_by(departure: Departure | None, record: AddressRecord, terms: Terms) ->
 
     holds = []
     # A claim that inherited the address and never showed it leaves its predecessor's holds in force.
-    if departure is Departure.UNUSED and with_reason(present, Reason.FORCED_OUT) and not record.state.held:
+    if departure is Departure.UNUSED and is_taken_from_a_machine(record):
         holds.append(forced_out)
     inherited_stale_read = with_reason(present, Reason.STALE_READ) and not record.state.held
     if (terms.is_read_stale or inherited_stale_read) and terms.stale_read_window:
@@ -159,14 +159,27 @@ def after_a_move(record: AddressRecord) -> list[Hold]:
     return left_by(Departure.MOVED, record, Terms(now=0))
 
 
-def carried_over(record: AddressRecord, state: RecordState, *, is_read_stale: bool = False) -> list[Hold]:
+def shared_with(token: AddressRecord, record: AddressRecord) -> list[Hold]:
+    """Return the holds of an address whose token is held."""
+    own = [hold for hold in holds_of(token) if hold.reason is not Reason.LOST_IN_RESTORE]
+    was_seen_to_go = bool(with_reason(own, Reason.FORCED_OUT))
+    lost = with_reason(holds_of(record), Reason.LOST_IN_RESTORE)
+    return own + [hold for hold in lost if hold.holder or not was_seen_to_go]
+
+
+def carried_over(record: AddressRecord, taken: RecordSpec, terms: Terms) -> list[Hold]:
     """Return the holds that stay on a record when a claim takes it. They come into force if that claim goes unused."""
-    present = holds_of(record)
-    holds = [Hold(Reason.FORCED_OUT, kept_for=keepers)] if (keepers := keepers_of(present)) else []
-    holds += with_reason(present, Reason.STALE_READ) or ([Hold(Reason.STALE_READ)] if is_read_stale else [])
+    present, holds = holds_of(record), []
+    keepers, is_unreleased = keepers_of(present) | terms.keepers, keep_the_claims_resources(present)
+    # A namesake that has yet to commit may vanish with no trace, while the earlier claim's machine runs on.
+    is_tentative = taken.state is RecordState.PENDING and (is_unreleased or record.state is RecordState.BOUND)
+    if keepers or is_tentative or (is_unreleased and record.is_pending):
+        holds.append(Hold(Reason.FORCED_OUT, kept_for=keepers))
+    if terms.is_read_stale or with_reason(present, Reason.STALE_READ):
+        holds.append(Hold(Reason.STALE_READ))
     # A claim that has committed to the address is not lost.
     lost = with_reason(present, Reason.LOST_IN_RESTORE)
-    return holds + [hold for hold in lost if hold.holder or state is not RecordState.BOUND]
+    return holds + [hold for hold in lost if hold.holder or taken.state is not RecordState.BOUND]
 
 
 def written_back(known: AddressRecord) -> dict[str, str]:
@@ -197,6 +210,21 @@ def keep_the_claims_resources(holds: Iterable[Hold]) -> bool:
     return any(hold.reason in (Reason.UNKNOWN, Reason.MOVED, Reason.FORCED_OUT, Reason.VANISHED) for hold in holds)
 
 
+def is_taken_from_a_machine(record: AddressRecord) -> bool:
+    """Whether the record's claim took it from a namesake that had not released it."""
+    return not record.state.held and keep_the_claims_resources(holds_of(record))
+
+
+def ends_by_itself(record: AddressRecord) -> bool:
+    """Whether the record is held, and waits only for a deadline or for its machine to go."""
+    ending = (Lasts.UNTIL_ITS_DEADLINE, Lasts.WHILE_NEEDED)
+    return record.state.held and any(hold.reason.lasts in ending for hold in holds_of(record))
+
+
+def waits_for_its_machine(record: AddressRecord) -> bool:
+    return record.state.held and any(hold.reason.lasts is Lasts.WHILE_NEEDED for hold in holds_of(record))
+
+
 def with_reason(holds: Iterable[Hold], reason: Reason) -> list[Hold]:
     return [hold for hold in holds if hold.reason is reason]
 
@@ -224,7 +252,7 @@ def holds_of(record: AddressRecord) -> list[Hold]:
         holds.append(Hold(Reason.MOVED))
     elif state is RecordState.STRANDED:
         holds.append(Hold(Reason.VANISHED, kept_for=keepers))
-    elif state is RecordState.ORPHANED or (keepers and not state.held):
+    elif state is RecordState.ORPHANED or (keys.KEPT_FOR in written and not state.held):
         holds.append(Hold(Reason.FORCED_OUT, until, keepers))
     elif state is RecordState.RESTING:
         holds.append(Hold(Reason.REUSE_DELAY, _moment(written.get(keys.REUSABLE_AT)) or until))
@@ -248,7 +276,7 @@ def stored(spec: RecordSpec, holds: Sequence[Hold], now: float) -> tuple[RecordS
 
 def annotations_for(holds: Sequence[Hold], now: float) -> dict[str, str]:
     annotations = {}
-    if keepers := keepers_of(holds):
+    if (keepers := keepers_of(holds)) or any(hold == Hold(Reason.FORCED_OUT) for hold in holds):
         annotations[keys.KEPT_FOR] = ",".join(sorted(keepers))
     if with_reason(holds, Reason.STALE_READ):
         delays = (hold.until or now for hold in with_reason(holds, Reason.REUSE_DELAY))

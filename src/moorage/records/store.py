@@ -14,7 +14,7 @@ from moorage.base import clock
 from moorage.kube.client import Client
 from moorage.kube.objects import Json
 from moorage.records import holds
-from moorage.records.holds import Hold
+from moorage.records.holds import Hold, Terms
 from moorage.runtime.informer import Informer
 
 R = TypeVar("R", bound=AddressRecord)
@@ -35,7 +35,7 @@ TRANSITIONS: dict[type[AddressRecord], dict[str, set[str]]] = {
         "Pending": {"Bound", "Releasing", "Stranded"},
         "Bound": {"Releasing", "MovedAway", "Orphaned", "Stranded"},
         "Stranded": {"Bound", "Releasing", "MovedAway", "Orphaned"},
-        "Orphaned": {"Bound", "Releasing", "MovedAway"},
+        "Orphaned": {"Bound", "Releasing", "MovedAway", "Stranded"},
         "MovedAway": {"Bound", "Releasing", DELETED},
         "Releasing": {"Released", "Bound", "MovedAway", "Stranded"},
         "Released": {DELETED},
@@ -132,10 +132,10 @@ class RecordStore:
         return copy
 
     async def give(
-        self, record: R, spec: RecordSpec, cause: Cause, *, given_to: str | None = None, is_read_stale: bool = False
+        self, record: R, spec: RecordSpec, cause: Cause, terms: Terms | None = None, given_to: str | None = None
     ) -> R:
         """Have the record serve the living claim that `spec` names. It keeps the holds that may be needed again."""
-        carried = holds.carried_over(record, spec.state, is_read_stale=is_read_stale)
+        carried = holds.carried_over(record, spec, terms or Terms(clock.now()))
         annotations = _only(holds.annotations_for(carried, clock.now()))
         if spec.state is RecordState.BOUND:
             annotations[keys.GIVEN_TO] = given_to

@@ -47,7 +47,7 @@ class Failures(Generic[K]):
         except (Requeue, errors.Stale):
             raise
         except Wait:
-            self._end(key)
+            self.forget(key)
             raise
         except self._of as error:
             streak = self._note(key, error)
@@ -55,7 +55,7 @@ class Failures(Generic[K]):
                 with contextlib.suppress(errors.KubeError):
                     streak.is_told = await tell(streak.cause) is not False
             raise
-        self._end(key)
+        self.forget(key)
         return outcome
 
     def _note(self, key: K, error: Exception) -> _Streak:
@@ -66,6 +66,6 @@ class Failures(Generic[K]):
             streak.cause = str(error) if is_foreseen else f"{type(error).__name__}; see the operator's log"
         return streak
 
-    def _end(self, key: K) -> None:
+    def forget(self, key: K) -> None:
         if key in self._streaks and self._streaks.pop(key).cause:
             self._on_end(key)

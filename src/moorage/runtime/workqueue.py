@@ -76,7 +76,7 @@ class WorkQueue(Generic[K]):
         self._running: dict[K, asyncio.Task[None]] = {}
         self._timers: dict[K, _Timer] = {}
         self._failures: dict[K, _Failures] = {}
-        self._awaiting: dict[Hashable, dict[K, None]] = {}
+        self._awaiting: dict[Hashable, dict[K, float]] = {}
         self._topics: dict[K, list[Hashable]] = {}
         """What each key awaits, until its next reconcile begins."""
         self._published: dict[K, set[Hashable]] = {}
@@ -144,18 +144,24 @@ class WorkQueue(Generic[K]):
             timer.handle.cancel()
         self._timers[key] = _Timer(due, loop.call_at(due, self._fire, key))
 
-    def add_on(self, key: K, topics: Iterable[Hashable]) -> None:
-        """Add the key when one of these topics is next published. Its reconciler calls this, at each reconcile."""
+    def add_on(self, key: K, topics: Iterable[Hashable], delay: float = 0) -> None:
+        """Add the key `delay` seconds after one of these topics is published. Each of its reconciles must ask anew."""
         for topic in topics:
             if topic in self._published[key]:
-                self.add(key)
+                self._add_in(key, delay)
             self._topics.setdefault(key, []).append(topic)
-            self._awaiting.setdefault(topic, {})[key] = None
+            self._awaiting.setdefault(topic, {})[key] = delay
 
     def notify(self, topic: Hashable) -> None:
         for published in self._published.values():
             published.add(topic)
-        for key in self._awaiting.pop(topic, ()):
+        for key, delay in self._awaiting.pop(topic, {}).items():
+            self._add_in(key, delay)
+
+    def _add_in(self, key: K, delay: float) -> None:
+        if delay:
+            self.add_after(key, delay)
+        else:
             self.add(key)
 
     def _unsubscribe(self, key: K) -> None:

@@ -35,8 +35,9 @@ class SetReconciler:
     def __init__(self, state: State, queue: WorkQueue[ObjectKey]) -> None:
         self._state, self._queue = state, queue
         self._explainer = Explainer(state.settings.patience)
-        self._refusals: Failures[ObjectKey] = Failures(0, errors.Refused)
-        self._later_refusals: Failures[ObjectKey] = Failures(0, errors.Refused)
+        self._refusals: Failures[str] = Failures(0, errors.Refused)
+        self._later_refusals: Failures[str] = Failures(0, errors.Refused)
+        """Both by the set's UID."""
 
     async def reconcile(self, key: ObjectKey) -> float | None:
         address_set = self._state.sets.get(*key)
@@ -46,15 +47,16 @@ class SetReconciler:
             if address_set.terminating:
                 await self._state.sets.drop_finalizers(address_set, parts.FINALIZERS)
         elif pause := self._state.pause_on(address_set):
+            self._refusals.forget(address_set.uid)
             await self._report_pause(address_set, pause)
         else:
             advancing = self._advance(address_set)
-            reported, delay = await self._refusals.run(key, advancing, partial(self._explain_refusal, key))
+            reported, delay = await self._refusals.run(address_set.uid, advancing, partial(self._explain_refusal, key))
             if reported is None:
                 return delay
             # A refusal from here on stays out of Ready, as the next pass would undo it.
             warn = partial(self._state.sets.warn, reported, reasons.REQUEST_REFUSED)
-            return soonest(delay, await self._later_refusals.run(key, self._follow_up(reported), warn))
+            return soonest(delay, await self._later_refusals.run(reported.uid, self._follow_up(reported), warn))
         return None
 
     async def _follow_up(self, address_set: AddressSet) -> float | None:

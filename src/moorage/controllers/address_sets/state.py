@@ -15,7 +15,6 @@ from moorage.controllers.address_sets.listers import Listers
 from moorage.controllers.environment import Environment
 from moorage.controllers.moves import Arrivals, DeletionTracker
 from moorage.kube import errors
-from moorage.kube.objects import ObjectKey
 from moorage.pools.installed import SetKinds
 from moorage.runtime.failures import Failures
 from moorage.runtime.informer import Informer
@@ -38,7 +37,8 @@ class State(Listers):
         """Knows a set's claim, or a target's set, by its owner's UID and its own name."""
         self.refusals: Failures[Placement] = Failures(0, errors.Refused)
         """What the API server said to a set that a template could not make."""
-        self.host_refusals: Failures[ObjectKey] = Failures(0, errors.Refused)
+        self.host_refusals: Failures[str] = Failures(0, errors.Refused)
+        """By the UID of the set that could not wire its host."""
 
         self.templates.on_change.append(self._note_arrival)
         self.sets.on_change += [self._note_arrival, self._note_presence]

@@ -36,14 +36,16 @@ class GroupController(Follower):
             self._queue.add(group.key)
 
     def _recount(self, key: PoolKey) -> None:
-        load = self._view.claims.by_group.count(key) / 1000
-        self._queue.add_after(key, self._view.settings.status_delay * (1 + load))
+        self._queue.add_after(key, self._delay_for(key))
+
+    def _delay_for(self, key: PoolKey) -> float:
+        return self._view.settings.status_delay * (1 + self._view.claims.by_group.count(key) / 1000)
 
     async def _reconcile(self, key: PoolKey) -> None:
         group = self._view.group(key)
         if group is None or group.marked_for_move or not self._view.settings.covers(key.namespace):
             return
         topics = [(topic, pool) for pool in (key, *group.pools) for topic in (Topic.POOL, Topic.USAGE)]
-        self._queue.add_on(key, topics)
+        self._queue.add_on(key, topics, self._delay_for(key))
         if (status := status_of(self._view, self._counts, group)) != group.status:
             await self._groups.patch_status(group, status.to_json())

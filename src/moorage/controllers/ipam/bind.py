@@ -24,6 +24,7 @@ from moorage.api.meta import Departure
 from moorage.api.reasons import ADDRESS_CONFLICT
 from moorage.api.records import AddressRecord, RecordSpec, RecordState, network_slug
 from moorage.api.references import Assignment, PoolKey
+from moorage.base import clock
 from moorage.consumers.metal3 import may_be_read_stale
 from moorage.controllers.ipam import gc, publish
 from moorage.controllers.ipam.allocator.gates import missing_pool
@@ -32,6 +33,7 @@ from moorage.controllers.ipam.source import Source
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
 from moorage.records import holds
+from moorage.records.holds import Terms
 from moorage.records.store import Cause
 from moorage.runtime.outcome import Requeue, Wait
 
@@ -166,16 +168,20 @@ async def pass_on(state: State, record: R, claim: Claim, spec: RecordSpec) -> R:
 
 
 async def _give(state: State, record: R, claim: Claim, spec: RecordSpec) -> R:
-    view = state.view
-    if spec.state is not RecordState.BOUND or record.block is None:
+    view, is_bound = state.view, spec.state is RecordState.BOUND
+    terms = Terms(
+        clock.now(),
         # If this claim goes before it commits, the namesake's address can still be read stale.
-        is_read_stale = bool(record.block) and not record.is_pending and may_be_read_stale(claim)
-        return await state.store.give(record, spec, Cause.STEP, is_read_stale=is_read_stale)
+        is_read_stale=bool(record.block) and not (is_bound or record.is_pending) and may_be_read_stale(claim),
+        keepers=view.seen.keepers.get(record.claim_uid, frozenset()),
+    )
+    if not (is_bound and record.block):
+        return await state.store.give(record, spec, Cause.STEP, terms)
     if any(other.block == record.block and other.state is RecordState.BOUND for other in view.records.of(claim)):
         cause = Cause.NETWORK_CHANGED
     else:
         cause = Cause.GIVEN if claim.allocated_here and not claim.address_name else Cause.ADOPTED
-    return await state.store.give(record, spec, cause, given_to=urlencode(view.lineage_of(claim).names) or None)
+    return await state.store.give(record, spec, cause, terms, urlencode(view.lineage_of(claim).names) or None)
 
 
 async def overlapping_winner(state: State, record: AddressRecord) -> AddressRecord | None:

@@ -29,7 +29,8 @@ class ClaimReconciler:
         self._local, self._outside = LocalSource(state, waiting), outside
         self._members = MemberChooser(state, waiting)
         self._explainer = Explainer(state.view.settings.patience)
-        self._failures: Failures[ClaimKey] = Failures(state.view.settings.failure_patience)
+        self._failures: Failures[str] = Failures(state.view.settings.failure_patience)
+        """By the claim's UID."""
 
     async def reconcile(self, key: ClaimKey) -> float | None:
         view, delay = self._view, None
@@ -45,7 +46,7 @@ class ClaimReconciler:
 
     async def _advance_or_explain(self, claim: Claim) -> float | None:
         try:
-            delay = await self._failures.run(claim.key, self._advance(claim), partial(self._explain_failure, claim))
+            delay = await self._failures.run(claim.uid, self._advance(claim), partial(self._explain_failure, claim))
         except Wait as wait:
             if isinstance(wait, Queued):
                 self._waiting.told(claim.key, wait)
@@ -60,7 +61,7 @@ class ClaimReconciler:
             await self._state.claims[claim.KIND].refresh(*claim.object_key)
             raise
         finally:
-            if self._failures.cause(claim.key):
+            if self._failures.cause(claim.uid):
                 self._waiting.leave(claim.key)  # it must not sit on an address that it cannot take
         self._explainer.forget(claim.key)
         return delay
@@ -72,6 +73,9 @@ class ClaimReconciler:
             pause = pause_on(view, claim)
         source, is_served = self._source_of(claim), view.installed.serves(claim)
         if is_served and not (claim.marked_for_move or claim.terminating or pause):
+            if claim.binding is None and view.has_leftovers(claim.key):
+                # Whether an earlier claim's address is this one's depends on whom it is for, and a cache may lag.
+                await state.consumers.read_owners(claim)
             if claim.pool_ref.is_a_group and view.groups:
                 return await self._bind_through_group(claim)
             return await bind(state, source, claim)

@@ -48,7 +48,7 @@ async def release(state: State, source: Source, claim: Claim) -> None:
 async def take_back(state: State, claim: Claim, *, abandoned: bool) -> None:
     """Remove the claim's IPAddresses, and then leave each of its records with the holds that are due."""
     view = state.view
-    addresses, never_used = addresses_of(view, claim), claim.allocated_here and not claim.address_name
+    addresses = addresses_of(view, claim)
     shown = {claim.block, *(address.block for address in addresses)}
     if may_be_read_stale(claim) or reuse_delay(view.pools.get(view.origin_of(claim))):
         # An inherited address may have no record yet, and once its IPAddress is gone nothing would name it.
@@ -58,8 +58,9 @@ async def take_back(state: State, claim: Claim, *, abandoned: bool) -> None:
     for record in view.records.of(claim):
         if abandoned:
             await _leave(state, record, None, Cause.ABANDONED)
-        elif record.state not in (RecordState.RESTING, RecordState.ORPHANED):
+        elif not holds.ends_by_itself(record):
             was_shown = record.block in shown or not record.is_pending
+            never_used = not claim.address_name and (claim.allocated_here or holds.is_taken_from_a_machine(record))
             departure = Departure.DELETED if was_shown and not never_used else Departure.UNUSED
             await _leave(state, record, departure, Cause.DEPARTED, is_read_stale=was_shown and may_be_read_stale(claim))
 

@@ -11,7 +11,7 @@ from moorage.api import keys
 from moorage.api.claims import Address, Claim
 from moorage.api.clusters import BareMetalHost, Cluster, Machine
 from moorage.api.pools import PoolObject
-from moorage.api.records import AddressRecord, RecordState
+from moorage.api.records import AddressRecord
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.controllers.ipam.allocator.index import Entry, ObservedUse
 from moorage.controllers.ipam.allocator.queue import WaitQueue
@@ -22,6 +22,7 @@ from moorage.controllers.ipam.view import oldest_first
 from moorage.kube.objects import KubeObject
 from moorage.pools.kind import PoolKind
 from moorage.pools.pool import Pool
+from moorage.records import holds
 from moorage.runtime.index import index_of
 from moorage.runtime.informer import Informer
 from moorage.runtime.watches import always, changed, created, deleted, edited, exists, its, watch
@@ -162,7 +163,7 @@ def _is_at_rest(claim: Claim) -> bool:
 
 
 def _namespace_of_an_orphan(record: AddressRecord) -> str | None:
-    return record.claim.namespace if record.state is RecordState.ORPHANED else None
+    return record.claim.namespace if holds.waits_for_its_machine(record) else None
 
 
 def _concerns_holders(before: Pool | None, after: Pool | None) -> bool:

@@ -42,6 +42,7 @@ async def wire(state: State, address_set: AddressSet) -> float | None:
         if host and wiring.changes:
             await _patch(state, address_set, host, wiring.changes)
         await status.write(state, address_set, _status_with(address_set, wiring.obstacle))
+    state.host_refusals.forget(address_set.uid)
     return wiring.retry_after
 
 
@@ -70,7 +71,7 @@ async def _patch(state: State, address_set: AddressSet, host: BareMetalHost, cha
         refused = Condition(HOST_WIRED, "False", reasons.REQUEST_REFUSED, message)
         await status.write(state, address_set, _status_with(address_set, refused))
 
-    await state.host_refusals.run(address_set.object_key, state.consumers[HOSTS.kind].patch(host, changes), explain)
+    await state.host_refusals.run(address_set.uid, state.consumers[HOSTS.kind].patch(host, changes), explain)
 
 
 async def _plan(state: State, address_set: AddressSet) -> _Wiring:

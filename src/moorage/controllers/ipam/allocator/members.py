@@ -58,9 +58,9 @@ class MemberChooser:
         except Wait as wait:
             # Arrivals end at another moment for each operator. Two would write and take back the choice in turn.
             awaits_arrivals = any((Topic.POOL, key) in wait.topics for key in state.arrivals.places)
-            group = state.view.group(claim.pool_ref)
-            wait.topics += [(Topic.POOL, key) for key in (group.pools if group else ())]
-            wait.topics += [(Topic.OWNERS, claim.namespace), (Topic.ADDRESS_NAME, claim.object_key)]
+            if group := state.view.group(claim.pool_ref):
+                wait.topics += [(Topic.POOL, key) for key in group.pools]
+                wait.topics += [(Topic.OWNERS, claim.namespace)] if group.has_conditions else []
             if not awaits_arrivals:
                 await self._change(claim, None)
             raise
@@ -105,8 +105,7 @@ class MemberChooser:
             require_fresh(claim, None)
 
         group = _open_group(view, claim.pool_ref)
-        is_conditional = any(member.has_a_condition for member in group.spec.pools)
-        location = await locate(view, self._state.client, claim) if is_conditional else Location({})
+        location = await locate(view, self._state.client, claim) if group.has_conditions else Location({})
         matching = (
             member.pool_ref.seen_from(claim.namespace) for member in group.spec.pools if member.matches(location)
         )

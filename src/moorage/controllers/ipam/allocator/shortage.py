@@ -7,6 +7,7 @@ from moorage.api.references import PoolKey, name_seen_from
 from moorage.controllers.ipam.allocator import gates
 from moorage.controllers.ipam.allocator.candidates import BEING_TAKEN, Candidates, obstacle
 from moorage.controllers.ipam.allocator.gates import Queued
+from moorage.controllers.ipam.topics import Topic
 from moorage.controllers.ipam.view import View
 from moorage.kube.conditions import shorten
 from moorage.pools.pool import Pool
@@ -24,7 +25,7 @@ def why_unserved(view: View, claim: Claim, candidates: Candidates) -> Queued:
     elif wanted := candidates.wanted:
         why = obstacle(view, claim, view.pools[asked], wanted, is_asked_for=True) or BEING_TAKEN
         message = f"the claim must get {wanted}, but {why.words}. It is served once that address is free{why.advice}"
-        wait = Queued(ALLOCATION_FAILED, message, brief=why.is_passing)
+        wait = Queued(ALLOCATION_FAILED, message, brief=why.is_passing, topics=[(Topic.OWNERS, claim.namespace)])
     else:
         wait = _exhausted(view, view.pools[asked], claim)
     wait.retry_after = soonest(wait.retry_after, candidates.inherits_in)

@@ -13,12 +13,6 @@ from moorage.pools.pool import reuse_delay
 from moorage.records import holds
 from moorage.records.holds import Hold, Reason, Surroundings, Terms
 
-_DEPARTURE_OF_A_TOKEN = {
-    RecordState.MOVED_AWAY: Departure.MOVED,
-    RecordState.ORPHANED: Departure.FORCED,
-    RecordState.STRANDED: None,
-}
-
 
 class Keep(NamedTuple):
     """Leave the record as it is."""
@@ -125,8 +119,5 @@ def _follow_token(record: AddressRecord, token: Token, departure: Departure | No
     if token.state is RecordState.RELEASED:
         was_used = record.state is RecordState.BOUND and departure is not Departure.UNUSED
         return Leave(holds.left_by(Departure.DELETED if was_used else Departure.UNUSED, record, terms))
-    if token.state is record.state or token.state not in _DEPARTURE_OF_A_TOKEN:
-        return Keep()
-    (hold, *_) = holds.holds_of(token)
-    as_the_token = Terms(terms.now, orphan_grace=hold.seconds_left(terms.now), keepers=hold.kept_for)
-    return Leave(holds.left_by(_DEPARTURE_OF_A_TOKEN[token.state], record, as_the_token))
+    is_held = token.state.held and token.state.is_known and holds.keep_the_claims_resources(holds.holds_of(token))
+    return Leave(holds.shared_with(token, record)) if is_held and token.state is not record.state else Keep()
