@@ -56,7 +56,7 @@ class PoolUser(Movable):
         """The pool or pool group that the spec names."""
         raise NotImplementedError
 
-    @property
+    @cached_property
     def named_pool(self) -> PoolKey:
         """The pool that the spec names, or that was chosen from the group that it names.
 

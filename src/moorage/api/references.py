@@ -16,6 +16,10 @@ _CLUSTER_SCOPED_POOLS = {(CLUSTER_API_IPAM, "GlobalInClusterIPPool"), (CLUSTER_A
 _PREFIX_POOLS = {(CLUSTER_API_IPAM, "InClusterPrefixPool"), (CLUSTER_API_IPAM, "GlobalInClusterPrefixPool")}
 
 
+_kind = functools.lru_cache(256)(Kind)
+"""A bind asks for a pool's kind some forty times."""
+
+
 class PoolKey(NamedTuple):
     group: str
     kind: str
@@ -30,7 +34,7 @@ class PoolKey(NamedTuple):
 
     @property
     def group_kind(self) -> Kind:
-        return Kind(self.group, self.kind)
+        return _kind(self.group, self.kind)
 
     @property
     def gives_prefixes(self) -> bool:

@@ -41,7 +41,8 @@ class Index(Generic[K, T]):
 
     def update(self, old: T | None, new: T | None) -> None:
         # Both keys first, so that an error leaves the index as it was.
-        former, key = (None if each is None else self._key_of(each) for each in (old, new))
+        former = None if old is None else self._key_of(old)
+        key = None if new is None else self._key_of(new)
         if old is not None and former is not None:
             del self._groups[former][old.uid]
             if not self._groups[former]:

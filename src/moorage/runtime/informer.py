@@ -77,6 +77,7 @@ class Informer(Generic[T]):
         self.namespace = namespace
         self._objects: dict[ObjectKey, T] = {}
         self._indexes: list[Index[Any, T]] = []
+        self._index_updates: list[Callable[[T | None, T | None], None]] = []
         # Objects we know are gone although the watch has yet to say so.
         self._tombstones: dict[ObjectKey, _Tombstone] = {}
         self._position = 0
@@ -104,6 +105,7 @@ class Informer(Generic[T]):
 
     def add_index(self, index: Index[Any, T]) -> None:
         self._indexes.append(index)
+        self._index_updates.append(index.update)
 
     def check(self) -> list[str]:
         return [f"an index of {self.resource.plural}" for index in self._indexes if not index.equals_a_rebuild()]
@@ -318,7 +320,10 @@ class Informer(Generic[T]):
         self.undecodable.pop(key, None)
         if event.object:
             for handler in self.on_seen_deleted:
-                self._call(handler, key, event.object)
+                try:
+                    handler(event.object)
+                except Exception as error:
+                    self._log_failure(key, error)
         if (tombstone := self._tombstones.get(key)) and tombstone.uid == last.uid:
             del self._tombstones[key]
         if (cached := self._objects.get(key)) and cached.revision <= event.revision:
@@ -367,19 +372,20 @@ class Informer(Generic[T]):
         accepted = self._last_accepted.pop(key, None)
         if accepted:
             del self._handler_errors[key]
-        for handler in (*(index.update for index in self._indexes), *self.on_change):
+        for handler in (*self._index_updates, *self.on_change):
             former = accepted.get(handler, old) if accepted else old
-            if (former or new) and not self._call(handler, key, former, new) and new:
-                self._last_accepted.setdefault(key, {})[handler] = former
-                self._handler_errors[key] = f"{self.resource.name_of(new)} cannot be handled; see the operator's log"
+            try:
+                if former is not None or new is not None:
+                    handler(former, new)
+            except Exception as error:
+                self._log_failure(key, error)
+                if new:
+                    self._last_accepted.setdefault(key, {})[handler] = former
+                    name = self.resource.name_of(new)
+                    self._handler_errors[key] = f"{name} cannot be handled; see the operator's log"
 
-    def _call(self, handler: Callable[..., None], key: ObjectKey, *states: T | None) -> bool:
-        try:
-            handler(*states)
-        except Exception as error:
-            log.error("event handler failed", kind=self.resource.kind, namespace=key[0], name=key[1], exc_info=error)
-            return False
-        return True
+    def _log_failure(self, key: ObjectKey, error: Exception) -> None:
+        log.error("event handler failed", kind=self.resource.kind, namespace=key[0], name=key[1], exc_info=error)
 
 
 class SharedInformers:

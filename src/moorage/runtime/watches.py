@@ -46,8 +46,8 @@ def watch(
 
     def changed(old: T | None, new: T | None) -> None:
         if when(old, new):
-            found = [key for state in (old, new) if state is not None for key in keys(state)]
-            for key in dict.fromkeys(found):
+            found = () if old is None else keys(old)
+            for key in dict.fromkeys(found if new is None else (*found, *keys(new))):
                 add(key)
 
     for source in sources:

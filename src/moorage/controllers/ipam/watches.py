@@ -27,6 +27,9 @@ from moorage.runtime.index import index_of
 from moorage.runtime.informer import Informer
 from moorage.runtime.watches import always, changed, created, deleted, edited, exists, its, watch
 
+_Place = tuple[str | None, Block]
+"""A block in a network, or in any."""
+
 
 class Watches:
     def __init__(self, state: State, queues: Queues, waiting: WaitQueue) -> None:
@@ -37,15 +40,13 @@ class Watches:
         places: list[Informer[Any]] = [*consumers.machines, *consumers.hosts]
         owners: list[Informer[Any]] = [*consumers.sets, *consumers.vms, *consumers.metal3_data]
         orphans = index_of(records, _namespace_of_an_orphan)
-        paused, rewritten = changed(attrgetter("paused")), edited(attrgetter("spec"))
+        paused = changed(attrgetter("paused"))
         state.changes.topics.listeners += [queues.claims.notify, waiting.notify]
 
         claim, pool, recount = queues.claims.add, queues.pools.add, self._recount
         watch(claims, always, self._own_name, claim)
         watch(addresses, always, lambda one: [one.claim] if view.installed.serves(one) else [], claim)
         watch(records, always, its("claim"), claim)
-        watch(records, rewritten, lambda one: self._rivals(one.spec.network, one.block), claim)
-        watch(entries, self._concerns_others, lambda one: self._rivals(one.network, one.block), claim)
         watch(pools, _concerns_holders, lambda one: view.names_in(one.key), claim)
         watch(consumers.clusters, paused, self._names_under, claim)
         watch(consumers.keepers, deleted, lambda one: [record.claim for record in orphans[one.namespace]], claim)
@@ -58,7 +59,6 @@ class Watches:
         watch(claims, self._changes_a_count, self._served_pool, recount)
         watch(addresses, self._changes_a_count, self._served_pool, recount)
         watch(records, always, lambda one: [one.pool, *state.refused_networks], recount)
-        watch(entries, self._concerns_others, self._sharing, lambda shared: recount(*shared))
         watch([state.namespaces], _changes_a_pin, lambda _namespace: list(view.pools), recount)
         # The message of a claim that waits elsewhere may say that this pool holds some of the addresses.
         watch(pools, always, lambda _pool: waiting.awaited_pools(), recount)
@@ -66,8 +66,8 @@ class Watches:
             watch([state.pools[name]], exists, partial(_key_of, kind), recount)
 
         watch(entries, deleted, its("network"), lambda _network: waiting.wake())
-        watch(entries, self._concerns_others, lambda one: self._users(one.network, one.block), publish)
-        watch(records, rewritten, lambda one: self._users(one.spec.network, one.block), publish)
+        watch(entries, self._concerns_others, _place_of_an_entry, self._block_changed)
+        watch(records, edited(attrgetter("spec")), _place_of_a_record, self._block_changed)
         watch(addresses, deleted, lambda one: [(Topic.ADDRESS_NAME, one.object_key)], publish)
         watch(consumers.clusters, paused, self._tied_to, state.pool_may_have_opened)
         watch(groups, changed(attrgetter("spec", "paused", "cluster_name")), its("key"), state.pool_may_have_opened)
@@ -103,20 +103,18 @@ class Watches:
             return True
         return self._view.records.at(added.network, added.block) is None
 
-    def _rivals(self, network: str | None, block: Block | None) -> list[ClaimKey]:
-        """Return the claims that ask for the block, are in conflict over it, or hold it for as long as it is used."""
-        if block is None:
-            return []
-        records = self._view.records_overlapping(network, block) if network else []
-        shown = [use.claim for use in self._view.index.uses(network, block)]
-        return [*self._waiting.requesters(block), *shown, *(record.claim for record in records)]
-
-    def _users(self, network: str | None, block: Block | None) -> list[tuple[Topic, str]]:
-        return [(Topic.USER, use.uid) for use in self._view.index.users(network, block)] if block else []
-
-    def _sharing(self, entry: Entry) -> list[tuple[PoolKey, int]]:
-        pools = self._state.known_pools.handing_out(entry.network, entry.block)
-        return [(key, len(pools)) for key in pools]
+    def _block_changed(self, place: _Place) -> None:
+        """Wake all that a block concerns: who asks for it, has it or uses it, and the pools that count it."""
+        view, (network, block) = self._view, place
+        records = view.records_overlapping(network, block) if network else []
+        shown = [use.claim for use in view.index.uses(network, block)]
+        for claim in (*self._waiting.requesters(block), *shown, *(record.claim for record in records)):
+            self._queues.claims.add(claim)
+        for use in view.index.users(network, block):
+            self._state.changes.topics.publish((Topic.USER, use.uid))
+        sharing = self._state.known_pools.handing_out(network, block)
+        for pool in sharing:
+            self._recount(pool, len(sharing))
 
     def _names_under(self, cluster: Cluster) -> Iterator[ClaimKey]:
         yield from oldest_first(self._view.claims.by_cluster[cluster.namespace, cluster.name])
@@ -156,6 +154,14 @@ class Watches:
 
 def _key_of(kind: PoolKind, pool: PoolObject) -> list[PoolKey]:
     return [kind.key(pool)]
+
+
+def _place_of_an_entry(entry: Entry) -> list[_Place]:
+    return [(entry.network, entry.block)]
+
+
+def _place_of_a_record(record: AddressRecord) -> list[_Place]:
+    return [(record.spec.network, record.block)] if record.block else []
 
 
 def _is_at_rest(claim: Claim) -> bool:

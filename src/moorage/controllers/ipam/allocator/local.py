@@ -51,7 +51,7 @@ class LocalSource(Source):
             pool, candidates = self._open_pool(claim)
             record = self._unfinished(claim, pool, candidates.wanted, outranked)
             if record is None:
-                if pool.names_address_after(claim.name):
+                if self._view.addresses.named(claim.key, claim.name) and pool.names_address_after(claim.name):
                     # No address would do, so the claim takes no place in the queue, and a full pool is not blamed.
                     await resolve_name_collision(self._state, claim, Assignment(claim.name, "", 0))
                     pool, candidates = self._open_pool(claim)
