@@ -175,3 +175,18 @@ async def test_requests_that_fail_for_a_moment_do_not_fail_the_claim(site, user)
     assert "keeps failing" in await user.waiting("brief")
     recover()
     assert await user.bound("brief") == "10.0.0.10"
+
+
+@pytest.mark.simulated
+async def test_a_claim_that_is_made_again_is_also_told_of_a_lasting_failure(site, user, operator):
+    async def refuse(_request):
+        return failure(500)
+
+    pool = await user.pool()
+    await site.rest()
+    recover = operator.proxy.always("POST addressrecords", refuse)
+    for _ in range(2):
+        await user.claim("node", pool)
+        assert "keeps failing" in await user.waiting("node", "AllocationFailed")
+        await user.delete(CLAIM, "node")
+    recover()

@@ -14,24 +14,30 @@ from tests.sweep.use_guards import USE_GUARDS
 
 GUARDS_BY_KIND = {"claims": GUARDS, "machines": USE_GUARDS, **RUN_GUARDS}
 LIKELY_SEEDS = {
-    "the claim's finalizer goes last": 97,
-    "the collector reads the claim live": 32,
+    "a record that exists is another's": 92,
+    "deletes are conditional": 38,
+    "the claim's finalizer goes last": 252,
+    "the collector reads the claim live": 33,
+    "a slow writer's address is deleted": 312,
+    "a marked claim is not released": 48,
+    "a pool that arrives waits for its claims": 140,
+    "a Machine's address is a use": 231,
     "what a Metal3Data rendered is a use": 163,
-    "a request does not get another's use": 75,
     "a claim that is made again gets its machine's address": 23,
-    "an orphan is kept while its machine lives": 35,
+    "an orphan is kept while its machine lives": 115,
     "a record tells what an unread Secret holds": 59,
-    "the younger of two overlapping records gives way": 201,
+    "the younger of two overlapping records gives way": 29,
     "a member that has given an address is final": 26,
     "lost records are written back": 20,
-    "a Machine's address is a use": 23,
-    "a pool that arrives waits for its claims": 140,
-    "deletes are conditional": 360,
-    "a slow writer's address is deleted": 876,
-    "a marked claim is not released": 152,
     "a record is copied whole": 76,
+    "owner references lead to the Machine": 35,
 }
 """Tried first, to save time. A change to the product may move them; the test prints the seeds that it found."""
+
+
+@pytest.mark.parametrize(("kind", "seed"), [("etcd", 500152), ("claims", 3328)])
+def test_a_seed_that_found_a_fault_passes(kind, seed):
+    assert outcome_of(seed, kind)[0] is None
 
 
 def test_some_seeds_break_no_promise():

@@ -105,8 +105,11 @@ class WaitQueue:
 
     def require_turn(self, claim: Claim, candidates: Candidates) -> None:
         """Raise what an older claim with the same request was told, if one waits. This claim then waits behind it."""
-        line = self._lines.get(request := _Request.of(claim, candidates))
-        if line and line.wait and self._join(claim, request) is not line.waiters[0]:
+        if (request := _Request.of(claim, candidates)) not in self._lines:
+            return
+        # Looked up afterwards, since the claim may have replaced a namesake that was alone in the line.
+        waiter, line = self._join(claim, request), self._lines[request]
+        if line.wait and waiter is not line.waiters[0]:
             raise Queued.like(line.wait)
 
     def told(self, claim: ClaimKey, wait: Queued) -> None:
