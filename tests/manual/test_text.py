@@ -71,4 +71,7 @@ def test_every_example_of_an_install_limits_the_rights_on_secrets_and_names_this
 @each_page
 def test_held_and_family_have_one_meaning_each(page):
     """A claim has an address, and only one with no claim is held. IPv4 and IPv6 are IP versions."""
-    assert re.findall(r"\bheld by\b|\bholds\b|(?:address|IP) famil\w+", prose_of(page)) == []
+    banned = [r"\bheld by\b", r"(?:address|IP) famil\w+"]
+    # These two pages describe the holds on a record, which are what makes an address held.
+    banned += [] if page.name in ("architecture.md", "protocol.md") else [r"\bholds\b"]
+    assert re.findall("|".join(banned), prose_of(page)) == []
