@@ -82,7 +82,9 @@ def pattern_for(addresses: Iterable[str]) -> re.Pattern[str]:
 
 
 def _occurrences(text: str) -> Iterator[tuple[Placeholder, int, int]]:
-    for found in _TOKEN.finditer(text) if has_suffix(text) else ():
+    if not has_suffix(text):
+        return
+    for found in _TOKEN.finditer(text):
         name = found[0].lstrip("-").removeprefix(".")  # as in ${VIP:-placeholder} and *.placeholder.example.com
         parts = _PLACEHOLDER.fullmatch(name) if name.lower().count(SUFFIX) == 1 else None
         if parts is None:

@@ -68,7 +68,9 @@ class Mover:
         crd_labels = {definition.name: definition.metadata.labels for definition in definitions}
         crd_labels[SECRETS.qualified_name] = {}
         for kind, resource in self._source.resources.items():
-            for each in await self._source.all(kind) if resource.qualified_name in crd_labels else ():
+            if resource.qualified_name not in crd_labels:
+                continue
+            for each in await self._source.all(kind):
                 metadata = each["metadata"]
                 labels = crd_labels[resource.qualified_name] | metadata.get("labels", {})
                 whole = keys.MOVE_HIERARCHY in labels or kind == "Cluster"

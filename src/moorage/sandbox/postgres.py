@@ -47,8 +47,9 @@ async def postgres(programs: Path, port: int, kept_in: Path, log: Path) -> Async
         data = Path(scratch) / "data"
         if kept_in.exists():
             shutil.copytree(kept_in, data)
-        for path in (Path(scratch), *Path(scratch).rglob("*")) if user else ():
-            os.chown(path, _NOBODY, _NOBODY)
+        if user:
+            for path in (Path(scratch), *Path(scratch).rglob("*")):
+                os.chown(path, _NOBODY, _NOBODY)
         if not kept_in.exists():
             options = ("-U", USER, "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
             await Process("initdb", [programs / "initdb", "-D", data, *options], log, user=user).run()

@@ -124,7 +124,9 @@ def in_the_claims(provider: Provider, snapshot: Snapshot) -> Iterator[Concern]:
         if _was_in_use(claim):
             said = f"{claim.key} had {claim.block or 'an address'} but has no IPAddress, so the provider cannot keep it"
             yield Concern(Level.RISK, said, "Run moorage doctor, and mend or delete the claim")
-    for claim in claims if provider is IN_CLUSTER else ():
+    if provider is not IN_CLUSTER:
+        return
+    for claim in claims:
         if claim.terminating and claim.consumer_finalizers and snapshot.address_for(claim):
             said = f"{claim.key} is being deleted. The provider frees its address without waiting for its consumer"
             yield Concern(Level.NOTE, said)

@@ -65,7 +65,9 @@ def _in_list(items: list[Any], schema: Json, path: KeyPath) -> Iterator[Violatio
     seen = set()
     for index, item in enumerate(items):
         yield from violations(item, schema["items"], (*path, index))
-        for key in schema.get("x-kubernetes-list-map-keys", []) if isinstance(item, dict) else ():
+        if not isinstance(item, dict):
+            continue
+        for key in schema.get("x-kubernetes-list-map-keys", []):
             if (identity := str(item.get(key))) in seen:
                 yield Violation((*path, index, key), f"{identity!r} is there twice")
             seen.add(identity)

@@ -79,7 +79,8 @@ class Links:
             self.faults.append((here / "type").error("only a NIC has a type"))
         if sum(map(bool, (link.mac_address, link.host_interface, link.mac_annotation))) > 1:
             self.faults.append(here.error("give only one of macAddress, hostInterface and macAnnotation"))
-        for name in link.bond.parameters if link.bond else ():
+        parameters = link.bond.parameters if link.bond else {}
+        for name in parameters:
             if name in _FIXED_PARAMETERS:
                 self.faults.append(
                     (here / "bond" / "parameters").error(f"{name} has a field of its own, beside parameters")

@@ -82,7 +82,9 @@ async def reconcile_leftover(listers: Listers, key: ObjectKey) -> float | None:
 
 async def _wait_for_owners(listers: Listers, kept: AddressSet | Claim, owners: Iterable[OwnerReference]) -> Wait | None:
     """Return a Wait while an owner may exist. The cache can show that one does, but never that it is gone."""
-    for owner in () if kept.is_flagged(keys.RELEASE) else owners:
+    if kept.is_flagged(keys.RELEASE):
+        return None
+    for owner in owners:
         try:
             found = listers.owner(kept.namespace, owner) or await _read_owner(listers, kept.namespace, owner)
         except (errors.Refused, errors.UnknownKind) as error:

@@ -102,7 +102,8 @@ class AllocationIndex(Occupancy):
         self._taken[entry.network].add(entry.block, entry.holder)
 
     def remove(self, entry: Entry) -> None:
-        self.removals += self._taken[entry.network].remove(entry.block, entry.holder)
+        if self._taken[entry.network].remove(entry.block, entry.holder):
+            self.removals += 1
 
     def reserve(self, network: str, block: Block, claim: ClaimKey) -> None:
         """Set the block aside, in this process, for a claim whose record is yet to be created."""
@@ -110,4 +111,5 @@ class AllocationIndex(Occupancy):
         self._taken[network].add(block, claim)
 
     def cancel(self, network: str, claim: ClaimKey) -> None:
-        self.removals += self._taken[network].remove(self._reserved[network].pop(claim), claim)
+        if self._taken[network].remove(self._reserved[network].pop(claim), claim):
+            self.removals += 1
