@@ -27,7 +27,7 @@ LIKELY_SEEDS = {
     "an orphan is kept while its machine lives": 115,
     "a record tells what an unread Secret holds": 59,
     "the younger of two overlapping records gives way": 29,
-    "a member that has given an address is final": 26,
+    "a member that has given an address is final": 74,
     "lost records are written back": 20,
     "a record is copied whole": 76,
     "owner references lead to the Machine": 35,
