@@ -61,10 +61,10 @@ class Lineage(NamedTuple):
 
 def lineage_of(objects: Objects, dependent: Movable) -> Lineage:
     """Follow the object's owner references as far as the known objects reach."""
-    namespace, owners = dependent.namespace, dict(_owners(objects, dependent))
-    references = tuple(reference for reference, _ in owners.values())
-    known = [dependent, *(found for _, found in owners.values() if found)]
-    unread = tuple(reference for reference, found in owners.values() if found is None and leads_on(reference))
+    namespace, owners = dependent.namespace, list(_owners(objects, dependent))
+    references = tuple(reference for reference, _ in owners)
+    known = [dependent, *(found for _, found in owners if found)]
+    unread = tuple(reference for reference, found in owners if found is None and leads_on(reference))
 
     if host := next((found for found in known if isinstance(found, BareMetalHost)), None):
         machine = _machine_with(objects, namespace, host.consumer.kind, host.consumer.name)
@@ -95,8 +95,8 @@ def _is_part_of_a_machine(owner: OwnerReference) -> bool:
     return owner.group == GROUP and not owner.kind.endswith(("Cluster", "Template"))
 
 
-def _owners(objects: Objects, dependent: KubeObject) -> Iterator[tuple[str, tuple[OwnerReference, KubeObject | None]]]:
-    """Yield by UID each owner's reference, with the owner if it is known. Not all of them are controllers."""
+def _owners(objects: Objects, dependent: KubeObject) -> Iterator[tuple[OwnerReference, KubeObject | None]]:
+    """Yield each owner's reference once, with the owner if it is known. Not all of them are controllers."""
     seen, pending = set(), [dependent]
     for below in pending:
         for reference in below.metadata.owner_references:
@@ -108,7 +108,7 @@ def _owners(objects: Objects, dependent: KubeObject) -> Iterator[tuple[str, tupl
             found = found if found and found.uid in (reference.uid, "") else None
             if found and reference.group_kind not in (MACHINE, CLUSTER, HOST):
                 pending.append(found)
-            yield reference.uid, (reference, found)
+            yield reference, found
 
 
 def _machines(
