@@ -72,15 +72,19 @@ async def test_it_serves_a_family_only_while_its_provider_is_stopped(site, user,
     assert await theirs.bound("second") == "10.0.0.11"
 
 
-async def test_a_provider_with_no_deployment_is_known_by_its_lease(site, user):
-    lease = {"holderIdentity": "elsewhere", "leaseDurationSeconds": 3600, "renewTime": timestamp(precise=True)}
+@pytest.mark.parametrize("clock_error", [0, 7200, -7200])
+async def test_a_provider_with_no_deployment_is_known_by_its_lease(site, user, clock_error):
+    def its_time():
+        return timestamp(seconds_ahead=clock_error, precise=True)
+
+    lease = {"holderIdentity": "elsewhere", "leaseDurationSeconds": 3600, "renewTime": its_time()}
     await user.create("Lease", PROVIDERS["in-cluster"].lease, spec=lease)
     await user.claim("node", await user.pool())
     operator = await site.start_operator()
     await standing_aside(user, operator, "holds the Lease site-a/7bb7acb4")
     await site.rest()
     assert await user.records() == {}
-    last_renewal = {"leaseDurationSeconds": 1, "renewTime": timestamp(precise=True)}
+    last_renewal = {"leaseDurationSeconds": 1, "renewTime": its_time()}
     await user.patch("Lease", PROVIDERS["in-cluster"].lease, {"spec": last_renewal})
     assert await user.bound("node") == "10.0.0.10"
 

@@ -7,6 +7,7 @@ import asyncio
 import base64
 import functools
 import re
+import time
 import uuid
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote
@@ -14,8 +15,8 @@ from urllib.parse import parse_qsl, unquote
 import jsonpatch
 import msgspec
 
-from moorage.base.clock import timestamp
 from tests.sim.kinds import BUILT_IN, DEFINITIONS, NAMESPACES, SECRETS, ServedKind
+from tests.sim.loop import server_time
 from tests.sim.store import Store, Watch
 
 _PATH = re.compile(
@@ -53,6 +54,10 @@ def parse_target(text):
     path, _, query = text.partition("?")
     match = _PATH.match(path)
     return Target(*map(unquote, match.groups("") if match else [""] * 6), dict(parse_qsl(query)))
+
+
+def _timestamp():
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(server_time()))
 
 
 class ApiServer:
@@ -139,7 +144,7 @@ class ApiServer:
                 raise Rejected(403, "Forbidden", f"unable to create new content in namespace {namespace}", key[1])
         if self.store.get(kind.id, key):
             raise Rejected(409, "AlreadyExists", f'{kind.plural} "{key[1]}" already exists', key[1])
-        metadata |= {"uid": str(uuid.UUID(int=self._chance.getrandbits(128))), "creationTimestamp": timestamp()}
+        metadata |= {"uid": str(uuid.UUID(int=self._chance.getrandbits(128))), "creationTimestamp": _timestamp()}
         new = content | {"metadata": metadata | ({"generation": 1} if kind.is_custom else {})}
         if kind.has_status:
             new = _with_status(new, None if kind.is_custom else {})
@@ -182,7 +187,7 @@ class ApiServer:
         if finalizers or kind is NAMESPACES:
             metadata = before | {"finalizers": finalizers}
             if "deletionTimestamp" not in before:
-                metadata |= {"deletionTimestamp": timestamp(), "deletionGracePeriodSeconds": 0}
+                metadata |= {"deletionTimestamp": _timestamp(), "deletionGracePeriodSeconds": 0}
                 metadata |= {"generation": before["generation"] + 1} if "generation" in before else {}
             if (metadata := _tidy(metadata)) != before:
                 latest = self._put(kind, key, latest.new | {"metadata": metadata})

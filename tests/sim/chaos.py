@@ -1,10 +1,12 @@
-"""What goes wrong around the operators of a seeded run: requests, watches, and the processes themselves."""
+"""What goes wrong around the operators of a seeded run: requests, watches, clocks, and the processes themselves."""
 
 import asyncio
 import collections
 import functools
 
 from tests.support.proxy import Hangup, failure
+
+_CLOCK_ERRORS = (0, 0, 0.4, -0.4, 20, -20, 3600, -3600, -400 * 86400)
 
 
 class Chaos:
@@ -27,6 +29,7 @@ class Chaos:
         site.plane.api.delete_takes = self._delay
         site.plane.collector.lag = lambda: self._delay() * 10
         for operator in site.operators:
+            operator.clock_error = self._chance.choice(_CLOCK_ERRORS)
             operator.proxy.watch_lag = self._delay
             self.strike_requests(operator.proxy, functools.partial(self._crash, site, operator))
         self._spawn(self._cause_mishaps(site))
@@ -82,6 +85,7 @@ class Chaos:
 
     async def _cause_mishaps(self, site):
         mishaps = [self._crash, self._crash, self._freeze, self._stall_watches, self._miss_events, self._cut_watches]
+        mishaps.append(self._step_clock)
         while await self._wait(self._chance.expovariate(1 / self._pause)):
             mishap = self._chance.choice(mishaps)
             self._counts[mishap.__name__[1:].replace("_", " ")] += 1
@@ -93,6 +97,9 @@ class Chaos:
             await self._a_while()
             if not operator.alive:
                 await operator.start(wait=False)
+
+    async def _step_clock(self, _site, operator):
+        operator.clock_error = self._chance.choice(_CLOCK_ERRORS)
 
     async def _freeze(self, _site, operator):
         """It wakes with its old cache, and acts on that before it sees more."""

@@ -1,18 +1,30 @@
 """A client's way to an in-memory server. It takes the same faults as the HTTP proxy in front of a real one."""
 
 import asyncio
+import functools
+from email.utils import formatdate
 
 import msgspec
 
 from tests.sim.api_server import Rejected
+from tests.sim.loop import server_time
 from tests.support.proxy import Interception, Request
+
+
+@functools.lru_cache(1)
+def _dated(second):
+    return {"Date": formatdate(second, usegmt=True)}
 
 
 class _Response:
     """As much of aiohttp's response as the client uses."""
 
     def __init__(self, reply):
-        self.status, self._body, self.headers = reply.status, reply.body, reply.headers
+        self.status, self._body, self.headers = (
+            reply.status,
+            reply.body,
+            _dated(int(server_time())) | dict(reply.headers),
+        )
 
     async def read(self):
         return self._body
@@ -23,6 +35,7 @@ class _Stream:
 
     def __init__(self, link, watch):
         self.content, self._link, self._watch = self, link, watch
+        self.headers = _dated(int(server_time()))
 
     async def readline(self):
         link, watch = self._link, self._watch

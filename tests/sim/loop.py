@@ -4,6 +4,8 @@ import asyncio
 import contextlib
 import selectors
 
+from tests.support.clock import Clocks
+
 _TICK = 1e-6
 """Each turn of the loop takes this long. On a clock that stood still, a rounding remainder could spin for ever."""
 _LONGEST_RUN = 50 * 365 * 86400
@@ -68,13 +70,17 @@ class Policy(asyncio.DefaultEventLoopPolicy):
         return Loop()
 
 
-class VirtualClock:
-    """Stands in for the `time` module in the product's clock."""
+def server_time():
+    """Return the time of day on every simulated server."""
+    return _EPOCH + asyncio.get_running_loop().time()
 
+
+class VirtualClock(Clocks):
     def __init__(self, loop):
+        super().__init__()
         self.monotonic = loop.time
 
-    def time(self):
+    def true_time(self):
         return _EPOCH + self.monotonic()
 
     async def advance(self, seconds, _operators):

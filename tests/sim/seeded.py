@@ -8,8 +8,10 @@ import random
 
 from moorage.runtime.leader import LeaseTerms
 from moorage.sandbox.waiting import until
+from moorage.settings import Settings
 from tests.sim import journeys, judges
 from tests.sim.chaos import Chaos
+from tests.sim.deadlines import DeadlineJudge
 from tests.sim.loop import Loop
 from tests.sim.servers import MemoryServers
 from tests.sim.users import Users, plan_pools, plan_pools_for_blocks
@@ -37,6 +39,9 @@ def run_seed(seed, kind_of_run):
             with MemoryServers.on(loop, seed) as servers:
                 run = loop.run_until_complete(kind_of_run(seed, servers).execute())
                 run.counts["writes"] = sum(site.plane.api.store.writes for site in run.sites)
+                for judge in run.deadline_judges:
+                    assert not judge.faults, judge.faults[0]
+                    run.counts["delays judged"] += judge.judged
                 return run
         finally:
             loop.run_until_complete(_cancelled(asyncio.all_tasks(loop)))
@@ -55,7 +60,7 @@ class SeededRun:
 
     def __init__(self, seed, servers):
         self.counts = collections.Counter()
-        self.sites = []
+        self.sites, self.deadline_judges = [], []
         self._servers = servers
         self._chance = chance = random.Random(seed)
         self._families = chance.choice(self.FAMILIES)
@@ -108,6 +113,7 @@ class SeededRun:
         opening = Site.opened(plane, narrowed(user, *self._families), self._servers.clock, system=self._system)
         self.sites.append(site := await self._stack.enter_async_context(opening))
         site.peers = self.sites
+        self.deadline_judges.append(DeadlineJudge(site, Settings(**self.SETTINGS)))
         await self._prepare(site)
         lease = _LEASE if self._operators.startswith("a leader") else None
         for shard in self._shards or [""] * (1 if self._operators == "one" else 2):

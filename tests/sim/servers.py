@@ -8,7 +8,6 @@ import pytest
 
 from moorage.backends import connection, http
 from moorage.backends.neutron import api as neutron_api
-from moorage.base import clock as product_clock
 from tests.sim import neutron
 from tests.sim.netbox import MemoryNetBox
 from tests.sim.plane import MemoryPlane
@@ -32,7 +31,7 @@ class MemoryServers:
     def on(cls, loop, seed=0):
         """Until the block ends, the loop and the product's clock run on virtual time, and chance follows the seed."""
         with loop.on_virtual_time() as clock, pytest.MonkeyPatch.context() as patch:
-            patch.setattr(product_clock, "time", clock)
+            clock.install(patch)
             patch.setattr(connection, "threading", SimpleNamespace(Thread=Fiber))
             patch.setattr(http, "_proxies", lambda _url: {})
             patch.setattr(neutron_api, "Api", neutron.Client)

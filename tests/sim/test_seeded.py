@@ -29,6 +29,7 @@ LIKELY_SEEDS = {
     "the younger of two overlapping records gives way": 29,
     "a member that has given an address is final": 74,
     "lost records are written back": 20,
+    "deadlines go by the API server's clock": 34,
     "a record is copied whole": 76,
     "owner references lead to the Machine": 35,
 }

@@ -1,23 +1,65 @@
-"""Lets the operator's long waits pass at once on real servers, so tests use the real defaults and race no timer."""
+"""The clocks of a test. Each operator has a host's clock of its own, which may be wrong."""
 
+import contextvars
 import time
 
 from moorage.base import clock as product_clock
 
+_PROCESS = contextvars.ContextVar("process", default=None)
 
-class Clock:
+
+class _Process:
+    def __init__(self, host):
+        self.host, self.server_clock = host, product_clock.ServerClock()
+
+
+def begin_process(host):
+    """Make this task, and those that it starts, a process whose clock is `host.clock_error` seconds ahead."""
+    _PROCESS.set(_Process(host))
+
+
+class Clocks:
+    """Stands in for the `time` module in the product's clock, and for what each process knows of the server's."""
+
     def __init__(self):
-        self.skipped = 0.0
+        self.clock_error = 0
+        """That of the test's own process, in which commands run."""
+        self._own = _Process(self)
 
     def install(self, monkeypatch):
         monkeypatch.setattr(product_clock, "time", self)
+        monkeypatch.setattr(product_clock, "_server", self)
         return self
 
+    @property
+    def _process(self):
+        return _PROCESS.get() or self._own
+
     def time(self):
+        return self.true_time() + self._process.host.clock_error
+
+    def showed(self, second, sent_at):
+        self._process.server_clock.showed(second, sent_at)
+
+    def nearest_to(self, moment):
+        return self._process.server_clock.nearest_to(moment)
+
+
+class Clock(Clocks):
+    """Lets the operator's long waits pass at once on real servers, so tests use the real defaults and race no timer."""
+
+    def __init__(self):
+        super().__init__()
+        self.skipped = 0.0
+
+    def true_time(self):
         return time.time() + self.skipped
 
     def monotonic(self):
         return time.monotonic() + self.skipped
+
+    def showed(self, second, sent_at):
+        super().showed(second + self.skipped, sent_at)
 
     async def advance(self, seconds, operators):
         self.skipped += seconds

@@ -10,6 +10,7 @@ from moorage.manager.manager import Manager, Options
 from moorage.manager.servers import Ports, opened
 from moorage.sandbox.waiting import until
 from moorage.settings import Settings
+from tests.support.clock import begin_process
 
 # Only what keeps passing states out of statuses is shortened.
 PROMPT = {"patience": 0.02, "status_delay": 0.01, "failure_patience": 0.5}
@@ -30,6 +31,8 @@ class RunningOperator:
     def __init__(self, plane, *, lease=None, families=FAMILIES, beside=(), ports=None, timeout=20.0, **settings):
         self.proxy = plane.new_proxy()
         self.frozen = False
+        self.clock_error = 0
+        """The seconds by which its host's clock is ahead."""
         self.operator = None
         self._plane = plane
         self._timeout = timeout
@@ -46,6 +49,7 @@ class RunningOperator:
             await until(self._started, "the operator to start")
 
     async def _run(self):
+        begin_process(self)
         async with self._plane.connect(self.proxy, self._timeout) as client:
             while True:
                 self.operator = Manager(client, self._options)

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from moorage.base.clock import ServerClock
 from moorage.consumers.caches import ConsumerCaches
 from moorage.consumers.vsphere import VM
 from moorage.controllers.ipam import bind, restore
@@ -28,7 +29,10 @@ RUN_GUARDS = {
         "a quota is kept": Cut(gates, "limited", returns(None)),
     },
     "blocks": {"the younger of two overlapping records gives way": Cut(bind, "overlapping_winner", does_nothing)},
-    "groups": {"a member that has given an address is final": Cut(members, "final_member", returns(None))},
+    "groups": {
+        "a member that has given an address is final": Cut(members, "final_member", returns(None)),
+        "deadlines go by the API server's clock": Cut(ServerClock, "showed", returns(None)),
+    },
     "mixed": {
         "a record is copied whole": Cut(RecordStore, "copy", copies_only_the_spec),
         "owner references lead to the Machine": Cut(ConsumerCaches, "get", knows_no_vm),

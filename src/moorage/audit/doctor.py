@@ -10,6 +10,7 @@ from moorage.audit.findings import Report
 from moorage.audit.holders import HolderTable
 from moorage.audit.options import MIN_AGE, AuditOptions
 from moorage.audit.read.live import Reader
+from moorage.base import clock
 
 SECOND_LOOK_SECONDS = 2.0
 
@@ -42,8 +43,10 @@ class Doctor:
 
     async def _look(self) -> tuple[Report, HolderTable]:
         more = (kinds.OPENSTACK if self.backend_reader else {}) | (kinds.FOR_A_MOVE if self.before_move else {})
-        options = AuditOptions(self.min_age)
+        began = clock.monotonic()
         snapshot = await self.reader.snapshot(more)
+        # Ages count up to the first read, but only the replies tell the API server's time.
+        options = AuditOptions(self.min_age, clock.now() - (clock.monotonic() - began))
         if self.placeholders:
             await self.reader.read_placeholders(snapshot)
         # In threads, so that an operator that audits a large cluster goes on renewing its Lease.

@@ -1,8 +1,15 @@
-"""The controllers' only source of time, with timestamps and durations as Kubernetes spells them."""
+"""The controllers' only source of time, with timestamps and durations as Kubernetes spells them.
 
+The time of day is the API server's. One process stores a deadline and another reads it, and both compare it with the
+server's own timestamps, so no host's clock will do.
+"""
+
+import functools
+import math
 import random
 import time
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 
 import durationpy
 
@@ -10,13 +17,54 @@ LONGEST_DURATION = 10 * 365 * 86400
 """In seconds. Without a limit, a deadline could lie beyond what a timestamp can spell."""
 
 
+class ServerClock:
+    """What is known of the API server's clock: how far it is ahead of the monotonic one, at least and at most.
+
+    A step of this host's clock does not move the monotonic one, so it has no effect.
+    """
+
+    def __init__(self) -> None:
+        self._least, self._most = -math.inf, math.inf
+
+    def showed(self, second: float, sent_at: float) -> None:
+        """Note that the clock showed this whole second at some moment since the monotonic time `sent_at`."""
+        least, most = second - monotonic(), second + 1 - sent_at
+        if least > self._most or most < self._least:
+            self._least, self._most = least, most  # it has drifted or was set, or another server answered
+        else:
+            self._least, self._most = max(self._least, least), min(self._most, most)
+
+    def nearest_to(self, moment: float) -> float:
+        """Return the time nearest to this one that the clock may be showing now."""
+        base = monotonic()
+        return min(max(moment, base + self._least), base + self._most)
+
+
+_server = ServerClock()
+
+
+def note_reply(date: str | None, sent_at: float) -> None:
+    """Learn from the Date header of a reply, whose request was sent at this monotonic time."""
+    if date and (second := _second_in(date)) is not None:
+        _server.showed(second, sent_at)
+
+
+@functools.lru_cache(1)
+def _second_in(date: str) -> float | None:
+    try:
+        return parsedate_to_datetime(date).timestamp()
+    except (ValueError, OverflowError):
+        return None
+
+
 def timestamp(*, seconds_ahead: float = 0, precise: bool = False) -> str:
-    moment = datetime.fromtimestamp(time.time() + min(seconds_ahead, LONGEST_DURATION), UTC)
+    moment = datetime.fromtimestamp(now() + min(seconds_ahead, LONGEST_DURATION), UTC)
     return moment.strftime("%Y-%m-%dT%H:%M:%S.%fZ" if precise else "%Y-%m-%dT%H:%M:%SZ")
 
 
 def now() -> float:
-    return time.time()
+    """Return the API server's time, to within a second. It is this host's time wherever the two may agree."""
+    return _server.nearest_to(time.time())
 
 
 def monotonic() -> float:

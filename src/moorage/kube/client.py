@@ -12,6 +12,7 @@ from urllib.parse import urlencode
 import aiohttp
 import msgspec
 
+from moorage.base import clock
 from moorage.kube import errors
 from moorage.kube.login import Login
 from moorage.kube.objects import Json, KubeObject, Resource, can_name_an_object
@@ -199,8 +200,11 @@ class Client:
         headers = {"User-Agent": "moorage", "Accept": "application/json", **headers}
         throttled, renewed = 0, False
         while True:
+            sent_at = clock.monotonic()
             response = await self._transport.send(method, target, body, headers, timeout)
             if response.status < 300:
+                # An error may come from a proxy, with the proxy's time.
+                clock.note_reply(response.headers.get("Date"), sent_at)
                 return response
             answer = await response.read()
             if response.status not in (404, 409, 410):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import structlog
 
+from moorage.base import clock
 from moorage.base.failure import Failure
 
 log = structlog.get_logger()
@@ -84,7 +85,7 @@ def self_signed(*hosts: str) -> tuple[bytes, bytes]:
 
     key = ec.generate_private_key(ec.SECP256R1())
     subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "moorage")])
-    now = datetime.datetime.now(datetime.UTC)
+    now = datetime.datetime.fromtimestamp(clock.now(), datetime.UTC)
     names = [x509.IPAddress(ipaddress.ip_address(host)) if host[0].isdigit() else x509.DNSName(host) for host in hosts]
     certificate = (
         x509.CertificateBuilder(subject, subject, key.public_key(), x509.random_serial_number())

@@ -8,13 +8,14 @@ import contextlib
 import math
 from dataclasses import dataclass
 
+import msgspec
 import structlog
 
 from moorage.base import clock
 from moorage.base.clock import seconds_until, timestamp
 from moorage.kube import errors
 from moorage.kube.client import Client
-from moorage.kube.objects import KubeObject, Model, Resource
+from moorage.kube.objects import Json, KubeObject, Model, ObjectMeta, Resource
 from moorage.runtime.restores import RestoreDetector
 
 log = structlog.get_logger()
@@ -27,7 +28,19 @@ class LeaseSpec(Model):
     renew_time: str | None = None
 
 
+class _Write(Model):
+    """An entry of `managedFields`: the fields that one client owns, and when by the API server it last changed any."""
+
+    time: str | None = None
+    fields: Json = msgspec.field(default_factory=dict, name="fieldsV1")
+
+
+class _LeaseMeta(ObjectMeta):
+    managed_fields: tuple[_Write, ...] = ()
+
+
 class Lease(KubeObject):
+    metadata: _LeaseMeta
     spec: LeaseSpec | None = None
 
     @property
@@ -36,10 +49,13 @@ class Lease(KubeObject):
 
     @property
     def seconds_left(self) -> float:
-        """The seconds until it runs out. This trusts the holder's clock, so an election does not use it."""
+        """The seconds until it runs out. An election needs no time of day, and does not use this."""
         if not (self.spec and self.holder and self.spec.renew_time):
             return 0
-        return max(0, seconds_until(self.spec.renew_time) + (self.spec.lease_duration_seconds or 0))
+        # `renewTime` is by the holder's clock. The API server's own note of that write is cut to a whole second.
+        renewals = (write for write in self.metadata.managed_fields if "f:renewTime" in write.fields.get("f:spec", ()))
+        noted = [seconds_until(write.time) + 1 for write in renewals if write.time]
+        return max(0, max(noted, default=seconds_until(self.spec.renew_time)) + (self.spec.lease_duration_seconds or 0))
 
 
 LEASES = Resource("coordination.k8s.io", "v1", "Lease", "leases", Lease)
