@@ -5,7 +5,7 @@ import pytest
 from tests.support.address_sets import MACHINE
 from tests.support.doctor import running_machine
 from tests.support.metal3 import Metal3Tester
-from tests.support.tester import CLAIM, CLUSTER_LABEL, GLOBAL_POOL, in_network, owner, requesting, resting_for
+from tests.support.tester import CLAIM, CLUSTER_LABEL, owner, requesting, resting_for
 
 pytestmark = [pytest.mark.simulated, pytest.mark.parametrize("dialect", ["sets"])]
 
@@ -41,18 +41,6 @@ async def test_what_another_provider_allocated_is_skipped(site, user):
     await site.start_operator(families=["in-cluster"])
     assert await user.bind("ours", await user.pool()) == "10.0.0.11"
     site.tolerate("UnrecordedAddress")
-
-
-async def test_a_use_counts_only_in_the_networks_that_its_namespace_draws_from(site, user, operator):
-    other = user.within("site-b")
-    await cluster_at(other, "10.0.0.11")
-    await other.pool(metadata=in_network("b"))
-    shared = await user.pool("shared", kind=GLOBAL_POOL)
-    await user.counts_become(shared, free=10)
-    assert await other.bind("first", shared) == "10.0.0.10"
-    await user.counts_become(shared, free=8)
-    await other.release("first")
-    await user.counts_become(shared, free=10)
 
 
 async def test_a_request_gets_its_own_clusters_endpoint_although_the_nodes_report_it(site, user, operator):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.saved import as_json, bound, changed, cluster, machine, on, pool, saved, served
+from tests.support.saved import as_json, bound, changed, cluster, machine, namespace, on, pinned, pool, saved, served
 
 INFRASTRUCTURE = "infrastructure.cluster.x-k8s.io/v1beta1"
 POOL = pool(addresses=["10.0.0.10-10.0.0.99"])
@@ -119,18 +119,19 @@ def test_replacing_the_machine_does_not_mend_a_clash_with_its_hosts_own_address(
 
 def test_a_namespace_whose_uses_do_not_count_gets_one_warning():
     far = [machine(f"far-{n}", f"10.0.0.{n}", of="far", metadata={"namespace": "site-b"}) for n in range(10, 60)]
-    objects = [served(POOL), *node("a", ADDRESS), *far]
+    objects = [served(POOL), *node("a", ADDRESS), *far, pinned("site-b", "b")]
     (finding,) = findings(*objects)
     assert (finding["code"], finding["severity"]) == ("InUseWithoutClaim", "warning")
     assert "10.0.0.10, 10.0.0.11, 10.0.0.12 and 47 more" in finding["message"]
     assert on([POOL, *far], "doctor", "--network-scope", "namespace", read=as_json)["findings"] == []
 
 
-def test_a_shared_pool_counts_the_uses_of_the_namespaces_that_claim_from_it():
+def test_a_shared_pool_counts_the_uses_of_the_namespaces_that_it_allows():
     shared = changed(POOL, namespace="") | {"kind": "GlobalInClusterIPPool"}
     edge = cluster(endpoint=ADDRESS)
-    assert found(shared, edge) == [("InUseWithoutClaim", "warning", ADDRESS)]
-    assert found(shared, edge, *bound("node", shared, "10.0.0.11")) == [("InUseWithoutClaim", "error", ADDRESS)]
+    assert found(shared, edge) == [("InUseWithoutClaim", "error", ADDRESS)]
+    closed = changed(shared, annotations={"ipam.moorage.dev/allowed-namespaces": "team=b"})
+    assert found(closed, edge, namespace("site-a", {"team": "a"})) == [("InUseWithoutClaim", "warning", ADDRESS)]
 
 
 def test_what_was_not_saved_is_said_and_raises_no_alarm():

@@ -78,6 +78,14 @@ def machine(name, *addresses, of="edge", kind="VSphereMachine", metadata=None):
     return saved(CLUSTER_API, "Machine", name, spec=spec, status=status, metadata=metadata or {})
 
 
+def namespace(name, labels):
+    return saved("v1", "Namespace", name, metadata={"namespace": "", "labels": labels})
+
+
+def pinned(name, network):
+    return namespace(name, {"ipam.moorage.dev/network": network})
+
+
 def served(source, network="default"):
     """The pool as it is once Moorage serves it."""
     stamp = json.dumps({"network": network, "uid": source["metadata"]["uid"]})

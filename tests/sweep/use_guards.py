@@ -2,7 +2,7 @@
 
 from moorage.api.clusters import Cluster, Machine
 from moorage.consumers import metal3, uses
-from moorage.consumers.tracker import UseTracker
+from moorage.consumers.scope import UseScope
 from moorage.controllers.ipam.allocator import candidates
 from moorage.controllers.ipam.policy import existing, ownership
 from moorage.controllers.metal3_claims import claims
@@ -19,7 +19,7 @@ def has_no_window(left_by, departure, record, terms):
 
 
 USE_GUARDS = {
-    "uses enter the allocation index": Cut(UseTracker, "_networks_of", returns(set())),
+    "uses enter the allocation index": Cut(UseScope, "count", returns([])),
     "an endpoint is a use": Cut(uses, "uses_of", overlooks(Cluster)),
     "a Machine's address is a use": Cut(uses, "uses_of", overlooks(Machine)),
     "what a Metal3Data rendered is a use": Cut(uses, "uses_of_data", returns([])),

@@ -50,18 +50,18 @@ def test_a_48_costs_no_more_than_a_24():
 
 
 def test_a_search_skips_any_mixture_of_records_reservations_and_unrecorded_addresses_at_once():
-    span = parse_entry("10.0.0.0/16")
+    span, pool = parse_entry("10.0.0.0/16"), read("InClusterIPPool", addresses=["10.0.0.0/16"], prefix=16)
 
     def cost(taken):
         index = AllocationIndex(lambda _use, _network: True)
         for first in range(span.first, span.first + taken, 3):
             claim, unrecorded = ClaimKey("", "", str(first)), Block(first + 2)
-            index.add(Entry("net", Block(first), str(first)))
-            index.reserve("net", Block(first + 1), claim)
-            index.add(Entry("net", unrecorded, ObservedUse(claim, "pool", unrecorded, annotation=False)))
+            index.add(Entry("default", Block(first), str(first)))
+            index.reserve("default", Block(first + 1), claim)
+            index.add(Entry("default", unrecorded, ObservedUse(claim, "pool", unrecorded, annotation=False)))
         allowed = SpanSet([span])
-        assert index.first_free("net", allowed, 0) == Block(span.first + taken)
-        return lines_run(lambda: index.first_free("net", allowed, 0))
+        assert index.first_free(pool, allowed, 0) == Block(span.first + taken)
+        return lines_run(lambda: index.first_free(pool, allowed, 0))
 
     assert cost(3000) == cost(3)
 

@@ -6,7 +6,7 @@ import random
 import pytest
 
 from moorage.base.failure import Failure
-from tests.support.saved import IPAM, as_json, bound, changed, cluster, leak, machine, on, pool, saved, served
+from tests.support.saved import IPAM, as_json, bound, changed, cluster, leak, machine, on, pinned, pool, saved, served
 
 POOL = pool(
     addresses=["10.0.0.0/25", "10.0.0.192/26"],
@@ -132,7 +132,7 @@ def test_an_address_in_use_without_a_claim_is_not_free_is_drawn_and_has_a_holder
 
 
 def test_a_use_that_the_allocator_does_not_count_stays_free_and_who_still_names_it():
-    objects = [SMALL, cluster("far", "10.0.0.1", "site-b")]
+    objects = [SMALL, cluster("far", "10.0.0.1", "site-b"), pinned("site-b", "b")]
     assert free_and_drawn(objects) == (7, 0, "-.......")
     assert "the endpoint of Cluster site-b/far" in on(objects, "who", "10.0.0.1").stdout
 

@@ -55,6 +55,10 @@ class Block(NamedTuple):
             return ()
         return (self.first, self.last) if is_ipv4(self.first) else (self.first,)
 
+    def within(self, host_bits: int) -> "Block":
+        """Return the block of this size in which this one begins."""
+        return Block(self.first >> host_bits << host_bits, host_bits)
+
     def overlaps(self, other: "Block") -> bool:
         return self.first <= other.last and other.first <= self.last
 

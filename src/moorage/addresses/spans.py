@@ -98,6 +98,10 @@ class SpanSet:
                 rest.remove(part)
         return rest
 
+    def __and__(self, other: "SpanSet") -> "SpanSet":
+        fewer, more = sorted((self, other), key=lambda spans: len(spans._firsts))
+        return SpanSet(part for span in fewer for part in more.within(span))
+
     def __or__(self, other: "SpanSet") -> "SpanSet":
         return SpanSet([*self, *other])
 

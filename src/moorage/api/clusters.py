@@ -8,6 +8,10 @@ from moorage.kube.objects import Model, Resource
 from moorage.runtime.index import Cache
 
 HOST_FAILURE_DOMAIN = "infrastructure.cluster.x-k8s.io/failure-domain"
+_HOSTED_CONTROL_PLANES = frozenset(
+    {"HostedControlPlane", "K0smotronControlPlane", "KamajiControlPlane", "NestedControlPlane", "VCluster"}
+)
+_USUAL_PORT, _NODE_PORTS = 6443, range(30000, 32768)
 
 
 class Consumer(Movable):
@@ -21,6 +25,7 @@ class Consumer(Movable):
 
 class Endpoint(Model):
     host: str = ""
+    port: int = 0
 
 
 class NetworkRanges(Model):
@@ -81,6 +86,19 @@ class Cluster(Consumer):
     @property
     def endpoint(self) -> str:
         return self.spec.control_plane_endpoint.host if self.spec and self.spec.control_plane_endpoint else ""
+
+    @property
+    def port(self) -> int:
+        endpoint = self.spec.control_plane_endpoint if self.spec else None
+        return (endpoint and endpoint.port) or _USUAL_PORT
+
+    @property
+    def shares_its_address(self) -> bool:
+        """Whether its endpoint is only a port on a node's or an ingress's address, as a hosted control plane's is."""
+        kind = self.spec.control_plane_ref.kind if self.spec and self.spec.control_plane_ref else ""
+        if kind in _HOSTED_CONTROL_PLANES or self.port in _NODE_PORTS:
+            return True
+        return self.port != _USUAL_PORT and kind != "KubeadmControlPlane"
 
     @property
     def networks(self) -> list[str]:

@@ -18,7 +18,9 @@ from moorage.audit.renderings import Rendering, Renderings
 from moorage.audit.use_index import UseIndex
 from moorage.consumers import uses
 from moorage.consumers.lineage import lineage_of
+from moorage.consumers.scope import CountedUse
 from moorage.consumers.uses import Use
+from moorage.pools.pool import Pool
 
 
 class HolderState(StrEnum):
@@ -98,7 +100,7 @@ class HolderTable:
         """Yield the holders of this block and of the larger ones around it, in any network."""
         for bits in sorted(self._sizes):
             if bits >= block.host_bits:
-                yield from self._by_block.get(Block(block.first >> bits << bits, bits), ())
+                yield from self._by_block.get(block.within(bits), ())
 
     def claims_on(self, block: Block) -> Iterator[tuple[Holder, Claim]]:
         """Yield each claim whose IPAddress covers the block, in any network."""
@@ -107,9 +109,20 @@ class HolderTable:
     def in_pool(self, pool: PoolKey) -> list[Holder]:
         return self._by_pool.get(pool, [])
 
-    def taken_in(self, network: str) -> SpanSet:
-        """Return what a new claim cannot get."""
-        return self._taken.get(network) or SpanSet()
+    def taken_from(self, pool: Pool) -> SpanSet:
+        """Return the addresses of the pool that somebody holds or uses, so that an ordinary claim cannot get them."""
+        return self.held_in(pool) | self._used_in(pool)
+
+    def held_in(self, pool: Pool) -> SpanSet:
+        """Return the addresses of the pool that are held through any pool of its network."""
+        return _within(pool, self._held.get(pool.network))
+
+    def _used_in(self, pool: Pool) -> SpanSet:
+        """Return the addresses of the pool that a use keeps from an ordinary claim."""
+        for_all, for_some = self._used
+        host_bits = pool.layout.host_bits if pool.layout else 0
+        counting = (counted.use for counted in for_some.get(pool.network, ()) if counted.counts_for(pool, host_bits))
+        return _within(pool, for_all.get(pool.network)) | _within(pool, SpanSet(use.block.span for use in counting))
 
     def consumer_of(self, holder: Holder) -> dict[str, str]:
         """Name the holder's `machine`, `cluster` and `host`. Once its claim is gone, only its record knows them."""
@@ -136,10 +149,10 @@ class HolderTable:
         claimed = (holder.address for holder, _ in self.claims_on(block))
         live = {address.object_key for address in claimed if address and address is not own}
         for use in self.uses.on(block):
-            counts = use.namespace == namespace or network in self.uses.networks_of(use.namespace)
+            counts = use.namespace == namespace or self.uses.counts_in(use, network)
             if counts and (use.kind != uses.ADDRESS or (use.namespace, use.name) in live):
                 return str(use)
-        return None
+        return next((str(use) for use in self.uses.networks_on(block) if self.uses.counts_in(use, network)), None)
 
     def uncounted_users(self, block: Block, network: str) -> list[Use]:
         """Return the uses of the address that do not count in the network, and yet may be on the same wire."""
@@ -262,19 +275,23 @@ class HolderTable:
         for use in self.uses.all:
             if use.kind == uses.ADDRESS:
                 continue
-            networks = self.uses.networks_of(use.namespace)
-            pools = grouped((pool.network, pool) for pool in self.uses.pools_with(use.block))
-            for network in sorted(networks & pools.keys()):
+            counting = (pool for pool in self.uses.pools_with(use.block) if self.uses.counts_for(use, pool))
+            for network, pools in sorted(grouped((pool.network, pool) for pool in counting).items()):
                 if not self.is_claimed(use, network):
-                    self._add_use(use, network, pools[network][0].key, ())
+                    self._add_use(use, network, pools[0].key, ())
             if use in self._reported:
-                near = [
-                    stranger
-                    for stranger in self.strangers_to(use)
-                    if stranger.namespace == use.namespace or stranger.network in networks
-                ]
+                near = [stranger for stranger in self.strangers_to(use) if self._meets(use, stranger)]
                 for network, strangers in grouped((stranger.network, stranger) for stranger in near).items():
                     self._add_use(use, network, strangers[0].pool, strangers)
+
+    def _meets(self, use: Use, stranger: Holder) -> bool:
+        """Whether the use is on the same wire as the stranger's claim, as far as can be told."""
+        if stranger.namespace == use.namespace:
+            return True
+        pool = self.snapshot.pools.get(stranger.pool)
+        is_known = pool and pool.network == stranger.network
+        counts = self.uses.counts_for(use, pool) if pool and is_known else self.uses.counts_in(use, stranger.network)
+        return counts and not self.uses.is_elsewhere(use, stranger.network)
 
     def _add_use(self, use: Use, network: str, pool: PoolKey, strangers: Iterable[Holder]) -> None:
         neighbours = (holder for holder in self.at(use.block, network) if holder.namespace == use.namespace)
@@ -295,17 +312,26 @@ class HolderTable:
         return grouped((holder.pool, holder) for holder in self.all)
 
     @cached_property
-    def _taken(self) -> dict[str, SpanSet]:
+    def _held(self) -> dict[str, SpanSet]:
         spans: defaultdict[str, list[Span]] = defaultdict(list)
         for holder in self.all:
             # For the allocator, an IPAddress from a pool that it does not know is only a use.
             is_only_a_use = holder.address and self.uses.is_of_an_unknown_pool(holder.address) and not holder.record
-            if not is_only_a_use:
+            if not (is_only_a_use or holder.uses):
                 spans[holder.network].append(holder.block.span)
-        for use in self.uses.all:
-            for network in self.uses.networks_of(use.namespace):
-                spans[network].append(use.block.span)
         return {network: SpanSet(taken) for network, taken in spans.items()}
+
+    @cached_property
+    def _used(self) -> tuple[dict[str, SpanSet], dict[str, list[CountedUse]]]:
+        """By network: what is in use for every pool, and the uses that count only for some."""
+        every = [counted for use in (*self.uses.all, *self.uses.networks) for counted in self.uses.counted(use)]
+        spans = grouped((counted.network, counted.use.block.span) for counted in every if counted.counts_for_all)
+        for_some = grouped((counted.network, counted) for counted in every if not counted.counts_for_all)
+        return {network: SpanSet(used) for network, used in spans.items()}, for_some
+
+
+def _within(pool: Pool, addresses: SpanSet | None) -> SpanSet:
+    return addresses & pool.layout.addresses if addresses and pool.layout else SpanSet()
 
 
 def _stands_for(holder: Holder, use: Use) -> bool:

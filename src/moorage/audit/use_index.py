@@ -1,17 +1,19 @@
-"""The uses of addresses in a snapshot, and the networks in which the allocator counts them."""
+"""The uses of addresses in a snapshot, and where the allocator counts them."""
 
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cached_property, partial
 
 from moorage.addresses import Block, Holdings
 from moorage.api import metal3_data
-from moorage.api.claims import Address, Claim
+from moorage.api.claims import Address
 from moorage.api.meta import Movable
 from moorage.api.metal3_data import Metal3Data
-from moorage.api.references import PoolKey
 from moorage.audit import kinds
 from moorage.audit.findings import Subject
 from moorage.audit.read.snapshot import Snapshot, grouped
 from moorage.consumers import metal3, uses
+from moorage.consumers.lineage import lineage_of
+from moorage.consumers.scope import CountedUse, Given, UseScope, concerns_every_namespace
 from moorage.consumers.uses import Use
 from moorage.kube.objects import Kind
 from moorage.pools.pool import NetworkScope, Pool
@@ -20,10 +22,14 @@ from moorage.pools.pool import NetworkScope, Pool
 class UseIndex:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._networks: dict[str, set[str]] = {}
+        self._scopes: dict[str, UseScope] = {}
+        self._counted: dict[Use, list[CountedUse]] = {}
         users = [user for kind in (kinds.CLUSTER, kinds.MACHINE, kinds.SET) for user in snapshot.all(kind)]
         users += filter(self._is_another_providers, snapshot.addresses)
-        self.all = [use for user in users for use in uses.uses_of(user)]
+        shown = [use for user in users for use in uses.uses_of(user)]
+        self.networks = [use for use in shown if use.is_a_network]
+        """The pod and service networks of Clusters. They are apart from `all`, since most concern no pool."""
+        self.all = [use for use in shown if not use.is_a_network]
         self.all += [use for data in snapshot.all(metal3_data.DATA) for use in self._rendered_by(data)]
 
     def on(self, block: Block) -> list[Use]:
@@ -38,24 +44,36 @@ class UseIndex:
         found: Movable = self._snapshot.get(Subject.of_use(use).group_kind, use.namespace, use.name)
         return found
 
-    def networks_of(self, namespace: str) -> set[str]:
-        """Return the networks in which the namespace's uses count."""
-        if namespace not in self._networks:
-            self._networks[namespace] = uses.networks_of(
-                namespace,
-                self._snapshot.labels_of(namespace),
-                [*self._pools_by_namespace.get(namespace, ()), *self._pools_by_namespace.get("", ())],
-                lambda key: self._claims_by_tenant.get((namespace, key), ()),
-            )
-        return self._networks[namespace]
+    def counted(self, use: Use) -> list[CountedUse]:
+        """Return the use once for each network in which it counts."""
+        if use not in self._counted:
+            scope, given = self._scope_of(use.namespace), list(self._given(use))
+            self._counted[use] = scope.count(use, given, partial(lineage_of, self._snapshot))
+        return self._counted[use]
+
+    def counts_for(self, use: Use, pool: Pool, host_bits: int = 0) -> bool:
+        """Whether the use keeps the pool from giving a block of this size that overlaps it."""
+        return any(counted.counts_for(pool, host_bits) for counted in self.counted(use))
+
+    def counts_in(self, use: Use, network: str) -> bool:
+        """Whether the use keeps its address from every pool of the network."""
+        return any(counted.network == network and counted.counts_for_all for counted in self.counted(use))
+
+    def networks_on(self, block: Block) -> list[Use]:
+        """Return the pod and service networks that overlap the block, in any network."""
+        return list(self._networks_by_block.overlapping(block))
+
+    def is_elsewhere(self, use: Use, network: str) -> bool:
+        """Whether the use seems to be another site's, since its namespace has that subnet only in other networks."""
+        near = (pool for pool in self._pools_near(use.block) if pool.key.namespace == use.namespace)
+        sites = {pool.network for pool in near if pool.extent and pool.extent.meets(use.block.span)}
+        return bool(sites) and network not in sites and all(given.network != network for given in self._given(use))
 
     def may_be_in(self, use: Use, network: str) -> bool:
         """Whether a use that does not count in the network may be in it. Another site with the same range is not."""
-        own = self.networks_of(use.namespace)
-        if network in own or NetworkScope.behind(network) is NetworkScope.NAMESPACE:
+        if self.counts_in(use, network) or NetworkScope.behind(network) is NetworkScope.NAMESPACE:
             return False
-        layouts = (pool.layout for pool in self._pools_near(use.block) if pool.network in own)
-        return not any(layout and layout.subnets.meets(use.block.span) for layout in layouts)
+        return not self.is_elsewhere(use, network)
 
     def pools_with(self, block: Block) -> list[Pool]:
         """Return the pools that hand the address out, in any network."""
@@ -63,6 +81,24 @@ class UseIndex:
 
     def is_of_an_unknown_pool(self, address: Address) -> bool:
         return address.named_pool not in self._snapshot.pools and self._is_another_providers(address)
+
+    def _scope_of(self, namespace: str) -> UseScope:
+        if namespace not in self._scopes:
+            snapshot, pools = self._snapshot, [*self._own_pools.get(namespace, ()), *self._shared_pools]
+            self._scopes[namespace] = UseScope.of(namespace, snapshot.labels_of(namespace), snapshot.scope, pools)
+        return self._scopes[namespace]
+
+    def _given(self, use: Use) -> Iterator[Given]:
+        """Yield where the use's namespace was given its address. Where Moorage does not run, IPAddresses tell."""
+        snapshot = self._snapshot
+        for block in (use.block.within(bits) for bits in self._sizes if bits >= use.block.host_bits):
+            for record in snapshot.records_with(block):
+                if record.claim.namespace == use.namespace and not record.is_pending:
+                    yield Given(record.spec.network, None if record.state.held else snapshot.claim_of(record))
+            for address in snapshot.addresses_with(block):
+                if address.namespace == use.namespace and not self._is_another_providers(address):
+                    claim = None if snapshot.is_orphan(address) else snapshot.claims.get(address.claim)
+                    yield Given(snapshot.network_of(address), claim)
 
     def _pools_near(self, block: Block) -> list[Pool]:
         """Return a few pools, among which are all whose ranges or subnets meet the block."""
@@ -100,12 +136,19 @@ class UseIndex:
         return index
 
     @cached_property
-    def _pools_by_namespace(self) -> dict[str, list[Pool]]:
-        return grouped((pool.key.namespace, pool) for pool in self._pools)
+    def _own_pools(self) -> dict[str, list[Pool]]:
+        return grouped((pool.key.namespace, pool) for pool in self._pools if not concerns_every_namespace(pool))
 
     @cached_property
-    def _claims_by_tenant(self) -> dict[tuple[str, PoolKey], list[Claim]]:
-        return grouped(((claim.namespace, claim.named_pool), claim) for claim in self._snapshot.claims.values())
+    def _shared_pools(self) -> list[Pool]:
+        return list(filter(concerns_every_namespace, self._pools))
+
+    @cached_property
+    def _sizes(self) -> set[int]:
+        """Of the blocks that have been given."""
+        blocks = [record.block for record in self._snapshot.records]
+        blocks += [address.block for address in self._snapshot.addresses]
+        return {block.host_bits for block in blocks if block}
 
     @cached_property
     def _by_namespace(self) -> dict[str, list[Use]]:
@@ -113,7 +156,15 @@ class UseIndex:
 
     @cached_property
     def _by_block(self) -> Holdings[Use]:
-        holdings: Holdings[Use] = Holdings()
-        for use in self.all:
-            holdings.add(use.block, use)
-        return holdings
+        return _by_block(self.all)
+
+    @cached_property
+    def _networks_by_block(self) -> Holdings[Use]:
+        return _by_block(self.networks)
+
+
+def _by_block(found: list[Use]) -> Holdings[Use]:
+    holdings: Holdings[Use] = Holdings()
+    for use in found:
+        holdings.add(use.block, use)
+    return holdings

@@ -17,6 +17,7 @@ from moorage.cli.flags import Namespace
 from moorage.cli.output import Format, Output, Page, pool_data, print_data
 from moorage.cli.reading import Saved, gaps_in, holders_from
 from moorage.consumers import uses
+from moorage.consumers.uses import Use
 from moorage.kube.login import Login
 from moorage.kube.objects import Json
 from moorage.pools.pool import NetworkScope
@@ -41,7 +42,7 @@ def command(
     snapshot = holders.snapshot
     everywhere = listings_of(holders, wanted)
     listings = [listing for listing in everywhere if namespace in ("", listing.namespace)]
-    users = [use for use in holders.uses.on(wanted) if use.kind != uses.ADDRESS and namespace in ("", use.namespace)]
+    users = [use for use in _users_of(holders, wanted) if namespace in ("", use.namespace)]
     states = _states_in_pools(holders, wanted, namespace)
     clashes = [
         clash
@@ -71,6 +72,16 @@ def command(
         used_by = msgspec.to_builtins([Subject.of_use(user) for user in users])
         print_data(found | {"usedBy": used_by, "skipped": gaps_in(snapshot)}, output)
     raise typer.Exit(1 if clashes else 0)
+
+
+def _users_of(holders: HolderTable, wanted: Block) -> list[Use]:
+    """Return what uses the block. A pod or service network is left out unless it keeps a block from some pool."""
+    index = holders.uses
+    users = [use for use in index.on(wanted) if use.kind != uses.ADDRESS]
+    for use in index.networks_on(wanted):
+        if any(index.counts_for(use, pool, use.block.host_bits) for pool in index.pools_with(use.block)):
+            users.append(use)
+    return users
 
 
 def _states_in_pools(holders: HolderTable, wanted: Block, namespace: str) -> dict[PoolKey, AddressState]:

@@ -36,9 +36,9 @@ class ConsumerCaches:
         self.rendered_secrets = NamespacedInformers(informers, RENDERED_SECRETS, "", reached)
 
         self.keepers: list[Informer[Any]] = [*self.machines, *self.vms, *self.metal3_data]
-        owners: list[Informer[Any]] = [*self.keepers, *self.clusters, *self.hosts, *self.sets]
-        self.informers: list[Informer[Any]] = [*owners, *self.data_templates, *self.rendered_secrets.informers]
-        self._by_kind = {informer.resource.group_kind: informer for informer in owners}
+        self.owners: list[Informer[Any]] = [*self.keepers, *self.clusters, *self.hosts, *self.sets]
+        self.informers: list[Informer[Any]] = [*self.owners, *self.data_templates, *self.rendered_secrets.informers]
+        self._by_kind = {informer.resource.group_kind: informer for informer in self.owners}
         self._keepers_by_uid = index_of(self.keepers, lambda keeper: keeper.uid)
         self._machines = index_of(self.machines, lambda machine: (machine.namespace, machine.infrastructure.name))
         self._hosts = index_of(self.hosts, lambda host: (host.namespace, host.consumer.name))

@@ -27,6 +27,33 @@ class Objects(Protocol):
         """Return the hosts whose `consumerRef` has this name."""
 
 
+class LookupLog:
+    """Notes the names that are looked up. A lineage stays the same until an object with one of them changes."""
+
+    def __init__(self, objects: Objects) -> None:
+        self._objects = objects
+        self.names: set[str] = set()
+
+    def get(self, kind: Kind, namespace: str, name: str) -> KubeObject | None:
+        self.names.add(name)
+        return self._objects.get(kind, namespace, name)
+
+    def machines_with(self, namespace: str, infrastructure: str) -> Sequence[Machine]:
+        self.names.add(infrastructure)
+        return self._objects.machines_with(namespace, infrastructure)
+
+    def hosts_with(self, namespace: str, consumer: str) -> Sequence[BareMetalHost]:
+        self.names.add(consumer)
+        return self._objects.hosts_with(namespace, consumer)
+
+
+def names_of(owner: KubeObject) -> list[str]:
+    """Return the names by which a lookup finds the object."""
+    if isinstance(owner, Machine):
+        return [owner.name, owner.infrastructure.name]
+    return [owner.name, owner.consumer.name] if isinstance(owner, BareMetalHost) else [owner.name]
+
+
 class Lineage(NamedTuple):
     """Whom an object is for. A part is None if there is none, or if that cannot be told."""
 

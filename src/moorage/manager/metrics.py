@@ -127,7 +127,7 @@ def _of_pools(controller: IpamController) -> Iterator[Metric]:
 def _held_by(controller: IpamController, pool: Pool, namespace: str) -> int:
     """Count anew, since a running count of every pool would cost each bind time and memory."""
     records = controller.shared.view.records.by_tenant[pool.key, namespace]
-    used = (use.block for use in controller.state.uses.counted_in(namespace, pool.network))
+    used = (use.block for use in controller.state.uses.counted_for(namespace, pool))
     return pool.count(pool.holding((record.block for record in records if record.block), used))
 
 

@@ -11,6 +11,7 @@ from moorage.addresses import (
     AddressError,
     Block,
     Holdings,
+    Span,
     SpanSet,
     format_address,
     parse_address,
@@ -44,9 +45,13 @@ class NetworkScope(StrEnum):
         # No label value has a colon, so these cannot be taken for a named network.
         if self is NetworkScope.POOL:
             return f"pool:{pool.kind}/{pool.namespace}/{pool.name}"
-        if self is NetworkScope.NAMESPACE and pool.namespace:
-            return f"namespace:{pool.namespace}"
-        return DEFAULT_NETWORK
+        return self.default_for(pool.namespace) or DEFAULT_NETWORK
+
+    def default_for(self, namespace: str) -> str | None:
+        """Return the network that the namespace's unlabelled pools share, if they share one."""
+        if self is NetworkScope.POOL:
+            return None
+        return f"namespace:{namespace}" if self is NetworkScope.NAMESPACE and namespace else DEFAULT_NETWORK
 
     @classmethod
     def behind(cls, network: str) -> "NetworkScope":
@@ -81,6 +86,8 @@ class Pool:
     """What the label of its namespace says, if that applies to this pool."""
     extent: SpanSet | None
     """All that its claims may hold, as far as its entries can be read. None if only an outside system knows."""
+    written: SpanSet
+    """Its entries as far as they can be read, before anything is excluded."""
 
     @classmethod
     def read(
@@ -105,7 +112,8 @@ class Pool:
         pinned = None if isinstance(kind, OutsideKind) else (namespace_labels or {}).get(keys.NETWORK) or None
         # A claim may keep an address from when the entries were larger. With no prefix, no subnet bounds that.
         has_subnets = layout and all(segment.prefix for segment in layout.segments)
-        extent = layout.subnets if layout and has_subnets else SpanSet(problems.readable)
+        written = SpanSet(problems.readable)
+        extent = layout.subnets if layout and has_subnets else written
         return cls(
             kind,
             pool,
@@ -118,6 +126,7 @@ class Pool:
             limits,
             pinned,
             extent if layout or problems.errors else None,
+            written,
         )
 
     def with_status_of(self, newer: PoolObject) -> "Pool":
@@ -173,6 +182,19 @@ class Pool:
             return self.stamped_network is None
         had_a_provider = self.kind.finalizer in pool.metadata.finalizers or pool.restore_name is not None
         return had_a_provider and pool.status is None and not pool.marked_for_move
+
+    @property
+    def addresses(self) -> SpanSet | None:
+        """What it hands out, or for an invalid pool what can be read of that. None if only an outside system knows."""
+        return self.layout.addresses if self.layout else self.extent
+
+    def surrounds(self, subnet: Block) -> bool:
+        """Whether the subnet lies strictly inside the pool's entries, which may lack its first and last address."""
+        first, last = subnet.span
+        hosts = Span(first + 1, last - 1) if subnet.host_bits > 1 else subnet.span
+        if not self.written.covers(hosts):
+            return False
+        return self.written.bounds.first < first or last < self.written.bounds.last
 
     @cached_property
     def on_offer(self) -> tuple[SpanSet, ...]:
@@ -314,7 +336,7 @@ class Pool:
         """Whether this pool could give an address that the other's claims hold. An outside system's may be any."""
         if self.wanted_network != other.wanted_network and self.network != other.network:
             return False
-        own = self.layout.addresses if self.layout else self.extent
+        own = self.addresses
         if own is None or other.extent is None:
             return all(each is None or each for each in (own, other.extent))
         return own.overlaps(other.extent)

@@ -22,7 +22,7 @@ def unprotected(holders: HolderTable) -> Iterator[Unprotected]:
     users: dict[tuple[PoolKey, Block], list[Use]] = {}
     for use in holders.uses.all:
         for pool in holders.uses.pools_with(use.block):
-            counts = pool.stamped_network in holders.uses.networks_of(use.namespace)
+            counts = pool.stamped_network and holders.uses.counts_for(use, pool)
             if counts and (use.kind == uses.ADDRESS or not holders.is_claimed(use, pool.network)):
                 users.setdefault((pool.key, use.block), []).append(use)
     for (key, block), found in users.items():

@@ -91,7 +91,7 @@ def _shared(one: Pool, other: Pool) -> Block | None:
     """Return the lowest address that both pools hand out in one network."""
     if not (one.layout and other.layout) or one.wanted_network != other.wanted_network:
         return None
-    common = one.layout.addresses - (one.layout.addresses - other.layout.addresses)
+    common = one.layout.addresses & other.layout.addresses
     return next((Block(span.first) for span in common), None)
 
 

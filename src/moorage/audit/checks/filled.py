@@ -2,7 +2,6 @@
 
 import shlex
 
-from moorage.addresses import AddressError, parse_subnet
 from moorage.api.address_sets import AddressSet
 from moorage.api.clusters import Cluster
 from moorage.api.placeholders import SUFFIX
@@ -12,6 +11,7 @@ from moorage.audit.findings import Finding, Results, Severity, Subject, finding,
 from moorage.audit.read.placeholders import StoredPlaceholder
 from moorage.audit.read.snapshot import Snapshot
 from moorage.consumers.lineage import lineage_of
+from moorage.consumers.uses import uses_of
 from moorage.kube.objects import KubeObject
 
 
@@ -67,11 +67,8 @@ def _of_networks(inputs: CheckInput, cluster: Cluster) -> Results:
     snapshot = inputs.snapshot
     if not snapshot.has(kinds.ADDRESSES["IPAddressClaim"]):
         return
-    for text in cluster.networks:
-        try:
-            block = parse_subnet(text)
-        except AddressError:
-            continue
+    for use in (use for use in uses_of(cluster) if use.is_a_network):
+        block = use.block
         pools = [
             pool
             for pool in inputs.holders.uses.pools_with(block)
@@ -85,7 +82,12 @@ def _of_networks(inputs: CheckInput, cluster: Cluster) -> Results:
             continue
         other = next((claim for claim in claims if claim.named_pool == pools[0].key), None)
         said = f"has the network {block}, in the range of {pools[0].key}, but "
-        said += f"{other.key} holds it" if other else "no claim holds it, so another cluster can get it"
+        if other:
+            said += f"{other.key} holds it"
+        elif pools[0].stamped_network and inputs.holders.uses.counts_for(use, pools[0], block.host_bits):
+            said += "no claim holds it. Moorage gives no block that overlaps it while the Cluster exists"
+        else:
+            said += "no claim holds it, so another cluster can get it"
         fix = (
             f"Take {block} out of the pool. If filled manifests were applied again after their set had gone, "
             "use moorage fill --keep for those that are stored"

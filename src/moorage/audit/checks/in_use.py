@@ -35,8 +35,9 @@ def check(inputs: CheckInput) -> Results:
                 continue
             if why := unseen.get(pool.key):
                 yield f"Whether the addresses in use have claims: {why}"
-            elif _is_unclaimed(use, holders.at(use.block, pool.network)):
-                counted[pool.network, use.block].append(use)
+            elif holders.uses.counts_for(use, pool):
+                if _is_unclaimed(use, holders.at(use.block, pool.network)):
+                    counted[pool.network, use.block].append(use)
             elif holders.uses.may_be_in(use, pool.network) and (
                 not holders.is_claimed(use, pool.network) or any(holders.strangers_to(use))
             ):
@@ -76,12 +77,18 @@ def _pools_with_unseen_addresses(snapshot: Snapshot) -> dict[PoolKey, str]:
 
 
 def _of_unclaimed(holders: HolderTable, network: str, block: Block, found: list[Use]) -> Finding:
-    pools = [pool for pool in holders.uses.pools_with(block) if pool.network == network]
+    near = (pool for pool in holders.uses.pools_with(block) if pool.network == network)
+    pools = [pool for pool in near if any(holders.uses.counts_for(use, pool) for use in found)]
+    is_elsewhere = all(holders.uses.is_elsewhere(use, network) for use in found)
     is_kept_back = any(holder.address and holder.network == network for holder in holders.covering(block))
     exposed = [] if is_kept_back else [pool for pool in pools if not pool.stamped_network]
     pool = (exposed or pools)[0]
     message = f"{block} is used by {some_of(found)}, but no claim holds it, and it is in the range of {pool.key}. "
-    if exposed:
+    if is_elsewhere:
+        exposed = []
+        message += f"Namespace {found[0].namespace} seems to be another site, but its uses count in {network!r} too"
+        fix = f"If it is another site, give the namespace the label {keys.NETWORK} that its pools have"
+    elif exposed:
         message += "Its provider can give it to the next claim"
         # Not every provider honours a request, so a claim made for it could get any other address.
         fix = f"Take {block} out of the range of {pool.key}"
@@ -107,7 +114,7 @@ def _of_namespace(namespace: str, found: list[tuple[Use, Pool]]) -> Finding:
     users, pools = dict.fromkeys(use for use, _ in found), {pool.key: pool for _, pool in found}
     message = (
         f"Namespace {namespace} uses {some_of(blocks)} ({some_of(users)}), in the range of {some_of(pools)}. "
-        "It has no pool or claim in that network, so no provider keeps other claims off them"
+        "Its uses do not count there, so no provider keeps other claims off them"
     )
     fix = (
         "Nothing, if it is another site with the same range. Otherwise take those addresses out of the pool. "

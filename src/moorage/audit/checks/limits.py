@@ -31,7 +31,7 @@ def check(inputs: CheckInput) -> Results:
 
 def _of_namespace(inputs: CheckInput, pool: Pool, namespace: str, blocks: list[Block]) -> Results:
     uses, labels = inputs.holders.uses, inputs.snapshot.labels_of(namespace)
-    counted = uses.in_namespace(namespace) if pool.network in uses.networks_of(namespace) else []
+    counted = (use for use in uses.in_namespace(namespace) if uses.counts_for(use, pool))
     count, most = pool.count(pool.holding(blocks, (use.block for use in counted))), pool.limits.max_per_namespace
     if labels is None and pool.limits.allowed_namespaces:
         yield f"Whether namespaces are allowed by {keys.ALLOWED_NAMESPACES}: their labels could not be read"

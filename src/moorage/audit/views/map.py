@@ -71,7 +71,7 @@ class UsageMaps:
                 self._contested_in_pool[widest.pool].append(rival.block.span)
                 self._contested_in_pool[rival.pool].append(rival.block.span)
         self._in_network = {key: SpanSet(found) for key, found in spans.items()}
-        """What every pool of a network shows, as far as it hands that out."""
+        """What every pool of a network shows, as far as it is taken from that pool."""
 
     def of(self, pool: Pool) -> UsageMap:
         spans = self._of_the_spec(pool)
@@ -79,16 +79,23 @@ class UsageMaps:
         for holder in self._holders.in_pool(pool.key):
             spans[_DRAWN_AS[holder.state]].append(holder.block.span)
         if pool.layout:
+            taken = self._holders.taken_from(pool)
             for state in (AddressState.DUPLICATE, AddressState.UNCLAIMED, AddressState.IN_USE):
-                spans[state] += _within(self._in_network.get((pool.network, state), SpanSet()), pool.layout.addresses)
+                spans[state] += self._in_network.get((pool.network, state), SpanSet()) & taken
+            if pool.layout.host_bits:
+                spans[AddressState.IN_USE] += (self._pod_networks_in(pool) & taken) - self._holders.held_in(pool)
             # What is the pool's own has a graver state too, which wins.
-            spans[AddressState.OTHER_POOL] += _within(self._holders.taken_in(pool.network), pool.layout.addresses)
+            spans[AddressState.OTHER_POOL] += taken
 
         uses, earlier = {}, SpanSet()
         for state in AddressState:
             uses[state] = SpanSet(spans[state]) - earlier
             earlier |= uses[state]
         return UsageMap(uses, pool.layout.host_bits if pool.layout else 0)
+
+    def _pod_networks_in(self, pool: Pool) -> SpanSet:
+        uses = self._holders.uses
+        return SpanSet(use.block.span for use in uses.networks if uses.counts_for(use, pool, use.block.host_bits))
 
     def _of_the_spec(self, pool: Pool) -> defaultdict[AddressState, list[Span]]:
         """Return what the pool's addresses would be if nobody held any."""
@@ -102,7 +109,7 @@ class UsageMaps:
                 if layout.subnets.meets(Span(gateway - 1, gateway + 1)):
                     spans[AddressState.GATEWAY].append(Block(gateway).span)
         spans[AddressState.PREALLOCATED] += [block.span for block in layout.preallocations.values()]
-        spans[AddressState.DRAINING] += _within(pool.draining, layout.addresses)
+        spans[AddressState.DRAINING] += pool.draining & layout.addresses
         is_certain = self._holders.snapshot.sees_all_holders(pool.network)
         spans[AddressState.FREE if is_certain else AddressState.UNSEEN] += layout.addresses
         return spans
@@ -110,7 +117,3 @@ class UsageMaps:
 
 def usage_map_of(holders: HolderTable, pool: Pool) -> UsageMap:
     return UsageMaps(holders).of(pool)
-
-
-def _within(addresses: SpanSet, bounds: SpanSet) -> list[Span]:
-    return [part for span in bounds for part in addresses.within(span)]

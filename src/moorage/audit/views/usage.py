@@ -47,7 +47,7 @@ def free_in(holders: HolderTable) -> dict[PoolKey, int]:
     counts = {}
     for key, pool in holders.snapshot.pools.items():
         if pool.layout:
-            bits, taken = pool.layout.host_bits, holders.taken_in(pool.network)
+            bits, taken = pool.layout.host_bits, holders.taken_from(pool)
             counts[key] = sum((offered - taken).whole_blocks(bits).size for offered in pool.on_offer) >> bits
     return counts
 
@@ -103,6 +103,7 @@ def _unclaimed(holders: HolderTable) -> defaultdict[PoolKey, set[Block]]:
         around = (other for other in holders.covering(holder.block) if other.network == holder.network)
         if not any(other.state in CLAIMED for other in around):
             for pool in holders.uses.pools_with(holder.block):
-                if pool.network == holder.network:
+                counts = not holder.uses or holders.uses.counts_for(holder.uses[0], pool)
+                if pool.network == holder.network and counts:
                     blocks[pool.key].add(holder.block)
     return blocks

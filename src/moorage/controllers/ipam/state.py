@@ -18,7 +18,8 @@ from moorage.api.records import RECORDS, AddressRecord
 from moorage.api.references import PoolKey
 from moorage.base import clock
 from moorage.consumers.caches import ConsumerCaches
-from moorage.consumers.tracker import CountedUse, UseTracker
+from moorage.consumers.scope import CountedUse
+from moorage.consumers.tracker import UseTracker
 from moorage.controllers.environment import Environment
 from moorage.controllers.ipam.allocator.index import AllocationIndex, Entry, ObservedUse
 from moorage.controllers.ipam.allocator.quota import Quotas
@@ -68,8 +69,10 @@ class State:
         records = Records(self.records)
         self.known_pools = Pools()
         self.index = AllocationIndex(self._may_be_in)
-        self.uses = UseTracker(informers, installed, self.consumers, self.known_pools, self._labels_of)
-        self.quotas = Quotas(records.by_tenant.__getitem__, self.uses.counted_in)
+        self.uses = UseTracker(
+            informers, installed, self.consumers, self.known_pools, self._labels_of, settings.network_scope
+        )
+        self.quotas = Quotas(records.by_tenant.__getitem__, self.uses.counted_for)
         self.view = View(
             settings=settings,
             installed=installed,
@@ -201,7 +204,7 @@ class State:
 
     def _use_changed(self, old: CountedUse | None, new: CountedUse | None) -> None:
         for counted in filter(None, (old, new)):
-            self.quotas.use_changed(*counted, is_added=counted is new)
+            self.quotas.use_changed(counted, is_added=counted is new)
         self._replace(old and _entry_of_use(old), new and _entry_of_use(new))
 
     def _record_changed(self, old: AddressRecord | None, new: AddressRecord | None) -> None:
@@ -297,13 +300,13 @@ class State:
             holders: list[Claim | Address] = [*self.view.claims.by_pool[key], *self.view.addresses.by_pool[key]]
             for holder in holders:
                 self._replace(self._entry(holder, former), self._entry(holder, self.known_pools))
-        self.uses.pool_edited(key)
+        self.uses.pool_edited(before, after)
         self.changes.pools.emit(before, after)
         self.pool_may_have_opened(key)
 
 
 def _entry_of_use(counted: CountedUse) -> Entry:
-    return Entry(counted.network, counted.use.block, counted.use)
+    return Entry(counted.network, counted.use.block, counted.use if counted.counts_for_all else counted)
 
 
 def _has_just_arrived(claim: Claim) -> bool:

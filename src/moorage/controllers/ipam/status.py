@@ -61,7 +61,7 @@ def usage_of(view: View, pool: Pool, trouble: Explanation | None, remarks: Mappi
     out_of_range = []
     if layout:
         total = layout.size
-        free = pool.offered - sum(view.index.count_taken(network, each, layout.host_bits) for each in pool.on_offer)
+        free = pool.offered - sum(view.index.count_taken(pool, part, layout.host_bits) for part in pool.on_offer)
         suspects = ((ClaimKey(*each[:3]), each[3]) for each in in_use if layout.segment_of(each[3]) is None)
         out_of_range = sorted(each for each in suspects if not _is_a_block_in_range(view, layout, *each))
     counts = Counts(

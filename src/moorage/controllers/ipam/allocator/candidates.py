@@ -85,7 +85,7 @@ def inheritance(view: View, claim: Claim, pool: Pool, now: float) -> tuple[Block
         if not (block and is_from_here and may_be_read_stale(claim) and pool.offers(block, None, claim.prefix_length)):
             continue
         delay = holds.inherited_in(record, now)
-        if delay is not None and not anothers_use(view, claim, pool.network, block):
+        if delay is not None and not anothers_use(view, claim, view.index.users_for(pool, block)):
             return block, delay
     return None, None
 
@@ -102,7 +102,7 @@ def obstacle(
     records = view.records_overlapping(network, block)
     if others := [record for record in records if not may_take(claim, record, block, is_asked_for=is_asked_for)]:
         return Obstacle(max(others, key=lambda record: record.name).describe(namespace))
-    if not has_it and (use := anothers_use(view, claim, network, block)):
+    if not has_it and (use := anothers_use(view, claim, view.index.users_for(pool, block))):
         ties = {uses.CLUSTER: f"label the claim {keys.CLUSTER_NAME}={use.name}", uses.MACHINE: "make it the owner"}
         tie = ties.get(use.kind) if use.namespace == namespace else None
         advice = f". If the claim is for that {use.kind}, {tie}" if tie else ""

@@ -9,7 +9,6 @@ from moorage.api.claims import Claim
 from moorage.api.clusters import pause_of
 from moorage.api.reasons import CLUSTER_NOT_FOUND, PAUSED, POOL_NOT_READY
 from moorage.api.references import PoolKey, name_seen_from
-from moorage.controllers.ipam.policy.ownership import has_own_use
 from moorage.controllers.ipam.topics import Topic
 from moorage.controllers.ipam.view import View
 from moorage.pools.pool import Pool
@@ -108,13 +107,15 @@ _LIMITS: tuple[Callable[[View, Pool, Claim, Block | None], Wait | None], ...] = 
 
 
 def _has_it_already(view: View, pool: Pool, claim: Claim, wanted: Block | None) -> bool:
-    """Whether the address is the namespace's already, or the claim's machine runs on it, or a create has begun."""
+    """Whether the pool has given the namespace this address already, or a create has begun.
+
+    A use does not show that, since a tenant can write one.
+    """
     if any(token.claim_uid == claim.uid for token in view.tokens.pending[pool.key]):
         return True
     if wanted is None:
         return False
-    held = view.tally(pool, claim.namespace).within(wanted, _unfinished(view, pool, claim))
-    return held.covers(wanted.span) or bool(claim.address_name) or has_own_use(view, claim, wanted)
+    return bool(claim.address_name) or view.tally(pool, claim.namespace).has(wanted, _unfinished(view, pool, claim))
 
 
 def _use_with(view: View, pool: Pool, claim: Claim, wanted: Block | None) -> int:

@@ -1,12 +1,14 @@
 """Which addresses are taken in each network, as far as this operator knows. Only creating the record makes sure."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from moorage.addresses import Block, Holdings, Span, SpanSet
 from moorage.api.references import ClaimKey, PoolKey
+from moorage.consumers.scope import CountedUse
 from moorage.consumers.uses import Use
+from moorage.pools.pool import Pool
 
 
 class ObservedUse(NamedTuple):
@@ -22,8 +24,8 @@ class Entry(NamedTuple):
     network: str | None
     """None for a use that may be in any network, because its pool has yet to arrive."""
     block: Block
-    holder: str | ObservedUse | Use
-    """A string is the name of a record."""
+    holder: str | ObservedUse | Use | CountedUse
+    """A string is the name of a record. A use that counts only for some claims of the network says for which."""
 
 
 class Occupancy:
@@ -34,6 +36,8 @@ class Occupancy:
         self._may_be_in = may_be_in
         # Records, uses and reservations in one set, so that a search skips any mixture of them in one step.
         self._taken: defaultdict[str | None, Holdings[str | ObservedUse | Use | ClaimKey]] = defaultdict(Holdings)
+        self._for_some: defaultdict[tuple[str, bool], Holdings[CountedUse]] = defaultdict(Holdings)
+        """The uses that count only for some claims, by their network and whether they count only against blocks."""
         self._reserved: defaultdict[str, dict[ClaimKey, Block]] = defaultdict(dict)
         self.removals = 0
         """Grows whenever something may have come free."""
@@ -44,8 +48,10 @@ class Occupancy:
         return bool(self._taken[None])
 
     def entries(self) -> Counter[Entry]:
-        held = ((network, *each) for network, taken in self._taken.items() for each in taken)
-        return Counter(Entry(network, block, by) for network, block, by in held if not isinstance(by, ClaimKey))
+        held = ((network, *holding) for network, taken in self._taken.items() for holding in taken)
+        entries = [Entry(network, block, by) for network, block, by in held if not isinstance(by, ClaimKey)]
+        entries += [Entry(by.network, block, by) for part in self._for_some.values() for block, by in part]
+        return Counter(entries)
 
     def record_names(self, network: str, block: Block) -> list[str]:
         return [each for each in self._taken[network].overlapping(block) if isinstance(each, str)]
@@ -55,29 +61,40 @@ class Occupancy:
         return placed + self._unplaced(network, block)
 
     def users(self, network: str | None, block: Block) -> list[Use]:
-        """Return what uses the block whether or not a claim holds it, such as an endpoint or a Machine."""
-        return [each for each in self._taken[network].overlapping(block) if isinstance(each, Use)]
+        """Return the uses, such as an endpoint or a Machine, that keep the block from every pool of the network.
+
+        Among them are all uses by a namespace that has a record for the block there.
+        """
+        return [holder for holder in self._taken[network].overlapping(block) if isinstance(holder, Use)]
+
+    def users_for(self, pool: Pool, block: Block) -> list[Use]:
+        """Return the uses that keep this pool from giving the block."""
+        return self.users(pool.network, block) + self._some_users(pool, block)
 
     def reserving(self, network: str, block: Block) -> list[ClaimKey]:
         return [holder for holder in self._taken[network].overlapping(block) if isinstance(holder, ClaimKey)]
 
-    def taken(self, network: str) -> SpanSet:
-        return self._taken[network].spans()
+    def taken(self, pool: Pool) -> SpanSet:
+        """Return the single addresses that the pool cannot give."""
+        return self._taken[pool.network].spans() | SpanSet(self._used_for(pool, 0))
 
     def free(self, network: str, allowed: SpanSet) -> SpanSet:
         return self._taken[network].free(allowed)
 
-    def first_free(self, network: str, allowed: SpanSet, host_bits: int, start: int = 0) -> Block | None:
+    def first_free(self, pool: Pool, allowed: SpanSet, host_bits: int, start: int = 0) -> Block | None:
+        network = pool.network
         while block := self._taken[network].first_free(allowed, host_bits, start):
-            if not (uses := self._unplaced(network, block)):
+            uses: list[ObservedUse | Use] = [*self._unplaced(network, block), *self._some_users(pool, block)]
+            if not uses:
                 return block
             start = max(block.last, *(use.block.last for use in uses)) + 1
         return None
 
-    def count_taken(self, network: str, allowed: SpanSet, host_bits: int) -> int:
+    def count_taken(self, pool: Pool, allowed: SpanSet, host_bits: int) -> int:
         """Count the blocks that a new claim could not get. Reservations pass within moments, and are not counted."""
         if not allowed:
             return 0
+        network = pool.network
         holdings, mask = self._taken[network], (1 << host_bits) - 1
         taken = SpanSet(holdings.within(allowed.bounds))
         for block in self._reserved[network].values():
@@ -87,8 +104,25 @@ class Occupancy:
         # This goes by what is taken, since a pool that nobody uses may have thousands of ranges.
         for block in unplaced:
             taken.add(block.span)
+        for span in self._used_for(pool, host_bits):
+            taken.add(span)
         spoilt = SpanSet(Span(first & ~mask, last | mask) for first, last in taken) if mask else taken
         return sum(last - first + 1 for span in spoilt for first, last in allowed.within(span)) >> host_bits
+
+    def _some_users(self, pool: Pool, block: Block) -> list[Use]:
+        """Return the uses of the block that count for the pool, and not for every claim."""
+        if not self._for_some:
+            return []
+        found = (holder for part in self._parts_for(pool, block.host_bits) for holder in part.overlapping(block))
+        return [holder.use for holder in found if holder.counts_for(pool, block.host_bits)]
+
+    def _used_for(self, pool: Pool, host_bits: int) -> Iterator[Span]:
+        for part in self._parts_for(pool, host_bits):
+            yield from (block.span for block, holder in part if holder.counts_for(pool, host_bits))
+
+    def _parts_for(self, pool: Pool, host_bits: int) -> Iterator[Holdings[CountedUse]]:
+        places = [(pool.network, False), (pool.network, True)] if host_bits else [(pool.network, False)]
+        return filter(None, map(self._for_some.get, places))
 
     def _unplaced(self, network: str | None, sought: Block) -> list[ObservedUse]:
         # Anybody can write an annotation, so one must not fence off more than a claim could get.
@@ -99,10 +133,16 @@ class Occupancy:
 
 class AllocationIndex(Occupancy):
     def add(self, entry: Entry) -> None:
-        self._taken[entry.network].add(entry.block, entry.holder)
+        if isinstance(holder := entry.holder, CountedUse):
+            self._for_some[holder.network, holder.is_for_blocks].add(entry.block, holder)
+        else:
+            self._taken[entry.network].add(entry.block, holder)
 
     def remove(self, entry: Entry) -> None:
-        if self._taken[entry.network].remove(entry.block, entry.holder):
+        if isinstance(holder := entry.holder, CountedUse):
+            self._for_some[holder.network, holder.is_for_blocks].remove(entry.block, holder)
+            self.removals += 1
+        elif self._taken[entry.network].remove(entry.block, holder):
             self.removals += 1
 
     def reserve(self, network: str, block: Block, claim: ClaimKey) -> None:

@@ -92,7 +92,8 @@ class LocalSource(Source):
         for record in self._view.records.of(claim):
             block, is_from_here = record.block, (record.pool, record.spec.network) == (pool.key, pool.network)
             is_usable = block and is_from_here and pool.offers(block, wanted, claim.prefix_length)
-            is_contested = record.name in outranked or (block and anothers_use(self._view, claim, pool.network, block))
+            users = self._view.index.users_for(pool, block) if block else []
+            is_contested = record.name in outranked or anothers_use(self._view, claim, users)
             if is_usable and not is_contested:
                 return record
         return None

@@ -16,7 +16,7 @@ def free_blocks(view: View, pool: Pool, length: int | None) -> Iterator[Block]:
     is_full = not view.index.has_unplaced
     for allowed, host_bits in _rooms_in_order(view, pool, length):
         for start in [allowed.nth(random.randrange(allowed.size)), 0] if pool.layout.random else [0]:
-            while block := view.index.first_free(pool.network, allowed, host_bits, start):
+            while block := view.index.first_free(pool, allowed, host_bits, start):
                 start, is_full = block.last + 1, False
                 yield block
     if is_full:

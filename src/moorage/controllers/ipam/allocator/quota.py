@@ -5,6 +5,7 @@ from collections.abc import Callable, Container, Hashable, Iterable
 from moorage.addresses import Block, Holdings, Span, SpanSet
 from moorage.api.records import AddressRecord
 from moorage.api.references import ClaimKey, PoolKey
+from moorage.consumers.scope import CountedUse
 from moorage.consumers.uses import Use
 from moorage.pools.pool import Pool
 
@@ -17,7 +18,7 @@ class Tally:
 
     def __init__(self, pool: Pool) -> None:
         self.size = 0
-        self.network = pool.network
+        self.pool = pool
         self._offered = pool.layout.addresses if pool.layout else SpanSet()
         self._held: Holdings[tuple[Block, Holder]] = Holdings()
 
@@ -29,6 +30,12 @@ class Tally:
             if holder not in ignoring:
                 spans += self._offered.within(part) if isinstance(holder, Use) else [part]
         return SpanSet(spans)
+
+    def has(self, block: Block, ignoring: Container[Hashable]) -> bool:
+        """Whether all of the block is recorded or reserved, other than by the ignored holders."""
+        holdings = self._held.overlapping(block)
+        spans = (held.span for held, holder in holdings if holder not in ignoring and not isinstance(holder, Use))
+        return SpanSet(spans).covers(block.span)
 
     def change(self, block: Block, holder: Holder, *, is_added: bool) -> None:
         before = self.within(block).size
@@ -42,7 +49,7 @@ class Quotas:
     def __init__(
         self,
         records_of: Callable[[tuple[PoolKey, str]], Iterable[AddressRecord]],
-        uses_in: Callable[[str, str], Iterable[Use]],
+        uses_in: Callable[[str, Pool], Iterable[Use]],
     ) -> None:
         self._records_of, self._uses_in = records_of, uses_in
         self.tallies: dict[str, dict[PoolKey, Tally]] = {}
@@ -65,9 +72,10 @@ class Quotas:
         if record.block:
             self._change(record.pool, record.claim.namespace, record.block, record.name, is_added)
 
-    def use_changed(self, network: str, use: Use, *, is_added: bool) -> None:
+    def use_changed(self, counted: CountedUse, *, is_added: bool) -> None:
+        use = counted.use
         for tally in self.tallies.get(use.namespace, {}).values():
-            if tally.network == network:
+            if counted.counts_for(tally.pool):
                 tally.change(use.block, use, is_added=is_added)
 
     def reserve(self, pool: PoolKey, claim: ClaimKey, block: Block) -> None:
@@ -91,7 +99,7 @@ class Quotas:
         for record in self._records_of((pool.key, namespace)):
             if record.block:
                 tally.change(record.block, record.name, is_added=True)
-        for use in self._uses_in(namespace, pool.network):
+        for use in self._uses_in(namespace, pool):
             tally.change(use.block, use, is_added=True)
         for claim, (key, block) in self._reserved.items():
             if (key, claim.namespace) == (pool.key, namespace):

@@ -148,7 +148,7 @@ class Creation:
         state, key = self.state, self.claim.key
         own = [each.block for each in state.view.records.by_claim[key]]
         own += [self.claim.block, self.wanted, *(each.block for each in state.view.addresses.by_claim[key])]
-        taken = state.view.index.taken(self.pool.network) | (SpanSet() if self.shown else self.pool.draining)
+        taken = state.view.index.taken(self.pool) | (SpanSet() if self.shown else self.pool.draining)
         return taken - SpanSet(each.span for each in own if each and not self._obstacle(each))
 
     def _obstacle(self, block: Block) -> Obstacle | None:

@@ -76,7 +76,7 @@ def left_for_its_machine(view: View, claim: Claim, pool: PoolKey) -> AddressReco
         length = block.prefix_length if record.spec.assignment.is_block else None
         is_what_it_asks = claim.requested_address in (None, block.first) and claim.prefix_length == length
         is_its = is_what_it_asks and holds.can_pass_to(record, claim.key) and is_same_machine(view, claim, record)
-        if is_its and not anothers_use(view, claim, record.spec.network, block):
+        if is_its and not anothers_use(view, claim, view.index.users(record.spec.network, block)):
             return record
     return None
 

@@ -14,9 +14,9 @@ from moorage.controllers.ipam.view import View
 _LONGEST_RESTORE = timedelta(minutes=10)
 
 
-def anothers_use(view: View, claim: Claim, network: str, block: Block) -> Use | None:
-    """Return a use of the block that is not the claim's own. Such a use keeps the address from the claim."""
-    found = sorted(view.index.users(network, block))
+def anothers_use(view: View, claim: Claim, users: list[Use]) -> Use | None:
+    """Return one of these uses of an address that is not the claim's own. It keeps the address from the claim."""
+    found = sorted(users)
     lineage = view.lineage_of(claim).uids if found else set()
     here = [use for use in found if use.namespace == claim.namespace]
     own = [use for use in here if use.uid in lineage or (use.kind, use.name) == (uses.CLUSTER, claim.cluster_name)]
@@ -25,7 +25,8 @@ def anothers_use(view: View, claim: Claim, network: str, block: Block) -> Use | 
     is_rendered = any(use.kind in (uses.SET, uses.DATA) for use in own)
     own += [use for use in here if use.kind == uses.MACHINE and use.cluster in endpoints]
     own += [use for use in here if is_rendered and use.kind in (uses.MACHINE, uses.CLUSTER)]
-    return next((use for use in found if use not in own), None)
+    # A hosted control plane has only a port on what the claim's own node or ingress uses.
+    return next((use for use in found if use not in own and not (own and use.is_shared)), None)
 
 
 def has_own_use(view: View, claim: Claim, block: Block | None) -> bool:
