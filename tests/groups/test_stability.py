@@ -10,6 +10,7 @@ from moorage.sandbox.leftovers import Metal3User
 from moorage.sandbox.waiting import until
 from tests.support.groups import GROUP, chosen_for, group_of, group_spec, member, member_of, reference
 from tests.support.moving import MOVERS, belonging, move
+from tests.support.tenants import bring_from_another_cluster
 from tests.support.tester import ADDRESS, CLAIM, KEY, POOL, owner
 
 pytestmark = pytest.mark.simulated
@@ -108,18 +109,22 @@ async def test_two_operators_agree_on_a_claim_whose_name_is_taken_although_only_
     site.tolerate("ClaimWithoutAddress", "OrphanedAddress", "HeldAddress", "UnrecordedAddress")
     await site.start_operator(arrival_quiet=1)
     slower = await site.start_operator(arrival_quiet=3600)
-    moved = {"annotations": {KEY + "stamp": json.dumps({"network": "default", "uid": "elsewhere"})}}
-    pool = await user.pool("a", metadata=moved)
+    pool = await user.pool("a")
+    await user.counts_become(pool, free=10)
+    await bring_from_another_cluster(user, "moved", pool, "10.0.0.19")
     await user.plant("node", await user.pool("b", "10.1.0.0/24"), "10.1.0.5", claim=False)
     await user.claim("node", await group_of(user, pool))
 
+    def states():
+        return [claim for _, claim in site.history.states_of(CLAIM) if claim["metadata"]["name"] == "node"]
+
     async def both_have_spoken_twice():
-        return len(list(site.history.states_of(CLAIM))) > 6
+        return len(states()) > 6
 
     await until(both_have_spoken_twice, "the operators to explain the wait")
     await slower.crash()
     assert "the name is taken" in await user.waiting("node", "AllocationFailed")
     await site.rest()
-    chosen = [member_of(each) for _, each in site.history.states_of(CLAIM)]
+    chosen = list(map(member_of, states()))
     assert set(chosen[chosen.index("a") :]) == {"a"}
     await user.release("node")

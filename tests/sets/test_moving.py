@@ -117,3 +117,23 @@ async def test_a_namesake_does_not_inherit_what_a_restore_brought(site, other_si
     await there.address_set("node-net", [there.entry("front")])
     await other_site.time_passes(30)
     assert "was not made by this set" in await there.says("node-net", "ClaimNotOwned")
+
+
+async def test_a_restart_neither_ends_nor_prolongs_the_wait_for_a_set(site, other_site, user, operator):
+    await populate(site, MACHINE)
+    target, there = await other_site.start_operator(), other_site.user
+    await there.pools("front")
+    await there.template([there.entry("front", interface="eno1")], MACHINE)
+    await other_site.time_passes(100)
+    restored = ("Cluster", "cluster"), (MACHINE, "node"), (SET, "node-net"), (CLAIM, "node-net-front")
+    for kind, name in restored:
+        await moving.restore(there, kind, await user.get(kind, name))
+    assert await there.rendered("node-net") == RENDERED
+    await other_site.time_passes(10)
+    await target.crash()
+    await target.start()
+    await there.machine("new", WORKER)
+    await other_site.time_passes(17)
+    assert await there.get(SET, "new-net") is None
+    await other_site.time_passes(5)
+    assert await there.get(SET, "new-net")

@@ -9,6 +9,7 @@ import pytest
 import structlog
 
 from tests.sim.api_server import ApiServer
+from tests.sim.arrival_run import ArrivalRun
 from tests.sim.group_run import GroupRun
 from tests.sim.machine_run import MachineRun
 from tests.sim.mixed.run import MixedRun
@@ -24,6 +25,7 @@ KINDS = {
     "blocks": BlockRun,
     "etcd": RestoreRun,
     "groups": GroupRun,
+    "arrivals": ArrivalRun,
     "mixed": MixedRun,
 }
 
@@ -34,7 +36,7 @@ def kind_of(seed):
 
 
 def plain_kind_of(seed):
-    others = {2: "groups", 4: "etcd", 5: "tenants", 9: "blocks", 10: "groups", 13: "blocks", 14: "etcd"}
+    others = {2: "groups", 4: "etcd", 5: "tenants", 8: "arrivals", 9: "blocks", 10: "groups", 13: "blocks", 14: "etcd"}
     return "machines" if seed % 4 == 3 else others.get(seed % 16, "claims")
 
 

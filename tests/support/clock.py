@@ -2,8 +2,10 @@
 
 import contextvars
 import time
+from datetime import UTC, datetime
 
 from moorage.base import clock as product_clock
+from moorage.controllers import moves
 
 _PROCESS = contextvars.ContextVar("process", default=None)
 
@@ -51,6 +53,22 @@ class Clock(Clocks):
     def __init__(self):
         super().__init__()
         self.skipped = 0.0
+        self._skips, self._created = [], {}
+
+    def install(self, monkeypatch):
+        monkeypatch.setattr(moves, "_creation_of", self._creation_of)
+        return super().install(monkeypatch)
+
+    def _creation_of(self, stored):
+        """A real server's clock does not skip, so add what had been skipped when the object was created.
+
+        Within the second of a skip, only the moment at which an operator first asks can tell.
+        """
+        if stored.uid not in self._created:
+            second = product_clock.moment_of(stored.metadata.creation_timestamp)
+            skipped = sum(seconds for moment, seconds in self._skips if moment < second + 1)
+            self._created[stored.uid] = datetime.fromtimestamp(second + skipped, UTC).isoformat()
+        return self._created[stored.uid]
 
     def true_time(self):
         return time.time() + self.skipped
@@ -63,5 +81,6 @@ class Clock(Clocks):
 
     async def advance(self, seconds, operators):
         self.skipped += seconds
+        self._skips.append((time.time(), seconds))
         for operator in operators:
             operator.advance_timers(seconds)

@@ -2,10 +2,12 @@
 
 from msgspec.structs import replace
 
+from moorage.api.claims import Address
 from moorage.base.clock import ServerClock
 from moorage.consumers.caches import ConsumerCaches
 from moorage.consumers.vsphere import VM
-from moorage.controllers.ipam import bind, restore
+from moorage.controllers import moves
+from moorage.controllers.ipam import arrivals, bind, restore
 from moorage.controllers.ipam.allocator import gates, members
 from moorage.controllers.moves import Arrivals
 from moorage.records.store import RecordStore
@@ -21,12 +23,21 @@ def knows_no_vm(get, caches, kind, *name):
     return None if kind == VM else get(caches, kind, *name)
 
 
+def forgets_the_served(recall, signs, users):
+    return recall(signs, [user for user in users if not getattr(user, "address_name", True)])
+
+
 RUN_GUARDS = {
     "tenants": {
         "arrivals close a pool to others for a limited time": Cut(
             Arrivals, "limit_in", lambda _, arrivals, pool: 1e9 if pool in arrivals else 0
         ),
         "a quota is kept": Cut(gates, "limited", returns(None)),
+    },
+    "arrivals": {
+        "an arrival is recalled once it is served": Cut(arrivals.ArrivalSigns, "_recall", forgets_the_served),
+        "an IPAddress tells of an arrival once it is served": Cut(Address, "arrived_uids", returns([])),
+        "an arrival counts from its creation": Cut(moves, "age_of", returns(0)),
     },
     "blocks": {"the younger of two overlapping records gives way": Cut(bind, "overlapping_winner", does_nothing)},
     "groups": {

@@ -359,6 +359,11 @@ class AddressSet(Movable):
         """Whether a move or restore brought the set, which has not been whole here yet."""
         return self.note.uid != self.uid
 
+    @property
+    def has_travelled(self) -> bool:
+        """Whether a move or restore brought the set, however long ago."""
+        return self.note.lineage != self.uid
+
     def claim_name(self, entry_name: str) -> str:
         return f"{self.spec.claim_prefix or self.name}-{entry_name}"
 

@@ -181,6 +181,21 @@ class Claim(PoolUser):
         """Whether the address was first given to this very object, not one it was copied from."""
         return (binding := self.binding) is not None and binding.allocated_to == self.uid
 
+    @property
+    def has_arrived(self) -> bool:
+        """Whether the claim itself shows that a move or restore brought it. Status never travels.
+
+        A copy was not brought, unless a backup tool is restoring it to another namespace.
+        """
+        if self.marked_for_move:
+            return False
+        binding = self.binding
+        if self.restore_name or (binding and binding.allocated_to not in (None, self.uid)):
+            return True
+        if self.address_name or self.terminating or self.is_a_copy:
+            return False
+        return binding.allocated_to is None if binding else self.may_have_had_an_address
+
     def bind(self, network: str, assignment: Assignment, allocated_to: str | None) -> Binding:
         return Binding(*self._binding_subject, network, assignment, allocated_to)
 
@@ -231,6 +246,16 @@ class Address(PoolUser):
         if annotated := self.metadata.annotations.get(keys.CLAIM_UID):
             uids.append(annotated)
         return uids
+
+    @property
+    def arrived_uids(self) -> list[str]:
+        """Its own UID and its claim's, if they came by a move or restore. Serving them can erase every other sign."""
+        written = self.metadata.annotations.get(keys.ARRIVED)
+        return written.split(",") if written else []
+
+    def was_made_in(self, installation: str) -> bool:
+        """Whether Moorage made it there, and so with the label and with owners. A restore drops the owners."""
+        return self.metadata.labels.get(keys.INSTALLATION) == installation and bool(self.metadata.owner_references)
 
     @property
     def label(self) -> str:

@@ -79,6 +79,11 @@ def seconds_until(stamp: str) -> float:
     return moment_of(stamp) - now()
 
 
+def seconds_since(stamp: str) -> float:
+    """Return the least time that can have passed since a timestamp that was cut to a whole second."""
+    return max(0, now() - moment_of(stamp) - 1)
+
+
 def parse_duration(text: str) -> float:
     """Seconds in a Go-style duration such as `90s` or `1h30m`."""
     try:

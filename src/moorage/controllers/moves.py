@@ -1,9 +1,11 @@
 """What every controller needs to keep out of the way of `clusterctl move` and of restores.
 
-All that is kept here is lost with the process. Each wait then begins again, which errs on the safe side.
+A new process works out the arrivals again from stored objects. What it knew of deletions is lost, and each wait for a
+missing object then begins again, which errs on the safe side.
 """
 
 from collections.abc import Callable, Container, Hashable
+from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
 from cachetools import TTLCache
@@ -11,6 +13,7 @@ from cachetools import TTLCache
 from moorage.api.clusters import Cluster
 from moorage.api.meta import Departure, Movable
 from moorage.base import clock
+from moorage.kube.objects import KubeObject
 from moorage.runtime.informer import Informer
 
 P = TypeVar("P", bound=Hashable)
@@ -26,28 +29,70 @@ async def look_for_cluster(each: Movable, clusters: Informer[Cluster] | None) ->
         await clusters.refresh(each.namespace, each.cluster_name)
 
 
+def age_of(stored: KubeObject) -> float:
+    """Return the seconds since the object was created in this cluster."""
+    created = _creation_of(stored)
+    return clock.seconds_since(created) if created else 0
+
+
+def _creation_of(stored: KubeObject) -> str | None:
+    return stored.metadata.creation_timestamp
+
+
+@dataclass
+class _Spell:
+    """The first and the last of a source's arrivals, in any place, that came without a long break between them."""
+
+    first: float
+    last: float
+
+
 class _Arrival(NamedTuple):
     quiet_at: float
-    limit_at: float
-    """From then on, the place is closed only to the namespace that the objects arrive in."""
+    spell: _Spell
 
 
 class Arrivals(Generic[P]):
     """The places, such as pools or namespaces, that a move or restore may still be filling.
 
-    An arrival's source is the namespace of the object that arrived. It is "" for an object that has none.
+    An arrival's source is the namespace of the object that arrived. It is "" for an object that has none. The limit
+    counts from the start of a source's spell. After it, a place is closed only to that namespace.
     """
 
     def __init__(self, quiet: float, limit: float = 0) -> None:
         self._quiet, self._limit = quiet, limit
+        self._longest_break = 2 * quiet
+        """A new spell begins only after the other namespaces have had their turn."""
+        self.memory = limit + self._longest_break
+        """The seconds after which an arrival makes no difference any more."""
+        self._began = clock.monotonic()
         self._by_place: dict[P, dict[str, _Arrival]] = {}
-        # The limit covers all of a source's places, and begins anew only after the others have had a quiet spell.
-        self._limit_at: TTLCache[str, float] = TTLCache(100_000, 2 * quiet, clock.monotonic)
+        self._spells: TTLCache[str, _Spell] = TTLCache(100_000, self.memory, clock.monotonic)
 
-    def note(self, place: P, source: str = "") -> None:
-        now = clock.monotonic()
-        limit_at = self._limit_at[source] = self._limit_at.get(source, now + self._limit)
-        self._by_place.setdefault(place, {})[source] = _Arrival(now + self._quiet, limit_at)
+    def note(self, place: P, source: str = "", age: float = 0) -> None:
+        """Note that something arrived so many seconds ago."""
+        moment = clock.monotonic() - age
+        arrival = _Arrival(moment + self._quiet, self._spell_with(source, moment))
+        # Where the quiet spell was over before the first lists, they have shown all. Otherwise a watch may be lagging.
+        if arrival.quiet_at > self._began:
+            sources = self._by_place.setdefault(place, {})
+            if source not in sources or sources[source].quiet_at < arrival.quiet_at:
+                sources[source] = arrival
+
+    def _spell_with(self, source: str, moment: float) -> _Spell:
+        spell = self._spells.get(source)
+        if spell is None or moment > spell.last + self._longest_break:
+            spell = _Spell(moment, moment)
+        elif moment < spell.first - self._longest_break:
+            return _Spell(moment, moment)
+        spell.first, spell.last = min(spell.first, moment), max(spell.last, moment)
+        self._spells[source] = spell
+        return spell
+
+    def cut_short(self, place: P, source: str) -> None:
+        """Count the quiet spell as over."""
+        sources = self._by_place[place]
+        sources[source] = sources[source]._replace(quiet_at=self._began)
 
     @property
     def places(self) -> list[P]:
@@ -68,7 +113,7 @@ class Arrivals(Generic[P]):
     def limit_in(self, place: P) -> float:
         """Return the seconds for which the place may yet stay closed to namespaces in which nothing arrives."""
         arrivals = self._by_place.get(place, {}).values()
-        return max((arrival.limit_at - clock.monotonic() for arrival in arrivals), default=0)
+        return max((arrival.spell.first + self._limit - clock.monotonic() for arrival in arrivals), default=0)
 
     def end(self, place: P, source: str) -> None:
         del self._by_place[place][source]

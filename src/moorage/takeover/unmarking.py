@@ -17,7 +17,7 @@ from moorage.takeover.job import Job
 from moorage.takeover.survey import get_raw
 
 _AT_ONCE = 16
-_MARKS = (keys.STAMP, keys.BINDING, keys.CLAIM_UID, keys.INSTALLATION)
+_MARKS = (keys.STAMP, keys.BINDING, keys.CLAIM_UID, keys.ARRIVED, keys.INSTALLATION)
 _PARTS = ("labels", "annotations")
 _EXPLANATIONS = ("errorMessage", "conditions", "deprecated", "v1beta2")
 """The fields of a claim's status that say why it waits, in either dialect and at any version."""

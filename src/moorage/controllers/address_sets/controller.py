@@ -33,6 +33,10 @@ class AddressSetController(Controller):
         self.optional_informers = state.optional_informers
         self.serves = {"address_sets_for": ",".join(resource.kind for resource in kinds.consumers)}
 
+    async def synced(self) -> None:
+        await super().synced()
+        self.state.recall_arrivals()
+
     def resync(self) -> None:
         self._watches.resync()
 

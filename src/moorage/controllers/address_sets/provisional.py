@@ -27,11 +27,11 @@ async def settle(state: State, address_set: AddressSet) -> float | None:
     if is_used:
         state.deletions.is_back(address_set.uid, note.request)
     is_overdue = not is_used and state.deletions.missing_for(address_set.uid, note.request) >= UNUSED_SECONDS
-    # A move or restore may bring the objects long after the set.
-    has_travelled = address_set.note.lineage != address_set.uid
     # Until a Cluster owns the set nothing else would free it, so it goes on being watched while it is used.
+    is_owned_and_used = is_used and address_set.metadata.owner_references
     change: dict[str, str | None]
-    if has_travelled or (is_used and address_set.metadata.owner_references) or (is_overdue and is_used is None):
+    # A move or restore may bring the objects long after the set.
+    if address_set.has_travelled or is_owned_and_used or (is_overdue and is_used is None):
         change = {keys.PROVISIONAL: None}
     elif is_overdue:
         change = {keys.RELEASE: "true"}

@@ -13,7 +13,7 @@ from moorage.api.meta import Departure
 from moorage.api.set_templates import AddressSetTemplate
 from moorage.controllers.address_sets.listers import Listers
 from moorage.controllers.environment import Environment
-from moorage.controllers.moves import Arrivals, DeletionTracker
+from moorage.controllers.moves import Arrivals, DeletionTracker, age_of
 from moorage.kube import errors
 from moorage.pools.installed import SetKinds
 from moorage.runtime.failures import Failures
@@ -40,8 +40,8 @@ class State(Listers):
         self.host_refusals: Failures[str] = Failures(0, errors.Refused)
         """By the UID of the set that could not wire its host."""
 
-        self.templates.on_change.append(self._note_arrival)
-        self.sets.on_change += [self._note_arrival, self._note_presence]
+        self.templates.on_change.append(self._template_changed)
+        self.sets.on_change += [self._set_changed, self._note_presence]
         self.claims.on_change += [
             only(either(set_named_by), handler) for handler in (self._claim_changed, self._note_presence)
         ]
@@ -55,23 +55,38 @@ class State(Listers):
         missing_for = self.deletions.missing_for(owner_uid, part)
         return max(self.settings.arrival_quiet - missing_for, self.arrivals.quiet_in(namespace))
 
+    def recall_arrivals(self) -> None:
+        """Note the targets that arrived before the first lists. One whose set was made here only looks as if it had."""
+        made_here = (address_set for address_set in self.sets if not address_set.has_travelled)
+        served = {owner.uid for address_set in made_here for owner in address_set.metadata.owner_references}
+        for informer in self.consumers.values():
+            for target in informer:
+                if target.may_have_had_addresses and target.uid not in served:
+                    self.arrivals.note(target.namespace, age=age_of(target))
+
     def _owner_uids(self) -> set[str]:
         return {each.uid for each in self.sets} | {each.uid for kind in self.consumers.values() for each in kind}
 
-    def _note_arrival(self, *states: AddressSet | AddressSetTemplate | None) -> None:
-        old, new = states
-        # A move overwrites an object that is there already, annotations and all.
+    def _template_changed(self, old: AddressSetTemplate | None, new: AddressSetTemplate | None) -> None:
         if new and new.arrived and not (old and old.arrived):
+            # A move overwrites an object that is there already, so one in the first list does not tell when it came.
+            is_new = old is None and self.templates.synced.is_set()
+            self.arrivals.note(new.namespace, age=age_of(new) if is_new else 0)
+
+    def _set_changed(self, old: AddressSet | None, new: AddressSet | None) -> None:
+        if new and old is None and new.has_travelled:
+            self.arrivals.note(new.namespace, age=age_of(new))
+        elif new and old and new.arrived and not old.arrived:
             self.arrivals.note(new.namespace)
 
     def _claim_changed(self, old: Claim | None, new: Claim | None) -> None:
-        note = part_note(new) if new and old is None and self.claims.synced.is_set() else None
-        if new and note and all(owner.uid != note.uid for owner in new.metadata.owner_references):
-            self.arrivals.note(new.namespace)
+        note = part_note(new) if new and old is None else None
+        if new and note and (new.has_arrived or all(owner.uid != note.uid for owner in new.metadata.owner_references)):
+            self.arrivals.note(new.namespace, age=age_of(new))
 
     def _consumer_changed(self, informer: Informer[Consumer], old: Consumer | None, new: Consumer | None) -> None:
         if new and old is None and new.may_have_had_addresses and informer.synced.is_set():
-            self.arrivals.note(new.namespace)
+            self.arrivals.note(new.namespace, age=age_of(new))
 
     def _note_presence(self, _old: AddressSet | Claim | None, new: AddressSet | Claim | None) -> None:
         if new is None:

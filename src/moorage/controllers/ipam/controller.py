@@ -76,6 +76,10 @@ class IpamController(Controller):
             "claims": ",".join(f"{kind}/{dialect.claims.version}" for kind, dialect in installed.dialect_of.items()),
         }
 
+    async def synced(self) -> None:
+        await super().synced()
+        self.state.arrival_signs.recall()
+
     def start(self) -> None:
         super().start()
         self._outside.start()

@@ -127,6 +127,7 @@ def _lacking(view: View, claim: Claim, assignment: Assignment, address: Address 
         "annotations": {keys.CLAIM_UID: claim.uid} | length | member,
     }
     if address is None:
+        wanted["annotations"] |= _arrival_note(view, claim)
         return wanted | {"ownerReferences": [o.to_json() for o in _owners(view, claim, ())], "finalizers": [finalizer]}
 
     metadata = address.metadata
@@ -138,7 +139,15 @@ def _lacking(view: View, claim: Claim, assignment: Assignment, address: Address 
         lacking["ownerReferences"] = [owner.to_json() for owner in owners]
     if finalizer not in metadata.finalizers and not address.terminating:
         lacking["finalizers"] = [*metadata.finalizers, finalizer]
+    if lacking and (note := _arrival_note(view, claim, address)):
+        lacking["annotations"] = wanted["annotations"] | note
     return lacking
+
+
+def _arrival_note(view: View, *users: Claim | Address) -> dict[str, str]:
+    """Return the annotation that still shows an arrival once the claim is served. It is worth no write of its own."""
+    uids = [user.uid for user in users if user.uid in view.seen.arrived]
+    return {keys.ARRIVED: ",".join(uids)} if uids else {}
 
 
 def _owners(view: View, claim: Claim, present: tuple[OwnerReference, ...]) -> list[OwnerReference]:

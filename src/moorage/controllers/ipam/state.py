@@ -23,6 +23,7 @@ from moorage.consumers.tracker import UseTracker
 from moorage.controllers.environment import Environment
 from moorage.controllers.ipam.allocator.index import AllocationIndex, Entry, ObservedUse
 from moorage.controllers.ipam.allocator.quota import Quotas
+from moorage.controllers.ipam.arrivals import ArrivalSigns
 from moorage.controllers.ipam.topics import Changes, Topic
 from moorage.controllers.ipam.view import Addresses, Claims, Records, Seen, Tokens, View
 from moorage.controllers.moves import Arrivals, DeletionTracker
@@ -59,6 +60,7 @@ class State:
         self.changes = Changes(Topics(), Feed(), Feed())
 
         self.arrivals: Arrivals[PoolKey] = Arrivals(settings.arrival_quiet, settings.arrival_limit)
+        arrived: TTLCache[str, bool] = TTLCache(200_000, self.arrivals.memory, clock.monotonic)
         self.deletions = DeletionTracker(settings.arrival_quiet, self._departed_holders)
         self.pool_failures = Failures(settings.failure_patience, errors.KubeError, self.pool_may_have_opened)
         self.refused_networks: dict[PoolKey, str] = {}
@@ -93,6 +95,7 @@ class State:
             tally=self.quotas.tally,
             seen=Seen(
                 self.arrivals,
+                arrived,
                 self.deletions.departure,
                 self._keepers,
                 self.pool_failures.cause,
@@ -100,6 +103,7 @@ class State:
                 lambda: max(0, self.settles_at - clock.monotonic()),
             ),
         )
+        self.arrival_signs = ArrivalSigns(self.view, self.arrivals, arrived)
 
         self.uses.changes.on_change.append(self._use_changed)
         self.records.on_change.append(self._record_changed)
@@ -220,27 +224,16 @@ class State:
     def _claim_changed(self, old: Claim | None, new: Claim | None) -> None:
         if new and new.marked_for_move and self.view.is_responsible_for(new):
             self.deletions.saw(Departure.MOVED, new.uid)
-        is_new = new and old is None and self.view.installed.serves(new)
-        if new and is_new and _has_just_arrived(new) and not new.named_pool.is_a_group:
-            self.arrivals.note(new.named_pool, new.namespace)
+        if new and old is None and (new.binding or new.has_arrived):
+            self.arrival_signs.claim_came(new)
 
     def _address_changed(self, old: Address | None, new: Address | None) -> None:
-        if new is None or not self.view.installed.serves(new):
-            return
-        self._note_mark(new)
-        # Ours are created with the label and both owners. What the first list shows is no sign of more to come.
-        metadata = new.metadata
-        is_ours = metadata.labels.get(keys.INSTALLATION) == self.view.installation and metadata.owner_references
-        is_new = old is None and self.addresses[new.CLAIM_KIND].synced.is_set()
-        if is_new and not (is_ours or self._is_copy(new) or new.named_pool.is_a_group):
-            self.arrivals.note(new.named_pool, new.namespace)
-
-    def _is_copy(self, address: Address) -> bool:
-        """Whether the address names the UID of a claim in this cluster that it is not for."""
-        pool, uid = self.known_pools.get(address.named_pool), address.metadata.annotations.get(keys.CLAIM_UID)
-        records = self.view.records_overlapping(pool.network, address.block) if pool and address.block else []
-        is_anothers = any(record.claim_uid == uid and record.claim != address.claim for record in records)
-        return is_anothers and not address.restore_name
+        if new and self.view.installed.serves(new):
+            self._note_mark(new)
+            if old is None and not new.was_made_in(self.view.installation):
+                self.arrival_signs.address_came(new)
+            if new.arrived_uids and not (old and old.arrived_uids == new.arrived_uids):
+                self.arrival_signs.address_was_served(new)
 
     def _address_deleted(self, last: Address) -> None:
         if self.view.installed.serves(last):
@@ -266,20 +259,8 @@ class State:
             return
         if new:
             pool = self.known_pools[key] = self._read(kind, new)
-            # A move overwrites a pool that is there already, stamp and all.
-            overwritten = old is not None and pool.arrived and old.stamp != new.stamp and new.stamp is not None
-            has_arrived = (old is None and pool.arrived) or overwritten
-            if has_arrived and not self._has_anothers_stamp(new):
-                self.arrivals.note(key, key.namespace)
-            if old is None:
-                for source in self.arrivals.sources(key):
-                    self.arrivals.note(key, source)
+            self.arrival_signs.pool_changed(before, pool)
         self._pool_edited(key, before)
-
-    def _has_anothers_stamp(self, pool: PoolObject) -> bool:
-        """Whether the pool is a copy of one that is here. A backup tool may be restoring it to another namespace."""
-        stamped_uid = pool.stamp.uid if pool.stamp and not pool.restore_name else None
-        return any(other.object.uid == stamped_uid for other in self.known_pools.values())
 
     def _namespace_changed(self, old: KubeObject | None, new: KubeObject | None) -> None:
         namespace = new or old
@@ -307,16 +288,6 @@ class State:
 
 def _entry_of_use(counted: CountedUse) -> Entry:
     return Entry(counted.network, counted.use.block, counted.use if counted.counts_for_all else counted)
-
-
-def _has_just_arrived(claim: Claim) -> bool:
-    """Whether a claim seen for the first time had an address elsewhere. Status never travels.
-
-    A copy had none, unless a backup tool is restoring it to another namespace.
-    """
-    if claim.address_name or claim.terminating or claim.marked_for_move or (claim.is_a_copy and not claim.restore_name):
-        return False
-    return not claim.allocated_here if claim.binding else claim.may_have_had_an_address or bool(claim.restore_name)
 
 
 def _departure_of(last: Claim) -> Departure:

@@ -3,7 +3,7 @@
 It covers every namespace even under `--namespace`: an address in use anywhere is in use.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeVar, cast
 
@@ -108,6 +108,9 @@ class Addresses:
         """Return the IPAddress of this name in the claim's namespace and dialect, whoever's it is."""
         return self._caches[claim.kind].get(claim.namespace, name)
 
+    def __iter__(self) -> Iterator[Address]:
+        return (address for cache in self._caches.values() for address in cache)
+
 
 class Arriving(Protocol):
     """The side of `Arrivals` that reads."""
@@ -130,6 +133,9 @@ class Seen(NamedTuple):
     """What this process has seen happen, and no object stores. A restart forgets it, which errs on the safe side."""
 
     arrivals: Arriving
+    """A restart works these out again."""
+    arrived: Container[str]
+    """The UIDs of the claims and IPAddresses that arrived lately."""
     departure: Callable[[str], Departure | None]
     """How the claim with this UID went."""
     keepers: Mapping[str, frozenset[str]]

@@ -54,7 +54,7 @@ class Watches:
         watch(pools, _concerns_holders, its("key"), pool)
         watch(consumers.clusters, paused, self._pools_of, pool)
         watch(claims, created, self._arriving_pool, pool)
-        watch(addresses, created, self._arriving_pool, pool)
+        watch(addresses, _may_show_an_arrival, self._arriving_pool, pool)
 
         watch(claims, self._changes_a_count, self._served_pool, recount)
         watch(addresses, self._changes_a_count, self._served_pool, recount)
@@ -162,6 +162,10 @@ def _place_of_an_entry(entry: Entry) -> list[_Place]:
 
 def _place_of_a_record(record: AddressRecord) -> list[_Place]:
     return [(record.spec.network, record.block)] if record.block else []
+
+
+def _may_show_an_arrival(old: Address | None, new: Address | None) -> bool:
+    return new is not None and (old is None or old.arrived_uids != new.arrived_uids)
 
 
 def _is_at_rest(claim: Claim) -> bool:

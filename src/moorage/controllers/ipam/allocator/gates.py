@@ -181,7 +181,7 @@ def trouble(view: View, pool: Pool) -> Explanation | None:
     if (name := pool.object.cluster_name) and not view.cluster(pool.key.namespace, name):
         return Explanation(CLUSTER_NOT_FOUND, f"{pool.key} belongs to Cluster {name}, which does not exist; create it")
     if pool.arrived:
-        return Explanation("Arriving", f"{pool.key} {_ARRIVING}", failure=False)
+        return Explanation(reasons.ARRIVING, f"{pool.key} {_ARRIVING}", failure=False)
     if pool.settled:
         return None
     change = f"to network {pool.wanted_network!r}"

@@ -56,7 +56,7 @@ class MemberChooser:
         try:
             member = await self._first_with_room(claim)
         except Wait as wait:
-            # Arrivals end at another moment for each operator. Two would write and take back the choice in turn.
+            # Each operator lists before it ends an arrival. Meanwhile two would write and take back the choice in turn.
             awaits_arrivals = any((Topic.POOL, key) in wait.topics for key in state.arrivals.places)
             if group := state.view.group(claim.pool_ref):
                 wait.topics += [(Topic.POOL, key) for key in group.pools]
