@@ -1,12 +1,15 @@
 """Starts today's operator on a fixture, and checks what it makes of that. It looks only at stored objects."""
 
+from urllib.parse import parse_qsl
+
 from tests.compatibility import stored
 from tests.compatibility.stored import CLAIM_KINDS, kind_of
 from tests.support.metal3 import Metal3Tester
-from tests.support.tester import RECORD, Tester
+from tests.support.tester import KEY, RECORD, Tester
 
 UNFINISHED = ("pending", "releasing")
 """The claims whose bind or release was under way when the fixture was saved."""
+GIVEN_TO = KEY + "given-to"
 HELD_FOR_GOOD = ("MovedAway", "Stranded")
 
 
@@ -21,17 +24,27 @@ def address_records(objects):
 def settled_parts(objects):
     """Return each object that no unfinished work concerns, by kind and name. Only claims keep their status.
 
-    An upgrade adds the older form of a claim's conditions to its status, so that is left out.
+    An upgrade adds the older form of a claim's conditions to its status, and to a record whom it was given to. Those
+    are left out.
     """
     parts = {}
     for each in objects:
         claim = each["spec"]["claim"] if each["kind"] == RECORD else each["metadata"]
         if claim["name"] not in UNFINISHED and not (each["kind"] == "IPAddress" and holder_of(each) in UNFINISHED):
             metadata = {name: value for name, value in each["metadata"].items() if name != "generation"}
+            annotations = {key: value for key, value in metadata.get("annotations", {}).items() if key != GIVEN_TO}
+            metadata["annotations"] = annotations
             status = each.get("status") if each["kind"] in CLAIM_KINDS else None
             status = status and {name: value for name, value in status.items() if name != "deprecated"}
             parts[f"{kind_of(each)} {metadata['name']}"] = each | {"metadata": metadata, "status": status}
     return parts
+
+
+def given_to(objects):
+    """Return each fact that a settled record states of its claim's Machine, Cluster and host."""
+    records = (each for each in of_kind(objects, RECORD) if each["spec"]["claim"]["name"] not in UNFINISHED)
+    notes = {each["metadata"]["name"]: each["metadata"].get("annotations", {}).get(GIVEN_TO, "") for each in records}
+    return {(name, fact) for name, note in notes.items() for fact in parse_qsl(note)}
 
 
 def holder_of(address):
@@ -51,7 +64,9 @@ async def upgrade(site, path):
         secret["stringData"] = site.system.secret()
     await site.start_operator()
     await site.time_passes(120)
-    assert settled_parts(await stored.everything(site.user)) == settled_parts(map(with_owner_flags, objects))
+    upgraded = await stored.everything(site.user)
+    assert settled_parts(upgraded) == settled_parts(map(with_owner_flags, objects))
+    assert given_to(objects) <= given_to(upgraded)
     return objects
 
 
@@ -88,6 +103,8 @@ async def assert_deleting_the_claims_releases(site, objects):
     for kind in (kind for kind in CLAIM_KINDS if kind in site.user.resources):
         for claim in await site.user.all(kind):
             await site.user.delete(kind, claim["metadata"]["name"])
+    for machine in await site.user.all("Machine") if of_kind(objects, "Machine") else ():
+        await site.user.delete("Machine", machine["metadata"]["name"])
     for _ in range(2):
         await site.time_passes(48 * 3600)
     held = [each for each in of_kind(objects, RECORD) if each["spec"]["state"] in HELD_FOR_GOOD]

@@ -71,7 +71,9 @@ async def test_a_use_delays_no_adoption_and_no_release(site, user):
     await site.start_operator()
     await user.records_become({"10.0.0.10": "Bound"})
     await user.release("old")
-    assert await user.records() == {}
+    assert await user.all(user.address_kind) == []
+    await user.delete("Cluster", "edge")
+    await user.records_become({})
 
 
 async def test_a_forced_out_claims_address_is_kept_while_its_machine_lives(site, user, operator):

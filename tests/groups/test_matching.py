@@ -114,5 +114,6 @@ async def test_a_node_group_keeps_to_a_small_pool_through_a_rollout(site, user, 
         given.add(await user.bind(f"router-{number}", group, owned_by(machine)))
         if number:
             await user.release(f"router-{number - 1}")
+            await user.delete("Machine", f"router-{number - 1}")
     assert given == {"10.0.1.10", "10.0.1.11"}
     assert await user.bind("worker", group, owned_by(await vsphere_machine(user, "worker"))) == "10.0.2.10"

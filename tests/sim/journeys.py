@@ -10,11 +10,21 @@ from tests.support.moving import restore
 _BOOKMARK_PERIOD = 60
 
 
-async def move(chance, source, target):
+class _FailingAtTheEnd(Mover):
+    """It fails to delete the Cluster, which it deletes last."""
+
+    async def _delete(self, node):
+        if node.kind != "Cluster":
+            async for step in super()._delete(node):
+                yield step
+
+
+async def move(chance, source, target, *, leaves_the_cluster=False):
     """Move the source user's namespace. If an object goes while it is being copied, the move fails and is run again."""
+    mover = _FailingAtTheEnd if leaves_the_cluster else Mover
     while True:
         with contextlib.suppress(errors.NotFound):
-            async for _ in Mover(source, target, finalizers_first=chance.random() < 0.2).steps():
+            async for _ in mover(source, target, finalizers_first=chance.random() < 0.2).steps():
                 await asyncio.sleep(chance.choice([0, 0.05, 0.5]))
             return
 

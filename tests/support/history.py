@@ -377,6 +377,7 @@ class _Judge:
             return "its claim is alive and may use it" if uses_it and uid not in self.moved else None
         metadata = claim["metadata"]
         overlooked = PROVIDER_FINALIZERS & set(metadata.get("finalizers", [])) and "deletionTimestamp" not in metadata
-        if state in ("Bound", "Stranded") and shown_name(claim) and not (overlooked or _let_go(claim)):
+        has_had_no_grace = state == "Bound" or (state == "Stranded" and "until" not in spec)
+        if has_had_no_grace and shown_name(claim) and not (overlooked or _let_go(claim)):
             return "its claim was forced out while showing it, and no grace was given"
         return None

@@ -62,7 +62,9 @@ async def outside_faults(system, sites):
             if spec["state"] == "Bound" and name in living:
                 # After a restore of etcd, another claim can be back on its address. The token's record releases it.
                 accounted |= {(each.address, each.token) for each in holdings if each.id == spec["outside"]["resource"]}
-            if spec["state"] in ("MovedAway", "Orphaned", "Stranded"):
+            if spec["state"] in ("MovedAway", "Orphaned", "Stranded") or (
+                spec["state"] == "Resting" and "outside" in spec
+            ):
                 # A token that is held before it has an address holds whatever bears it.
                 address = spec["assignment"]["address"]
                 held = [each for each in holdings if (each.address == address if address else each.token == name)]

@@ -9,7 +9,9 @@ from moorage.consumers.vsphere import VM
 from moorage.controllers import moves
 from moorage.controllers.ipam import arrivals, bind, restore
 from moorage.controllers.ipam.allocator import gates, members
+from moorage.controllers.ipam.policy import machine
 from moorage.controllers.moves import Arrivals
+from moorage.records import holds
 from moorage.records.store import RecordStore
 from moorage.runtime.restores import RestoreCheck
 from tests.sweep.guards import Cut, does_nothing, returns
@@ -25,6 +27,18 @@ def knows_no_vm(get, caches, kind, *name):
 
 def forgets_the_served(recall, signs, users):
     return recall(signs, [user for user in users if not getattr(user, "address_name", True)])
+
+
+def forgets_whom_it_was_given_to(_keepers_for, record):
+    return holds.keepers_of(holds.holds_of(record))
+
+
+def lets_any_claim_inherit(_may_inherit, _view, claim, record):
+    return holds.can_pass_to(record, claim.key) or holds.can_pass_to_its_user(record)
+
+
+def has_no_window(_keep_the_outside_resource, standing):
+    return holds.keep_the_claims_resources(standing)
 
 
 RUN_GUARDS = {
@@ -47,6 +61,12 @@ RUN_GUARDS = {
     "mixed": {
         "a record is copied whole": Cut(RecordStore, "copy", copies_only_the_spec),
         "owner references lead to the Machine": Cut(ConsumerCaches, "get", knows_no_vm),
+        "a released address is held for its machine": Cut(holds, "is_still_in_use", returns(False)),
+        "a record names its machine": Cut(holds, "keepers_for", forgets_whom_it_was_given_to),
+        "a held address goes only to its own machine": Cut(machine, "may_inherit", lets_any_claim_inherit),
+        "an outside resource is kept for a stale read": Cut(holds, "keep_the_outside_resource", has_no_window),
+        "a vanished claim is freed with its Machine": Cut(machine, "is_in_place", returns(False)),
+        "a Cluster that was paused proves nothing": Cut(machine, "may_have_been_moved", returns(False)),
     },
     "etcd": {
         "a restore is noticed": Cut(RestoreCheck, "_went_back", returns(None)),

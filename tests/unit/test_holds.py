@@ -51,6 +51,14 @@ def test_a_hold_that_needs_no_person_ends(reason):
     assert not hold.stands(Surroundings(NOW + 10, has_pool=False, is_in_use=False, exists=lambda _: False))
 
 
+@pytest.mark.parametrize("is_read_stale", [False, True])
+def test_a_release_under_a_running_machine_is_read_back_whole(is_read_stale):
+    terms = TERMS._replace(running=TERMS.keepers, is_read_stale=is_read_stale)
+    left = holds.left_by(Departure.DELETED, bound(lost_to("other")), terms)
+    assert left[0] == Hold(Reason.STILL_IN_USE, kept_for=TERMS.keepers, since=NOW)
+    assert holds.holds_of(record_with(*left)) == left
+
+
 def test_every_hold_must_allow_an_heir():
     resting = Hold(Reason.REUSE_DELAY, NOW + 30), Hold(Reason.STALE_READ, NOW + 60)
     assert holds.inherited_in(record_with(*resting), NOW) == 30

@@ -7,8 +7,8 @@ import hashlib
 import re
 from enum import StrEnum
 from functools import cached_property
-from typing import Annotated, Self
-from urllib.parse import parse_qsl
+from typing import Annotated, NamedTuple, Self
+from urllib.parse import parse_qsl, urlencode
 
 from msgspec import Meta
 from msgspec.structs import replace
@@ -101,7 +101,7 @@ class RecordSpec(AnnotationValue):
     pool: RecordedPool
     # Not in a status: backup tools drop that, and a record is created with its state.
     state: RecordState
-    until: Annotated[_Time | None, Meta(description="When a Resting, Orphaned or Released record goes.")] = None
+    until: Annotated[_Time | None, Meta(description="When a held record goes, at the earliest.")] = None
     outside: Annotated[Outside | None, Meta(description="Set if the record is named after a token.")] = None
 
     @classmethod
@@ -115,6 +115,33 @@ class RecordSpec(AnnotationValue):
     def for_no_claim(self) -> Self:
         """Return a copy that keeps the claim's name but no UID, so that no claim takes the record for its own."""
         return replace(self, claim=replace(self.claim, uid=""))
+
+
+class GivenTo(NamedTuple):
+    """Whom a record's claim is for. It is stored as a URL query."""
+
+    names: dict[str, str]
+    """The names of its `machine`, `cluster` and `host`, as far as it has them."""
+    keepers: frozenset[str] = frozenset()
+    """The UIDs of the objects that stand for the machine. A host's own address has none."""
+    cluster_uid: str = ""
+    """Set once the Machine and its Cluster have both been seen."""
+
+    @classmethod
+    def decode(cls, text: str) -> Self:
+        written = dict(parse_qsl(text))
+        names = {role: name for role, name in written.items() if role in ("machine", "cluster", "host")}
+        return cls(names, frozenset(written.get("keepers", "").split()), written.get("cluster-uid", ""))
+
+    def encode(self) -> str:
+        uids = {"keepers": " ".join(sorted(self.keepers)), "cluster-uid": self.cluster_uid}
+        return urlencode(self.names | {key: value for key, value in uids.items() if value})
+
+    def with_news(self, seen: "GivenTo") -> "GivenTo":
+        """Add what has been seen since. Nothing is replaced, so two operators do not undo each other's writes."""
+        if seen.keepers <= self.keepers and (self.cluster_uid or not seen.cluster_uid):
+            return self
+        return GivenTo(seen.names | self.names, self.keepers | seen.keepers, self.cluster_uid or seen.cluster_uid)
 
 
 class AddressRecord(KubeObject):
@@ -159,10 +186,8 @@ class AddressRecord(KubeObject):
         return self.block
 
     @property
-    def given_to(self) -> dict[str, str]:
-        """The names of the `machine`, `cluster` and `host` that its claim was for, as far as it had them."""
-        written = dict(parse_qsl(self.metadata.annotations.get(keys.GIVEN_TO, "")))
-        return {role: written[role] for role in ("machine", "cluster", "host") if role in written}
+    def given_to(self) -> GivenTo:
+        return GivenTo.decode(self.metadata.annotations.get(keys.GIVEN_TO, ""))
 
     def describe(self, namespace: str) -> str:
         """Say who has the address, for a message in this namespace."""

@@ -131,7 +131,7 @@ class HolderTable:
         names = {}
         if holder.address and holder.address.cluster_name:
             names["cluster"] = holder.address.cluster_name
-        return names | holder.record.given_to if holder.record else names
+        return names | holder.record.given_to.names if holder.record else names
 
     def object_of(self, holder: Holder) -> Movable | None:
         """Return the holder's claim, or else the object that rendered or uses the address."""

@@ -1,7 +1,7 @@
 """The operator's caches of Machines, Clusters and hosts, and of what stands between them and their claims."""
 
 import contextlib
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,7 +10,7 @@ from moorage.api.clusters import BareMetalHost, Machine
 from moorage.api.meta import Movable
 from moorage.api.metal3_data import RENDERED_SECRETS, Metal3Data, Metal3DataTemplate, RenderedSecret
 from moorage.consumers import metal3
-from moorage.consumers.lineage import lineage_of
+from moorage.consumers.lineage import MACHINE, lineage_of
 from moorage.kube import errors
 from moorage.kube.objects import Kind, KubeObject, ObjectKey
 from moorage.pools.installed import Installed
@@ -58,14 +58,32 @@ class ConsumerCaches:
         return self._hosts[namespace, consumer]
 
     async def read_owners(self, dependent: Movable) -> None:
-        """Read from the API server those of the object's owners that belong in a cache, and are not in it."""
-        for owner in lineage_of(self, dependent).unread:
-            if (informer := self._by_kind.get(owner.group_kind)) and informer.synced.is_set():
+        """Read from the API server those of the object's owners that belong in a cache, and are not in it.
+
+        For an owner of a kind that is not cached, that is the Machine of the same name.
+        """
+        asked: set[str] = set()
+        while True:
+            lineage = lineage_of(self, dependent)
+            if (owner := next((owner for owner in lineage.unread if owner.uid not in asked), None)) is None:
+                return
+            asked.add(owner.uid)
+            informer = self._by_kind.get(owner.group_kind) or (None if lineage.machine else self._by_kind.get(MACHINE))
+            if informer and informer.synced.is_set():
                 with contextlib.suppress(errors.Refused):
                     await informer.refresh(dependent.namespace, owner.name)
 
+    async def read_machine_and_cluster(self, namespace: str, names: Mapping[str, str]) -> None:
+        """Read the `machine` and then the `cluster` of these names. A move first pauses the Cluster."""
+        for role, informers in (("machine", self.machines), ("cluster", self.clusters)):
+            if role in names and informers:
+                await informers[0].refresh(namespace, names[role])
+
     def has_keeper(self, uid: str) -> bool:
         return self._keepers_by_uid.count(uid) > 0
+
+    def may_be_running(self, uid: str) -> bool:
+        return any(not isinstance(keeper, Metal3Data) or keeper.is_ready for keeper in self._keepers_by_uid[uid])
 
     def template_of(self, data: Metal3Data) -> Metal3DataTemplate | None:
         return next((templates.get(*data.template_key) for templates in self.data_templates), None)

@@ -16,7 +16,7 @@ from moorage.api.meta import Departure, read_annotation
 from moorage.api.records import AddressRecord, RecordSpec, RecordState
 from moorage.api.references import ClaimKey
 
-ANNOTATIONS = (keys.KEPT_FOR, keys.REUSABLE_AT, keys.LOST_IN_RESTORE, keys.ALSO_GIVEN_TO)
+ANNOTATIONS = (keys.KEPT_FOR, keys.RELEASED_AT, keys.REUSABLE_AT, keys.LOST_IN_RESTORE, keys.ALSO_GIVEN_TO)
 
 
 class Lasts(Enum):
@@ -33,8 +33,10 @@ class Heir(Enum):
     NOBODY = auto()
     A_NAMESAKE_THAT_ASKS = auto()
     """A claim of the same name, if it requests the address or is for the same machine."""
+    ANY_CLAIM_OF_ITS_USER = auto()
+    """Those, and a claim of any name that requests the address for what still uses it."""
     A_NAMESAKE_THAT_IS_READ_STALE = auto()
-    """Those, and a claim of the same name for which the machine provider may render this address anyway."""
+    """A namesake that asks, or one for which the machine provider may render this address anyway."""
 
 
 class Reason(Enum):
@@ -59,6 +61,18 @@ class Reason(Enum):
         Heir.A_NAMESAKE_THAT_ASKS,
         "is gone, and was not seen to release it",
     )
+    VANISHED_IN_PLACE = (
+        RecordState.STRANDED,
+        Lasts.WHILE_NEEDED,
+        Heir.A_NAMESAKE_THAT_ASKS,
+        "is gone from a Cluster that is still here, and was not seen to release it",
+    )
+    STILL_IN_USE = (
+        RecordState.ORPHANED,
+        Lasts.WHILE_NEEDED,
+        Heir.ANY_CLAIM_OF_ITS_USER,
+        "released it before its machine had let go",
+    )
     REUSE_DELAY = RecordState.RESTING, Lasts.UNTIL_ITS_DEADLINE, Heir.A_NAMESAKE_THAT_ASKS, "released it a moment ago"
     STALE_READ = (
         RecordState.RESTING,
@@ -75,6 +89,12 @@ class Reason(Enum):
 
     def __init__(self, state: RecordState | None, lasts: Lasts, heir: Heir, words: str) -> None:
         self.state, self.lasts, self.heir, self.words = state, lasts, heir, words
+
+
+_WITH_A_MACHINE = {reason for reason in Reason if reason.lasts is not Lasts.UNTIL_ITS_DEADLINE} - {
+    Reason.LOST_IN_RESTORE
+}
+"""The reasons for which the record's own claim may still have a machine."""
 
 
 class Surroundings(NamedTuple):
@@ -94,6 +114,8 @@ class Hold(NamedTuple):
     """The UIDs of the objects that stand for the claim's machine."""
     holder: RecordSpec | None = None
     """Whom the address is held for, if that is not the record's own claim."""
+    since: float | None = None
+    """When a hold that has no deadline began."""
 
     def stands(self, around: Surroundings) -> bool:
         match self.reason.lasts:
@@ -124,6 +146,11 @@ class Terms(NamedTuple):
     is_read_stale: bool = False
     """Whether the claim's machine provider may have its address in a cache."""
     keepers: frozenset[str] = frozenset()
+    running: frozenset[str] = frozenset()
+    """Those of the keepers whose machine may be running now."""
+    is_in_use: bool = False
+    is_in_place: bool = False
+    """Whether the record names a Machine, and its Cluster is here with no sign of a move or a restore."""
 
 
 def left_by(departure: Departure | None, record: AddressRecord, terms: Terms) -> list[Hold]:
@@ -132,10 +159,13 @@ def left_by(departure: Departure | None, record: AddressRecord, terms: Terms) ->
     keepers, lost = terms.keepers | keepers_of(present), with_reason(present, Reason.LOST_IN_RESTORE)
     if departure is Departure.MOVED:
         return [Hold(Reason.MOVED), *lost]
+    grace_ends = now + max(terms.orphan_grace, terms.reuse_delay)
     if departure is None:
+        if terms.is_in_place and not lost:
+            return [Hold(Reason.VANISHED_IN_PLACE, grace_ends, keepers)]
         return [Hold(Reason.VANISHED, kept_for=keepers), *lost]
 
-    forced_out = Hold(Reason.FORCED_OUT, now + max(terms.orphan_grace, terms.reuse_delay), keepers)
+    forced_out = Hold(Reason.FORCED_OUT, grace_ends, keepers)
     # The claim that a restore lost has now been seen to go, so its machine is no longer unknown.
     is_written_back = any(hold.holder is None for hold in lost) and not record.is_pending
     if departure is Departure.FORCED or is_written_back:
@@ -148,11 +178,41 @@ def left_by(departure: Departure | None, record: AddressRecord, terms: Terms) ->
     inherited_stale_read = with_reason(present, Reason.STALE_READ) and not record.state.held
     if (terms.is_read_stale or inherited_stale_read) and terms.stale_read_window:
         holds.append(Hold(Reason.STALE_READ, now + terms.stale_read_window))
+    if departure is Departure.DELETED and is_still_in_use(terms):
+        return [Hold(Reason.STILL_IN_USE, kept_for=terms.running, since=now), *holds, *lost]
+    return holds + _rest(terms, was_used=departure is Departure.DELETED) + lost
+
+
+def is_still_in_use(terms: Terms) -> bool:
+    return bool(terms.running) or terms.is_in_use
+
+
+def _rest(terms: Terms, *, was_used: bool) -> list[Hold]:
     # A slower replica would take a missing record for one that the restore took, and write it back.
-    rest = max(terms.settling, terms.reuse_delay if departure is Departure.DELETED else 0)
-    if rest:
-        holds.append(Hold(Reason.REUSE_DELAY, now + rest))
-    return holds + lost
+    seconds = max(terms.settling, terms.reuse_delay if was_used else 0)
+    return [Hold(Reason.REUSE_DELAY, terms.now + seconds)] if seconds else []
+
+
+def standing(record: AddressRecord, around: Surroundings, terms: Terms) -> list[Hold]:
+    """Return those of a held record's holds that still stand, and those that follow on the ones that have ended."""
+    holds = []
+    for hold in holds_of(record):
+        if hold.reason is Reason.VANISHED_IN_PLACE and not terms.is_in_place:
+            holds.append(Hold(Reason.VANISHED, kept_for=hold.kept_for))
+        elif hold.stands(around):
+            holds.append(hold)
+        elif hold.reason is Reason.STILL_IN_USE:
+            # Switches begin to forget an address only once its machine has stopped.
+            holds += _rest(terms, was_used=True)
+    return holds
+
+
+def is_stored_as(record: AddressRecord, holds: Sequence[Hold]) -> bool:
+    """Whether a held record needs no write to have just these holds. One whose deadline has passed may stay on it."""
+    reasons = {hold.reason for hold in holds}
+    own = reasons - {Reason.LOST_IN_RESTORE}
+    is_in_their_state = any(reason.state in (record.state, None) for reason in own)
+    return is_in_their_state and reasons <= {hold.reason for hold in holds_of(record)}
 
 
 def after_a_move(record: AddressRecord) -> list[Hold]:
@@ -162,7 +222,7 @@ def after_a_move(record: AddressRecord) -> list[Hold]:
 def shared_with(token: AddressRecord, record: AddressRecord) -> list[Hold]:
     """Return the holds of an address whose token is held."""
     own = [hold for hold in holds_of(token) if hold.reason is not Reason.LOST_IN_RESTORE]
-    was_seen_to_go = bool(with_reason(own, Reason.FORCED_OUT))
+    was_seen_to_go = any(hold.reason.state in (RecordState.ORPHANED, RecordState.RESTING) for hold in own)
     lost = with_reason(holds_of(record), Reason.LOST_IN_RESTORE)
     return own + [hold for hold in lost if hold.holder or not was_seen_to_go]
 
@@ -184,7 +244,7 @@ def carried_over(record: AddressRecord, taken: RecordSpec, terms: Terms) -> list
 
 def written_back(known: AddressRecord) -> dict[str, str]:
     """Return the annotations with which a record that a restore of etcd took is made again, as Stranded."""
-    holds = [Hold(Reason.VANISHED, kept_for=keepers_of(holds_of(known))), Hold(Reason.LOST_IN_RESTORE)]
+    holds = [Hold(Reason.VANISHED, kept_for=keepers_for(known)), Hold(Reason.LOST_IN_RESTORE)]
     others = {key: value for key, value in known.metadata.annotations.items() if key not in ANNOTATIONS}
     return others | annotations_for(holds, 0)
 
@@ -194,6 +254,21 @@ def can_pass_to(record: AddressRecord, claim: ClaimKey) -> bool:
     holds = holds_of(record)
     names = {record.claim, *(hold.holder.claim.key for hold in holds if hold.holder)}
     return names == {claim} and all(hold.reason.heir is not Heir.NOBODY for hold in holds)
+
+
+def can_pass_to_its_user(record: AddressRecord) -> bool:
+    """Whether a claim of another name may have the record's address, by asking for it for what still uses it."""
+    holds = holds_of(record) if record.state.held else []
+    lasting = [hold for hold in holds if hold.reason.lasts is not Lasts.UNTIL_ITS_DEADLINE]
+    return bool(lasting) and all(hold.reason.heir is Heir.ANY_CLAIM_OF_ITS_USER for hold in lasting)
+
+
+def awaited_for(record: AddressRecord, now: float) -> float:
+    """Return the seconds for which a namesake that is read stale is to wait for its predecessor's machine to go."""
+    holds = holds_of(record)
+    if not with_reason(holds, Reason.STILL_IN_USE):
+        return 0
+    return max((hold.seconds_left(now) for hold in with_reason(holds, Reason.STALE_READ)), default=0)
 
 
 def inherited_in(record: AddressRecord, now: float) -> float | None:
@@ -206,19 +281,18 @@ def inherited_in(record: AddressRecord, now: float) -> float | None:
 
 
 def keep_the_claims_resources(holds: Iterable[Hold]) -> bool:
-    """Whether the claim may still have a machine, so that its IPAddress and what it has outside must stay too."""
-    return any(hold.reason in (Reason.UNKNOWN, Reason.MOVED, Reason.FORCED_OUT, Reason.VANISHED) for hold in holds)
+    """Whether the claim may still have a machine, so that an IPAddress that it left must stay too."""
+    return any(hold.reason in _WITH_A_MACHINE for hold in holds)
+
+
+def keep_the_outside_resource(holds: Iterable[Hold]) -> bool:
+    """Whether a machine may have the address, or be about to get it, so that its resource must stay."""
+    return any(hold.reason in _WITH_A_MACHINE or hold.reason is Reason.STALE_READ for hold in holds)
 
 
 def is_taken_from_a_machine(record: AddressRecord) -> bool:
     """Whether the record's claim took it from a namesake that had not released it."""
     return not record.state.held and keep_the_claims_resources(holds_of(record))
-
-
-def ends_by_itself(record: AddressRecord) -> bool:
-    """Whether the record is held, and waits only for a deadline or for its machine to go."""
-    ending = (Lasts.UNTIL_ITS_DEADLINE, Lasts.WHILE_NEEDED)
-    return record.state.held and any(hold.reason.lasts in ending for hold in holds_of(record))
 
 
 def waits_for_its_machine(record: AddressRecord) -> bool:
@@ -233,6 +307,12 @@ def keepers_of(holds: Iterable[Hold]) -> frozenset[str]:
     return frozenset(uid for hold in holds for uid in hold.kept_for)
 
 
+def keepers_for(record: AddressRecord) -> frozenset[str]:
+    """Return the UIDs of the objects that stand for the machine which has the record's address, as far as it says."""
+    kept_for = keepers_of(holds_of(record))
+    return kept_for if record.state.held else kept_for | record.given_to.keepers
+
+
 def lost_holder(record: AddressRecord) -> RecordSpec | None:
     """Return who was given the address after the backup that etcd was restored from. Its machine may still run."""
     if keys.LOST_IN_RESTORE in record.metadata.annotations:
@@ -245,18 +325,21 @@ def holds_of(record: AddressRecord) -> list[Hold]:
     state, written = record.state, record.metadata.annotations
     until = _moment(record.spec.until)
     keepers = frozenset(filter(None, map(str.strip, written.get(keys.KEPT_FOR, "").split(","))))
+    released_at = _moment(written.get(keys.RELEASED_AT)) if state is RecordState.ORPHANED else None
     holds = []
     if not state.is_known:
         holds.append(Hold(Reason.UNKNOWN))
     elif state is RecordState.MOVED_AWAY:
         holds.append(Hold(Reason.MOVED))
     elif state is RecordState.STRANDED:
-        holds.append(Hold(Reason.VANISHED, kept_for=keepers))
+        holds.append(Hold(Reason.VANISHED_IN_PLACE if until else Reason.VANISHED, until, keepers))
+    elif released_at:
+        holds.append(Hold(Reason.STILL_IN_USE, kept_for=keepers, since=released_at))
     elif state is RecordState.ORPHANED or (keys.KEPT_FOR in written and not state.held):
         holds.append(Hold(Reason.FORCED_OUT, until, keepers))
     elif state is RecordState.RESTING:
         holds.append(Hold(Reason.REUSE_DELAY, _moment(written.get(keys.REUSABLE_AT)) or until))
-    if keys.REUSABLE_AT in written and (state is RecordState.RESTING or not state.held):
+    if keys.REUSABLE_AT in written and (state is RecordState.RESTING or released_at or not state.held):
         holds.append(Hold(Reason.STALE_READ, until))
     if lost := lost_holder(record):
         holds.append(Hold(Reason.LOST_IN_RESTORE, holder=None if lost is record.spec else lost))
@@ -278,6 +361,8 @@ def annotations_for(holds: Sequence[Hold], now: float) -> dict[str, str]:
     annotations = {}
     if (keepers := keepers_of(holds)) or any(hold == Hold(Reason.FORCED_OUT) for hold in holds):
         annotations[keys.KEPT_FOR] = ",".join(sorted(keepers))
+    for hold in with_reason(holds, Reason.STILL_IN_USE):
+        annotations[keys.RELEASED_AT] = _text(hold.since or now)
     if with_reason(holds, Reason.STALE_READ):
         delays = (hold.until or now for hold in with_reason(holds, Reason.REUSE_DELAY))
         annotations[keys.REUSABLE_AT] = _text(max(delays, default=now))

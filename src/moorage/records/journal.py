@@ -29,13 +29,18 @@ class Journal:
             if change.after is RecordState.RELEASED:
                 log.info("token released", token=record.name, claim=str(change.holder), pool=str(record.pool))
         elif change.cause in _BOUND:
-            log.info(_BOUND[change.cause], **_fields(change) | record.given_to)
+            log.info(_BOUND[change.cause], **_fields(change) | record.given_to.names)
         elif _is_taken_back(change):
-            log.info("address taken back", **{**_fields(change), **self._consumers_of(record), **record.given_to})
+            log.info("address taken back", **self._with_consumers(change))
+        elif _is_left_to_its_machine(change):
+            log.info("address kept until its machine lets go", **self._with_consumers(change))
         elif change.cause is Cause.ETCD_RESTORED:
             _log_write_back(change)
         if message := _why_held(change):
             await self._warn(record, record.state, message)
+
+    def _with_consumers(self, change: Transition) -> dict[str, str]:
+        return {**_fields(change), **self._consumers_of(change.record), **change.record.given_to.names}
 
 
 def _fields(change: Transition) -> dict[str, str]:
@@ -45,6 +50,12 @@ def _fields(change: Transition) -> dict[str, str]:
 def _is_taken_back(change: Transition) -> bool:
     is_let_go = change.after in (None, RecordState.RESTING) and change.before is not RecordState.RESTING
     return change.cause is Cause.DEPARTED and is_let_go and holds.lost_holder(change.record) is None
+
+
+def _is_left_to_its_machine(change: Transition) -> bool:
+    is_new = change.after is RecordState.ORPHANED and change.before is not change.after
+    is_released = is_new and bool(holds.with_reason(holds.holds_of(change.record), Reason.STILL_IN_USE))
+    return is_released and change.cause is Cause.DEPARTED
 
 
 def _log_write_back(change: Transition) -> None:
@@ -60,10 +71,14 @@ def _why_held(change: Transition) -> str | None:
     record = change.record
     # Where a token has an address, the record of that address speaks for both.
     is_spoken_for = isinstance(record, Token) and record.address is not None
-    if change.cause not in (Cause.DEPARTED, Cause.ABANDONED) or change.after in (None, change.before) or is_spoken_for:
+    if change.cause not in (Cause.DEPARTED, Cause.ABANDONED) or change.new is None or is_spoken_for:
         return None
     present = holds.holds_of(record)
     if not (record.state.held and holds.keep_the_claims_resources(present)):
+        return None
+    was_held_alike = change.old and change.before is change.after and holds.is_stored_as(change.old, present[:1])
+    # Most claims go a moment before their Machine does.
+    if was_held_alike or present[0].reason is Reason.STILL_IN_USE:
         return None
     if change.cause is Cause.ABANDONED:
         why = "was let go without a release"

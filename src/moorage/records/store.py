@@ -8,7 +8,16 @@ from msgspec.structs import replace
 
 from moorage.addresses import Block
 from moorage.api import keys
-from moorage.api.records import RECORDS, AddressRecord, RecordSpec, RecordState, Token, record_manifest, token_manifest
+from moorage.api.records import (
+    RECORDS,
+    AddressRecord,
+    GivenTo,
+    RecordSpec,
+    RecordState,
+    Token,
+    record_manifest,
+    token_manifest,
+)
 from moorage.api.references import ClaimKey
 from moorage.base import clock
 from moorage.kube.client import Client
@@ -33,9 +42,10 @@ TRANSITIONS: dict[type[AddressRecord], dict[str, set[str]]] = {
     # A token is forgotten only once its resource is released, or is another cluster's to release.
     Token: {
         "Pending": {"Bound", "Releasing", "Stranded"},
-        "Bound": {"Releasing", "MovedAway", "Orphaned", "Stranded"},
-        "Stranded": {"Bound", "Releasing", "MovedAway", "Orphaned"},
-        "Orphaned": {"Bound", "Releasing", "MovedAway", "Stranded"},
+        "Bound": {"Releasing", "Resting", "MovedAway", "Orphaned", "Stranded"},
+        "Stranded": {"Bound", "Releasing", "Resting", "MovedAway", "Orphaned"},
+        "Orphaned": {"Bound", "Releasing", "Resting", "MovedAway", "Stranded"},
+        "Resting": {"Bound", "Releasing", "MovedAway"},
         "MovedAway": {"Bound", "Releasing", DELETED},
         "Releasing": {"Released", "Bound", "MovedAway", "Stranded"},
         "Released": {DELETED},
@@ -132,14 +142,18 @@ class RecordStore:
         return copy
 
     async def give(
-        self, record: R, spec: RecordSpec, cause: Cause, terms: Terms | None = None, given_to: str | None = None
+        self, record: R, spec: RecordSpec, cause: Cause, terms: Terms | None = None, given_to: GivenTo | None = None
     ) -> R:
         """Have the record serve the living claim that `spec` names. It keeps the holds that may be needed again."""
         carried = holds.carried_over(record, spec, terms or Terms(clock.now()))
         annotations = _only(holds.annotations_for(carried, clock.now()))
         if spec.state is RecordState.BOUND:
-            annotations[keys.GIVEN_TO] = given_to
+            annotations[keys.GIVEN_TO] = (given_to and given_to.encode()) or None
         return await self._update(record, replace(spec, until=None), cause, annotations)
+
+    async def note(self, record: R, given_to: GivenTo) -> R:
+        """Write down whom the record's claim has turned out to be for."""
+        return await self._update(record, record.spec, Cause.STEP, {keys.GIVEN_TO: given_to.encode()})
 
     async def hold(self, record: AddressRecord, standing: Sequence[Hold], cause: Cause) -> None:
         """Leave the record with just these holds, or delete it if there are none."""

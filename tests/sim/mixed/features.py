@@ -24,6 +24,8 @@ _ODDS = {
     "lost claims": 0.7,
     "second namespace": 0.15,
     "deleted namespace": 0.2,
+    "outage": 0.25,
+    "failed move": 0.4,
 }
 _FAMILIES = {"groups": "pool-groups", "sets": "address-sets", "ippool": "metal3"}
 _SHARED_SUBNET = "10.0.0."
@@ -35,6 +37,8 @@ def features_of(seed):
     features = {name for name, odds in _ODDS.items() if chance.random() < odds}
     if features.isdisjoint(PROVIDERS):
         features.add(chance.choice(PROVIDERS))
+    if "move" not in features:
+        features.discard("failed move")
     if "deleted namespace" in features:
         features.add("second namespace")
     if "openstack" in features:

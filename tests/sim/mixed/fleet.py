@@ -7,9 +7,9 @@ from tests.e2e.stand_in import kinds
 from tests.e2e.stand_in.api import reference_to
 from tests.sim import vsphere
 from tests.sim.machine_users import MachineUsers
-from tests.sim.mixed import limits, providers
+from tests.sim.mixed import providers
 from tests.sim.mixed.wire import BY_HAND
-from tests.support.history import PROVIDER_FINALIZERS, shown_name
+from tests.support.history import shown_name
 from tests.support.tester import ADDRESS, GLOBAL_POOL, POOL, requesting
 
 _MOST_VMS = 4
@@ -74,7 +74,7 @@ class Fleet(MachineUsers):
             self.begin_to_remove(self._chance.choice(vms)["metadata"]["name"])
 
     async def remove_vm_in_the_foreground(self):
-        if vms := list(filter(limits.may_delete_a_vm_together_with_its_claim, self._vms())):
+        if vms := self._vms():
             name = self._chance.choice(vms)["metadata"]["name"]
             path = kinds.MACHINES.path(self.site.user.namespace, _machine_of(name))
             await self.api.client.request("DELETE", path, {"propagationPolicy": "Foreground"})
@@ -84,29 +84,26 @@ class Fleet(MachineUsers):
         """Delete the Machine of this VM or Metal3Machine. `finish_tasks` waits until it is gone."""
         self._spawn(self._remove(kinds.MACHINES, _machine_of(name)))
 
-    async def force_out_a_machines_claim(self, *, is_watched=False):
-        """`is_watched` says that nothing troubles the operators just now."""
-        claims = []
-        for boot, claim in self._claims_of_running_machines():
-            if not self._would_claim_again(boot) or limits.may_force_out_a_claim_that_is_made_again(
-                is_seen_in_use=self._is_seen(boot), is_watched=is_watched
-            ):
-                claims.append(claim)
-        if claims:
+    async def force_out_a_machines_claim(self):
+        if found := self._claims_of_running_machines():
             self._counts["claims forced out under a machine"] += 1
-            await self.force_out(self._chance.choice(claims))
+            await self.force_out(self._chance.choice(found)[1])
 
     async def delete_a_machines_claim(self):
-        claims = []
-        for boot, claim in self._claims_of_running_machines():
-            is_kept = set(claim["metadata"].get("finalizers", ())) - PROVIDER_FINALIZERS
-            if is_kept or limits.may_release_a_running_machines_claim(
-                is_seen_in_use=self._is_seen(boot), is_claimed_again=self._would_claim_again(boot)
-            ):
-                claims.append(claim)
-        if claims:
-            claim = self._chance.choice(claims)
+        if found := self._claims_of_running_machines():
+            self._counts["claims deleted under a machine"] += 1
+            _, claim = self._chance.choice(found)
             await self.site.user.delete(claim["kind"], claim["metadata"]["name"])
+
+    async def lose_a_claim_and_maybe_its_machine(self):
+        """Force a running machine's claim out, and return its UID."""
+        if found := self._claims_of_running_machines():
+            boot, claim = self._chance.choice(found)
+            await self.force_out(claim)
+            if self._chance.random() < 0.6:
+                self.begin_to_remove(boot.name)
+            return claim["metadata"]["uid"]
+        return None
 
     async def damage_a_claim(self):
         """Strip the annotations of a running machine's claim, or remove its IPAddress."""
@@ -137,12 +134,6 @@ class Fleet(MachineUsers):
                 self.begin_to_remove(part["metadata"]["name"])
         await self.finish_tasks()
 
-    async def prepare_for_deletion_of_the_namespace(self):
-        for vm in self._vms():
-            if not limits.may_delete_a_vm_together_with_its_claim(vm):
-                self.begin_to_remove(vm["metadata"]["name"])
-        await self.finish_tasks()
-
     async def finish_what_was_begun(self):
         if self._has_metal3:
             for self._claim_kind in (kinds.CLAIMS, kinds.METAL3_CLAIMS):
@@ -166,11 +157,6 @@ class Fleet(MachineUsers):
             await self.api.delete(kinds.MACHINES, machine)
         while any(stored["metadata"]["name"] == name for stored in self._stored(kinds.MACHINES)):  # noqa: ASYNC110
             await asyncio.sleep(1)
-
-    def _would_claim_again(self, boot):
-        """After a move or restore, any VM's provider does so until the VM has its status back."""
-        vms = (vm for vm in self._vms() if vm["metadata"]["name"] == boot.name)
-        return any(vm["spec"]["claimsAgain"] or vsphere.RUNS_ON not in vm.get("status", {}) for vm in vms)
 
     def _running(self):
         names = {part["metadata"]["name"] for part in self._vms() + self._stored(kinds.METAL3_MACHINES)}

@@ -10,7 +10,7 @@ from tests.support.history import CLAIM_KINDS, MARK
 from tests.support.tester import RECORD
 
 
-async def unexplained_holds(site, forced_out):
+async def unexplained_holds(site, forced_out, vanished_in_place):
     """Return a line for each record whose state has no reason that is still true, or that nothing reports."""
     records = site.history.now(RECORD)
     released = released_claims(site, site.history.departed) - forced_out
@@ -19,7 +19,7 @@ async def unexplained_holds(site, forced_out):
         name, spec = record["metadata"]["name"], record["spec"]
         if spec["state"] == "Released" and datetime.fromisoformat(spec["until"]).timestamp() > clock.now():
             continue  # a token that waits for a late reply, and keeps no address
-        if _has_a_reason(site, spec, released):
+        if spec["claim"]["uid"] not in vanished_in_place and _has_a_reason(site, spec, released):
             lasting.append(record)
         else:
             faults.append(f"unexplained hold: {name} is {spec['state']} for {spec['claim']['name']}")
@@ -42,7 +42,7 @@ def _has_a_reason(site, spec, released):
     uid = spec["claim"]["uid"]
     match spec["state"]:
         case "Stranded":
-            return uid not in released or _was_marked_for_a_move(site, spec["claim"])
+            return "until" not in spec and (uid not in released or _was_marked_for_a_move(site, spec["claim"]))
         case "MovedAway":
             return _was_marked_for_a_move(site, spec["claim"]) and _is_here(site, spec["pool"])
         case "Releasing":

@@ -1,6 +1,7 @@
 """One mixed run: teams act among the usual trouble, the cluster goes on its journeys, and the wire is judged."""
 
 import asyncio
+import contextlib
 import itertools
 import random
 
@@ -43,6 +44,8 @@ class MixedRun(SeededRun):
         self.SETTINGS = _SHORT_GRACE if is_never_idle else _DEFAULTS
         self._wire, self._providers = Wire(), providers.Providers(self._features)
         self._teams, self._destroyed, self._arrivals = [], [], []
+        self._vanished_in_place = set()
+        """The UIDs of the claims that went in an outage, with no move or restore afterwards."""
 
     @staticmethod
     def restores_etcd(seed):
@@ -63,6 +66,8 @@ class MixedRun(SeededRun):
             await self._lull()
             for event in events:
                 await self._EVENTS[event](self)
+            if "outage" in self._features:
+                await self._lose_claims_in_an_outage()
             # A hold is at most risk when its pool changes, and chance alone seldom puts the two in that order.
             for team in self._present_teams():
                 await team.lose_claims()
@@ -125,6 +130,25 @@ class MixedRun(SeededRun):
             await team.lose_a_claim_in_a_lull()
         self._chaos.resume(self._site)
 
+    @contextlib.asynccontextmanager
+    async def _outage(self, site):
+        await self._chaos.end()
+        await asyncio.sleep(SURELY_SEEN_AFTER)
+        for operator in site.operators:
+            await operator.crash()
+        yield
+        for operator in site.operators:
+            await operator.start(wait=False)
+
+    async def _lose_claims_in_an_outage(self):
+        async with self._outage(self._site):
+            for team in self._present_teams():
+                if (uid := await team.fleet.lose_a_claim_and_maybe_its_machine()) and "etcd" not in self._features:
+                    self.counts["claims lost in an outage"] += 1
+                    self._vanished_in_place.add(uid)
+            await asyncio.sleep(self._chance.choice([0, 30, 120]))
+        self._chaos.resume(self._site)
+
     async def _delete_namespace(self):
         await self._act(self._chance.randint(0, 5))
         await self._teams[-1].delete_namespace()
@@ -132,9 +156,18 @@ class MixedRun(SeededRun):
     async def _move(self):
         self.counts["moves"] += 1
         source = await self._leave()
-        target = _knowing_machines(self._site.user)
-        for namespace in limits.namespaces_to_move(team.namespace for team in self._present_teams()):
-            await journeys.move(self._chance, _knowing_machines(source.user.within(namespace)), target)
+        target, fails = _knowing_machines(self._site.user), "failed move" in self._features
+        namespaces = limits.namespaces_to_move(team.namespace for team in self._present_teams())
+        users = [_knowing_machines(source.user.within(namespace)) for namespace in namespaces]
+        async with self._outage(source) if fails else contextlib.nullcontext():
+            for user in users:
+                await journeys.move(self._chance, user, target, leaves_the_cluster=fails)
+        if fails:
+            # The source now looks as if the Machines had been deleted, but for the pause, which somebody lifts.
+            await asyncio.sleep(SURELY_SEEN_AFTER)
+            for user in users:
+                await user.patch("Cluster", specs.CLUSTER, {"spec": {"paused": False}})
+            self._chaos.resume(self._site)
         await self._arrive()
 
     async def _restore(self):
@@ -212,8 +245,8 @@ class MixedRun(SeededRun):
 
     async def _let_every_grace_pass(self):
         await self._finish_deletions()
-        states = {record["spec"]["state"] for site in self.sites for record in site.history.now(RECORD)}
-        if "Orphaned" in states:
+        held = [record["spec"] for site in self.sites for record in site.history.now(RECORD)]
+        if any(spec["state"] in ("Orphaned", "Stranded") and "until" in spec for spec in held):
             await asyncio.sleep(self.SETTINGS["orphan_grace"] + _LONGEST_REST)
 
     def _judge_the_wire(self):
@@ -249,7 +282,7 @@ class MixedRun(SeededRun):
         forced_out = set().union(*(team.forced_out for team in self._teams))
         for site in self.sites:
             if site not in self._destroyed:
-                faults += await unexplained_holds(site, forced_out)
+                faults += await unexplained_holds(site, forced_out, self._vanished_in_place)
             faults += site.history.violations()
             if "unread secrets" not in self._features:
                 faults += [f"Denied: {said}" for operator in site.operators for said in operator.proxy.denied]

@@ -91,7 +91,7 @@ class Team:
 
     async def lose_a_claim_in_a_lull(self):
         if "lost claims" in self._features and self._chance.random() < 0.5:
-            await self.fleet.force_out_a_machines_claim(is_watched=True)
+            await self.fleet.force_out_a_machines_claim()
             await asyncio.sleep(5)
 
     async def edit_the_pools(self):
@@ -123,7 +123,6 @@ class Team:
 
     async def delete_namespace(self):
         self._counts["users: delete namespace"] += 1
-        await self.fleet.prepare_for_deletion_of_the_namespace()
         await self.users.site.user.delete("Namespace", self.namespace)
 
     async def finish_what_was_begun(self):

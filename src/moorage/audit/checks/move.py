@@ -14,6 +14,7 @@ from moorage.audit.findings import Finding, Results, Severity, Subject, finding
 from moorage.audit.read.snapshot import Snapshot
 from moorage.kube.discovery import DefinitionHead
 from moorage.kube.objects import Kind, KubeObject
+from moorage.records import holds
 
 _CODE = "LeftBehindByMove"
 _NAME_LABEL = "kubernetes.io/metadata.name"
@@ -123,10 +124,12 @@ def _check_pools(snapshot: Snapshot) -> Results:
 
 def _check_records(snapshot: Snapshot) -> Results:
     for record in snapshot.records:
-        is_lasting = record.state in (RecordState.STRANDED, RecordState.MOVED_AWAY)
+        is_lasting = record.state.held and record.state is not RecordState.RESTING
         if is_lasting and record.pool in snapshot.pools and snapshot.address_of(record) is None:
             said = f"holds {record.block} back, but records do not move, so the target could give it"
             fix = "Exclude the address from the pool before the move"
+            if holds.waits_for_its_machine(record):
+                fix += ", or wait until it is freed"
             yield finding(_CODE, Severity.WARNING, record.block, [record], said, fix)
 
 

@@ -45,7 +45,7 @@ def check_record(inputs: CheckInput, record: AddressRecord, has_holder: bool) ->
     elif record.state.held:
         if claim is None and _is_overdue(inputs, record):
             yield _leaked(record, f"is {record.state} but should be free by now")
-        elif record.state is not RecordState.RESTING:
+        elif record.state is not RecordState.RESTING and not _was_just_released(inputs, record):
             yield _held(inputs, record, has_holder)
     elif not has_holder:
         fix, remedy = (CHECK_MOORAGE, None) if snapshot.address_of(record) else freeing.of(inputs, None, record)
@@ -84,8 +84,15 @@ def _held(inputs: CheckInput, record: AddressRecord, has_holder: bool) -> Findin
         fix, remedy = freeing.of(inputs, address, record)
     if record.spec.until and not inputs.keeper_of(record):
         fix += f". Otherwise it is freed at {record.spec.until[:19]}Z"
-    severity = Severity.ERROR if record.state is RecordState.STRANDED else Severity.WARNING
+    needs_a_person = record.state is RecordState.STRANDED and not holds.waits_for_its_machine(record)
+    severity = Severity.ERROR if needs_a_person else Severity.WARNING
     return finding("HeldAddress", severity, block, [record, address], said, fix, remedy)
+
+
+def _was_just_released(inputs: CheckInput, record: AddressRecord) -> bool:
+    """Whether the record waits for a machine that may just be stopping. Most claims go a moment before it has."""
+    released_at = record.metadata.annotations.get(keys.RELEASED_AT)
+    return released_at is not None and not inputs.options.has_lasted(released_at)
 
 
 def _is_overdue(inputs: CheckInput, record: AddressRecord) -> bool:

@@ -14,7 +14,6 @@ Where an outside system keeps the addresses, the claim gets its resource there f
 import asyncio
 from collections.abc import Awaitable
 from typing import TypeVar
-from urllib.parse import urlencode
 
 from msgspec.structs import replace
 
@@ -22,12 +21,13 @@ from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.meta import Departure
 from moorage.api.reasons import ADDRESS_CONFLICT
-from moorage.api.records import AddressRecord, RecordSpec, RecordState, network_slug
+from moorage.api.records import AddressRecord, Holder, RecordSpec, RecordState, network_slug
 from moorage.api.references import Assignment, PoolKey
 from moorage.base import clock
 from moorage.consumers.metal3 import may_be_read_stale
 from moorage.controllers.ipam import gc, publish
 from moorage.controllers.ipam.allocator.gates import missing_pool
+from moorage.controllers.ipam.policy import machine
 from moorage.controllers.ipam.policy.ownership import addresses_naming
 from moorage.controllers.ipam.source import Source
 from moorage.controllers.ipam.state import State
@@ -110,7 +110,7 @@ async def _ensure_record(state: State, claim: Claim, origin: PoolKey, assignment
     """Return the record of this one address, naming this claim. If another has it, report that and never renumber."""
     spec = RecordSpec.for_claim(claim, origin, _network_of(state.view, claim, origin), assignment, RecordState.PENDING)
     record = await state.store.create_or_get(spec, Cause.STEP)
-    if record.claim != claim.key or not record.state.is_known:
+    if not record.state.is_known or (record.claim != claim.key and not _is_for_its_user(state.view, claim, record)):
         raise _conflict(claim, assignment, record)
     if record.is_pending and (rival := await overlapping_winner(state, record)):
         raise _conflict(claim, assignment, rival)
@@ -122,6 +122,12 @@ async def _ensure_record(state: State, claim: Claim, origin: PoolKey, assignment
     if record.state is RecordState.MOVED_AWAY and claim.block != record.block and not owns_it:
         raise _conflict(claim, assignment, record)
     return await pass_on(state, record, claim, replace(spec, state=RecordState.BOUND))
+
+
+def _is_for_its_user(view: View, claim: Claim, record: AddressRecord) -> bool:
+    """Whether the claim has taken the token of a claim of another name, so that the address's record is to follow."""
+    has_its_token = any(token.address == record.block for token in view.tokens.of(claim))
+    return has_its_token and view.holder_of(record) is None and machine.may_inherit(view, claim, record)
 
 
 def _network_of(view: View, claim: Claim, origin: PoolKey) -> str:
@@ -154,17 +160,26 @@ async def _mark_bound(
         await state.store.hold(record, holds.after_a_move(record), Cause.DEPARTED)
         raise Requeue("the claim's address is being moved")
     if record.state is RecordState.BOUND:
-        return record
+        return await note_consumers(state, claim, record)
     if not just_committed:
         await state.confirm_claim(claim)
     spec = RecordSpec.for_claim(claim, record.pool, record.spec.network, given, RecordState.BOUND)
     return await _give(state, record, claim, spec)
 
 
+async def note_consumers(state: State, claim: Claim, record: AddressRecord) -> AddressRecord:
+    """Have a bound record name its claim's Machine, if that was not known when it was bound."""
+    if not claim.metadata.owner_references:
+        return record
+    stored = record.given_to
+    known = stored.with_news(state.view.consumers_of(claim))
+    return record if known is stored else await state.store.note(record, known)
+
+
 async def pass_on(state: State, record: R, claim: Claim, spec: RecordSpec) -> R:
-    """Give a namesake's record to the claim. If ours is the claim alive under that name, the other is gone."""
+    """Give an earlier claim's record to the claim. If ours is the claim alive under that name, the other is gone."""
     await state.confirm_claim(claim)
-    return await _give(state, record, claim, replace(spec, claim=replace(record.spec.claim, uid=claim.uid)))
+    return await _give(state, record, claim, replace(spec, claim=Holder(*claim.key, claim.uid)))
 
 
 async def _give(state: State, record: R, claim: Claim, spec: RecordSpec) -> R:
@@ -173,7 +188,7 @@ async def _give(state: State, record: R, claim: Claim, spec: RecordSpec) -> R:
         clock.now(),
         # If this claim goes before it commits, the namesake's address can still be read stale.
         is_read_stale=bool(record.block) and not (is_bound or record.is_pending) and may_be_read_stale(claim),
-        keepers=view.seen.keepers.get(record.claim_uid, frozenset()),
+        keepers=frozenset() if record.claim_uid == claim.uid else machine.keepers(view, record),
     )
     if not (is_bound and record.block):
         return await state.store.give(record, spec, Cause.STEP, terms)
@@ -181,7 +196,7 @@ async def _give(state: State, record: R, claim: Claim, spec: RecordSpec) -> R:
         cause = Cause.NETWORK_CHANGED
     else:
         cause = Cause.GIVEN if claim.allocated_here and not claim.address_name else Cause.ADOPTED
-    return await state.store.give(record, spec, cause, terms, urlencode(view.lineage_of(claim).names) or None)
+    return await state.store.give(record, spec, cause, terms, view.consumers_of(claim))
 
 
 async def overlapping_winner(state: State, record: AddressRecord) -> AddressRecord | None:

@@ -6,6 +6,7 @@ from functools import partial
 from moorage.api.claims import Claim
 from moorage.api.reasons import ALLOCATION_FAILED, POOL_NOT_READY, RELEASE_BLOCKED
 from moorage.api.references import ClaimKey
+from moorage.consumers.lineage import HOST
 from moorage.controllers.ipam import gc
 from moorage.controllers.ipam.allocator.gates import Queued, pause_on
 from moorage.controllers.ipam.allocator.local import LocalSource
@@ -64,7 +65,15 @@ class ClaimReconciler:
             if self._failures.cause(claim.uid):
                 self._waiting.leave(claim.key)  # it must not sit on an address that it cannot take
         self._explainer.forget(claim.key)
+        if claim.metadata.owner_references and self._may_learn_its_machine(claim):
+            self._queue.add_on(claim.key, [(Topic.OWNERS, claim.namespace)])
         return delay
+
+    def _may_learn_its_machine(self, claim: Claim) -> bool:
+        """Whether the claim's record has yet to name a Machine or a Cluster that a cache may be about to show."""
+        lineage = self._view.lineage_of(claim)
+        may_have_one = (lineage.machine or lineage.unread) and not lineage.owner(HOST)
+        return bool(may_have_one) and not all(one.given_to.cluster_uid for one in self._view.records.of(claim))
 
     async def _advance(self, claim: Claim) -> float | None:
         state, view, pause = self._state, self._view, pause_on(self._view, claim)

@@ -9,7 +9,8 @@ from moorage.api.references import ClaimKey
 from moorage.base import clock
 from moorage.controllers.ipam.allocator.gates import pool_pause
 from moorage.controllers.ipam.policy import gc as gc_policy
-from moorage.controllers.ipam.policy.gc import Keep, Leave
+from moorage.controllers.ipam.policy import machine
+from moorage.controllers.ipam.policy.gc import Keep, Leave, has_moved
 from moorage.controllers.ipam.policy.ownership import is_leftover, unclaimed_address_of, unclaimed_addresses
 from moorage.controllers.ipam.publish import remove_address
 from moorage.controllers.ipam.state import State
@@ -45,11 +46,14 @@ async def confirmed_decision(state: State, record: AddressRecord) -> Keep | Leav
     if isinstance(decision := decide(), Keep):
         return decision
     # What we may delete is read before the claim, so none of it can be a returning claim's.
-    key = record.claim
+    view, key = state.view, record.claim
     if record.block:
         await state.addresses[key.kind].refresh(key.namespace, record.spec.assignment.address_name)
     if record.state is RecordState.MOVED_AWAY:
         await state.pools[record.pool.group_kind].refresh(record.pool.namespace, record.pool.name)
+    elif holds.waits_for_its_machine(record) or (record.state is RecordState.BOUND and not has_moved(view, record)):
+        # A cache can show that a Machine exists, but never that it is gone.
+        await state.consumers.read_machine_and_cluster(key.namespace, machine.given_to(view, record).names)
     await confirm_gone(state, key, record.claim_uid)
     return decide()
 

@@ -1,21 +1,29 @@
 """Takes an address back from a claim that is being deleted, or lets it move away."""
 
+from collections.abc import Collection
+from functools import partial
+
+from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.meta import Departure
 from moorage.api.records import AddressRecord, RecordSpec, RecordState, record_name
 from moorage.base import clock
+from moorage.consumers.lineage import SET
 from moorage.consumers.metal3 import may_be_read_stale
 from moorage.controllers.ipam import gc
 from moorage.controllers.ipam.allocator.gates import pause_on
-from moorage.controllers.ipam.policy.gc import terms_for
+from moorage.controllers.ipam.policy import machine
+from moorage.controllers.ipam.policy.gc import is_held, terms_for
 from moorage.controllers.ipam.policy.ownership import addresses_of
 from moorage.controllers.ipam.publish import remove_address
 from moorage.controllers.ipam.source import Source
 from moorage.controllers.ipam.state import State
+from moorage.controllers.ipam.view import View
 from moorage.controllers.moves import look_for_cluster
 from moorage.pools.pool import reuse_delay
 from moorage.records import holds
+from moorage.records.holds import Hold
 from moorage.records.store import Cause
 from moorage.runtime.outcome import Requeue
 
@@ -36,7 +44,7 @@ async def release(state: State, source: Source, claim: Claim) -> None:
     if moving or view.seen.departure(claim.uid) is Departure.MOVED:
         await let_move(state, source, claim)
         return
-    abandoned = await source.release(claim)
+    abandoned = await source.release(claim, partial(holds_after, view, claim))
     if source.is_releasing(claim):
         return
     await take_back(state, claim, abandoned=abandoned)
@@ -49,20 +57,51 @@ async def take_back(state: State, claim: Claim, *, abandoned: bool) -> None:
     """Remove the claim's IPAddresses, and then leave each of its records with the holds that are due."""
     view = state.view
     addresses = addresses_of(view, claim)
-    shown = {claim.block, *(address.block for address in addresses)}
-    if may_be_read_stale(claim) or reuse_delay(view.pools.get(view.origin_of(claim))):
+    shown = {address.block for address in addresses}
+    if may_be_read_stale(claim) or reuse_delay(view.pools.get(view.origin_of(claim))) or _is_needed(view, claim):
         # An inherited address may have no record yet, and once its IPAddress is gone nothing would name it.
         await _record_addresses(state, claim, RecordState.BOUND)
     for address in addresses:
         await remove_address(state, address)
     for record in view.records.of(claim):
         if abandoned:
-            await _leave(state, record, None, Cause.ABANDONED)
-        elif not holds.ends_by_itself(record):
-            was_shown = record.block in shown or not record.is_pending
-            never_used = not claim.address_name and (claim.allocated_here or holds.is_taken_from_a_machine(record))
-            departure = Departure.DELETED if was_shown and not never_used else Departure.UNUSED
-            await _leave(state, record, departure, Cause.DEPARTED, is_read_stale=was_shown and may_be_read_stale(claim))
+            terms = terms_for(view, record, clock.now())._replace(is_in_place=False)
+            await gc.leave(state, record, holds.left_by(None, record, terms), Cause.ABANDONED)
+        elif token := next(
+            (one for one in view.tokens.of(claim) if one.address == record.block and is_held(one)), None
+        ):
+            await gc.leave(state, record, holds.shared_with(token, record), Cause.DEPARTED)
+        elif not _is_released(record):
+            await gc.leave(state, record, holds_after(view, claim, record, shown), Cause.DEPARTED)
+
+
+def holds_after(view: View, claim: Claim, record: AddressRecord, shown: Collection[Block | None] = ()) -> list[Hold]:
+    """Return the holds that the claim's release leaves on a record. `shown` has the addresses of its IPAddresses."""
+    was_shown = record.address in (claim.block, *shown) or not record.is_pending
+    never_used = not claim.address_name and (claim.allocated_here or holds.is_taken_from_a_machine(record))
+    terms = terms_for(view, record, clock.now())
+    terms = terms._replace(
+        is_read_stale=was_shown and may_be_read_stale(claim), running=_running(view, claim, terms.keepers)
+    )
+    return holds.left_by(Departure.DELETED if was_shown and not never_used else Departure.UNUSED, record, terms)
+
+
+def _running(view: View, claim: Claim, recorded: frozenset[str]) -> frozenset[str]:
+    """Return the keepers that still exist. An address set has waited for its own, or a person has told it not to."""
+    lineage = view.lineage_of(claim)
+    return frozenset() if lineage.owner(SET) else machine.running(view, recorded | lineage.keepers)
+
+
+def _is_needed(view: View, claim: Claim) -> bool:
+    """Whether a machine may still have an address of the claim's, whether or not that has a record."""
+    pool, blocks = view.pools.get(view.origin_of(claim)), (address.block for address in addresses_of(view, claim))
+    is_in_use = pool is not None and any(block and view.index.users(pool.network, block) for block in blocks)
+    return is_in_use or bool(_running(view, claim, frozenset()))
+
+
+def _is_released(record: AddressRecord) -> bool:
+    """Whether an earlier attempt has left the record with its holds."""
+    return record.state in (RecordState.RESTING, RecordState.ORPHANED)
 
 
 async def let_move(state: State, source: Source, claim: Claim) -> None:
@@ -76,13 +115,6 @@ async def let_move(state: State, source: Source, claim: Claim) -> None:
             await state.store.hold(record, holds.after_a_move(record), Cause.DEPARTED)
     if claim.terminating:
         await state.claims[claim.KIND].drop_finalizers(claim, keys.CLAIM_FINALIZERS)
-
-
-async def _leave(
-    state: State, record: AddressRecord, departure: Departure | None, cause: Cause, *, is_read_stale: bool = False
-) -> None:
-    terms = terms_for(state.view, record, clock.now())._replace(is_read_stale=is_read_stale)
-    await gc.leave(state, record, holds.left_by(departure, record, terms), cause)
 
 
 async def _record_addresses(state: State, claim: Claim, initial: RecordState) -> None:
@@ -107,6 +139,8 @@ async def _refresh(state: State, source: Source, claim: Claim) -> None:
         for network in sorted({claim.binding.network, pool.network if pool else claim.binding.network}):
             await state.records.refresh("", record_name(network, claim.block))
     await source.refresh(claim)
+    # A cache can show that a Machine exists, but never that it is gone.
+    await state.consumers.read_owners(claim)
     await look_for_cluster(claim, state.clusters)
     if pool:
         await look_for_cluster(pool.object, state.clusters)

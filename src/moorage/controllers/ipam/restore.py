@@ -110,6 +110,9 @@ async def _keep_token(state: State, known: Token) -> None:
         if known.name == known.claim_uid:
             await store.create_or_get_token(replace(spec, state=RecordState.PENDING), known.name, _CAUSE)
         return
+    if known.state is RecordState.RESTING and not is_alive:
+        await store.create_or_get_token(known.spec, known.name, _CAUSE, known.metadata.annotations)
+        return
     spec = replace(known.spec, state=RecordState.BOUND if is_alive else RecordState.STRANDED, until=None)
     # Where a token has an address, the record of that address speaks for both.
     annotations = None if known.outside.resource else holds.written_back(known)
@@ -126,7 +129,7 @@ async def _keep_moved(state: State, known: AddressRecord, restored: AddressRecor
 
 def _is_behind(token: Token, known: RecordSpec) -> bool:
     """Whether the token chose its resource after the backup, or passed to a namesake of the claim that left it."""
-    is_left = token.state in (RecordState.ORPHANED, RecordState.STRANDED)
+    is_left = token.state in (RecordState.RESTING, RecordState.ORPHANED, RecordState.STRANDED)
     return token.outside.resource is None or (is_left and token.claim_uid != known.claim.uid)
 
 

@@ -1,12 +1,13 @@
 """What a bind and a release ask of the place where a pool's addresses are kept."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from moorage.api.claims import Claim
 from moorage.api.records import AddressRecord, Token
 from moorage.api.references import Assignment, PoolKey
+from moorage.records.holds import Hold
 
 
 class Obtained(NamedTuple):
@@ -46,8 +47,8 @@ class Source(ABC):
         """Read from the API server whatever `release` will act on."""
         return
 
-    async def release(self, claim: Claim) -> bool:
-        """Begin to give the address back. Return whether the claim is abandoned, so that it must be held instead."""
+    async def release(self, claim: Claim, holds_on: Callable[[Token], list[Hold]]) -> bool:
+        """Begin to give the address back, unless a hold needs it. Return whether the claim is abandoned."""
         return False
 
     async def let_move(self, claim: Claim) -> None:

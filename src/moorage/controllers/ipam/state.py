@@ -12,6 +12,7 @@ from cachetools import TTLCache
 
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
+from moorage.api.clusters import Cluster, Machine
 from moorage.api.meta import Departure
 from moorage.api.pools import PoolObject
 from moorage.api.records import RECORDS, AddressRecord
@@ -67,6 +68,7 @@ class State:
         self.settles_at = 0.0
         """Until when other replicas may be writing back what they knew before a restore of etcd."""
         self._keepers: TTLCache[str, frozenset[str]] = TTLCache(100_000, 3600, clock.monotonic)
+        self._paused_clusters: TTLCache[str, None] = TTLCache(100_000, 3600, clock.monotonic)
 
         records = Records(self.records)
         self.known_pools = Pools()
@@ -98,6 +100,7 @@ class State:
                 arrived,
                 self.deletions.departure,
                 self._keepers,
+                self._paused_clusters,
                 self.pool_failures.cause,
                 self.refused_networks,
                 lambda: max(0, self.settles_at - clock.monotonic()),
@@ -114,6 +117,11 @@ class State:
         for addresses in self.addresses.values():
             addresses.on_change += [self._reindex, self._address_changed]
             addresses.on_seen_deleted.append(self._address_deleted)
+        for clusters in self.consumers.clusters:
+            clusters.on_change.append(self._cluster_changed)
+        for machines in self.consumers.machines:
+            machines.on_change.append(self._machine_changed)
+            machines.on_seen_deleted.append(lambda last: self._machine_changed(None, last))
         for name, pools in self.pools.items():
             pools.on_change.append(functools.partial(self._pool_changed, installed.pool_kinds[name]))
 
@@ -226,6 +234,15 @@ class State:
             self.deletions.saw(Departure.MOVED, new.uid)
         if new and old is None and (new.binding or new.has_arrived):
             self.arrival_signs.claim_came(new)
+
+    def _cluster_changed(self, old: Cluster | None, new: Cluster | None) -> None:
+        for cluster in (old, new):
+            if cluster and cluster.paused:
+                self._paused_clusters[cluster.uid] = None
+
+    def _machine_changed(self, _old: Machine | None, new: Machine | None) -> None:
+        if new and new.marked_for_move:
+            self.deletions.saw(Departure.MOVED, new.uid)
 
     def _address_changed(self, old: Address | None, new: Address | None) -> None:
         if new and self.view.installed.serves(new):

@@ -13,9 +13,9 @@ from moorage.api.clusters import Cluster
 from moorage.api.groups import AddressPoolGroup
 from moorage.api.meta import Departure
 from moorage.api.pools import PoolObject
-from moorage.api.records import AddressRecord, RecordState, Token, record_name
+from moorage.api.records import AddressRecord, GivenTo, RecordState, Token, record_name
 from moorage.api.references import ClaimKey, PoolKey
-from moorage.consumers.lineage import Lineage, Objects, lineage_of
+from moorage.consumers.lineage import HOST, Lineage, Objects, lineage_of
 from moorage.consumers.uses import Use
 from moorage.controllers.ipam.allocator.index import Occupancy
 from moorage.controllers.ipam.allocator.quota import Tally
@@ -128,6 +128,9 @@ class Consumers(Objects, Protocol):
     def has_keeper(self, uid: str) -> bool:
         """Whether an object with this UID exists, of a kind that stands for one machine."""
 
+    def may_be_running(self, uid: str) -> bool:
+        """Whether one does, and is not a Metal3Data that has yet to render anything."""
+
 
 class Seen(NamedTuple):
     """What this process has seen happen, and no object stores. A restart forgets it, which errs on the safe side."""
@@ -140,6 +143,8 @@ class Seen(NamedTuple):
     """How the claim with this UID went."""
     keepers: Mapping[str, frozenset[str]]
     """For each claim that was forced out, by its UID, the UIDs of the objects that stood for its machine."""
+    paused_clusters: Container[str]
+    """The UIDs of the Clusters that are paused or marked for a move, or were within the last hour."""
     pool_failure: Callable[[PoolKey], str | None]
     """What the API server said, if the requests for the pool keep failing."""
     refused_networks: Mapping[PoolKey, str]
@@ -174,6 +179,14 @@ class View:
 
     def lineage_of(self, claim: Claim) -> Lineage:
         return lineage_of(self.consumers, claim)
+
+    def consumers_of(self, claim: Claim) -> GivenTo:
+        """Return what the claim's record is to say of its machine. A host keeps its address from Machine to Machine."""
+        lineage = self.lineage_of(claim)
+        if not lineage.owners or lineage.owner(HOST):
+            return GivenTo(lineage.names)
+        cluster = self.cluster(claim.namespace, lineage.cluster) if lineage.machine else None
+        return GivenTo(lineage.names, lineage.keepers, cluster.uid if cluster else "")
 
     def group(self, key: PoolKey) -> AddressPoolGroup | None:
         return self.groups.get(key.namespace, key.name) if self.groups and key.is_a_group else None

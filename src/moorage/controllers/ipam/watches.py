@@ -23,7 +23,7 @@ from moorage.kube.objects import KubeObject
 from moorage.pools.kind import PoolKind
 from moorage.pools.pool import Pool
 from moorage.records import holds
-from moorage.runtime.index import index_of
+from moorage.runtime.index import Index, index_of
 from moorage.runtime.informer import Informer
 from moorage.runtime.watches import always, changed, created, deleted, edited, exists, its, watch
 
@@ -49,7 +49,8 @@ class Watches:
         watch(records, always, its("claim"), claim)
         watch(pools, _concerns_holders, lambda one: view.names_in(one.key), claim)
         watch(consumers.clusters, paused, self._names_under, claim)
-        watch(consumers.keepers, deleted, lambda one: [record.claim for record in orphans[one.namespace]], claim)
+        watch(consumers.keepers, _comes_or_goes, partial(_orphans_beside, orphans), claim)
+        watch(consumers.clusters, changed(attrgetter("paused", "uid")), partial(_orphans_beside, orphans), claim)
 
         watch(pools, _concerns_holders, its("key"), pool)
         watch(consumers.clusters, paused, self._pools_of, pool)
@@ -71,6 +72,7 @@ class Watches:
         watch(addresses, deleted, lambda one: [(Topic.ADDRESS_NAME, one.object_key)], publish)
         watch(consumers.clusters, paused, self._tied_to, state.pool_may_have_opened)
         watch(groups, changed(attrgetter("spec", "paused", "cluster_name")), its("key"), state.pool_may_have_opened)
+        watch(consumers.clusters, created, _owners_topic, publish)
         watch(places, changed(_location_of), _owners_topic, publish)
         watch(owners, changed(attrgetter("metadata.owner_references")), _owners_topic, publish)
 
@@ -173,7 +175,16 @@ def _is_at_rest(claim: Claim) -> bool:
 
 
 def _namespace_of_an_orphan(record: AddressRecord) -> str | None:
-    return record.claim.namespace if holds.waits_for_its_machine(record) else None
+    is_kept = record.state.held and (holds.waits_for_its_machine(record) or holds.keepers_for(record))
+    return record.claim.namespace if is_kept else None
+
+
+def _orphans_beside(orphans: Index[str, AddressRecord], keeper: KubeObject) -> list[ClaimKey]:
+    return [record.claim for record in orphans[keeper.namespace]]
+
+
+def _comes_or_goes(old: KubeObject | None, new: KubeObject | None) -> bool:
+    return old is None or new is None
 
 
 def _concerns_holders(before: Pool | None, after: Pool | None) -> bool:

@@ -6,12 +6,13 @@ from typing import NamedTuple
 from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Claim
-from moorage.api.reasons import ALLOCATION_FAILED
+from moorage.api.reasons import ALLOCATION_FAILED, POOL_NOT_READY
 from moorage.api.records import AddressRecord
 from moorage.api.references import PoolKey, name_seen_from
 from moorage.consumers import uses
 from moorage.consumers.metal3 import may_be_read_stale
 from moorage.controllers.ipam.allocator import gates
+from moorage.controllers.ipam.policy.machine import may_inherit
 from moorage.controllers.ipam.policy.ownership import anothers_use
 from moorage.controllers.ipam.view import View
 from moorage.kube.conditions import shorten
@@ -78,16 +79,28 @@ def candidates_for(view: View, claim: Claim, asked: PoolKey, pools: Sequence[Poo
 def inheritance(view: View, claim: Claim, pool: Pool, now: float) -> tuple[Block, float] | tuple[None, None]:
     """Return the address that the machine provider may be about to render for the claim, and when it may have it.
 
-    The provider takes an earlier claim of the same name for this one, if its cache is behind.
+    The provider takes an earlier claim of the same name for this one, if its cache is behind. Raises Wait
+    for as long as that may happen and the earlier claim's Machine is still going.
     """
     for record in view.records.by_claim[claim.key]:
         block, is_from_here = record.block, (record.pool, record.spec.network) == (pool.key, pool.network)
-        if not (block and is_from_here and may_be_read_stale(claim) and pool.offers(block, None, claim.prefix_length)):
+        if not (block and is_from_here and may_be_read_stale(claim) and _would_give(view, pool, claim, block)):
             continue
+        if seconds := holds.awaited_for(record, now):
+            message = f"the claim is to get {block} from an earlier claim of its name, once that one's machine has gone"
+            raise Wait(POOL_NOT_READY, message, failure=False, brief=True, retry_after=seconds)
         delay = holds.inherited_in(record, now)
         if delay is not None and not anothers_use(view, claim, view.index.users_for(pool, block)):
             return block, delay
     return None, None
+
+
+def _would_give(view: View, pool: Pool, claim: Claim, block: Block) -> bool:
+    """Whether the pool gives this block to new claims. An outside pool does so only while it still has the resource."""
+    if pool.layout:
+        return pool.offers(block, None, claim.prefix_length)
+    is_kept = any(token.address == block and not token.is_given_up for token in view.tokens.by_claim[claim.key])
+    return is_kept and not pool.draining.meets(block.span)
 
 
 def obstacle(
@@ -100,7 +113,7 @@ def obstacle(
     """
     network, namespace = pool.network, claim.namespace
     records = view.records_overlapping(network, block)
-    if others := [record for record in records if not may_take(claim, record, block, is_asked_for=is_asked_for)]:
+    if others := [one for one in records if not may_take(view, claim, one, block, is_asked_for=is_asked_for)]:
         return Obstacle(max(others, key=lambda record: record.name).describe(namespace))
     if not has_it and (use := anothers_use(view, claim, view.index.users_for(pool, block))):
         ties = {uses.CLUSTER: f"label the claim {keys.CLUSTER_NAME}={use.name}", uses.MACHINE: "make it the owner"}
@@ -116,7 +129,7 @@ def obstacle(
     return None
 
 
-def may_take(claim: Claim, record: AddressRecord, block: Block, *, is_asked_for: bool) -> bool:
-    """Whether the record is the claim's own for this block, or one that it may take over from a namesake."""
+def may_take(view: View, claim: Claim, record: AddressRecord, block: Block, *, is_asked_for: bool) -> bool:
+    """Whether the record is the claim's own for this block, or one that it may take over from an earlier claim."""
     is_its_own = (record.claim, record.claim_uid) == (claim.key, claim.uid)
-    return record.block == block and (is_its_own or (is_asked_for and holds.can_pass_to(record, claim.key)))
+    return record.block == block and (is_its_own or (is_asked_for and may_inherit(view, claim, record)))

@@ -104,7 +104,7 @@ class LocalSource(Source):
         await resolve_name_collision(self._state, claim, assignment)
         spec = RecordSpec.for_claim(claim, pool.key, pool.network, assignment, RecordState.PENDING)
         record = await self._state.store.create_or_get(spec, Cause.STEP)
-        if record.claim_uid != claim.uid and may_take(claim, record, block, is_asked_for=is_asked_for):
+        if record.claim_uid != claim.uid and may_take(self._view, claim, record, block, is_asked_for=is_asked_for):
             return await pass_on(self._state, record, claim, spec)
         return record
 

@@ -129,13 +129,15 @@ class Creation:
         claim, key = self.claim, self.pool.key
         # Read after the record was made: whoever lets the Secret go reads the two in the other order.
         await require_protection(self.connections.client, await self.connections.read_secret(key, token.outside.access))
-        holders = {each.claim for each in self.state.view.records.by_pool[key] if each.state is not RecordState.RESTING}
+        view = self.state.view
+        holders = {record.claim for record in view.records.by_pool[key] if record.state is not RecordState.RESTING}
+        holders |= {other.claim for other in view.tokens.by_pool[key] if other.state is RecordState.RESTING}
         taken = self._taken_now()
         request = Request(
             token=token.name,
             claim_name=claim.name,
             address=str(self.wanted) if self.wanted else None,
-            options=tokens.options_of(self.state.view, claim),
+            options=tokens.options_of(view, claim),
             in_use=len(holders - {claim.key}),
             drained=[(format_address(first), format_address(last)) for first, last in self.pool.draining],
             is_taken=lambda address: taken.meets(Block(parse_address(address)).span),
@@ -163,7 +165,7 @@ class Creation:
         assignment = self.shown or Assignment(claim.name, str(block), allocation.prefix, allocation.gateway)
         spec = RecordSpec.for_claim(claim, self.pool.key, self.pool.network, assignment, RecordState.PENDING)
         record = await self.state.store.create_or_get(spec, Cause.STEP)
-        if not may_take(claim, record, block, is_asked_for=block == self.wanted):
+        if not may_take(self.state.view, claim, record, block, is_asked_for=block == self.wanted):
             return None
         if record.is_pending and await overlapping_winner(self.state, record):
             return None

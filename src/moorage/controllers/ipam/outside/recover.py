@@ -12,7 +12,8 @@ from moorage.controllers.ipam.allocator import gates
 from moorage.controllers.ipam.bind import pass_on
 from moorage.controllers.ipam.outside import tokens
 from moorage.controllers.ipam.outside.connections import Connections
-from moorage.controllers.ipam.policy.ownership import addresses_naming, addresses_of
+from moorage.controllers.ipam.policy.machine import may_inherit
+from moorage.controllers.ipam.policy.ownership import addresses_naming, addresses_of, anothers_use
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
 from moorage.records import holds
@@ -44,13 +45,29 @@ async def recover(state: State, connections: Connections | None, claim: Claim, w
     if note and note.resource:
         await state.records.refresh("", note.token)
 
-    for token in state.view.tokens.by_claim[claim.key]:
+    view = state.view
+    pool = view.pools.get(claim.named_pool)
+    record = view.records.at(pool.network, wanted) if pool and wanted else None
+    others = view.tokens.by_claim[record.claim] if record and record.claim != claim.key else []
+    for token in (*view.tokens.by_claim[claim.key], *others):
         if token.pool != claim.named_pool or token.address is None or token.is_given_up:
             continue
-        annotated = note is not None and note.token == token.name and claim.block == token.address
-        if annotated or (wanted == token.address and holds.can_pass_to(token, claim.key)):
-            return await pass_on(state, token, claim, replace(token.spec, state=RecordState.BOUND))
+        is_named = note is not None and (note.token, claim.key, claim.block) == (token.name, token.claim, token.address)
+        if is_named or (wanted == token.address and _may_have(view, claim, token)):
+            assignment = replace(token.spec.assignment, address_name=claim.name)
+            return await pass_on(
+                state, token, claim, replace(token.spec, assignment=assignment, state=RecordState.BOUND)
+            )
     return await _rebuild(state, connections, claim, note) if note and note.resource else None
+
+
+def _may_have(view: View, claim: Claim, token: Token) -> bool:
+    """Whether the claim may take over an earlier claim's token, whose address it asks for."""
+    assert token.address is not None
+    if shown_by(view, claim):
+        return holds.can_pass_to(token, claim.key)
+    users = view.index.users(token.spec.network, token.address)
+    return may_inherit(view, claim, token) and not anothers_use(view, claim, users)
 
 
 async def _rebuild(state: State, connections: Connections | None, claim: Claim, note: TokenNote) -> Token | None:

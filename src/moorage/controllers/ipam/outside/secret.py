@@ -1,7 +1,7 @@
 """Reconciles a pool's Secret: keeps it while releases need it, and then lets it go."""
 
 from moorage.api import keys
-from moorage.api.records import RecordState
+from moorage.api.records import RecordState, Token
 from moorage.base.clock import seconds_until
 from moorage.controllers.ipam.outside import credentials
 from moorage.controllers.ipam.outside.connections import Connections
@@ -11,14 +11,20 @@ from moorage.controllers.ipam.view import View
 from moorage.kube.objects import KubeObject, ObjectKey
 from moorage.kube.secrets import SECRETS
 from moorage.pools.pool import Pool
+from moorage.records import holds
 from moorage.runtime.informer import Informer
 from moorage.runtime.outcome import Requeue
 
-_STILL_TO_RELEASE = (RecordState.PENDING, RecordState.BOUND, RecordState.ORPHANED, RecordState.RELEASING)
 _STILL_NEEDED = (
     "the Secret is kept until the addresses made with it are released. To rotate credentials, edit it; "
     "if they no longer work, edit it or point the pool at another"
 )
+
+
+def is_still_to_release(token: Token) -> bool:
+    """Whether Moorage will release the token's resource without being told to."""
+    is_active = token.state in (RecordState.PENDING, RecordState.BOUND, RecordState.RESTING, RecordState.RELEASING)
+    return is_active or holds.waits_for_its_machine(token)
 
 
 def pools_using(view: View, secret: ObjectKey) -> list[Pool]:
@@ -52,7 +58,7 @@ class SecretReconciler:
         return None
 
     def _has_unreleased(self, key: ObjectKey) -> bool:
-        return any(token.state in _STILL_TO_RELEASE for token in self._view.tokens.by_secret[key])
+        return any(map(is_still_to_release, self._view.tokens.by_secret[key]))
 
     async def _finalize(self, secrets: Informer[KubeObject], secret: KubeObject, pools: list[Pool]) -> float | None:
         state, key = self._state, secret.object_key

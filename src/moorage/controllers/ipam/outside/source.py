@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections import defaultdict
+from collections.abc import Callable
 
 from moorage.addresses import Block
 from moorage.api import keys
@@ -30,6 +31,7 @@ from moorage.controllers.ipam.topics import Topic
 from moorage.controllers.ipam.view import View
 from moorage.pools.pool import Pool
 from moorage.records import holds
+from moorage.records.holds import Hold
 from moorage.records.store import Cause
 from moorage.runtime.outcome import Wait
 
@@ -91,8 +93,8 @@ class OutsideSource(Source):
         for name in sorted({claim.uid, note.token if note else claim.uid}):
             await self._state.records.refresh("", name)
 
-    async def release(self, claim: Claim) -> bool:
-        return await release.release_tokens(self._state, claim)
+    async def release(self, claim: Claim, holds_on: Callable[[Token], list[Hold]]) -> bool:
+        return await release.release_tokens(self._state, claim, holds_on)
 
     async def let_move(self, claim: Claim) -> None:
         """Mark the tokens as moved. One with nothing chosen is released later, since the claim's copy gets another."""
@@ -109,7 +111,7 @@ class OutsideSource(Source):
             candidates = Candidates(key, (key,), left.block)
         else:
             candidates = candidates_for(view, claim, key, [key], clock.now())
-        wanted = candidates.wanted
+        wanted = candidates.wanted or candidates.inherited
         # One with a request of its own may be served, or fail, where others would not.
         takes_its_turn = wanted is None and not tokens.options_of(view, claim)
 

@@ -74,7 +74,7 @@ class TokenReconciler:
         decision = await confirmed_decision(self._state, token)
         if isinstance(decision, Keep):
             return decision.recheck_in
-        if holds.keep_the_claims_resources(decision.holds):
+        if holds.keep_the_outside_resource(decision.holds):
             await self._state.store.hold(token, decision.holds, Cause.DEPARTED)
         elif token.state is RecordState.MOVED_AWAY:
             await self._state.store.delete(token, Cause.DEPARTED)

@@ -9,6 +9,7 @@ from moorage.api.reasons import ADDRESS_CONFLICT, ADDRESS_LOST, ALLOCATION_FAILE
 from moorage.api.records import AddressRecord, RecordSpec, RecordState
 from moorage.api.references import Assignment, PoolKey
 from moorage.controllers.ipam.allocator import gates
+from moorage.controllers.ipam.policy import machine
 from moorage.controllers.ipam.policy.ownership import (
     addresses_naming,
     anothers_use,
@@ -83,8 +84,7 @@ def left_for_its_machine(view: View, claim: Claim, pool: PoolKey) -> AddressReco
 
 def is_same_machine(view: View, claim: Claim, record: AddressRecord) -> bool:
     """Whether the claim's own machine shows the record's address, or is one that the record is kept for."""
-    # The record of a claim that was forced out a moment ago does not say so yet.
-    kept_for = holds.keepers_of(holds.holds_of(record)) | view.seen.keepers.get(record.claim_uid, frozenset())
+    kept_for = machine.keepers(view, record)
     return has_own_use(view, claim, record.block) or not kept_for.isdisjoint(view.lineage_of(claim).keepers)
 
 

@@ -7,6 +7,7 @@ from moorage.api.claims import Address
 from moorage.api.meta import Departure
 from moorage.api.records import AddressRecord, RecordState, Token
 from moorage.controllers.ipam.allocator.gates import pool_pause
+from moorage.controllers.ipam.policy import machine
 from moorage.controllers.ipam.policy.ownership import is_leftover, unclaimed_address_of
 from moorage.controllers.ipam.view import View
 from moorage.pools.pool import reuse_delay
@@ -32,8 +33,8 @@ def decide(view: View, record: AddressRecord, now: float, missing_for: float) ->
     departure, terms = view.seen.departure(record.claim_uid), terms_for(view, record, now)
 
     if record.state is RecordState.MOVED_AWAY:
-        return _review(view, record, now)
-    if record.state is not RecordState.RESTING and (token := _token_beside(view, record)):
+        return _review(view, record, terms)
+    if (token := _token_beside(view, record)) and _depends_on(record, token):
         return Keep() if paused else _follow_token(record, token, departure, terms)
     if record.is_pending and _is_a_copy_in_waiting(view, record):
         return Keep()
@@ -43,8 +44,9 @@ def decide(view: View, record: AddressRecord, now: float, missing_for: float) ->
         return Leave(holds.after_a_move(record))
     # New evidence replaces only a hold that was placed for lack of any.
     if record.state.held and not (record.state is RecordState.STRANDED and departure):
-        decision = _review(view, record, now)
-        return Keep() if paused and isinstance(decision, Leave) else decision
+        decision = _review(view, record, terms)
+        is_let_go = isinstance(decision, Leave) and not holds.keep_the_claims_resources(decision.holds)
+        return Keep() if paused and is_let_go else decision
     if departure is None and (remaining := view.settings.evidence_wait - missing_for) > 0:
         return Keep(remaining)
     # Under a pause the evidence is kept in the record, since memory may not last.
@@ -52,13 +54,17 @@ def decide(view: View, record: AddressRecord, now: float, missing_for: float) ->
 
 
 def terms_for(view: View, record: AddressRecord, now: float) -> Terms:
+    keepers = machine.keepers(view, record)
     return Terms(
         now,
         reuse_delay=reuse_delay(view.pools.get(record.pool)),
         settling=0 if record.is_pending else view.seen.settling(),
         stale_read_window=view.settings.stale_read_window,
         orphan_grace=view.settings.orphan_grace,
-        keepers=view.seen.keepers.get(record.claim_uid, frozenset()),
+        keepers=keepers,
+        running=machine.running(view, keepers),
+        is_in_use=machine.shows_the_address(view, record),
+        is_in_place=machine.is_in_place(view, record),
     )
 
 
@@ -72,7 +78,7 @@ def has_moved(view: View, record: AddressRecord) -> bool:
     """Whether the record's claim was moved. Evidence is lost in a restart, but a token's address may show it."""
     others = view.records.by_claim[record.claim] if isinstance(record, Token) else []
     recorded = any(other.claim_uid == record.claim_uid and other.state is RecordState.MOVED_AWAY for other in others)
-    return recorded or view.seen.departure(record.claim_uid) is Departure.MOVED
+    return recorded or view.seen.departure(record.claim_uid) is Departure.MOVED or machine.was_moved(view, record)
 
 
 def removable_in(view: View, address: Address, now: float) -> float | None:
@@ -90,14 +96,13 @@ def removable_in(view: View, address: Address, now: float) -> float | None:
     return max(0, datetime.fromisoformat(deleted.upper()).timestamp() + view.settings.orphan_grace - now)
 
 
-def _review(view: View, record: AddressRecord, now: float) -> Keep | Leave:
-    """Keep a held record while a hold of its own claim stands."""
-    is_in_use = bool(record.address and view.index.users(record.spec.network, record.address))
-    around = Surroundings(now, record.pool in view.pools, is_in_use, view.consumers.has_keeper)
-    standing = [hold for hold in holds.holds_of(record) if hold.stands(around)]
-    if standing == holds.with_reason(standing, Reason.LOST_IN_RESTORE):
+def _review(view: View, record: AddressRecord, terms: Terms) -> Keep | Leave:
+    """Keep a held record as it is while its holds stand."""
+    around = Surroundings(terms.now, record.pool in view.pools, terms.is_in_use, view.consumers.has_keeper)
+    standing = holds.standing(record, around, terms)
+    if not holds.is_stored_as(record, standing):
         return Leave(standing)
-    return Keep(max(hold.seconds_left(now) for hold in standing) or None)
+    return Keep(max(hold.seconds_left(terms.now) for hold in standing) or None)
 
 
 def _is_a_copy_in_waiting(view: View, record: AddressRecord) -> bool:
@@ -114,10 +119,25 @@ def _token_beside(view: View, record: AddressRecord) -> Token | None:
     return next((token for token in own if record.block and (token.address == record.block or token.is_pending)), None)
 
 
+def _depends_on(record: AddressRecord, token: Token) -> bool:
+    """Whether the token decides about the record. One that was released has only its own holds left to wait for."""
+    if record.state is RecordState.RESTING:
+        return token.state in (RecordState.RESTING, RecordState.RELEASING)
+    is_released = holds.with_reason(holds.holds_of(record), Reason.STILL_IN_USE)
+    return not (is_released and token.state is RecordState.RELEASED)
+
+
 def _follow_token(record: AddressRecord, token: Token, departure: Departure | None, terms: Terms) -> Keep | Leave:
     """Hold the address as its token is held, and free it only after the outside system has taken it back."""
     if token.state is RecordState.RELEASED:
         was_used = record.state is RecordState.BOUND and departure is not Departure.UNUSED
         return Leave(holds.left_by(Departure.DELETED if was_used else Departure.UNUSED, record, terms))
-    is_held = token.state.held and token.state.is_known and holds.keep_the_claims_resources(holds.holds_of(token))
-    return Leave(holds.shared_with(token, record)) if is_held and token.state is not record.state else Keep()
+    if not is_held(token):
+        return Keep()
+    is_alike = token.state is record.state and holds.is_stored_as(record, holds.holds_of(token)[:1])
+    return Keep() if is_alike else Leave(holds.shared_with(token, record))
+
+
+def is_held(token: Token) -> bool:
+    """Whether the token's resource stays in the outside system although its claim is going or gone."""
+    return token.state.held and token.state.is_known and holds.keep_the_outside_resource(holds.holds_of(token))
