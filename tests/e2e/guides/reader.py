@@ -123,6 +123,13 @@ class Reader:
         await self.edit_workers({"rollout": {"after": timestamp()}}, cluster)
         return await self.running(len(outdated), cluster, but=outdated)
 
+    async def roll_with_no_surge(self):
+        """Start the cluster, and replace its workers one by one, each only after its predecessor has been deleted."""
+        await self.running(2)
+        strategy = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": 0, "maxUnavailable": 1}}
+        await self.edit_workers({"rollout": {"strategy": strategy}})
+        return await self.roll()
+
     async def delete(self, cluster="edge-1"):
         await self.shell.run(f"kubectl delete -n {NAMESPACE} cluster {cluster} --wait=false")
 

@@ -47,6 +47,7 @@ class RealProxmox(RealManagers):
     @contextlib.asynccontextmanager
     async def platform(self):
         self.variables, self._configs, self._images = _VARIABLES, {_TEMPLATE: {"name": "template"}}, {}
+        self.unstoppable = set()
         node = f"/nodes/{_NODE}"
         vm = f"{node}/qemu/{{id}}"
         answers = [
@@ -131,7 +132,9 @@ class RealProxmox(RealManagers):
         return _TASK
 
     async def _stop(self, request):
-        self.vms.pop((await self._config(request))["name"], None)
+        if (name := (await self._config(request))["name"]) in self.unstoppable:
+            raise web.HTTPInternalServerError(reason="VM is locked (backup)")
+        self.vms.pop(name, None)
         return _TASK
 
     async def _delete(self, request):

@@ -34,6 +34,7 @@ class StandIn:
     def __init__(self, folder):
         self.folder, self.variables, self.vms = folder, {}, {}
         self.control_planes_start = asyncio.Event()
+        self.unstoppable = set()
         self._numbers, self._pass = itertools.count(), None
 
     @contextlib.asynccontextmanager
@@ -85,6 +86,8 @@ class StandIn:
         if cluster.terminating:
             for machine in machines:
                 await self._remove(machine)
+            if machines:
+                return None
             if infrastructure:
                 await self.tear_down(infrastructure)
             return await self.api.remove_finalizer(CLUSTERS, cluster, _FINALIZER)
@@ -105,32 +108,38 @@ class StandIn:
         return await self._machines(cluster, infrastructure, machines)
 
     async def _machines(self, cluster, infrastructure, machines):
-        """Start one control-plane Machine, and then the workers. They are replaced with a surge of one."""
+        """Start one control-plane Machine, and then the workers. They are replaced with a surge of one, or none."""
         control_plane = await self.get(_CONTROL_PLANES, cluster.spec["controlPlaneRef"]["name"])
         deployment = await self.get(kinds.DEPLOYMENTS, f"{cluster.name}-md-0")
         if not (control_plane and deployment):
             return
-        rollout, workers = json.dumps(deployment.spec.get("rollout")), []
+        rollout, workers = json.dumps(deployment.spec.get("rollout", {}).get("after")), []
+        surge = deployment.spec.get("rollout", {}).get("strategy", {}).get("rollingUpdate", {}).get("maxSurge", 1)
         is_up = cluster.status.get("initialization", {}).get("controlPlaneInitialized")
         for machine in machines:
             is_first = CONTROL_PLANE in machine.metadata.labels
             workers += [] if is_first else [machine]
-            if machine.name not in self.vms and (is_first or is_up):
+            if machine.terminating:
+                await self._remove(machine)
+            elif machine.name not in self.vms and (is_first or is_up):
                 template = await self.get(self.templates, (control_plane if is_first else deployment).name)
                 await self._start(cluster, infrastructure, machine, template, json.dumps(control_plane.spec) * is_first)
             elif is_first and not is_up and self.control_planes_start.is_set():
                 await self.api.set_status(CLUSTERS, cluster, initialization={"controlPlaneInitialized": True})
         outdated = [each for each in workers if each.metadata.annotations[_ROLLOUT] != rollout]
+        replicas = deployment.spec["replicas"]
+        is_steady = all(each.name in self.vms and not each.terminating for each in workers)
         if len(workers) == len(machines):
             await self._add(cluster, {"labels": {CONTROL_PLANE: ""}})
-        elif len(workers) < deployment.spec["replicas"] + bool(outdated):
+        elif len(workers) < replicas + (surge if outdated else 0):
             await self._add(cluster, {"annotations": {_ROLLOUT: rollout}})
-        elif len(workers) > deployment.spec["replicas"] and all(each.name in self.vms for each in workers):
+        elif is_steady and (outdated or len(workers) > replicas):
             await self._remove((outdated or workers)[0])
 
     async def _add(self, cluster, metadata):
         name = f"{cluster.name}-machine-{next(self._numbers)}"
         spec = {"clusterName": cluster.name, "infrastructureRef": {"kind": self.parts[0].kind, "name": name}}
+        metadata |= {"finalizers": [_FINALIZER]}
         await self.create(MACHINES, name, cluster, reference_to(CLUSTERS, cluster), metadata, spec=spec)
 
     async def _start(self, cluster, infrastructure, machine, template, user_data):
@@ -152,10 +161,15 @@ class StandIn:
         await self.api.set_status(MACHINES, machine, phase="Running", addresses=[{"address": boot.ip}])
 
     async def _remove(self, machine):
+        if not machine.terminating:
+            await self.api.delete(MACHINES, machine)
+            return
+        if machine.name in self.unstoppable:
+            return
         self.vms.pop(machine.name, None)
         if claim := await self.get(CLAIMS, machine.name):
             await self.api.remove_finalizer(CLAIMS, claim, _FINALIZER)
-        await self.api.delete(MACHINES, machine)
+        await self.api.remove_finalizer(MACHINES, machine, _FINALIZER)
 
     async def prepare(self, cluster, infrastructure):
         pass

@@ -53,6 +53,17 @@ async def test_a_cluster_lives_on_floating_ips_from_a_pool(reader, cloud, flavor
     assert await cloud.addresses() == []
 
 
+async def test_a_rollout_with_no_surge_needs_one_spare_floating_ip(reader, cloud):
+    async def three_are_attached():
+        return list((await attached(cloud)).values()) == [True] * 3
+
+    await reader.follow("1.")
+    await cloud.leave_room_for(4)
+    await create(reader, edited="edge-1-md-0")
+    await reader.roll_with_no_surge()
+    await reader.until(three_are_attached, "the endpoint and each new worker to have a floating IP, and no more")
+
+
 async def expect_one_floating_ip(reader, cloud):
     boots = await reader.running(2)
 

@@ -4,7 +4,7 @@ import ipaddress
 
 import pytest
 
-from tests.e2e.stand_in.kinds import IN_CLUSTER_POOLS
+from tests.e2e.stand_in.kinds import ADDRESSES, CLAIMS, IN_CLUSTER_POOLS, RECORDS
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1800)]
 
@@ -40,6 +40,48 @@ async def test_two_clusters_share_one_range(reader):
     first, second = await reader.running(2), await reader.running(2, "edge-2")
     assert len({each.ip for each in (first | second).values()}) == 6
     await reader.expect_health(second, "edge-2", warnings=["OverlappingPools"])
+
+
+async def test_a_rollout_with_no_surge_needs_one_spare_address(reader):
+    await reader.follow("1.", "2.", change=lambda text: text.replace("10.20.3.250", "10.20.0.103"))
+    assert are_between((await reader.roll_with_no_surge()).values(), "10.20.0.100", "10.20.0.103")
+
+
+@pytest.mark.parametrize(
+    "deletion",
+    ["namespace clusters", "-n clusters cluster edge-1 --cascade=foreground"],
+    ids=["namespace", "foreground"],
+)
+async def test_a_vm_that_cannot_be_stopped_keeps_its_address_until_it_is_gone(reader, deletion):
+    async def given():
+        return {address.spec["address"] for address in await reader.api.list(ADDRESSES, "neighbours")}
+
+    await reader.follow("1.", "2.")
+    _, (stuck, its_boot), (_, other_boot) = (await reader.running(2)).items()
+    reader.managers.unstoppable.add(stuck)
+    await reader.shell.run("kubectl create namespace neighbours")
+    spec = {"addresses": [its_boot.ip, other_boot.ip], "prefix": 22}
+    await reader.api.create(IN_CLUSTER_POOLS, {"namespace": "neighbours", "name": "vlan"}, spec=spec)
+    pool = {"apiGroup": IN_CLUSTER_POOLS.group, "kind": IN_CLUSTER_POOLS.kind, "name": "vlan"}
+    for name in ("first", "second"):
+        await reader.api.create(CLAIMS, {"namespace": "neighbours", "name": name}, spec={"poolRef": pool})
+
+    await reader.shell.run(f"kubectl delete {deletion} --wait=false")
+    assert await reader.until(given, "the other worker's address to come back") == {other_boot.ip}
+    assert not [claim for claim in await reader.all(CLAIMS) if claim.name.startswith(stuck)]
+    states = {
+        record.spec["assignment"]["address"]: record.spec["state"] for record in await reader.api.list(RECORDS, "")
+    }
+    assert (stuck in reader.managers.vms, states[its_boot.ip]) == (True, "Orphaned")
+    held = [found for found in await reader.findings() if found["address"] == its_boot.ip]
+    assert [(found["code"], f"Machine clusters/{stuck}" in found["fix"]) for found in held] == [("HeldAddress", True)]
+
+    async def both_are_given():
+        return its_boot.ip in await given()
+
+    reader.managers.unstoppable.clear()
+    await reader.until(both_are_given, "the address to come back")
+    assert stuck not in reader.managers.vms
 
 
 async def test_a_range_that_leaves_out_a_machine_is_reported_until_that_part_is_drained(reader):

@@ -27,6 +27,12 @@ async def test_a_cluster_lives_on_addresses_from_one_pool(reader):
     await reader.live_through(check)
 
 
+async def test_a_rollout_with_no_surge_needs_one_spare_address(reader):
+    await reader.follow("1.", "2.", change=lambda text: text.replace("10.20.0.250", "10.20.0.14"))
+    boots = await reader.roll_with_no_surge()
+    assert {boot.ip for boot in boots.values()} < {f"10.20.0.{number}" for number in range(11, 15)}
+
+
 async def test_a_second_cluster_cannot_have_the_first_ones_placeholder(reader):
     await reader.follow("1.", "2.")
     generate, apply = reader.guide.blocks("2.")[0][2].replace("edge-1", "edge-2").splitlines()[-2:]
