@@ -45,7 +45,7 @@ class CheckInput:
         user = self.holders.user_of(
             record.spec.network, record.address, record.claim.namespace, self.snapshot.address_of(record)
         )
-        keepers = sorted(holds.keepers_of(holds.holds_of(record)))
+        keepers = sorted(holds.keepers_for(record))
         return user or next((str(self._keepers[uid]) for uid in keepers if uid in self._keepers), None)
 
     @cached_property

@@ -91,8 +91,8 @@ def _held(inputs: CheckInput, record: AddressRecord, has_holder: bool) -> Findin
 
 def _was_just_released(inputs: CheckInput, record: AddressRecord) -> bool:
     """Whether the record waits for a machine that may just be stopping. Most claims go a moment before it has."""
-    released_at = record.metadata.annotations.get(keys.RELEASED_AT)
-    return released_at is not None and not inputs.options.has_lasted(released_at)
+    options = inputs.options
+    return any(hold.since and options.now - hold.since < options.min_age for hold in holds.holds_of(record))
 
 
 def _is_overdue(inputs: CheckInput, record: AddressRecord) -> bool:
