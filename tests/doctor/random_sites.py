@@ -7,7 +7,7 @@ from ipaddress import ip_network
 from moorage.addresses import parse_subnet
 from moorage.api import keys
 from moorage.api.records import record_name
-from tests.support.saved import IPAM, bound, changed, cluster, machine, pool, saved, served
+from tests.support.saved import IPAM, bound, changed, cluster, machine, namespace_with, pool, saved, served
 
 OURS = f"{keys.GROUP}/v1alpha1"
 INFRASTRUCTURE = "infrastructure.cluster.x-k8s.io/v1beta1"
@@ -26,14 +26,17 @@ class RandomSite:
         for number in range(dice.randint(1, 3)):
             network = dice.choice(["default", "default", "lab"])
             metadata = {"namespace": dice.choice(["site-a", "site-a", "site-b"]), "labels": {keys.NETWORK: network}}
-            source = pool(f"pool-{number}", [dice.choice(RANGES)], metadata=metadata)
+            if dice.random() < 0.25:
+                metadata["annotations"] = {keys.ALLOWED_NAMESPACES: f"team={metadata['namespace']}"}
+            source = pool(f"pool-{number}", [dice.choice(RANGES)], metadata=metadata, **self._keeping_back())
             self.pools.append(served(source, network) if dice.random() < 0.7 else source)
         self.objects += self.pools
-        for namespace in ("site-a", "site-b"):
+        for name in ("site-a", "site-b"):
             endpoint = str(self._block()[0]) if dice.random() < 0.4 else ""
-            self._add_consumer("cluster", cluster(f"{namespace}-edge", endpoint, namespace))
+            self._add_consumer("cluster", cluster(f"{name}-edge", endpoint, name))
+            self.objects.append(namespace_with(name, {"team": name}))
         makers = [self._vm, self._vm, self._hosts_set, self._block_claim, self._leak, self._held, self._pending]
-        makers += [self._unclaimed_use]
+        makers += [self._unclaimed_use, self._hosted_control_planes]
         # With no claim or IPAddress at all, saved objects are taken to have left those kinds out.
         self._vm("node", self.pools[0])
         for number in range(dice.randint(1, 9)):
@@ -42,6 +45,14 @@ class RandomSite:
 
     def _block(self, length=32):
         return ip_network(f"10.0.0.{self._dice.randint(32, 63)}/{length}", strict=False)
+
+    def _keeping_back(self):
+        spec = {}
+        if self._dice.random() < 0.3:
+            spec["gateway"] = str(self._block()[0])
+        if self._dice.random() < 0.4:
+            spec["excludedAddresses"] = [str(self._block(self._dice.choice([32, 30, 28])))]
+        return spec
 
     def _add(self, source, *objects):
         self.objects += [changed(made, namespace=source["metadata"]["namespace"]) for made in objects]
@@ -130,6 +141,14 @@ class RandomSite:
 
     def _unclaimed_use(self, name, source):
         self._machine(name, source, str(self._block()[0]))
+
+    def _hosted_control_planes(self, name, source):
+        """Put two on the address of a node, perhaps with one port."""
+        self._vm(name, source)
+        (address,) = (made for made in self.objects if (made["kind"], made["metadata"]["name"]) == ("IPAddress", name))
+        for number in range(2):
+            endpoint = {"host": address["spec"]["address"], "port": self._dice.choice([31443, 31444])}
+            self._add(source, cluster(f"{name}-hosted-{number}") | {"spec": {"controlPlaneEndpoint": endpoint}})
 
 
 def _reference(source):

@@ -2,7 +2,19 @@
 
 import pytest
 
-from tests.support.saved import as_json, bound, changed, cluster, machine, namespace, on, pinned, pool, saved, served
+from tests.support.saved import (
+    as_json,
+    bound,
+    changed,
+    cluster,
+    machine,
+    namespace_with,
+    on,
+    pinned,
+    pool,
+    saved,
+    served,
+)
 
 INFRASTRUCTURE = "infrastructure.cluster.x-k8s.io/v1beta1"
 POOL = pool(addresses=["10.0.0.10-10.0.0.99"])
@@ -131,7 +143,7 @@ def test_a_shared_pool_counts_the_uses_of_the_namespaces_that_it_allows():
     edge = cluster(endpoint=ADDRESS)
     assert found(shared, edge) == [("InUseWithoutClaim", "error", ADDRESS)]
     closed = changed(shared, annotations={"ipam.moorage.dev/allowed-namespaces": "team=b"})
-    assert found(closed, edge, namespace("site-a", {"team": "a"})) == [("InUseWithoutClaim", "warning", ADDRESS)]
+    assert found(closed, edge, namespace_with("site-a", {"team": "a"})) == [("InUseWithoutClaim", "warning", ADDRESS)]
 
 
 def test_what_was_not_saved_is_said_and_raises_no_alarm():

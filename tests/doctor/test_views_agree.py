@@ -10,6 +10,7 @@ from ipaddress import ip_address, ip_network
 import pytest
 import typer.testing
 
+from moorage.api import keys
 from tests.doctor.random_sites import RandomSite
 from tests.support.saved import on
 
@@ -45,9 +46,27 @@ class Views:
         return [finding for finding in self.findings if finding["code"] in codes]
 
     def hands_out(self, name, address):
-        (source,) = (source for source in self.site.pools if source["metadata"]["name"] == name)
-        first, last = map(ip_address, source["spec"]["addresses"][0].split("-"))
-        return first <= address <= last
+        return address in self.addresses_of(name)
+
+    def shuts_out(self, name, namespace):
+        selector = self._pool(name)["metadata"].get("annotations", {}).get(keys.ALLOWED_NAMESPACES)
+        return selector not in (None, f"team={namespace}")
+
+    def spec_of(self, name):
+        return self._pool(name)["spec"]
+
+    def _pool(self, name):
+        return next(source for source in self.site.pools if source["metadata"]["name"] == name)
+
+    def addresses_of(self, name):
+        first, last = (int(ip_address(end)) for end in self.spec_of(name)["addresses"][0].split("-"))
+        return set(map(ip_address, range(first, last + 1))) - self.gateway_of(name) - self.excluded_by(name)
+
+    def gateway_of(self, name):
+        return set(map(ip_address, filter(None, [self.spec_of(name).get("gateway")])))
+
+    def excluded_by(self, name):
+        return {address for entry in self.spec_of(name).get("excludedAddresses", ()) for address in ip_network(entry)}
 
     def _map(self, name):
         return {
@@ -57,7 +76,7 @@ class Views:
         }
 
 
-@pytest.fixture(scope="module", params=range(40))
+@pytest.fixture(scope="module", params=range(60))
 def views(request):
     with pytest.MonkeyPatch.context() as patch:
         # Building the command line again for each call would take most of the time.
@@ -74,6 +93,11 @@ def test_who_and_the_maps_show_a_duplicate_where_doctor_reports_one(views):
         answer = views.run("who", finding["address"], "-o", "json")
         assert answer.exit_code == 1
         named = [holder for holder in json.loads(answer.stdout)["holders"] if _is_named_in(finding, holder)]
+        if {subject["kind"] for subject in finding["objects"]} == {"Cluster"}:
+            address = ip_address(finding["address"])
+            if any(states.get(address) in GRAVEST_FIRST for states in views.maps.values()):
+                assert "duplicate" in [states.get(address) for states in views.maps.values()]
+            continue
         inner = min(named, key=lambda holder: ip_network(holder["address"]).num_addresses)
         address = ip_network(inner["address"])[0]
         for name, usage in views.pools.items():
@@ -112,8 +136,10 @@ def test_a_holder_has_the_state_that_doctor_reports(views):
         if state in ("Leaked", "Unclaimed"):
             assert address in [finding["address"] for finding in views.found("OrphanedAddress", "LeakedRecord")]
         elif state in WITHOUT_A_CLAIM:
-            codes = (*WITHOUT_A_CLAIM, "DuplicateAddress")
-            assert address in [finding["address"] for finding in views.found(*codes)]
+            codes = (*WITHOUT_A_CLAIM, "DuplicateAddress", "GatewayInUse")
+            excluding = (finding["objects"][-1]["name"] for finding in views.found("ExcludedAddressInUse"))
+            is_excluded = any(ip_address(address) in views.excluded_by(name) for name in excluding)
+            assert is_excluded or address in [finding["address"] for finding in views.found(*codes)]
     gone = [finding for finding in views.found("LeakedRecord") if finding["message"].endswith("which is gone")]
     assert all({(finding["address"], "Leaked"), (finding["address"], "Unclaimed")} & listed for finding in gone)
 
@@ -123,7 +149,8 @@ def test_the_maps_and_pools_count_the_holders_that_are_listed(views):
         states, counts = views.maps[name], Counter()
         for row in views.rows:
             block = ip_network(row["address"])
-            if row["network"] == usage["network"]:
+            is_ignored = row["state"] in WITHOUT_A_CLAIM and views.shuts_out(name, row["namespace"])
+            if row["network"] == usage["network"] and not is_ignored:
                 assert all(states.get(address) != "free" for address in block)
             if row["pool"] == name:
                 mildest = GRAVEST_FIRST.index(DRAWN_AS.get(row["state"], "held"))
@@ -132,6 +159,35 @@ def test_the_maps_and_pools_count_the_holders_that_are_listed(views):
                     counts["used" if row["state"] in CLAIMED else "held"] += block.num_addresses
         assert (usage["used"], usage["held"]) == (counts["used"], counts["held"])
         assert usage["free"] == list(states.values()).count("free")
+
+
+def test_no_map_has_free_what_a_neighbour_keeps_back_and_none_keeps_back_more(views):
+    for name, usage in views.pools.items():
+        others = [other for other in views.pools if other != name and views.pools[other]["network"] == usage["network"]]
+        sharing = [other for other in others if views.addresses_of(other) & views.addresses_of(name)]
+        gateways, excluded = set().union(*map(views.gateway_of, others)), set().union(*map(views.excluded_by, sharing))
+        for address in views.addresses_of(name):
+            state = views.maps[name][address]
+            assert state != "free" or address not in gateways | excluded
+            assert state != "gateway" or address in gateways
+            assert state != "excluded by another pool" or address in excluded
+
+
+def test_doctor_reports_a_use_of_what_a_pool_keeps_back_where_who_names_that_use(views):
+    for finding in views.found("GatewayInUse", "ExcludedAddressInUse"):
+        *users, pool = finding["objects"]
+        kept = views.gateway_of if finding["code"] == "GatewayInUse" else views.excluded_by
+        assert ip_address(finding["address"]) in kept(pool["name"])
+        assert any(user in users for user in views.json("who", finding["address"])["usedBy"])
+
+
+def test_a_hosted_control_plane_is_a_duplicate_only_with_its_port(views):
+    clusters = (made for made in views.site.objects if made["kind"] == "Cluster")
+    ports = {made["metadata"]["name"]: made["spec"]["controlPlaneEndpoint"]["port"] for made in clusters}
+    for finding in views.found("DuplicateAddress"):
+        names = [subject["name"] for subject in finding["objects"]]
+        if any("hosted" in name for name in names):
+            assert len({ports.get(name) for name in names}) == 1
 
 
 def test_every_view_names_the_same_machine_cluster_and_host(views):

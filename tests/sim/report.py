@@ -13,6 +13,7 @@ from tests.sim.arrival_run import ArrivalRun
 from tests.sim.group_run import GroupRun
 from tests.sim.machine_run import MachineRun
 from tests.sim.mixed.run import MixedRun
+from tests.sim.neighbour_run import NeighbourRun
 from tests.sim.restore_run import RestoreRun
 from tests.sim.seeded import BlockRun, SeededRun, run_seed
 from tests.sim.store import Store
@@ -26,6 +27,7 @@ KINDS = {
     "etcd": RestoreRun,
     "groups": GroupRun,
     "arrivals": ArrivalRun,
+    "neighbours": NeighbourRun,
     "mixed": MixedRun,
 }
 
@@ -36,6 +38,8 @@ def kind_of(seed):
 
 
 def plain_kind_of(seed):
+    if seed % 32 in (17, 22):
+        return "neighbours"
     others = {2: "groups", 4: "etcd", 5: "tenants", 8: "arrivals", 9: "blocks", 10: "groups", 13: "blocks", 14: "etcd"}
     return "machines" if seed % 4 == 3 else others.get(seed % 16, "claims")
 

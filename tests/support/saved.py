@@ -78,18 +78,18 @@ def machine(name, *addresses, of="edge", kind="VSphereMachine", metadata=None):
     return saved(CLUSTER_API, "Machine", name, spec=spec, status=status, metadata=metadata or {})
 
 
-def namespace(name, labels):
+def namespace_with(name, labels):
     return saved("v1", "Namespace", name, metadata={"namespace": "", "labels": labels})
 
 
 def pinned(name, network):
-    return namespace(name, {"ipam.moorage.dev/network": network})
+    return namespace_with(name, {"ipam.moorage.dev/network": network})
 
 
 def served(source, network="default"):
     """The pool as it is once Moorage serves it."""
     stamp = json.dumps({"network": network, "uid": source["metadata"]["uid"]})
-    return changed(source, annotations={"ipam.moorage.dev/stamp": stamp})
+    return changed(source, annotations=source["metadata"].get("annotations", {}) | {"ipam.moorage.dev/stamp": stamp})
 
 
 def changed(each, **metadata):

@@ -1,9 +1,12 @@
 """The guards that only one kind of seeded run can miss, by that kind."""
 
+import dataclasses
+
 from msgspec.structs import replace
 
 from moorage.api.claims import Address
 from moorage.base.clock import ServerClock
+from moorage.consumers import scope
 from moorage.consumers.caches import ConsumerCaches
 from moorage.consumers.vsphere import VM
 from moorage.controllers import moves
@@ -11,6 +14,8 @@ from moorage.controllers.ipam import arrivals, bind, restore
 from moorage.controllers.ipam.allocator import gates, members
 from moorage.controllers.ipam.policy import machine
 from moorage.controllers.moves import Arrivals
+from moorage.pools.pool import Pool
+from moorage.pools.withheld import GivenGateway, Role, Withholding
 from moorage.records import holds
 from moorage.records.store import RecordStore
 from moorage.runtime.restores import RestoreCheck
@@ -41,7 +46,32 @@ def has_no_window(_keep_the_outside_resource, standing):
     return holds.keep_the_claims_resources(standing)
 
 
+def ignores(role):
+    return lambda binding, *pools: (part for part in binding(*pools) if part[0] is not role)
+
+
+def without_its(field):
+    return lambda count, use_scope, *rest: count(dataclasses.replace(use_scope, **{field: ()}), *rest)
+
+
+def lets_a_request_pass(has_it_already, view, pool, claim, wanted):
+    return bool(wanted and claim.cluster_name) or has_it_already(view, pool, claim, wanted)
+
+
 RUN_GUARDS = {
+    "neighbours": {
+        "a use counts in its namespace's networks": Cut(scope.UseScope, "count", without_its("networks")),
+        "a use counts for the global pools that allow it": Cut(scope.UseScope, "count", without_its("shared")),
+        "a use does not count for a pool that shuts it out": Cut(scope, "shuts_out", returns(False)),
+        "a use that its claim backs counts only there": Cut(scope, "is_backed_by", returns(False)),
+        "a pod network counts against blocks": Cut(Pool, "surrounds", returns(False)),
+        "a request for one's own use passes no limit": Cut(gates, "_has_it_already", lets_a_request_pass),
+        "a gateway binds the network": Cut(Withholding, "binding", ignores(Role.GATEWAY)),
+        "a pre-allocation binds the network": Cut(Withholding, "binding", ignores(Role.PREALLOCATED)),
+        "pools that share an address share their exclusions": Cut(Withholding, "shares_with", returns(False)),
+        "a carved-out pool is not affected": Cut(Withholding, "shares_with", returns(True)),
+        "a gateway that was given is not given away": Cut(GivenGateway, "address", returns(None)),
+    },
     "tenants": {
         "arrivals close a pool to others for a limited time": Cut(
             Arrivals, "limit_in", lambda _, arrivals, pool: 1e9 if pool in arrivals else 0

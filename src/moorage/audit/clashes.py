@@ -1,13 +1,16 @@
 """The addresses that have two holders in one network. Doctor reports these, and no view decides that again."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import NamedTuple
 
 from moorage.addresses import Block
-from moorage.audit.holders import Holder, HolderTable
+from moorage.api.references import PoolKey
+from moorage.audit.holders import Holder, HolderState, HolderTable
 from moorage.audit.read.snapshot import Snapshot, grouped
 from moorage.audit.renderings import Rendering
 from moorage.consumers.uses import Use
+
+_NO_POOL = PoolKey("", "", "", "")
 
 
 class Clash(NamedTuple):
@@ -15,6 +18,11 @@ class Clash(NamedTuple):
     """The first has the widest block, and the others lie inside it."""
     use: Use | None = None
     """Set if the second rival is a Cluster or Machine that uses what the first one's claim has."""
+
+    @property
+    def is_of_endpoints(self) -> bool:
+        """Whether the rivals are Clusters that have the same address and port."""
+        return bool(self.rivals[0].uses)
 
     @property
     def network(self) -> str:
@@ -33,7 +41,21 @@ def clashes_in(holders: HolderTable) -> list[Clash]:
     for holder in holders.all:
         for stranger in holder.strangers:
             clashes += [Clash([stranger, holder], use) for use in holder.uses]
-    return clashes
+    return clashes + list(_same_endpoints(holders, {clash.use for clash in clashes}))
+
+
+def _same_endpoints(holders: HolderTable, reported: Container[Use | None]) -> Iterator[Clash]:
+    """Yield the Clusters that have one address and port, but for those whose use of the address is a clash already."""
+    index = holders.uses
+    endpoints = grouped(((use.block, use.port), use) for use in index.all if use.port and use not in reported)
+    for twins in (alike for alike in endpoints.values() if len(alike) > 1):
+        places = ((counted.network, use) for use in twins for counted in index.counted(use) if counted.counts_for_all)
+        for network, users in grouped((name, use) for name, use in places if not index.is_elsewhere(use, name)).items():
+            if len(users) > 1:
+                block = users[0].block
+                pool = next((holder.pool for holder in holders.at(block, network)), _NO_POOL)
+                rivals = [Holder(block, network, pool, use.namespace, HolderState.IN_USE, uses=(use,)) for use in users]
+                yield Clash(rivals)
 
 
 def overlaps_among(snapshot: Snapshot, holders: Iterable[Holder]) -> Iterator[Clash]:

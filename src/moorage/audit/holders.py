@@ -17,7 +17,7 @@ from moorage.audit.read.snapshot import Snapshot, grouped
 from moorage.audit.renderings import Rendering, Renderings
 from moorage.audit.use_index import UseIndex
 from moorage.consumers import uses
-from moorage.consumers.lineage import lineage_of
+from moorage.consumers.lineage import Lineage, lineage_of
 from moorage.consumers.scope import CountedUse
 from moorage.consumers.uses import Use
 from moorage.pools.pool import Pool
@@ -182,8 +182,20 @@ class HolderTable:
             lineage = lineage_of(self.snapshot, claim)
             # A claim for nobody is how people reserve an address. A block is shared by the nodes of its cluster.
             is_shared = holder.block != use.block and (claim.namespace, lineage.cluster) == (use.namespace, use.cluster)
-            if (lineage.machine or lineage.cluster) and not is_shared:
+            if (lineage.machine or lineage.cluster) and not (is_shared or self._shares_by_port(use, claim, lineage)):
                 yield holder
+
+    def _shares_by_port(self, use: Use, claim: Claim, lineage: Lineage) -> bool:
+        """Whether the use or the claim is for a hosted control plane, and the other for a node or an ingress."""
+        if (claim.namespace, lineage.cluster) == (use.namespace, use.cluster):
+            return False
+        cluster = self.snapshot.clusters.get((claim.namespace, lineage.cluster or ""))
+        if use.is_shared:
+            has_an_api_server = lineage.machine and lineage.machine.is_control_plane
+            return not (has_an_api_server and cluster and cluster.port == use.port)
+        # The nodes that host a control plane announce the address that was claimed for it.
+        is_hosted = cluster is not None and cluster.shares_its_address and lineage.machine is None
+        return is_hosted and use.kind == uses.MACHINE
 
     def _add(self, holder: Holder) -> Holder:
         self.all.append(holder)
@@ -317,7 +329,7 @@ class HolderTable:
         for holder in self.all:
             # For the allocator, an IPAddress from a pool that it does not know is only a use.
             is_only_a_use = holder.address and self.uses.is_of_an_unknown_pool(holder.address) and not holder.record
-            if not (is_only_a_use or holder.uses):
+            if not (is_only_a_use or holder.state in WITHOUT_A_CLAIM):
                 spans[holder.network].append(holder.block.span)
         return {network: SpanSet(taken) for network, taken in spans.items()}
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property, partial
 
-from moorage.addresses import Block, Holdings
+from moorage.addresses import Block, Holdings, SpanSet
 from moorage.api import metal3_data
 from moorage.api.claims import Address
 from moorage.api.meta import Movable
@@ -66,7 +66,7 @@ class UseIndex:
     def is_elsewhere(self, use: Use, network: str) -> bool:
         """Whether the use seems to be another site's, since its namespace has that subnet only in other networks."""
         near = (pool for pool in self._pools_near(use.block) if pool.key.namespace == use.namespace)
-        sites = {pool.network for pool in near if pool.extent and pool.extent.meets(use.block.span)}
+        sites = {pool.network for pool in near if _is_on_its_wire(pool, use.block)}
         return bool(sites) and network not in sites and all(given.network != network for given in self._given(use))
 
     def may_be_in(self, use: Use, network: str) -> bool:
@@ -78,6 +78,17 @@ class UseIndex:
     def pools_with(self, block: Block) -> list[Pool]:
         """Return the pools that hand the address out, in any network."""
         return [pool for pool in self._pools_near(block) if pool.layout and pool.layout.addresses.meets(block.span)]
+
+    def pools_withholding(self, use: Use) -> list[Pool]:
+        """Return the pools on the use's wire that keep its address back, those of its own namespace first."""
+        scope = self._scope_of(use.namespace)
+        near = (pool for pool in self._pools_near(use.block) if pool.withholding.all.meets(use.block.span))
+        found = [pool for pool in near if scope.includes(pool) and not self.is_elsewhere(use, pool.network)]
+        return sorted(found, key=lambda pool: pool.key.namespace != use.namespace)
+
+    def has_a_subnet_with(self, block: Block, network: str) -> bool:
+        """Whether a pool shows that the network has the subnet that the address is in."""
+        return any(pool.network == network and _is_on_its_wire(pool, block) for pool in self._pools_near(block))
 
     def is_of_an_unknown_pool(self, address: Address) -> bool:
         return address.named_pool not in self._snapshot.pools and self._is_another_providers(address)
@@ -101,7 +112,7 @@ class UseIndex:
                     yield Given(snapshot.network_of(address), claim)
 
     def _pools_near(self, block: Block) -> list[Pool]:
-        """Return a few pools, among which are all whose ranges or subnets meet the block."""
+        """Return a few pools, among which are all whose ranges, subnets or gateways meet the block."""
         return [self._pools[position] for position in sorted(self._pools_by_extent.overlapping(block))]
 
     def _rendered_by(self, data: Metal3Data) -> list[Use]:
@@ -126,10 +137,10 @@ class UseIndex:
 
     @cached_property
     def _pools_by_extent(self) -> Holdings[int]:
-        """The position of each pool in `_pools`, under the smallest block that contains its ranges and subnets."""
+        """The position of each pool in `_pools`, under the smallest block with its ranges, subnets and gateways."""
         index: Holdings[int] = Holdings()
         for position, pool in enumerate(self._pools):
-            if pool.layout and (extent := pool.layout.addresses | pool.layout.subnets):
+            if extent := pool.written | (pool.extent or SpanSet()) | pool.withholding.gateways:
                 first, last = extent.bounds
                 bits = (first ^ last).bit_length()
                 index.add(Block(first >> bits << bits, bits), position)
@@ -161,6 +172,10 @@ class UseIndex:
     @cached_property
     def _networks_by_block(self) -> Holdings[Use]:
         return _by_block(self.networks)
+
+
+def _is_on_its_wire(pool: Pool, block: Block) -> bool:
+    return any(part and part.meets(block.span) for part in (pool.extent, pool.written, pool.withholding.gateways))
 
 
 def _by_block(found: list[Use]) -> Holdings[Use]:

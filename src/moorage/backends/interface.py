@@ -101,6 +101,19 @@ class Backend(ABC, Generic[S]):
         """A name for the address space, if the spec puts the pool in one of its own."""
         return None
 
+    @classmethod
+    def known_ranges(cls, spec: S) -> Sequence[str]:
+        """The addresses, ranges and CIDRs that the pool draws from, if the spec tells.
+
+        The pool then honours the exclusions of the pools that it shares an address with.
+        """
+        return ()
+
+    @classmethod
+    def known_gateway(cls, spec: S) -> str | None:
+        """The gateway, if the spec tells. No other pool of the network then gives it."""
+        return None
+
     @abstractmethod
     def find(self, token: str) -> Sequence[Allocation]:
         """Return every allocation that bears exactly this token, wherever the spec points now. Raise if in doubt."""

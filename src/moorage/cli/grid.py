@@ -22,6 +22,7 @@ MARKS = {
     AddressState.OTHER_POOL: "o",
     AddressState.PREALLOCATED: "p",
     AddressState.GATEWAY: "G",
+    AddressState.EXCLUDED: "x",
     AddressState.DRAINING: "d",
     AddressState.UNSEEN: "?",
     AddressState.FREE: ".",

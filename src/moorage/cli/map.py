@@ -30,6 +30,7 @@ _STYLES = {
     AddressState.OTHER_POOL: "blue",
     AddressState.PREALLOCATED: "magenta",
     AddressState.GATEWAY: "bold",
+    AddressState.EXCLUDED: "magenta",
     AddressState.DRAINING: "yellow",
     AddressState.UNSEEN: "dim",
     AddressState.FREE: "green",

@@ -81,6 +81,12 @@ class UseScope:
                 shared.append(_Range(pool.key, pool.network, pool.addresses))
         return cls(frozenset(networks), tuple(part for part in shared if part.network not in networks), tuple(closed))
 
+    def includes(self, pool: Pool) -> bool:
+        """Whether the namespace's uses count for the pool, unless their own claims back them elsewhere."""
+        if any(part.pool == pool.key for part in self.closed):
+            return False
+        return pool.network in self.networks or any(part.pool == pool.key for part in self.shared)
+
     def count(self, use: Use, given: Sequence[Given], lineage_of: Callable[[Claim], Lineage]) -> list[CountedUse]:
         """Return the use once for each network in which it counts.
 

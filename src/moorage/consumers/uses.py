@@ -27,6 +27,8 @@ class Use(NamedTuple):
     name: str
     uid: str
     cluster: str | None
+    port: int | None = None
+    """Set for an endpoint."""
     is_shared: bool = False
     """Whether it is an endpoint that has only a port on the address of a node or an ingress."""
 
@@ -50,7 +52,7 @@ def uses_of(user: Cluster | Machine | AddressSet | Address) -> list[Use]:
     if isinstance(user, Cluster):
         endpoints = _uses(user, CLUSTER, _blocks([user.endpoint]))
         networks = _uses(user, CLUSTER, _subnets(user.networks))
-        return [use._replace(is_shared=user.shares_its_address) for use in endpoints] + networks
+        return [use._replace(port=user.port, is_shared=user.shares_its_address) for use in endpoints] + networks
     if isinstance(user, Machine):
         # On Metal3 the addresses are inspection data, and may be a stale lease.
         return [] if metal3.runs_on_a_host(user) else _uses(user, MACHINE, _blocks(user.addresses))

@@ -1,20 +1,69 @@
-"""The pools of a cluster, and which of them have an address in common."""
+"""The pools of a cluster: which of them have an address in common, and what they withhold from each other."""
 
-from moorage.addresses import Block
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+
+from moorage.addresses import Block, SpanSet
 from moorage.api.references import PoolKey
 from moorage.pools.pool import Pool
+from moorage.pools.withheld import GivenGateway, Role, Withheld
 
 
 class Pools(dict[PoolKey, Pool]):
-    """Call `forget_layouts` after any change but one to a pool's status."""
+    """Call `edited` after any change but one to a pool's status."""
 
-    def __init__(self) -> None:
+    def __init__(self, pools: Iterable[Pool] = ()) -> None:
         super().__init__()
-        self.forget_layouts()
+        self.given_gateways: Counter[GivenGateway] = Counter()
+        """With how many addresses each was given. Change it through `count_gateway`."""
+        self._givers: dict[tuple[str, int], list[PoolKey]] = {}
+        """The same gateways by network and address, since many pools may have given one."""
+        self._forget_layouts()
+        for pool in pools:
+            self._renew(pool)
 
-    def forget_layouts(self) -> None:
+    def edited(self, before: Pool | None, key: PoolKey) -> list[PoolKey]:
+        """Take in that a pool came, went or changed. Return the other pools that may now give more, or less."""
+        self._forget_layouts()
+        after, reached = self.get(key), []
+        if after:
+            self._renew(after)
+        if _withholding_of(before) != _withholding_of(after):
+            states = list(filter(None, (before, after)))
+            reached = [other for other in self.values() if any(_reaches(pool, other) for pool in states)]
+        for other in reached:
+            self._renew(other)
+        return [other.key for other in reached]
+
+    def count_gateway(self, gateway: GivenGateway, change: int) -> list[PoolKey]:
+        """Count an address with this gateway in or out. Return the pools that may now give more, or less."""
+        before = self.given_gateways.pop(gateway, 0)
+        if after := before + change:
+            self.given_gateways[gateway] = after
+        if (before and after) or (address := gateway.address) is None:
+            return []
+        givers = self._givers.setdefault((gateway.network, address), [])
+        if after:
+            givers.append(gateway.pool)
+        else:
+            givers.remove(gateway.pool)
+        if not givers:
+            del self._givers[gateway.network, address]
+        reached = [pool for pool in self.values() if pool.network == gateway.network and _may_give(pool, address)]
+        for pool in reached:
+            self._renew(pool)
+        return [pool.key for pool in reached]
+
+    def _renew(self, pool: Pool) -> None:
+        """Store a copy of the pool that has yet to work out what it offers."""
+        self[pool.key] = replace(pool, ask_network=self._withheld_from)
+
+    def _forget_layouts(self) -> None:
         self._neighbours: dict[PoolKey, list[PoolKey]] = {}
         self._bounds: list[tuple[int, int, PoolKey]] | None = None
+        self._withholding: list[tuple[int, int, PoolKey]] | None = None
 
     def handing_out(self, network: str | None, block: Block) -> list[PoolKey]:
         """Return the pools in the network, or in any, that hand out some of the block."""
@@ -33,7 +82,44 @@ class Pools(dict[PoolKey, Pool]):
         return self._neighbours[pool.key]
 
     def equals_a_rebuild(self) -> bool:
+        if any(pool.withheld != self._withheld_from(pool) for pool in self.values()):
+            return False
         return all(self._find_neighbours(self[key]) == known for key, known in self._neighbours.items())
+
+    def _withheld_from(self, pool: Pool) -> list[Withheld]:
+        """Return what is withheld from the pool, in the order of the roles."""
+        if self._withholding is None:
+            withholding = ((key, other.withholding.all) for key, other in self.items())
+            self._withholding = [(*addresses.bounds, key) for key, addresses in withholding if addresses]
+        own = pool.withholding.addresses
+        first, last = own.bounds if own else (0, math.inf)
+        near = (self[key] for lowest, highest, key in self._withholding if lowest <= last and first <= highest)
+        found = []
+        for other in (other for other in near if _reaches(other, pool)):
+            for role, addresses in other.withholding.binding(pool.withholding):
+                if part := addresses if own is None else addresses & own:
+                    found.append(Withheld(other.key, role, part))
+        for (network, address), givers in self._givers.items():
+            if network == pool.network and _may_give(pool, address):
+                found.append(Withheld(min(givers), Role.GIVEN_GATEWAY, SpanSet.of_addresses([address])))
+        return sorted(found, key=lambda part: (list(Role).index(part.role), part.by, part.addresses.bounds))
 
     def _find_neighbours(self, pool: Pool) -> list[PoolKey]:
         return sorted(key for key, other in self.items() if key == pool.key or pool.overlaps(other))
+
+
+def _withholding_of(pool: Pool | None) -> object:
+    return pool and (pool.network, pool.wanted_network, pool.withholding)
+
+
+def _reaches(pool: Pool, other: Pool) -> bool:
+    """Whether the pool keeps back an address that the other may have. While it changes network, it binds both."""
+    if pool.key == other.key or other.network not in (pool.network, pool.wanted_network):
+        return False
+    kept, addresses = pool.withholding.all, other.withholding.addresses
+    return bool(kept) if addresses is None else kept.overlaps(addresses)
+
+
+def _may_give(pool: Pool, address: int) -> bool:
+    own, span = pool.withholding, Block(address).span
+    return (own.addresses is None or own.addresses.meets(span)) and not own.gateways.meets(span)

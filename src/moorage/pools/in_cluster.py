@@ -19,6 +19,7 @@ class AddressPoolKind(PoolKind):
         entries = problems.entries(SPEC / "addresses", spec.addresses)
         problems.readable += entries.values()
         excluded = problems.entries(SPEC / "excludedAddresses", spec.excluded_addresses)
+        problems.excluded += excluded.values()
         gateway = _gateway(spec.gateway, problems)
         if not entries:
             return None
@@ -79,6 +80,7 @@ class PrefixPoolKind(PoolKind):
         ]
         problems.readable += [prefix.span for prefix in prefixes if prefix]
         excluded = problems.entries(SPEC / "excludedPrefixes", spec.excluded_prefixes)
+        problems.excluded += excluded.values()
         gateway = _gateway(spec.gateway, problems)
         _one_family(excluded | gateway, False, problems)
         if problems.errors:
@@ -89,9 +91,7 @@ class PrefixPoolKind(PoolKind):
             problems.warnings.append(
                 (SPEC / "allocationPrefixLength").which("is 128; an IP pool suits single addresses")
             )
-            problems.warnings += [
-                entry.which("can be handed out; exclude it") for entry, span in gateway.items() if subnets.meets(span)
-            ]
+            excluded |= gateway
         host_bits = 128 - length
         blocks = (subnets - SpanSet(excluded.values())).whole_blocks(host_bits)
         _warn_if_empty(blocks, problems)
@@ -104,7 +104,7 @@ def _address_spec(pool: PoolObject) -> IPPoolSpec:
 
 
 def _gateway(text: str, problems: FieldErrors) -> dict[Field, Span]:
-    address = problems.address(SPEC / "gateway", text)
+    address = problems.gateway(SPEC / "gateway", text)
     return {} if address is None else {(SPEC / "gateway").quoting(text): Block(address).span}
 
 

@@ -73,6 +73,10 @@ class FieldErrors:
         self.warnings: list[FieldError] = []
         self.readable: list[Span] = []
         """The entries that could be read. They are all that is known of an invalid pool's addresses."""
+        self.gateways: list[Span] = []
+        self.preallocated: list[Span] = []
+        self.excluded: list[Span] = []
+        """Like the two before, as far as they could be read. A fault elsewhere in the spec does not lift them."""
 
     def parse(self, path: Field, parser: Callable[[str], Parsed], text: str) -> Parsed | None:
         try:
@@ -84,6 +88,12 @@ class FieldErrors:
     def address(self, path: Field, text: str | None) -> int | None:
         """Parse an address. Return None if it is malformed or the field is empty."""
         return self.parse(path, parse_address, text) if text and text.strip() else None
+
+    def gateway(self, path: Field, text: str | None) -> int | None:
+        """Parse a gateway, and note it."""
+        if (address := self.address(path, text)) is not None:
+            self.gateways.append(Block(address).span)
+        return address
 
     def bounded(self, path: Field, entries: Sequence[Entry], most: int = MOST_ENTRIES) -> Sequence[Entry]:
         """Return the entries, or none if there are too many, so that no time is spent on such a pool."""

@@ -43,12 +43,12 @@ class IPPoolKind(PoolKind):
     def layout(self, pool: PoolObject, problems: FieldErrors) -> Layout | None:
         spec = _spec(pool)
         _check_name_prefix(spec.name_prefix, problems)
-        gateways = [problems.address(SPEC / "gateway", spec.gateway)]
+        gateways = [problems.gateway(SPEC / "gateway", spec.gateway)]
         _check_dns_servers(SPEC, spec.dns_servers, problems)
         ranges, subnet_count = [], 0
         for index, entry in enumerate(problems.bounded(SPEC / "pools", spec.pools)):
             path = SPEC / "pools" / index
-            gateways.append(problems.address(path / "gateway", entry.gateway))
+            gateways.append(problems.gateway(path / "gateway", entry.gateway))
             _check_dns_servers(path, entry.dns_servers, problems)
             if found := _read_entry(path, entry, spec, problems):
                 ranges.append(found)
@@ -60,6 +60,7 @@ class IPPoolKind(PoolKind):
         problems.readable += [each.span for each in ranges]
         written = SpanSet(problems.readable)
         preallocations = _read_preallocations(spec, None if problems.errors else written, problems)
+        problems.preallocated += [block.span for block in preallocations.values()]
         if problems.errors:
             return None
 

@@ -31,7 +31,13 @@ class OutsideKind(PoolKind):
 
     def layout(self, pool: PoolObject, problems: FieldErrors) -> None:
         try:
-            problems.errors += map(_field_error, self.backend.faults(self.read_spec(self.access(pool).pool_spec)))
+            spec = self.read_spec(self.access(pool).pool_spec)
+            problems.errors += map(_field_error, self.backend.faults(spec))
+            # The backend has named any fault in these.
+            known = FieldErrors()
+            known.gateway(SPEC, self.backend.known_gateway(spec))
+            problems.gateways += known.gateways
+            problems.readable += known.entries(SPEC, self.backend.known_ranges(spec)).values()
         except Exception as error:  # a backend's own code makes only its own pool invalid
             problems.errors.append(FieldError(SPEC, str(error) or type(error).__name__))
 

@@ -1,8 +1,8 @@
 """A pool as the controllers see it: its spec, labels and annotations, read once."""
 
 import copy
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
@@ -30,6 +30,7 @@ from moorage.pools.kind import PoolKind
 from moorage.pools.layout import FieldErrors, Layout
 from moorage.pools.limits import Limits
 from moorage.pools.outside import OutsideKind
+from moorage.pools.withheld import Withheld, Withholding
 
 DEFAULT_NETWORK = "default"
 
@@ -88,6 +89,9 @@ class Pool:
     """All that its claims may hold, as far as its entries can be read. None if only an outside system knows."""
     written: SpanSet
     """Its entries as far as they can be read, before anything is excluded."""
+    withholding: Withholding
+    ask_network: Callable[["Pool"], list[Withheld]] = field(default=lambda _: [], compare=False, repr=False)
+    """Finds what the other pools of its network withhold from it. `Pools` sets it."""
 
     @classmethod
     def read(
@@ -114,6 +118,8 @@ class Pool:
         has_subnets = layout and all(segment.prefix for segment in layout.segments)
         written = SpanSet(problems.readable)
         extent = layout.subnets if layout and has_subnets else written
+        gateways, excluded = SpanSet(problems.gateways), SpanSet(problems.excluded)
+        addresses = layout.addresses if layout else written - gateways - excluded
         return cls(
             kind,
             pool,
@@ -127,6 +133,7 @@ class Pool:
             pinned,
             extent if layout or problems.errors else None,
             written,
+            Withholding(gateways, SpanSet(problems.preallocated), excluded, addresses if layout or written else None),
         )
 
     def with_status_of(self, newer: PoolObject) -> "Pool":
@@ -197,11 +204,24 @@ class Pool:
         return self.written.bounds.first < first or last < self.written.bounds.last
 
     @cached_property
+    def withheld(self) -> list[Withheld]:
+        """What it must not give because of the other pools of its network, or a gateway that is still in use."""
+        return self.ask_network(self)
+
+    @cached_property
+    def withheld_addresses(self) -> SpanSet:
+        return SpanSet(span for part in self.withheld for span in part.addresses)
+
+    def withheld_at(self, block: Block) -> Withheld | None:
+        """Return why the pool must not give the block, if that is not in its own spec."""
+        return next((part for part in self.withheld if part.addresses.meets(block.span)), None)
+
+    @cached_property
     def on_offer(self) -> tuple[SpanSet, ...]:
         """For each segment, the whole blocks that a claim with no wish of its own may get."""
         if self.layout is None:
             return ()
-        withheld = self.draining | SpanSet(block.span for block in self.layout.preallocations.values())
+        withheld = self.draining | self.withholding.preallocated | self.withheld_addresses
         host_bits = self.layout.host_bits
         return tuple((each.addresses - withheld).whole_blocks(host_bits) for each in self.layout.segments)
 
@@ -261,6 +281,9 @@ class Pool:
             raise UnusableRequest(f"{wanted} is in a range that {self.key} is draining")
         if wanted != preallocated and (name := min(self._preallocated_to.overlapping(wanted), default=None)):
             raise UnusableRequest(f"{self.key} pre-allocates {self.layout.preallocations[name]} to {name!r}")
+        if withheld := self.withheld_at(wanted):
+            subject = f"an address in {wanted}" if wanted.host_bits else wanted
+            raise UnusableRequest(f"{subject} is {withheld.seen_from(claim.namespace)}, in the same network")
         return wanted
 
     def requested_by(self, claim: Claim) -> Block | None:

@@ -24,6 +24,7 @@ from moorage.files import Document, Source
 from moorage.files.yaml_text import VARIABLE, KeyPath, unfilled
 from moorage.kube.fields import SPEC, Field, FieldError
 from moorage.kube.objects import NAMESPACES, Json, KubeObject, Resource
+from moorage.pools.collection import Pools
 from moorage.pools.pool import NetworkScope, Pool
 from moorage.validation.address_sets import set_warnings
 from moorage.validation.groups import group_faults, unreachable_members
@@ -98,7 +99,10 @@ def validate_all(documents: Iterable[tuple[str, Document]], scope: NetworkScope)
             result.pool = Pool.read(result.pool.kind, result.pool.object, scope, labels[result.namespace])
     # Overlays repeat a pool, and it does not overlap itself.
     by_pool = {each.pool.key: each for each in results if each.pool and not each.errors}
-    for first, second, shared in overlaps(each.pool for each in by_pool.values() if each.pool):
+    pools = Pools(result.pool for result in by_pool.values() if result.pool)
+    for key, result in by_pool.items():
+        result.pool = pools[key]
+    for first, second, shared in overlaps(pools.values()):
         other, result = by_pool[first.key], by_pool[second.key]
         said = f"it shares {Block(shared)} with {first.key} ({other.file}:{other.line}), in network {first.network!r}"
         result.warnings.append(result.fault(SPEC.error(said)))

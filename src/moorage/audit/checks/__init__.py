@@ -10,12 +10,14 @@ from moorage.audit.checks import (
     filled,
     hosts,
     in_use,
+    kept_back,
     limits,
     pools,
     providers,
     records,
     rendered,
     rollouts,
+    settings,
 )
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Report, findings_among
@@ -27,6 +29,7 @@ _CHECKS = (
     duplicates,
     rendered,
     in_use,
+    kept_back,
     filled,
     hosts,
     claims,
@@ -34,6 +37,7 @@ _CHECKS = (
     deletions,
     records,
     pools,
+    settings,
     providers,
     limits,
     rollouts,

@@ -3,6 +3,7 @@
 import contextlib
 
 from moorage.addresses import AddressError, Block, parse_address, subnet_of
+from moorage.api import keys
 from moorage.api.claims import Address
 from moorage.api.records import RecordState
 from moorage.audit import kinds
@@ -10,6 +11,15 @@ from moorage.audit.checks import freeing
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Results, Severity, finding
 from moorage.pools.pool import Pool
+from moorage.pools.withheld import Role
+
+_IF_ANOTHER_HOST_HAS_IT = (
+    "Nothing, unless another host has or needs that address: the claim keeps it, and no other claim gets it. "
+    "If one does, replace the claim's machine"
+)
+_IF_THE_POOL_IS_RIGHT = (
+    "Check the pool's gateway and prefix against the network. If they are right, replace its machine"
+)
 
 
 def check(inputs: CheckInput) -> Results:
@@ -50,16 +60,24 @@ def check_orphan(inputs: CheckInput, address: Address) -> Results:
 
 def check_range(address: Address, pool: Pool | None) -> Results:
     block, layout = address.block, pool.layout if pool else None
-    if block and layout and layout.segment_of(block, block.prefix_length if address.is_block else None):
-        return
-    severity, fix = Severity.ERROR, "Replace its machine"
+    is_in_range = block and layout and layout.segment_of(block, block.prefix_length if address.is_block else None)
+    withheld = pool.withheld_at(block) if pool and block else None
+    severity, fix = Severity.WARNING, _IF_ANOTHER_HOST_HAS_IT
     if block is None:
         said = f"has {address.assignment.address!r}, which is not an address"
-    elif role := _role(block, address, pool):
+        severity, fix = Severity.ERROR, "See which address its machine runs on. If it has none, replace the machine"
+    elif not is_in_range and (role := _role(block, address, pool)):
         said = f"has {block}, which is {role}"
-    elif layout:
+        severity, fix = Severity.ERROR, _IF_THE_POOL_IS_RIGHT
+    elif withheld:
+        said = f"has {block}, {'an address in ' if block.host_bits else ''}which is {withheld}"
+        if withheld.role is Role.GATEWAY and not block.host_bits:
+            severity = Severity.ERROR
+            fix = (
+                f"If the pools serve separate networks, give each its own label {keys.NETWORK}. {_IF_THE_POOL_IS_RIGHT}"
+            )
+    elif layout and not is_in_range:
         said = f"has {block}, which {address.named_pool} would not give"
-        severity, fix = Severity.WARNING, f"{fix}, or add the address to the pool"
     else:
         return
     yield finding("OutOfRange", severity, block, [address], said, fix)

@@ -95,7 +95,8 @@ def check_unbound(inputs: CheckInput, claim: Claim) -> Results:
         said += f"is now {other.claim.name}'s" if other else "is gone"
         fix = (
             "Its machine's address is not kept for it. "
-            "Restore the IPAddress if moorage who shows no other holder of that address, or replace the machine"
+            "Restore the IPAddress if moorage who shows no other holder of that address. If it shows one, replace "
+            "the machine"
         )
         yield finding(code, Severity.ERROR, other.block if other else claim.block, [claim, other], said, fix)
 
@@ -111,7 +112,8 @@ def _why_it_waits(inputs: CheckInput, claim: Claim) -> tuple[str, str]:
     if not snapshot.all(kind) and (meant := kinds.nearly_named(kind)):
         return (
             f"names a pool of the kind {kind.name!r} in the group {kind.group!r}, which nobody serves; {meant}",
-            "Correct the pool reference in the template that the claim was made from, and replace the machine",
+            "Correct the pool reference in the template that the claim was made from, and replace the machine "
+            "that waits",
         )
     if _is_missing(snapshot, pool):
         return f"waits for {pool}, which does not exist", "Create the pool"

@@ -68,7 +68,10 @@ def _of_pool(snapshot: Snapshot, pool: Pool, addresses: list[Address]) -> Findin
             f"delete the set and annotate it {keys.RELEASE}=true"
         )
     else:
-        fix = f"Delete the machines that use them, and their claims follow. moorage map {pool.key.name} shows them"
+        fix = (
+            "Leave its finalizer on: its machines keep their addresses, and it goes with the last of them. Name "
+            f"another pool in their templates, and let them roll out. moorage map {pool.key.name} shows what is left"
+        )
     return finding(_CODE, Severity.WARNING, None, [pool, *sets], said, fix)
 
 

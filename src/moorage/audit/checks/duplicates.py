@@ -4,7 +4,7 @@ from moorage.api import keys
 from moorage.audit import kinds
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.clashes import Clash, clashes_in
-from moorage.audit.findings import Finding, Results, Severity, Subject
+from moorage.audit.findings import Finding, Results, Severity, Subject, some_of
 from moorage.audit.holders import Holder, HolderTable
 from moorage.audit.read.snapshot import Snapshot
 from moorage.consumers import uses
@@ -13,12 +13,17 @@ from moorage.consumers.uses import Use
 
 _CODE = "DuplicateAddress"
 _NAMED = 5
+_FIXED_ENDPOINT = (
+    "Nothing, if the endpoint is only a port that is forwarded from this address. It cannot change, so otherwise"
+)
 
 
 def check(inputs: CheckInput) -> Results:
     for clash in clashes_in(inputs.holders):
         if clash.use:
             yield _of_use(inputs.holders, clash.use, clash.rivals[0])
+        elif clash.is_of_endpoints:
+            yield _of_endpoints(inputs.holders, clash)
         else:
             yield of_overlap(inputs.snapshot, clash)
 
@@ -26,13 +31,44 @@ def check(inputs: CheckInput) -> Results:
 def of_overlap(snapshot: Snapshot, clash: Clash) -> Finding:
     rivals = sorted(_described(snapshot, rival) for rival in clash.rivals)
     named = "; ".join(words for _, words in rivals[:_NAMED]) + ("; ..." if rivals[_NAMED:] else "")
-    fix = "Replace all but one of the machines. Keep one that has a claim, so that no other claim gets the address"
-    if len({rival.pool for rival in clash.rivals}) > 1:
-        fix += f". If the pools serve separate networks, give each its own label {keys.NETWORK}, or see --network-scope"
+    fix = _ending_an_overlap(snapshot, clash.rivals)
     subjects = tuple(dict.fromkeys(subject for objects, _ in rivals for subject in objects))
     widest = clash.rivals[0].block
     message = f"{widest} has {len(rivals)} holders in network {clash.network!r}: {named}"
     return Finding(_CODE, Severity.ERROR, str(widest), subjects, message, fix)
+
+
+def _ending_an_overlap(snapshot: Snapshot, rivals: list[Holder]) -> str:
+    """Return the steps in an order that replaces no machine which is alone on its address."""
+    steps, pools = [], {rival.pool for rival in rivals}
+    if len(pools) > 1:
+        steps.append(
+            f"If the pools serve separate networks, give each its own label {keys.NETWORK} or see --network-scope, "
+            "and replace nothing"
+        )
+        if not all((pool := snapshot.pools.get(key)) and pool.stamped_network for key in pools):
+            steps.append("Otherwise separate their ranges first, or a new machine can get the address again")
+    if any(rival.address and snapshot.is_orphan(rival.address) for rival in rivals):
+        steps.append("An IPAddress that has lost its claim may have no machine, and then needs only to be freed")
+    steps.append(
+        "If several machines run on the address, replace all but one. "
+        "Keep one that has a claim, so that no other claim gets the address"
+    )
+    return ". ".join(steps)
+
+
+def _of_endpoints(holders: HolderTable, clash: Clash) -> Finding:
+    users = [rival.uses[0] for rival in clash.rivals]
+    block, subjects = users[0].block, tuple(map(Subject.of_use, users))
+    message = f"{block} with port {users[0].port} is the endpoint of {some_of(subjects)}, in network {clash.network!r}"
+    fix = (
+        f"If they are on separate sites, give their namespaces different labels {keys.NETWORK}. Otherwise keep "
+        "the Cluster whose API server answers there, and create the others again with another address or port"
+    )
+    staying = [use for use in users if not holders.uses.user(use).terminating]
+    # Where no pool has the subnet, the address may be in each cluster's own private network.
+    is_certain = len(staying) > 1 and holders.uses.has_a_subnet_with(block, clash.network)
+    return Finding(_CODE, Severity.ERROR if is_certain else Severity.WARNING, str(block), subjects, message, fix)
 
 
 def _described(snapshot: Snapshot, rival: Holder) -> tuple[list[Subject], str]:
@@ -54,24 +90,34 @@ def _of_use(holders: HolderTable, use: Use, stranger: Holder) -> Finding:
     machine, cluster = lineage.machine, snapshot.clusters.get((claim.namespace, lineage.cluster or ""))
     holder = f"Machine {machine.name}" if machine else f"Cluster {lineage.cluster}"
     message = f"{use.block} is used by {use}, but {claim.key} has it from {stranger.pool}, for {holder}"
-    if use.kind == uses.MACHINE:
-        fix = f"Replace {user}, which has no claim on it. Keep the claim, so that no other claim gets the address"
+    # A machine that is being deleted goes on reporting its address after it has stopped.
+    is_passing = holders.uses.user(use).terminating or (machine and machine.terminating)
+    if is_passing:
+        fix = "Delete nothing more. This ends with the deletion that is under way"
+    elif use.kind == uses.MACHINE:
+        fix = (
+            f"Replace {user}, which has no claim on it, unless it has the address only on a bridge or in another "
+            "network. Keep the claim, so that no other claim gets the address"
+        )
     elif host := lineage.owner(kinds.HOST):
         fix = (
-            f"An endpoint cannot change, so deprovision {host} and release its address set. "
+            f"{_FIXED_ENDPOINT} deprovision {host} and release its address set. "
             f"Take {use.block} out of the pool before the set is made again"
         )
     elif machine is None and cluster and cluster.endpoint == address.assignment.address:
         fix = (
-            f"An endpoint cannot change, so delete {user}, which has no claim on it, "
-            f"and create it again with an endpoint of its own. Leave {holder} as it is"
+            f"{'An endpoint cannot change, so' if cluster.port == use.port else _FIXED_ENDPOINT} delete {user}, "
+            "which has no claim on it, and create it again with an endpoint of its own. "
+            f"First check that the API server which answers there is that of {holder}. If not, replace that instead"
         )
     else:
+        fix = f"{_FIXED_ENDPOINT} replace {holder if machine else f'what uses the claim in {holder}'}"
+        if not ((pool := snapshot.pools.get(stranger.pool)) and pool.stamped_network):
+            fix += f". Let no new machine be made until you have taken {use.block} out of the pool"
+    if use.namespace != claim.namespace and not is_passing:
         fix = (
-            f"An endpoint cannot change, so delete {holder if machine else f'what uses the claim in {holder}'}. "
-            f"Let no new machine be made until you have taken {use.block} out of the pool"
+            f"If namespace {use.namespace} is another site, give it its own label {keys.NETWORK}, "
+            f"and replace nothing. Otherwise: {fix}"
         )
-    # A machine that is being deleted goes on reporting its address after it has stopped.
-    is_passing = holders.uses.user(use).terminating or (machine and machine.terminating)
     subjects = (Subject.of(address), Subject.of(claim), user)
     return Finding(_CODE, Severity.WARNING if is_passing else Severity.ERROR, str(use.block), subjects, message, fix)

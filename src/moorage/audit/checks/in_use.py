@@ -31,7 +31,7 @@ def check(inputs: CheckInput) -> Results:
         if snapshot.is_paused(holders.uses.user(use)):
             continue
         for pool in holders.uses.pools_with(use.block):
-            if snapshot.is_pool_paused(pool.key) or _is_set_aside(pool, use.block):
+            if snapshot.is_pool_paused(pool.key) or _is_set_aside(holders, pool, use):
                 continue
             if why := unseen.get(pool.key):
                 yield f"Whether the addresses in use have claims: {why}"
@@ -55,9 +55,11 @@ def _is_unclaimed(use: Use, holders: list[Holder]) -> bool:
     return any(use in holder.uses and not holder.strangers for holder in holders)
 
 
-def _is_set_aside(pool: Pool, block: Block) -> bool:
-    """Whether the address is pre-allocated, which is how Metal3's users keep an endpoint from other claims."""
-    return pool.layout is not None and block in pool.layout.preallocations.values()
+def _is_set_aside(holders: HolderTable, pool: Pool, use: Use) -> bool:
+    """Whether the address is kept back, perhaps for this use. Metal3's users keep an endpoint by pre-allocating it."""
+    if pool.stamped_network and (withheld := pool.withheld_at(use.block)):
+        return any(other.key == withheld.by for other in holders.uses.pools_withholding(use))
+    return pool.withholding.preallocated.meets(use.block.span)
 
 
 def _pools_with_unseen_addresses(snapshot: Snapshot) -> dict[PoolKey, str]:
@@ -79,19 +81,18 @@ def _pools_with_unseen_addresses(snapshot: Snapshot) -> dict[PoolKey, str]:
 def _of_unclaimed(holders: HolderTable, network: str, block: Block, found: list[Use]) -> Finding:
     near = (pool for pool in holders.uses.pools_with(block) if pool.network == network)
     pools = [pool for pool in near if any(holders.uses.counts_for(use, pool) for use in found)]
-    is_elsewhere = all(holders.uses.is_elsewhere(use, network) for use in found)
     is_kept_back = any(holder.address and holder.network == network for holder in holders.covering(block))
     exposed = [] if is_kept_back else [pool for pool in pools if not pool.stamped_network]
     pool = (exposed or pools)[0]
     message = f"{block} is used by {some_of(found)}, but no claim holds it, and it is in the range of {pool.key}. "
-    if is_elsewhere:
+    if all(holders.uses.is_elsewhere(use, network) for use in found):
         exposed = []
-        message += f"Namespace {found[0].namespace} seems to be another site, but its uses count in {network!r} too"
+        message += f"Namespace {found[0].namespace} has that subnet in another network, but its uses count here too"
         fix = f"If it is another site, give the namespace the label {keys.NETWORK} that its pools have"
     elif exposed:
         message += "Its provider can give it to the next claim"
         # Not every provider honours a request, so a claim made for it could get any other address.
-        fix = f"Take {block} out of the range of {pool.key}"
+        fix = f"Take {block} out of the range of {some_of(other.key for other in exposed)}"
     elif pool.stamped_network:
         message += "Moorage passes over it while it is in use"
         fix = f"Take {block} out of the range of {pool.key}"

@@ -45,8 +45,8 @@ def _of_control_plane_claim(snapshot: Snapshot, claim: Claim, machine: Machine) 
             "balancer. Its port takes only one, so Neutron refuses the second: that fixed IP already has a floating IP"
         )
         fix = (
-            "Give the control plane a machine template without floatingIPPoolRef, and delete this Machine. "
-            "Or create the cluster with a load balancer"
+            "Give the control plane a machine template without floatingIPPoolRef. Delete this Machine only if it "
+            "never became ready. Or create the cluster with a load balancer"
         )
         yield finding("FloatingIPConflict", Severity.ERROR, block, [machine, claim, found, cluster], said, fix)
 

@@ -118,7 +118,7 @@ def _remedy(inputs: CheckInput, rendering: Rendering) -> tuple[str, RestoreClaim
         claim = snapshot.claims.get(name)
     if claim and not (address and not snapshot.is_orphan(address)) and not _is_unfinished(claim, data):
         cause = f"The address is kept for the name {name.name}, which another claim has"
-        return f"{cause}. {_STOP_FIRST}", None
+        return f"{cause}. Keep the address from other machines until this one is replaced", None
     is_served = pool.stamped_network is not None
     remedy = RestoreClaim(data, pool, block, name, is_served, address, claim)
     return "moorage repair gives it a claim on that address", remedy

@@ -1,7 +1,7 @@
 """All that bears on addresses in one cluster, as far as it could be read."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -20,7 +20,9 @@ from moorage.audit.read.gaps import Gap
 from moorage.audit.read.placeholders import StoredPlaceholder
 from moorage.base import clock
 from moorage.kube.objects import Kind, KubeObject, ObjectKey, OwnerReference
+from moorage.pools.collection import Pools
 from moorage.pools.pool import NetworkScope, Pool
+from moorage.pools.withheld import GivenGateway
 
 _Key = TypeVar("_Key")
 _Value = TypeVar("_Value")
@@ -53,7 +55,7 @@ class Snapshot:
         self._by_name: dict[Kind, dict[ObjectKey, Any]] = {}
         stored = ((kind, pool) for name, kind in kinds.POOLS.items() for pool in self.all(name))
         pools = (Pool.read(kind, pool, scope, self.labels_of(pool.namespace)) for kind, pool in stored)
-        self.pools: dict[PoolKey, Pool] = {pool.key: pool for pool in pools}
+        self.pools = Pools(pools)
         self.claims: dict[ClaimKey, Claim] = {
             claim.key: claim for kind in kinds.CLAIMS.values() for claim in self.all(kind)
         }
@@ -68,6 +70,15 @@ class Snapshot:
         self.clusters: dict[ObjectKey, Cluster] = {cluster.object_key: cluster for cluster in self.all(kinds.CLUSTER)}
         self.groups: dict[PoolKey, AddressPoolGroup] = {group.key: group for group in self.all(kinds.GROUP)}
         self.sets: Sequence[AddressSet] = self.all(kinds.SET)
+        for gateway in filter(None, dict.fromkeys(self._given_gateways())):
+            self.pools.count_gateway(gateway, 1)
+
+    def _given_gateways(self) -> Iterator[GivenGateway | None]:
+        for record in self.records:
+            yield GivenGateway.of(record.spec.network, record.pool, record.spec.assignment.gateway)
+        for address in self.addresses:
+            if pool := self.pools.get(address.named_pool):
+                yield GivenGateway.of(pool.network, pool.key, address.assignment.gateway)
 
     def all(self, kind: Kind) -> Sequence[Any]:
         return self.objects.get(kind, ())

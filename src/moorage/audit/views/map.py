@@ -9,6 +9,7 @@ from moorage.api.references import PoolKey
 from moorage.audit.clashes import clashes_in
 from moorage.audit.holders import WITHOUT_A_CLAIM, HolderState, HolderTable
 from moorage.pools.pool import Pool
+from moorage.pools.withheld import Role
 
 
 class AddressState(StrEnum):
@@ -23,6 +24,7 @@ class AddressState(StrEnum):
     OTHER_POOL = "other pool"
     PREALLOCATED = "pre-allocated"
     GATEWAY = "gateway"
+    EXCLUDED = "excluded by another pool"
     DRAINING = "draining"
     UNSEEN = "not seen"
     """It would be free, but some holders could not be read."""
@@ -38,6 +40,12 @@ _DRAWN_AS = {
     HolderState.BOUND: AddressState.USED,
     HolderState.PENDING: AddressState.USED,
     HolderState.DELETING: AddressState.USED,
+}
+_WITHHELD_AS = {
+    Role.GATEWAY: AddressState.GATEWAY,
+    Role.GIVEN_GATEWAY: AddressState.GATEWAY,
+    Role.PREALLOCATED: AddressState.PREALLOCATED,
+    Role.EXCLUDED: AddressState.EXCLUDED,
 }
 
 
@@ -109,6 +117,8 @@ class UsageMaps:
                 if layout.subnets.meets(Span(gateway - 1, gateway + 1)):
                     spans[AddressState.GATEWAY].append(Block(gateway).span)
         spans[AddressState.PREALLOCATED] += [block.span for block in layout.preallocations.values()]
+        for withheld in pool.withheld:
+            spans[_WITHHELD_AS[withheld.role]] += (_widened(span, layout.host_bits) for span in withheld.addresses)
         spans[AddressState.DRAINING] += pool.draining & layout.addresses
         is_certain = self._holders.snapshot.sees_all_holders(pool.network)
         spans[AddressState.FREE if is_certain else AddressState.UNSEEN] += layout.addresses
@@ -117,3 +127,8 @@ class UsageMaps:
 
 def usage_map_of(holders: HolderTable, pool: Pool) -> UsageMap:
     return UsageMaps(holders).of(pool)
+
+
+def _widened(span: Span, host_bits: int) -> Span:
+    """Return the whole blocks that the span touches."""
+    return Span(Block(span.first).within(host_bits).first, Block(span.last).within(host_bits).last)

@@ -46,6 +46,14 @@ class NetBox(Backend[NetBoxSpec]):
     def network(cls, spec: NetBoxSpec) -> str | None:
         return f"vrf:{spec.vrf}" if spec.vrf else None
 
+    @classmethod
+    def known_ranges(cls, spec: NetBoxSpec) -> Sequence[str]:
+        return [spec.range or spec.prefix]
+
+    @classmethod
+    def known_gateway(cls, spec: NetBoxSpec) -> str | None:
+        return spec.gateway
+
     def find(self, token: str) -> Sequence[Allocation]:
         rows = self._addresses(description=marks.describe(token))
         if self.spec.token_field and not rows:

@@ -33,6 +33,7 @@ from moorage.kube.objects import NAMESPACES, KubeObject
 from moorage.pools.collection import Pools
 from moorage.pools.kind import PoolKind
 from moorage.pools.pool import Pool
+from moorage.pools.withheld import GivenGateway
 from moorage.records.journal import Journal
 from moorage.records.store import RecordStore
 from moorage.runtime.failures import Failures
@@ -58,7 +59,7 @@ class State:
         self.consumers = ConsumerCaches(informers, installed, settings.secret_namespaces)
         self.store = RecordStore(self.records)
         self.store.listeners.append(Journal(self._consumers_of, self._warn_of).note)
-        self.changes = Changes(Topics(), Feed(), Feed())
+        self.changes = Changes(Topics(), Feed(), Feed(), Feed())
 
         self.arrivals: Arrivals[PoolKey] = Arrivals(settings.arrival_quiet, settings.arrival_limit)
         arrived: TTLCache[str, bool] = TTLCache(200_000, self.arrivals.memory, clock.monotonic)
@@ -149,6 +150,7 @@ class State:
             "the pools": self.known_pools == {pool.key: pool for pool in pools},
             "the allocation index": self.index.entries() == entries,
             "the neighbours": self.known_pools.equals_a_rebuild(),
+            "the gateways": self.known_pools.given_gateways == Counter(filter(None, map(_gateway_of, self.records))),
             "the quotas": self.quotas.equals_a_rebuild(self.known_pools.__getitem__),
         }
         return [name for name, same in matches.items() if not same]
@@ -224,10 +226,19 @@ class State:
             for record in filter(None, (old, new)):
                 self.quotas.record_changed(record, is_added=record is new)
         self._reindex(old, new)
+        self._gateway_changed(_gateway_of(old), _gateway_of(new))
         only = None if old and new else old or new
         if only and only.block and only.pool not in self.known_pools:
             # The record tells which network its claim's address is in, so the others gain or lose that address.
             self.changes.entries.emit(Entry(None, only.block, only.name), None)
+
+    def _gateway_changed(self, old: GivenGateway | None, new: GivenGateway | None) -> None:
+        if old == new:
+            return
+        reached = self.known_pools.count_gateway(new, 1) if new else []
+        reached += self.known_pools.count_gateway(old, -1) if old else []
+        for key in reached:
+            self.changes.offers.emit(None, key)
 
     def _claim_changed(self, old: Claim | None, new: Claim | None) -> None:
         if new and new.marked_for_move and self.view.is_responsible_for(new):
@@ -291,7 +302,7 @@ class State:
         self.changes.topics.publish((Topic.NAMESPACE, namespace.name))
 
     def _pool_edited(self, key: PoolKey, before: Pool | None) -> None:
-        self.known_pools.forget_layouts()
+        reached = self.known_pools.edited(before, key)
         self.quotas.pool_edited(key)
         after, former = self.known_pools.get(key), {key: before} if before else {}
         if not (before and before.holds_alike(after)):
@@ -301,6 +312,14 @@ class State:
         self.uses.pool_edited(before, after)
         self.changes.pools.emit(before, after)
         self.pool_may_have_opened(key)
+        for neighbour in reached:
+            self.changes.offers.emit(None, neighbour)
+
+
+def _gateway_of(record: AddressRecord | None) -> GivenGateway | None:
+    if record is None or record.block is None:
+        return None
+    return GivenGateway.of(record.spec.network, record.pool, record.spec.assignment.gateway)
 
 
 def _entry_of_use(counted: CountedUse) -> Entry:

@@ -3,6 +3,7 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
+from moorage.api.references import PoolKey
 from moorage.controllers.ipam.allocator.index import Entry
 from moorage.pools.pool import Pool
 from moorage.runtime.watches import Feed, Topics
@@ -31,3 +32,5 @@ class Changes(NamedTuple):
     """Any change to a pool but one to its status."""
     entries: Feed[Entry]
     """What enters or leaves the allocation index."""
+    offers: Feed[PoolKey]
+    """A pool that may give more or less than before, because of what its network withholds from it."""

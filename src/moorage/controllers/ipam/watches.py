@@ -63,6 +63,7 @@ class Watches:
         watch([state.namespaces], _changes_a_pin, lambda _namespace: list(view.pools), recount)
         # The message of a claim that waits elsewhere may say that this pool holds some of the addresses.
         watch(pools, always, lambda _pool: waiting.awaited_pools(), recount)
+        watch([state.changes.offers], always, lambda key: [key], recount)
         for name, kind in view.installed.pool_kinds.items():
             watch([state.pools[name]], exists, partial(_key_of, kind), recount)
 
@@ -70,6 +71,7 @@ class Watches:
         watch(entries, self._concerns_others, _place_of_an_entry, self._block_changed)
         watch(records, edited(attrgetter("spec")), _place_of_a_record, self._block_changed)
         watch(addresses, deleted, lambda one: [(Topic.ADDRESS_NAME, one.object_key)], publish)
+        watch([state.changes.offers], always, lambda key: [key], state.pool_may_have_opened)
         watch(consumers.clusters, paused, self._tied_to, state.pool_may_have_opened)
         watch(groups, changed(attrgetter("spec", "paused", "cluster_name")), its("key"), state.pool_may_have_opened)
         watch(consumers.clusters, created, _owners_topic, publish)

@@ -124,6 +124,8 @@ def obstacle(
         return Obstacle(f"it belongs to {name_seen_from(namespace, min(shown))}")
     if not has_it and pool.draining.meets(block.span):
         return Obstacle("it is being drained")
+    if not has_it and (withheld := pool.withheld_at(block)):
+        return Obstacle(f"it is {withheld.seen_from(namespace)}")
     if any(other != claim.key for other in view.index.reserving(network, block)):
         return BEING_TAKEN
     return None

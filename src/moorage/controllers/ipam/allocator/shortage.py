@@ -54,6 +54,8 @@ def _exhausted(view: View, pool: Pool, claim: Claim) -> Queued:
             f". Some of its addresses are taken through {name_seen_from(namespace, rival)}; if the two pools "
             f"serve separate networks, give each its own label {keys.NETWORK}"
         )
+    if pool.withheld:
+        message += f". It gives no address that is {pool.withheld[0].seen_from(namespace)}, in the same network"
     if pool.draining:
         message += f". The annotation {keys.DRAINING} keeps some back"
     if pool.key.namespace:

@@ -54,6 +54,12 @@ class Creation:
     def _nothing_yet(self) -> Assignment:
         return Assignment(self.claim.name, "", 0)
 
+    @property
+    def _pool_now(self) -> Pool:
+        """The pool with what its neighbours withhold by now, since the outside system may take long to answer."""
+        now = self.state.view.pools.get(self.pool.key)
+        return now if now and now.network == self.pool.network else self.pool
+
     async def run(self) -> Token:
         """Return the claim's token, with a resource chosen."""
         token = self.state.view.tokens.named(self.claim.uid)
@@ -150,12 +156,13 @@ class Creation:
         state, key = self.state, self.claim.key
         own = [each.block for each in state.view.records.by_claim[key]]
         own += [self.claim.block, self.wanted, *(each.block for each in state.view.addresses.by_claim[key])]
-        taken = state.view.index.taken(self.pool) | (SpanSet() if self.shown else self.pool.draining)
+        pool = self._pool_now
+        taken = state.view.index.taken(pool) | (SpanSet() if self.shown else pool.draining | pool.withheld_addresses)
         return taken - SpanSet(each.span for each in own if each and not self._obstacle(each))
 
     def _obstacle(self, block: Block) -> Obstacle | None:
         is_asked_for, has_it = block == self.wanted, self.shown is not None
-        return obstacle(self.state.view, self.claim, self.pool, block, is_asked_for=is_asked_for, has_it=has_it)
+        return obstacle(self.state.view, self.claim, self._pool_now, block, is_asked_for=is_asked_for, has_it=has_it)
 
     async def _choose(self, token: Token, allocation: Allocation, surplus: bool) -> Token | None:
         """Record the allocation's address and make it the token's, unless the claim may not have it."""
@@ -182,7 +189,7 @@ class Creation:
         addresses = ", ".join(sorted(each.address for each in bearers))
         return Wait(
             ADDRESS_CONFLICT,
-            f"{self.pool.key} gave {addresses}, which are taken or being drained in network {self.pool.network!r}. "
+            f"{self.pool.key} gave {addresses}, which are taken or kept back in network {self.pool.network!r}. "
             f"If the pool serves a separate network, give it its own label {keys.NETWORK}",
             retry_after=RETRY_SECONDS,
         )
