@@ -25,6 +25,6 @@ jobs:
       - run: chmod 1777 /scratch && git config --system --add safe.directory '*'
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0  # the pod tests build the first release from the history
+          fetch-depth: 0  # the tests of upgrades take earlier releases from the history
           persist-credentials: false
       - run: .ci/run

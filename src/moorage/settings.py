@@ -23,7 +23,7 @@ class Settings:
     late_reply_window: float = 24 * 3600
     allowed_endpoints: Endpoints = field(default_factory=Endpoints)
     secret_namespaces: tuple[str, ...] | None = None
-    """Where the operator has rights on Secrets. None for everywhere."""
+    """The only namespaces whose Secrets the operator may ask for. None for wherever it has the rights."""
     sync_period: float = 10 * 60
     concurrency: int = 32
 
@@ -39,9 +39,6 @@ class Settings:
 
     def covers(self, namespace: str) -> bool:
         return self.namespace in ("", namespace)
-
-    def reaches_secrets_in(self, namespace: str) -> bool:
-        return self.secret_namespaces is None or namespace in self.secret_namespaces
 
     def selects(self, each: KubeObject) -> bool:
         """Whether `--namespace` and `--watch-filter` leave the object to this operator."""

@@ -3,7 +3,6 @@
 import pytest
 
 from moorage.api.metal3_data import DATAS
-from moorage.kube.secrets import SECRETS
 from moorage.sandbox.leftovers import Metal3User
 from tests.support.tester import CLAIM, KEY, PAUSED, POOL, owner, requesting, resting_for
 
@@ -92,13 +91,13 @@ async def test_a_rendered_address_gets_a_claim_once_its_pause_is_lifted(site, us
 async def test_without_the_secret_the_record_tells_which_address_was_rendered(site, user, metal3, where):
     if where != "memory":
         pytest.skip("the real servers share the operator's roles among all tests")
-    site.plane.revoke(SECRETS)
+    site.plane.install_by_default()
     site.tolerate("Denied")
     await site.start_operator()
     pool = await user.pool()
     await user.bind("other", pool)
     data = await metal3.render("data", await metal3.data_template("workers", FROM_POOL), "10.0.0.11")
-    await user.bind("data-pool", pool, {"ownerReferences": [owner(data, controller=True)]})
+    await user.plant("data-pool", pool, "10.0.0.11", metadata={"ownerReferences": [owner(data, controller=True)]})
     await user.release("other")
     await site.rest()
     await user.force_delete(CLAIM, "data-pool")

@@ -104,6 +104,7 @@ def test_a_family_that_is_not_served_grants_nothing():
             ["--monitoring", "--monitoring-labels="],
             {"monitoring": True, "monitoringLabels": None, "secretNamespaces": None},
         ),
+        (["--secret-namespaces", "all"], {"secretNamespaces": ["all"]}),
         (["--secret-namespaces", "b,4"], {"secretNamespaces": ["4", "b"]}),
         (["--secret-namespaces", "none", "--serve", "metal3"], {"secretNamespaces": ["none"], "serve": ["metal3"]}),
         (
@@ -137,7 +138,7 @@ async def test_the_chart_passes_its_settings_for_pods_on_as_they_are(tmp_path):
     assert [pod["containers"][0]["env"], pod["affinity"], pod["priorityClassName"], annotations] == [*values.values()]
 
 
-def test_rights_on_every_secret_draw_a_warning_and_listed_ones_replace_them():
+def test_there_are_no_rights_on_secrets_by_default_and_those_on_all_draw_a_warning():
     def run(*flags):
         result = CliRunner().invoke(app, ["manifests", *flags], catch_exceptions=False)
         objects = objects_in(result.stdout).values()
@@ -147,15 +148,16 @@ def test_rights_on_every_secret_draw_a_warning_and_listed_ones_replace_them():
         bindings = (each for each in objects if each.get("roleRef", {}).get("name") in roles)
         return "every Secret" in result.stderr, [each["metadata"].get("namespace", "all") for each in bindings]
 
-    assert run() == (True, ["all"])
+    assert run("--secret-namespaces", "all") == (True, ["all"])
     assert run("--secret-namespaces", "b, a", "--secret-namespaces", "b") == (False, ["a", "b"])
-    assert run("--secret-namespaces", "none") == run("--secret-namespaces", "") == (False, [])
+    assert run() == run("--secret-namespaces", "none") == run("--secret-namespaces", "") == (False, [])
 
 
 @pytest.mark.parametrize(
     "flags",
     [
         ["--secret-namespaces", "none,a"],
+        ["--secret-namespaces", "all,a"],
         ["--secret-namespaces", "Team_A"],
         ["--secret-namespaces", "${ONLY_IN_A_RELEASE}"],
         ["--monitoring-labels", "release=a"],
@@ -172,7 +174,11 @@ def test_a_flag_that_cannot_be_meant_is_refused(flags):
 
 async def test_the_chart_refuses_a_misspelt_value():
     await helm("lint", "--strict", CHART)
-    for mistake in ("serve={in-clutser}", "replica=1", "secretNamespaces={none,a}", "secretNamespaces=a"):
+    for mistake in (
+        "serve={in-clutser}",
+        "replica=1",
+        *(f"secretNamespaces={v}" for v in ("{none,a}", "{all,a}", "a")),
+    ):
         assert (await helm("template", CHART, "--set", mistake, check=False)).returncode
 
 
@@ -214,7 +220,7 @@ async def test_the_api_server_accepts_the_chart_and_the_manifests_and_helm_leave
         pod = PODS.manifest({"name": "moorage"}, spec=pod_of(objects))
         await client.request("POST", PODS.path("moorage-system"), pod, query={"dryRun": "All"})
         granted = await kubectl(plane, "auth", "can-i", "--list", f"--as={OPERATOR}", "--no-headers")
-        assert not [line for line in granted.splitlines() if line.startswith(("*", "pods"))]
+        assert not [line for line in granted.splitlines() if line.startswith(("*", "pods", "secrets"))]
         assert [line.split()[-1] for line in granted.splitlines() if line.startswith("configmaps")] == ["[get]"]
 
 
@@ -241,7 +247,7 @@ async def test_clusterctl_installs_the_release(tmp_path):
         environment = os.environ | {"CLUSTERCTL_DISABLE_VERSIONCHECK": "true", "XDG_CONFIG_HOME": str(tmp_path)}
         environment |= {"MOORAGE_SECRET_NAMESPACES": "site-a,site-b"}
         await run(os.environ["CLUSTERCTL"], "init", "--ipam=moorage", *flags, env=environment)
-        expected = objects_in(printed("--namespace=ipam", "--monitoring", "--secret-namespaces=none"))
+        expected = objects_in(printed("--namespace=ipam", "--monitoring"))
         installed = {path: await stored(user.client, path) for path in expected}
         for path, each in installed.items():
             assert "moorage-system" not in json.dumps(each | {"metadata": None}), path

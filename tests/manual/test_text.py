@@ -59,10 +59,10 @@ def test_every_moorage_command_has_the_flags_that_it_is_given():
         assert {each.partition("=")[0] for each in arguments if re.match(r"--?\w", each)} <= flags, (name, arguments)
 
 
-def test_every_example_of_an_install_limits_the_rights_on_secrets_and_names_this_version():
+def test_every_example_of_an_install_leaves_out_other_namespaces_secrets_and_names_this_version():
     installs = [" ".join(words) for words in command_lines() if re.search(r"--image|image=", " ".join(words))]
     assert len(installs) > 5
-    assert [each for each in installs if not re.search("--secret-namespaces|secretNamespaces", each)] == []
+    assert [each for each in installs if re.search(r"(?i)secret-?namespaces\W+all", each)] == []
     assert {each for page in PAGES for each in re.findall(r"moorage(?::|/v)(\d[\d.]+\d)", page.read_text())} == {
         VERSION
     }

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from moorage.install.parts import IMAGE
 from moorage.sandbox.environments import cache_directory, made_once
+from tests.support import releases
 from tests.support.tools import run
 
 ROOT = Path(__file__).parents[2]
 FOLDER = cache_directory() / "pods"
-FIRST_RELEASE = FOLDER / "first-release"
-"""A checkout of the first release."""
-BASE, PAUSE, FIRST_IMAGE = "localhost/base:1", "localhost/pause:1", "localhost/moorage:0.1.0"
+LAST_RELEASE = FOLDER / releases.LAST
+"""A checkout of the last release."""
+BASE, PAUSE, LAST_IMAGE = "localhost/base:1", "localhost/pause:1", f"localhost/moorage:{releases.LAST}"
 
-_FIRST_COMMIT = "ebbd742"
 _CONTEXT = ("Dockerfile", ".dockerignore", "pyproject.toml", "README.md", "LICENSE", "image", "src")
 _PACKAGES = "python3,python3-venv,python-is-python3,ca-certificates,netbase,tzdata"
 _PAUSE_SOURCE = """
@@ -35,11 +35,10 @@ async def build():
     async with made_once(FOLDER / "base", "Building the base images") as missing:
         if missing:
             await _build_base(FOLDER / "base")
-    async with made_once(FIRST_RELEASE, "Building the image of the first release") as missing:
+    async with made_once(LAST_RELEASE, "Building the image of the last release") as missing:
         if missing:
-            await run("git", "-C", ROOT, "archive", f"--output={FIRST_RELEASE}/tree.tar", _FIRST_COMMIT)
-            await run("tar", "-C", FIRST_RELEASE, "-xf", "tree.tar", cwd=FIRST_RELEASE)
-            await _build(FIRST_IMAGE, FIRST_RELEASE)
+            await releases.check_out(releases.LAST, LAST_RELEASE)
+            await _build(LAST_IMAGE, LAST_RELEASE)
     built_from, digest = FOLDER / "built-from", _digest_of_context()
     if not (built_from.exists() and built_from.read_text() == digest):
         print(f"Building {IMAGE}...", flush=True)

@@ -123,7 +123,7 @@ async def running():
         cleanup.callback(init.wait)
         cleanup.callback(init.kill)
         node = Node(init.pid, state)
-        for image in (images.PAUSE, images.FIRST_IMAGE, IMAGE):
+        for image in (images.PAUSE, images.LAST_IMAGE, IMAGE):
             with images.archive_of(image).open("rb") as archive:
                 await run(*node.ctr("images", "import", "-"), stdin=archive)
         yield node

@@ -2,26 +2,18 @@
 
 import asyncio
 import contextlib
-import os
-import sys
 
 from moorage.kube import errors
 from moorage.sandbox.waiting import until
+from tests.support import releases
 from tests.support.installation import until_validated
 from tests.support.tester import POOL, Tester
-from tests.support.tools import run
 
 _CALLERS = 4
 
 
-async def moorage(*arguments, checkout=None):
-    """Run the command of this checkout, or of another."""
-    environment = os.environ | ({"PYTHONPATH": str(checkout / "src")} if checkout else {})
-    return await run(sys.executable, "-m", "moorage", *arguments, env=environment)
-
-
 async def apply(cluster, *flags, checkout=None):
-    manifests = (await moorage("manifests", *flags, checkout=checkout)).stdout
+    manifests = (await releases.moorage("manifests", *flags, checkout=checkout)).stdout
     await cluster.kubectl("apply", "--server-side", "--force-conflicts", "-f-", text=manifests)
 
 

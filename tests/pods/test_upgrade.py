@@ -1,4 +1,4 @@
-"""From the first release's image to today's, by the steps of the manual."""
+"""From the last release's image to today's, by the steps of the manual."""
 
 import json
 
@@ -6,13 +6,13 @@ import pytest
 
 from moorage.install.parts import IMAGE, NAMESPACE
 from moorage.sandbox.waiting import until
+from tests.e2e.guides.shell import Guide, Shell
 from tests.pods import images, steps
 from tests.support.address_sets import SetTester
 from tests.support.tester import CLAIM
 from tests.support.tools import helm
 
 VALUES = {
-    "secretNamespaces": ["site-a"],
     "env": [{"name": "NO_PROXY", "value": "10.0.0.0/8"}],
     "priorityClassName": "system-cluster-critical",
     "podAnnotations": {"example.com/team": "platform"},
@@ -23,11 +23,11 @@ class WithKubectl:
     def __init__(self, cluster, _folder):
         self._cluster = cluster
 
-    async def install_the_first_release(self):
-        await steps.apply(self._cluster, f"--image={images.FIRST_IMAGE}", checkout=images.FIRST_RELEASE)
+    async def install_the_last_release(self):
+        await steps.apply(self._cluster, f"--image={images.LAST_IMAGE}", checkout=images.LAST_RELEASE)
 
     async def upgrade(self):
-        await steps.apply(self._cluster, "--secret-namespaces=site-a")
+        await steps.apply(self._cluster)
 
 
 class WithHelm:
@@ -35,8 +35,9 @@ class WithHelm:
         self._cluster, self._values = cluster, folder / "values.json"
         self._where = f"--kubeconfig={cluster.plane.kubeconfig}", f"--namespace={NAMESPACE}"
 
-    async def install_the_first_release(self):
-        await helm("install", "moorage", images.FIRST_RELEASE / "charts/moorage", *self._where)
+    async def install_the_last_release(self):
+        chart = images.LAST_RELEASE / "charts/moorage"
+        await helm("install", "moorage", chart, *self._where, f"--set=image={images.LAST_IMAGE}")
 
     async def upgrade(self):
         self._values.write_text(json.dumps(VALUES))
@@ -51,7 +52,7 @@ async def installer(request, cluster, tmp_path):
     return request.param(cluster, tmp_path)
 
 
-async def test_no_address_changes_in_an_upgrade(cluster, installer):
+async def test_no_address_changes_in_an_upgrade(cluster, installer, tmp_path):
     async def runs(image):
         assert {each["spec"]["containers"][0]["image"] for each in await cluster.rolled_out()} == {image}
         return (await steps.user_of(cluster)).speaking(SetTester)
@@ -59,6 +60,9 @@ async def test_no_address_changes_in_an_upgrade(cluster, installer):
     async def may_read_every_secret():
         account = f"--as=system:serviceaccount:{NAMESPACE}:moorage"
         return (await cluster.kubectl("auth", "can-i", "get", "secrets", "-A", account, check=False)).returncode == 0
+
+    async def containers():
+        return {pod["status"]["containerStatuses"][0]["containerID"] for pod in await cluster.pods()}
 
     async def addresses():
         return {name: await user.address_object(name) for name in await user.names(CLAIM)}, await user.secret("node")
@@ -76,8 +80,8 @@ async def test_no_address_changes_in_an_upgrade(cluster, installer):
         assert ([after[0][each] for each in kept], after[1]) == ([before[0][each] for each in kept], before[1])
         assert await user.settled_findings() == []
 
-    await installer.install_the_first_release()
-    user = await runs(images.FIRST_IMAGE)
+    await installer.install_the_last_release()
+    user = await runs(images.LAST_IMAGE)
     pool = await user.pool()
     await user.bind("first", pool)
     await user.address_set("node", [user.entry("front", "pool")])
@@ -88,5 +92,14 @@ async def test_no_address_changes_in_an_upgrade(cluster, installer):
 
     await installer.upgrade()
     user = await runs(IMAGE)
-    await serves_on("upgraded", state)
+    shell = Shell(tmp_path / "shell", cluster.plane, ["false"], {})
+    await shell.follow(Guide("upgrade"), "Old rights on Secrets")
     assert not await may_read_every_secret()
+    message = await user.says("node", "RequestRefused", timeout=90)
+    assert await addresses() == state
+
+    pods = await containers()
+    await shell.run(message.partition("Run: ")[2])
+    await user.says("node", "Rendered")
+    await serves_on("upgraded", state)
+    assert await containers() == pods

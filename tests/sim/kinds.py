@@ -41,7 +41,9 @@ class ServedKind:
 NAMESPACES = ServedKind("", "namespaces", "Namespace", namespaced=False)
 SECRETS = ServedKind("", "secrets", "Secret")
 DEFINITIONS = ServedKind("apiextensions.k8s.io", "customresourcedefinitions", "CustomResourceDefinition", False)
+BINDINGS = ServedKind("rbac.authorization.k8s.io", "rolebindings", "RoleBinding")
 BUILT_IN = (
+    BINDINGS,
     NAMESPACES,
     SECRETS,
     DEFINITIONS,

@@ -3,12 +3,33 @@
 import asyncio
 import functools
 from email.utils import formatdate
+from typing import NamedTuple
 
 import msgspec
 
-from tests.sim.api_server import Rejected
+from moorage.sandbox.credentials import OPERATOR
+from tests.sim.api_server import Rejected, Reply, parse_target
 from tests.sim.loop import server_time
 from tests.support.proxy import Interception, Request
+
+_VERBS = {"POST": "create", "PUT": "update", "PATCH": "patch", "DELETE": "delete"}
+
+
+class Asked(NamedTuple):
+    """What a request needs a right to."""
+
+    verb: str
+    group: str
+    resource: str
+    namespace: str
+    name: str = ""
+
+    @classmethod
+    def by(cls, request):
+        where = parse_target(request.target)
+        name = where.name or where.query.get("fieldSelector", "").removeprefix("metadata.name=")
+        verb = _VERBS.get(request.method) or ("watch" if "watch" in where.query else "get" if where.name else "list")
+        return cls(verb, where.group, where.plural + where.part, where.namespace, name)
 
 
 @functools.lru_cache(1)
@@ -61,7 +82,7 @@ class Link(Interception):
 
     server, namespace = "memory", "default"
 
-    def __init__(self, api, permits=lambda _request: True):
+    def __init__(self, api, permits=lambda _asked: True):
         super().__init__()
         self.watches = []
         self.watch_lag = lambda: 0
@@ -96,7 +117,10 @@ class Link(Interception):
         return reply
 
     async def forward(self, request):
-        if not self._permits(request):
+        if request.asks_for_own_rights:
+            asked = Asked(**msgspec.json.decode(request.body)["spec"]["resourceAttributes"])
+            return Reply(201, msgspec.json.encode({"status": {"allowed": self._permits(asked)}}))
+        if not self._permits(Asked.by(request)):
             return self._deny(request)
         return await self._api.handle(request.method, request.target, request.headers, request.body)
 
@@ -122,7 +146,7 @@ class Link(Interception):
 
     async def _open_watch(self, request):
         await asyncio.sleep(0)
-        if not self._permits(request):
+        if not self._permits(Asked.by(request)):
             return _Response(self._deny(request))
         try:
             self.watches.append(watch := self._api.watch(request.target, request.headers))
@@ -132,5 +156,5 @@ class Link(Interception):
         return _Stream(self, watch)
 
     def _deny(self, request):
-        self.denied.append(message := f"{request} is forbidden: User has no such permission")
+        self.denied.append(message := f'{request} is forbidden: User "{OPERATOR}" cannot do that')
         return Rejected(403, "Forbidden", message).reply

@@ -8,7 +8,7 @@ from tests.e2e.background import in_the_background
 from tests.e2e.stand_in import kinds
 from tests.e2e.stand_in.bare_metal import BareMetalOperator
 from tests.e2e.stand_in.capm3 import Capm3
-from tests.sim import judges
+from tests.sim import judges, rights
 from tests.sim.chaos import Chaos
 from tests.sim.live_machines import LiveMachines
 from tests.sim.machine_users import TEMPLATE, MachineUsers
@@ -37,7 +37,8 @@ class MachineRun(SeededRun):
         await plane.apply([free_form_crd(kinds.DATA_CLAIMS), free_form_crd(VMS)])
         if not (secrets_are_read := self._chance.random() < 0.75):
             self.counts["runs without access to Secrets"] += 1
-            plane.revoke(kinds.SECRETS)
+            plane.install_by_default()
+            await rights.withdraw(plane.client, namespace)
             site.tolerate("Denied: LIST secrets")
         self._live, capm3 = LiveMachines(plane), Capm3(plane.client, namespace, requeue_after=10)
         managers = capm3, BareMetalOperator(plane.client, namespace), VSphere(plane.client, namespace)
@@ -59,6 +60,7 @@ class MachineRun(SeededRun):
             assert users.claim_of(boot), f"no claim: {boot.name} runs on {boot.address}, and has no claim on it"
         await self._judge_a_replacement(users)
         await self._judge_a_claim_made_again(users)
+        await self._judge_a_machine_that_only_its_secret_shows(users)
         await users.delete_all()
         await asyncio.sleep(30)
         await users.finish_what_was_begun()
@@ -77,6 +79,24 @@ class MachineRun(SeededRun):
                 await asyncio.sleep(SETTINGS["stale_read_window"] / 3)
                 in_use = [each.address for each in self._live.running(_METAL3)]
                 assert boot.address in in_use, f"not inherited: the successor of {boot.name} lacks {boot.address}"
+
+    async def _judge_a_machine_that_only_its_secret_shows(self, users):
+        """Lose all of a Metal3 machine's IPAM objects while no operator runs, as a restore without them does."""
+        site, boots = users.site, [boot for boot in self._live.running(_METAL3) if users.claim_of(boot)]
+        if not boots:
+            return
+        self.counts["machines judged that only a Secret shows"] += 1
+        await site.rest()
+        for operator in site.operators:
+            await operator.crash()
+        await users.lose_all_trace_of(users.claim_of(boots[0]))
+        await users.fill_the_pool()
+        for operator in site.operators:
+            await operator.start(wait=False)
+        await asyncio.sleep(60)
+        await site.plane.allow_secrets_in(site.user.namespace)
+        await asyncio.sleep(60)
+        assert users.claim_of(boots[0]), f"no claim: {boots[0].name} did not get its claim on {boots[0].address} back"
 
     async def _judge_a_claim_made_again(self, users):
         """Force out a VM's claim. The one that its provider makes next must get the address that the VM runs on."""

@@ -12,6 +12,7 @@ from tests.e2e.stand_in.capm3_machines import FINALIZER as MACHINE_FINALIZER
 from tests.sim import vsphere
 from tests.sim.live_machines import RIVAL
 from tests.sim.users import WATCH_FILTER
+from tests.support.history import shown_name
 from tests.support.tester import CONSUMER_FINALIZER, requesting
 
 LONGEST_LAG = 40
@@ -121,8 +122,12 @@ class MachineUsers:
         if name := self._any_name(vsphere.VMS):
             self._spawn(self._remove(vsphere.VMS, name))
 
-    async def add_rival(self):
-        if len(self._rivals()) < 2:
+    async def fill_the_pool(self):
+        for _ in self._addresses:
+            await self.add_rival(most=len(self._addresses))
+
+    async def add_rival(self, most=2):
+        if len(self._rivals()) < most:
             pool = specs.reference(self._pool_kind, specs.POOL)
             spec = {"poolRef": pool} if self._claim_kind is kinds.CLAIMS else {"pool": {"name": specs.POOL}}
             metadata = {"labels": self._shard()}
@@ -141,6 +146,22 @@ class MachineUsers:
     async def force_out(self, claim):
         self.forced_out.add(claim["metadata"]["uid"])
         await self.site.user.force_delete(claim["kind"], claim["metadata"]["name"])
+
+    async def lose_all_trace_of(self, claim):
+        """Remove a claim with its IPAddress and its record."""
+        user = self.site.user
+        await self.force_out(claim)
+        addresses = kinds.ADDRESSES if claim["kind"] == kinds.CLAIMS.kind else kinds.METAL3_ADDRESSES
+        while address := await self.api.get(addresses, user.namespace, shown_name(claim)):
+            with contextlib.suppress(errors.Stale):
+                if address.metadata.finalizers:
+                    await self.site.plane.client.patch(addresses, address, {"metadata": {"finalizers": None}})
+                else:
+                    await self.api.delete(addresses, address)
+        for record in self._stored(kinds.RECORDS):
+            if record["spec"]["claim"]["uid"] == claim["metadata"]["uid"]:
+                self.site.tolerate_freeing(record["metadata"]["name"])
+                await user.delete("AddressRecord", record["metadata"]["name"])
 
     async def delete_a_machines_claim(self):
         """Delete a claim that its consumer's finalizer keeps, or whose address the operator has seen to be in use."""

@@ -8,13 +8,13 @@ from moorage.install import rbac
 from moorage.install.parts import NAMESPACE, Choices
 from moorage.kube.client import Client
 from moorage.kube.objects import NAMESPACES
+from moorage.kube.secrets import SECRETS_ROLE
 from moorage.sandbox.control_plane import sandbox_crds
-from tests.sim.api_server import ApiServer, parse_target
+from tests.sim.api_server import ApiServer
 from tests.sim.collector import Collector
+from tests.sim.kinds import BINDINGS
 from tests.sim.link import Link
 from tests.support.history import History
-
-_VERBS = {"POST": "create", "PUT": "update", "PATCH": "patch", "DELETE": "delete"}
 
 
 class MemoryPlane:
@@ -27,7 +27,7 @@ class MemoryPlane:
         for definition in _shipped_crds() if definitions is None else definitions:
             self.api.apply(definition)
         self.collector = Collector(self.api)
-        self._granted = set(_shipped_permissions())
+        self._granted = set(_shipped_permissions(None))
 
     def close(self):
         self.collector.stop()
@@ -55,6 +55,13 @@ class MemoryPlane:
         """Take away all that the operator may do with a kind."""
         self._granted = {each for each in self._granted if each[:2] != (resource.group, resource.plural)}
 
+    def install_by_default(self):
+        """Leave the operator no rights on Secrets but those that a RoleBinding gives. It starts with all."""
+        self._granted -= _shipped_permissions(None) - _shipped_permissions(())
+
+    async def allow_secrets_in(self, namespace):
+        self.api.apply(rbac.secrets_binding(NAMESPACE, namespace))
+
     def stored(self, resource):
         """Return the objects of a kind at once, with no request."""
         return [each.new for each in self.api.store.latest[resource.group, resource.plural].values()]
@@ -71,13 +78,13 @@ class MemoryPlane:
     async def wipe(self, _site):
         """Nothing to do: each test has a plane of its own."""
 
-    def _permits(self, request):
-        where = parse_target(request.target)
-        name = where.name or where.query.get("fieldSelector", "").removeprefix("metadata.name=")
-        verb = _VERBS.get(request.method) or ("watch" if "watch" in where.query else "get" if where.name else "list")
-        asked = where.group, where.plural + where.part, verb
-        granting = (*asked, None), (*asked, name), (where.group, "*", verb, None)
-        return not where.plural or not self._granted.isdisjoint(granting)
+    def _permits(self, asked):
+        verb, group, resource, namespace, name = asked
+        granting = (group, resource, verb, None), (group, resource, verb, name), (group, "*", verb, None)
+        if not resource or not self._granted.isdisjoint(granting):
+            return True
+        is_bound = self.api.store.get(BINDINGS.id, (namespace, SECRETS_ROLE))
+        return bool(is_bound) and not _permissions_on_secrets().isdisjoint(granting)
 
 
 class MemoryHistory(History):
@@ -117,8 +124,14 @@ _shipped_crds = functools.cache(sandbox_crds)
 
 
 @functools.cache
-def _shipped_permissions():
-    manifests = rbac.manifests(Choices())
+def _permissions_on_secrets():
+    (role,) = (each for each in rbac.manifests(Choices()) if each["metadata"]["name"] == SECRETS_ROLE)
+    return frozenset(_permissions_in(role))
+
+
+@functools.cache
+def _shipped_permissions(secret_namespaces):
+    manifests = rbac.manifests(Choices(secret_namespaces=secret_namespaces))
     bound = {each["roleRef"]["name"] for each in manifests if "roleRef" in each}
     return frozenset(each for role in manifests if role["metadata"]["name"] in bound for each in _permissions_in(role))
 

@@ -9,14 +9,14 @@ import random
 from moorage.runtime.leader import LeaseTerms
 from moorage.sandbox.waiting import until
 from moorage.settings import Settings
-from tests.sim import journeys, judges
+from tests.sim import journeys, judges, rights
 from tests.sim.chaos import Chaos
 from tests.sim.deadlines import DeadlineJudge
 from tests.sim.loop import Loop
 from tests.sim.servers import MemoryServers
 from tests.sim.users import Users, plan_pools, plan_pools_for_blocks
 from tests.support.history import shown_name
-from tests.support.site import Site, narrowed
+from tests.support.site import NAMESPACES, Site, narrowed
 from tests.support.tester import KEY
 
 _FAMILIES = [
@@ -56,6 +56,8 @@ class SeededRun:
     OPERATORS = ("one", "two active", "two shards", "a leader and a standby")
     SETTINGS = SETTINGS
     USERS = Users
+    DELETES_NAMESPACES = False
+    """Such a run has rights on every Secret, since requests are denied once a namespace has lost its RoleBinding."""
     plan_pools = staticmethod(plan_pools)
 
     def __init__(self, seed, servers):
@@ -70,6 +72,8 @@ class SeededRun:
         self._shards = ["a", "b"] if self._operators == "two shards" else []
         """Each serves its own claims, so the two compete for addresses."""
         self._stack = contextlib.AsyncExitStack()
+        self._chance_of_rights = random.Random(f"rights {seed}")
+        self._has_every_secret = self._chance_of_rights.random() < 0.25 or self.DELETES_NAMESPACES
 
     @staticmethod
     def restores_etcd(_seed):
@@ -88,7 +92,8 @@ class SeededRun:
             is_alone = self._operators == "one"
             users = self.USERS(chance, self.counts, site, plans, self._shards, may_change_networks=is_alone)
             await users.set_up()
-            await users.act(chance.randint(15, 45))
+            async with self._changing_rights(site):
+                await users.act(chance.randint(15, 45))
             shown = {}
             if journey := chance.choice([None, None, None, self._move, None if self._system else self._restore]):
                 self.counts[journey.__name__[1:] + "s"] += 1
@@ -108,12 +113,22 @@ class SeededRun:
             await self._judge(users, shown)
         return self
 
+    def _changing_rights(self, site):
+        needs_secrets = self._system or "address-sets" in self._families
+        if needs_secrets and not self._has_every_secret and self._chance_of_rights.random() < 0.5:
+            return rights.coming_and_going(site, self._chance_of_rights, self.counts)
+        return contextlib.nullcontext()
+
     async def _open_site(self):
         plane, user = await self._stack.enter_async_context(self._servers.plane())
         opening = Site.opened(plane, narrowed(user, *self._families), self._servers.clock, system=self._system)
         self.sites.append(site := await self._stack.enter_async_context(opening))
         site.peers = self.sites
         self.deadline_judges.append(DeadlineJudge(site, Settings(**self.SETTINGS)))
+        if not self._has_every_secret:
+            plane.install_by_default()
+            for namespace in NAMESPACES:
+                await plane.allow_secrets_in(namespace)
         await self._prepare(site)
         lease = _LEASE if self._operators.startswith("a leader") else None
         for shard in self._shards or [""] * (1 if self._operators == "one" else 2):

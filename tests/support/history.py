@@ -118,11 +118,12 @@ class History:
         earlier = [(0, "DELETED", each) for each in self.departed]
         return _Judge().judge(earlier + events) + SetJudge().judge(events)
 
-    def labelled(self, resource, label, listings):
+    def labelled(self, resource, label, listings, namespace=""):
         """What a watch on the label would show. None while we are behind ourselves."""
         if self._seen()[resource] != listings[resource]:
             return None
         now = self._current[resource]
+        now = {uid: each for uid, each in now.items() if namespace in ("", each["metadata"]["namespace"])}
         return {uid: _revision(each) for uid, each in now.items() if label in each["metadata"].get("labels", {})}
 
     def awaits_the_collector(self, listings):

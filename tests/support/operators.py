@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 
+from moorage.api import keys
 from moorage.backends.endpoints import Endpoints
 from moorage.catalog import FAMILIES
 from moorage.kube import errors
@@ -114,16 +115,22 @@ class RunningOperator:
     def is_watching(self):
         """In the simulator, whether every cache has its watch open."""
         caches = {cache for each in self.controllers for cache in (*each.informers, *each.optional_informers)}
+        caches |= set(self._of_secrets())
         caches = {cache for cache in caches if cache.synced.is_set() or not cache.synced_or_refused.is_set()}
         watched = {watch.kind for watch in self.proxy.watches if watch.lines or not watch.ended}
         return all((each.resource.group, each.resource.plural) in watched for each in caches)
 
+    def _of_secrets(self):
+        caches = (cache for controller in self.controllers for cache in controller.secret_caches)
+        return [informer for cache in caches for informer in cache.informers]
+
     def has_seen(self, listings, history):
         """Whether its caches match these live lists, but for the watches that the test is holding up."""
-        for cache in {cache for controller in self.controllers for cache in controller.informers}:
+        of_sets = [cache for cache in self._of_secrets() if cache._label == keys.ADDRESS_SET and not cache.refusal]
+        for cache in {*of_sets, *(cache for controller in self.controllers for cache in controller.informers)}:
             cached = {each.uid: each.revision for each in cache}
             if cache._label:
-                behind = cached != history.labelled(cache.resource, cache._label, listings)
+                behind = cached != history.labelled(cache.resource, cache._label, listings, cache.namespace)
             else:
                 behind = cache._tombstones or cached != listings.get(cache.resource)
                 # An object that came and went leaves no trace in a list.

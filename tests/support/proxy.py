@@ -38,11 +38,16 @@ class Request:
 
     @cached_property
     def name(self):
-        return json.loads(self.body)["metadata"]["name"] if self.method == "POST" else self._parts[3]
+        return json.loads(self.body)["metadata"].get("name", "") if self.method == "POST" else self._parts[3]
 
     @property
     def is_write(self):
-        return self.method != "GET"
+        return self.method != "GET" and not self.asks_for_own_rights
+
+    @property
+    def asks_for_own_rights(self):
+        """Whether it is a SelfSubjectAccessReview, which stores nothing."""
+        return self.plural == "selfsubjectaccessreviews"
 
     @property
     def verb(self):

@@ -12,6 +12,7 @@ from moorage.api.clusters import MACHINES
 from moorage.audit import Severity, Snapshot, take_snapshot
 from moorage.catalog import ADDRESS_SETS, KINDS, POOL_GROUPS, own_crds
 from moorage.install import rbac
+from moorage.install.parts import Choices
 from moorage.kube.client import Client
 from moorage.kube.discovery import RestMapper
 from moorage.kube.login import Login
@@ -77,13 +78,14 @@ class RealPlane(RestorablePlane):
 
 
 @contextlib.asynccontextmanager
-async def control_plane(definitions=None):
-    """Yields the plane and a tester in its first namespace."""
+async def control_plane(definitions=None, secret_namespaces=None):
+    """Yields the plane and a tester in its first namespace. Tests make namespaces freely, so by default all count."""
     definitions = crds_under_test() if definitions is None else definitions
     async with RealPlane.running(definitions=definitions) as plane, Client.connect(plane.login) as client:
         tester = await Tester.of(client, NAMESPACES[0])
         for name in NAMESPACES:
             await tester.create("Namespace", name)
+        await plane.apply(rbac.manifests(Choices(secret_namespaces=secret_namespaces)))
         yield plane, tester
 
 

@@ -3,7 +3,7 @@
 from moorage.api.clusters import Cluster, Machine
 from moorage.consumers import metal3, uses
 from moorage.consumers.scope import UseScope
-from moorage.controllers.ipam.allocator import candidates
+from moorage.controllers.ipam.allocator import candidates, gates
 from moorage.controllers.ipam.policy import existing, ownership
 from moorage.controllers.metal3_claims import claims
 from moorage.records import holds
@@ -31,4 +31,5 @@ USE_GUARDS = {
     "an orphan is kept while its machine lives": Cut(holds.Hold, "has_a_keeper", returns(False)),
     "a Metal3Data is given a claim": Cut(claims.ClaimMaker, "reconcile", does_nothing),
     "a record tells what an unread Secret holds": Cut(claims, "recorded_for", returns(None)),
+    "a pool waits for a Secret that alone shows an address": Cut(gates, "unread_renderings", returns(None)),
 }

@@ -58,7 +58,7 @@ spec:
       labels:
         severity: warning
       annotations:
-        summary: Moorage may not read the Secrets of {{ "{{" }} $labels.secret_namespace }}. Create its RoleBinding there, or take that namespace out of --secret-namespaces.
+        summary: Moorage needs the Secrets of {{ "{{" }} $labels.secret_namespace }}, and may not read them. moorage doctor gives the command that grants them.
     - alert: MoorageNotWorking
       expr: max without (instance, pod) (moorage_working) == 0 or absent(moorage_working)
       for: 10m

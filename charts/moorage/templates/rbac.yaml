@@ -72,6 +72,15 @@ rules:
   - list
   - watch
 - apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - rolebindings
+  resourceNames:
+  - moorage-secrets
+  verbs:
+  - list
+  - watch
+- apiGroups:
   - ''
   resources:
   - events
@@ -90,7 +99,7 @@ rules:
   - subjectaccessreviews
   verbs:
   - create
-{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) (empty .Values.secretNamespaces) -}}
+{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) (has "all" (.Values.secretNamespaces | default list)) -}}
 - apiGroups:
   - ''
   resources:
@@ -99,7 +108,7 @@ rules:
   - list
   - watch
 {{ end -}}
-{{ if and (or (empty .Values.serve) (has "metal3" .Values.serve)) (empty .Values.secretNamespaces) -}}
+{{ if and (or (empty .Values.serve) (has "metal3" .Values.serve)) (has "all" (.Values.secretNamespaces | default list)) -}}
 - apiGroups:
   - ''
   resources:
@@ -107,7 +116,7 @@ rules:
   verbs:
   - get
 {{ end -}}
-{{ if and (or (empty .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) (empty .Values.secretNamespaces) -}}
+{{ if and (or (empty .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) (has "all" (.Values.secretNamespaces | default list)) -}}
 - apiGroups:
   - ''
   resources:
@@ -118,7 +127,7 @@ rules:
   - watch
   - patch
 {{ end -}}
-{{ if and (or (empty .Values.serve) (has "address-sets" .Values.serve)) (empty .Values.secretNamespaces) -}}
+{{ if and (or (empty .Values.serve) (has "address-sets" .Values.serve)) (has "all" (.Values.secretNamespaces | default list)) -}}
 - apiGroups:
   - ''
   resources:
@@ -130,6 +139,17 @@ rules:
   - patch
   - create
   - delete
+{{ end -}}
+{{ if and (or (empty .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) (has "all" (.Values.secretNamespaces | default list)) -}}
+- apiGroups:
+  - rbac.authorization.k8s.io
+  resources:
+  - rolebindings
+  resourceNames:
+  - moorage-secrets
+  verbs:
+  - get
+  - patch
 {{ end -}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -146,7 +166,6 @@ subjects:
 - kind: ServiceAccount
   name: moorage
   namespace: {{ quote $.Release.Namespace }}
-{{ if and .Values.secretNamespaces -}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -155,7 +174,7 @@ metadata:
   labels:
     cluster.x-k8s.io/provider: ipam-moorage
 rules:
-{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) .Values.secretNamespaces -}}
+{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) -}}
 - apiGroups:
   - ''
   resources:
@@ -164,7 +183,7 @@ rules:
   - list
   - watch
 {{ end -}}
-{{ if and (or (empty .Values.serve) (has "metal3" .Values.serve)) .Values.secretNamespaces -}}
+{{ if and (or (empty .Values.serve) (has "metal3" .Values.serve)) -}}
 - apiGroups:
   - ''
   resources:
@@ -172,7 +191,7 @@ rules:
   verbs:
   - get
 {{ end -}}
-{{ if and (or (empty .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) .Values.secretNamespaces -}}
+{{ if and (or (empty .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) -}}
 - apiGroups:
   - ''
   resources:
@@ -183,7 +202,7 @@ rules:
   - watch
   - patch
 {{ end -}}
-{{ if and (or (empty .Values.serve) (has "address-sets" .Values.serve)) .Values.secretNamespaces -}}
+{{ if and (or (empty .Values.serve) (has "address-sets" .Values.serve)) -}}
 - apiGroups:
   - ''
   resources:
@@ -196,7 +215,7 @@ rules:
   - create
   - delete
 {{ end -}}
-{{ if and (or (empty .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) .Values.secretNamespaces -}}
+{{ if and (or (empty .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) -}}
 - apiGroups:
   - rbac.authorization.k8s.io
   resources:
@@ -206,7 +225,6 @@ rules:
   verbs:
   - get
   - patch
-{{ end -}}
 {{ end -}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -992,7 +1010,7 @@ subjects:
   name: moorage-metrics
   namespace: {{ quote $.Release.Namespace }}
 {{ end -}}
-{{ range without (.Values.secretNamespaces | default list) "none" | uniq -}}
+{{ range without (.Values.secretNamespaces | default list) "none" "all" | uniq -}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, replace
 
 from moorage.audit import kinds
-from moorage.audit.checks import floating_ips, move, outside, run_checks
+from moorage.audit.checks import floating_ips, move, outside, rights, run_checks
 from moorage.audit.checks.outside import BackendReader
 from moorage.audit.findings import Report
 from moorage.audit.holders import HolderTable
@@ -24,6 +24,8 @@ class Doctor:
     before_move: bool = False
     placeholders: bool = True
     """Whether to search for stored placeholders, which takes the right to list every kind of Cluster API's."""
+    rights: bool = True
+    """Whether to ask which Secrets the operator may read. The operator knows that without asking."""
 
     async def report(self) -> Report:
         return (await self.report_with_holders())[0]
@@ -52,6 +54,8 @@ class Doctor:
         # In threads, so that an operator that audits a large cluster goes on renewing its Lease.
         holders = await asyncio.to_thread(HolderTable, snapshot)
         further = list(move.check(snapshot)) if self.before_move else []
+        if self.rights:
+            further += [result async for result in rights.check(self.reader.client, snapshot)]
         if self.backend_reader:
             further += [result async for result in outside.check(self.backend_reader, holders)]
             further += [result async for result in floating_ips.check(self.backend_reader, holders)]

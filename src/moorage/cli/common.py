@@ -15,7 +15,7 @@ from moorage.backends.endpoints import Endpoints
 from moorage.base.clock import parse_duration
 from moorage.base.failure import Failure
 from moorage.kube.objects import NAMESPACE_NAME
-from moorage.kube.secrets import NOWHERE
+from moorage.kube.secrets import EVERYWHERE, NOWHERE
 from moorage.pools.pool import NetworkScope
 
 T = TypeVar("T")
@@ -51,10 +51,6 @@ AllowedEndpoints = Annotated[
         help="Where a pool's Secret may point: [https://]host[:port][/path], or *.domain. Default: anywhere.",
     ),
 ]
-SecretNamespaces = Annotated[
-    list[str] | None,
-    typer.Option(metavar="NAMESPACE,...", help="Use Secrets only there, or none for nowhere. Default: everywhere."),
-]
 
 
 def namespace_name(flag: str, text: str) -> str:
@@ -63,13 +59,15 @@ def namespace_name(flag: str, text: str) -> str:
     return text
 
 
-def listed_namespaces(values: list[str] | None) -> tuple[str, ...] | None:
-    """Parse --secret-namespaces. Given but empty, it means none: it may be a variable that failed to expand."""
-    if not values:
+def listed_namespaces(values: list[str]) -> tuple[str, ...] | None:
+    """Parse --secret-namespaces into None for all. Empty, it means none: it may be a variable that failed to expand."""
+    names = entries(values)
+    for word in (NOWHERE, EVERYWHERE):
+        if word in names and len(names) > 1:
+            raise Failure(f"--secret-namespaces: {word} cannot be given together with anything else")
+    if EVERYWHERE in names:
         return None
-    if NOWHERE in (names := entries(values)) and len(names) > 1:
-        raise Failure(f"--secret-namespaces: {NOWHERE} cannot be given together with a namespace")
-    return tuple(namespace_name("--secret-namespaces", each) for each in sorted(names - {NOWHERE}))
+    return tuple(namespace_name("--secret-namespaces", name) for name in sorted(names - {NOWHERE}))
 
 
 def endpoints(values: list[str] | None) -> Endpoints:

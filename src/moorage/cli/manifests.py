@@ -10,7 +10,7 @@ from moorage.api.cluster_api import VERSIONS
 from moorage.api.providers import PROVIDERS
 from moorage.base.failure import Failure, plain
 from moorage.catalog import FAMILIES, own_crds
-from moorage.cli.common import Beside, SecretNamespaces, chosen, entries, listed_namespaces, namespace_name
+from moorage.cli.common import Beside, chosen, entries, listed_namespaces, namespace_name
 from moorage.install.chart import chart
 from moorage.install.components import as_yaml, components, inventory_entry, release
 from moorage.install.dashboard import dashboard
@@ -20,7 +20,7 @@ from moorage.install.rbac import EVERY_SECRET
 from moorage.kube.selectors import LABEL
 
 EXAMPLES = """
-moorage manifests --image example.com/moorage:1 --secret-namespaces clusters | kubectl apply --server-side -f -
+moorage manifests --image example.com/moorage:1 | kubectl apply --server-side -f -
 moorage manifests --crds-only
 """
 
@@ -30,7 +30,10 @@ def command(
         list[str] | None, typer.Option(metavar="FAMILY,...", help=f"Any of: {', '.join(FAMILIES)}. Default: all.")
     ] = None,
     beside: Beside = None,
-    secret_namespaces: SecretNamespaces = None,
+    secret_namespaces: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAMESPACE,...", help="Grant rights on the Secrets there, or all. Default: none."),
+    ] = None,
     image: Annotated[str, typer.Option(help="The image that you built from the Dockerfile.")] = IMAGE,
     namespace: Annotated[str, typer.Option("--namespace", "-n", help="Where the operator runs.")] = NAMESPACE,
     monitoring: Annotated[
@@ -77,7 +80,7 @@ def command(
         chosen("--beside", "provider", beside or [], PROVIDERS),
         monitoring,
         _labels(monitoring_labels) if monitoring_labels else Choices().monitoring_labels,
-        (is_variable[0],) if is_variable else listed_namespaces(secret_namespaces),
+        (is_variable[0],) if is_variable else listed_namespaces(secret_namespaces or []),
         tuple(extra_arg or ()),
     )
     given = {
@@ -94,8 +97,8 @@ def command(
     if forms and not out and choices != Choices(namespace if inventory else NAMESPACE):
         hint = "; the chart has a value for each" if chart_folder else " but --namespace" if inventory else ""
         raise Failure(f"{forms[0]} takes no other flag{hint}")
-    if (out or not forms) and choices.secret_namespaces is None:
-        print(f"moorage: warning: {EVERY_SECRET}. Limit that with --secret-namespaces", file=sys.stderr)
+    if choices.secret_namespaces is None:
+        print(f"moorage: warning: {EVERY_SECRET}. List the namespaces that need it instead", file=sys.stderr)
 
     if out:
         write_files(out, release(choices, contract))

@@ -14,7 +14,6 @@ from moorage.cli.common import (
     Beside,
     OutsideTimeout,
     Scope,
-    SecretNamespaces,
     chosen,
     default,
     duration_option,
@@ -76,7 +75,10 @@ def command(
         float, duration_option("How long after a release to look out for a create that lands late.")
     ] = default(Settings.late_reply_window),
     allowed_endpoints: AllowedEndpoints = None,
-    secret_namespaces: SecretNamespaces = None,
+    secret_namespaces: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAMESPACE,...", help="Use Secrets only there, or none. Default: wherever it has rights."),
+    ] = None,
     sync_period: Annotated[
         float, duration_option("How often to look over everything, though nothing has changed.")
     ] = default(Settings.sync_period),
@@ -147,7 +149,7 @@ def command(
         outside_timeout=outside_timeout,
         late_reply_window=late_reply_window,
         allowed_endpoints=endpoints(allowed_endpoints),
-        secret_namespaces=listed_namespaces(secret_namespaces),
+        secret_namespaces=listed_namespaces(secret_namespaces) if secret_namespaces else None,
         sync_period=sync_period,
         concurrency=concurrency,
     )

@@ -45,6 +45,7 @@ async def _keep_running(directory: Path | None, with_operator: bool, systems: tu
     await _prepare(systems)
     async with contextlib.AsyncExitStack() as running:
         plane = await running.enter_async_context(ControlPlane.running(directory))
+        await plane.allow_secrets_in("default")
         user = await User.of(await running.enter_async_context(Client.connect(plane.login)))
         started = [
             await running.enter_async_context(SYSTEMS[name].running(plane.directory / name, user)) for name in systems

@@ -16,7 +16,8 @@ from moorage.kube.objects import Kind, KubeObject, ObjectKey
 from moorage.pools.installed import Installed
 from moorage.runtime.index import index_of
 from moorage.runtime.informer import Informer, SharedInformers
-from moorage.runtime.namespaced import NamespacedInformers
+from moorage.runtime.secret_cache import SecretCache
+from moorage.runtime.watches import came_or_went, its, watch
 
 
 class ConsumerCaches:
@@ -32,12 +33,14 @@ class ConsumerCaches:
         self.sets = list(map(informers.of, installed.uses.sets))
         self.metal3_data = list(map(informers.of, installed.uses.metal3_data))
         self.data_templates = list(map(informers.of, installed.uses.data_templates)) if self.metal3_data else []
-        reached = secret_namespaces if self.metal3_data else ()
-        self.rendered_secrets = NamespacedInformers(informers, RENDERED_SECRETS, "", reached)
+        self.data_in = index_of(self.metal3_data, lambda data: data.namespace)
+        limit = secret_namespaces if self.metal3_data else ()
+        self.rendered_secrets = SecretCache(informers, RENDERED_SECRETS, "", limit, self.data_in.count)
+        watch(self.metal3_data, came_or_went, its("namespace"), self.rendered_secrets.review)
 
         self.keepers: list[Informer[Any]] = [*self.machines, *self.vms, *self.metal3_data]
         self.owners: list[Informer[Any]] = [*self.keepers, *self.clusters, *self.hosts, *self.sets]
-        self.informers: list[Informer[Any]] = [*self.owners, *self.data_templates, *self.rendered_secrets.informers]
+        self.informers: list[Informer[Any]] = [*self.owners, *self.data_templates]
         self._by_kind = {informer.resource.group_kind: informer for informer in self.owners}
         self._keepers_by_uid = index_of(self.keepers, lambda keeper: keeper.uid)
         self._machines = index_of(self.machines, lambda machine: (machine.namespace, machine.infrastructure.name))
@@ -95,8 +98,7 @@ class ConsumerCaches:
         return [data for index in self._data_by_secret for data in index[secret.object_key]]
 
     def cannot_read_secrets(self, namespace: str) -> bool:
-        informer = self.rendered_secrets.within(namespace)
-        return not (informer and informer.synced.is_set())
+        return not self.rendered_secrets.has_listed(namespace)
 
 
 def _secret_of(key: str, data: Metal3Data) -> ObjectKey | None:

@@ -75,11 +75,12 @@ class UseTracker:
         for informer in consumers.owners:
             informer.on_change.append(self._owner_changed)
         watch(
-            consumers.rendered_secrets.informers,
+            [consumers.rendered_secrets],
             always,
             lambda secret: [data.object_key for data in consumers.data_naming(secret)],
             self._read_again,
         )
+        consumers.rendered_secrets.on_rights_change.append(self._read_all_data_again)
         watch(
             consumers.data_templates,
             changed(lambda template: template.spec),
@@ -123,6 +124,10 @@ class UseTracker:
     def _read_again(self, key: tuple[str, str]) -> None:
         data = self._consumers.metal3_data[0].get(*key)
         self._changed(data, data)
+
+    def _read_all_data_again(self, namespace: str) -> None:
+        for data in self._consumers.data_in[namespace]:
+            self._changed(data, data)
 
     def _changed(self, old: Any, new: Any) -> None:
         namespace, uid = (new or old).namespace, (new or old).uid

@@ -9,28 +9,23 @@ from moorage.api.providers import PROVIDERS
 from moorage.catalog import FAMILIES
 from moorage.install import rbac
 from moorage.install.components import all_parts, as_yaml
-from moorage.install.parts import LICENSE, NAME, VERSION, Choices, Part, SecretRights
+from moorage.install.parts import LICENSE, NAME, VERSION, Choices, Part
 from moorage.install.workload import ARGUMENTS, Pods
 from moorage.kube.discovery import DEFINITIONS
 from moorage.kube.objects import NAMESPACE_NAME, Json
-from moorage.kube.secrets import NOWHERE
+from moorage.kube.secrets import EVERYWHERE, NOWHERE
 
 _NOTICE = "# Written by `moorage manifests --chart`.\n"
 _NAMESPACE = "TEMPLATE_namespace"
 _JSON_TYPES = {str: "string", int: "integer", bool: "boolean", dict: "object", list: "array"}
-_LISTS: dict[str, Json] = {
-    "serve": {"enum": list(FAMILIES)},
-    "beside": {"enum": list(PROVIDERS)},
-    "secret-namespaces": {"type": "string", "pattern": f"^{NAMESPACE_NAME}$"},
-}
+_FLAGS: dict[str, Json] = {"serve": {"enum": list(FAMILIES)}, "beside": {"enum": list(PROVIDERS)}}
 """The flags of `run` that are lists in the values, and the schema of an item."""
-_ON_SECRETS = {
-    SecretRights.EVERYWHERE: "(empty .Values.secretNamespaces)",
-    SecretRights.LISTED: ".Values.secretNamespaces",
-}
+_LISTS = _FLAGS | {"secret-namespaces": {"type": "string", "pattern": f"^{NAMESPACE_NAME}$"}}
+_SECRET_NAMESPACES = "(.Values.secretNamespaces | default list)"
+_FOR_EVERY_SECRET = f'(has "{EVERYWHERE}" {_SECRET_NAMESPACES})'
 _NOTES = f"""\
-{{{{ if empty .Values.secretNamespaces -}}}}
-Warning: {rbac.EVERY_SECRET}. Set secretNamespaces to the namespaces that need it, or to {{{NOWHERE}}}.
+{{{{ if {_FOR_EVERY_SECRET} -}}}}
+Warning: {rbac.EVERY_SECRET}. Set secretNamespaces to the namespaces that need it.
 {{{{ end -}}}}
 """
 
@@ -48,7 +43,7 @@ def chart() -> dict[str, str]:
     for part in all_parts(Choices(_NAMESPACE, monitoring_labels={}), pods):
         templates[f"templates/{_file_for(part.manifest)}.yaml"] += _template(part, expressions)
     binding = _template(Part(rbac.secrets_binding(_NAMESPACE, "TEMPLATE_each")), {"each": "."})
-    listed = f'without (.Values.secretNamespaces | default list) "{NOWHERE}" | uniq'
+    listed = f'without {_SECRET_NAMESPACES} "{NOWHERE}" "{EVERYWHERE}" | uniq'
     templates["templates/rbac.yaml"] += f"{{{{ range {listed} -}}}}\n{binding}{{{{ end -}}}}\n"
     about = {
         "apiVersion": "v2",
@@ -90,13 +85,13 @@ def _if_wanted(part: Part, text: str) -> str:
         conditions.append(f"(or (empty .Values.serve) {named})")
     if part.displaces:
         conditions.append(f'(not (has "{part.displaces}" .Values.beside))')
-    if part.secret_rights:
-        conditions.append(_ON_SECRETS[part.secret_rights])
+    if part.is_for_every_secret:
+        conditions.append(_FOR_EVERY_SECRET)
     return f"{{{{ if and {' '.join(conditions)} -}}}}\n{text}{{{{ end -}}}}\n" if conditions else text
 
 
 def _arguments() -> str:
-    values = {flag: f".Values.{_camel(flag)}" for flag in _LISTS}
+    values = {flag: f".Values.{_camel(flag)}" for flag in _FLAGS}
     lists = (f'(and {value} (printf "--{flag}=%s" (join "," {value})))' for flag, value in values.items())
     return f"(concat (list {' '.join([*map(json.dumps, ARGUMENTS), *lists])}) .Values.extraArgs | compact)"
 
@@ -111,7 +106,7 @@ def _schema(values: Json) -> Json:
     properties: Json = {name: {"type": _JSON_TYPES[type(value)]} for name, value in values.items()}
     for flag, item in _LISTS.items():
         properties[_camel(flag)]["items"] = item
-    properties["secretNamespaces"] |= {"if": {"contains": {"const": NOWHERE}}, "then": {"maxItems": 1}}
+    properties["secretNamespaces"] |= {"if": {"contains": {"enum": [NOWHERE, EVERYWHERE]}}, "then": {"maxItems": 1}}
     for name in ("monitoringLabels", "podAnnotations"):
         properties[name]["additionalProperties"] = {"type": "string"}
     # Helm adds `global` to the values of a subchart.

@@ -80,8 +80,8 @@ _ALERTS = [
         _steady("secrets_refused") + " > 0",
         "15m",
         "warning",
-        "Moorage may not read the Secrets of {{ $labels.secret_namespace }}. Create its RoleBinding there, "
-        "or take that namespace out of --secret-namespaces.",
+        "Moorage needs the Secrets of {{ $labels.secret_namespace }}, and may not read them. "
+        "moorage doctor gives the command that grants them.",
     ),
     _alert(
         "NotWorking",

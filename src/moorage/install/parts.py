@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from enum import Enum, auto
 from importlib.metadata import version
 
 from moorage.api import keys
@@ -37,14 +36,9 @@ class Choices:
     monitoring: bool = False
     monitoring_labels: Mapping[str, str] = field(default_factory=lambda: {"release": "kube-prometheus-stack"})
     """That chart's Prometheus reads only the objects that are labelled with the name of its release."""
-    secret_namespaces: tuple[str, ...] | None = None
+    secret_namespaces: tuple[str, ...] | None = ()
     """Where the operator gets rights on Secrets. None for everywhere."""
     extra_args: tuple[str, ...] = ()
-
-
-class SecretRights(Enum):
-    EVERYWHERE = auto()
-    LISTED = auto()
 
 
 @dataclass(frozen=True)
@@ -56,16 +50,16 @@ class Part:
     """The provider whose own object it would overwrite or contend with."""
     is_monitoring: bool = False
     """Whether it is installed only with `--monitoring`."""
-    secret_rights: SecretRights | None = None
-    """The only form of those rights with which it is installed."""
+    is_for_every_secret: bool = False
+    """Whether it is installed only with `--secret-namespaces all`."""
     optional_rules: tuple["Part", ...] = ()
     """For a role, further rules that each have conditions of their own."""
 
     def is_wanted(self, choices: Choices) -> bool:
         served = not self.families or any(each in (choices.serve or FAMILIES) for each in self.families)
-        rights = SecretRights.EVERYWHERE if choices.secret_namespaces is None else SecretRights.LISTED
+        is_granted = choices.secret_namespaces is None or not self.is_for_every_secret
         is_left_out = self.displaces in choices.beside or (self.is_monitoring and not choices.monitoring)
-        return served and self.secret_rights in (None, rights) and not is_left_out
+        return served and is_granted and not is_left_out
 
 
 def wanted(parts: Iterable[Part], choices: Choices) -> list[Json]:

@@ -11,13 +11,14 @@ from moorage.api.records import RECORDS
 from moorage.api.set_templates import TEMPLATES
 from moorage.catalog import ADDRESS_SETS, KINDS, POOL_GROUPS
 from moorage.consumers import vsphere
-from moorage.install.parts import NAME, Choices, Part, SecretRights, kind, named, wanted
+from moorage.install.parts import NAME, Choices, Part, kind, named, wanted
+from moorage.kube.access import ACCESS_REVIEWS
 from moorage.kube.discovery import DEFINITIONS
 from moorage.kube.events import EVENTS
 from moorage.kube.objects import NAMESPACES, Json, KubeObject, Resource
 from moorage.kube.secrets import SECRET_GRANTS, SECRETS, SECRETS_ROLE
 from moorage.kube.workloads import DEPLOYMENTS
-from moorage.manager.access import ACCESS_REVIEWS, TOKEN_REVIEWS
+from moorage.manager.access import TOKEN_REVIEWS
 from moorage.manager.manager import LEASE_NAME
 from moorage.pools.outside import OutsideKind
 from moorage.runtime.leader import LEASES
@@ -70,10 +71,9 @@ def parts(namespace: str) -> Iterator[Part]:
 
     lease = [*_allow("create", LEASES), *_allow("get watch patch", LEASES, names=[LEASE_NAME])]
     yield from granted(f"{NAME}-leader-election", lease, within=namespace)
-    # In a role that is always there, so that a plain apply with --secret-namespaces takes these rules away.
-    yield from granted(NAME, _always(), more=_on_secrets(SecretRights.EVERYWHERE))
-    for_listed = CLUSTER_ROLES.manifest(named(SECRETS_ROLE), rules=[])
-    yield Part(for_listed, secret_rights=SecretRights.LISTED, optional_rules=_on_secrets(SecretRights.LISTED))
+    # In a role that is always there, so that a plain apply or an upgrade by clusterctl takes these rules away.
+    yield from granted(NAME, _always(), more=_on_secrets(everywhere=True))
+    yield Part(CLUSTER_ROLES.manifest(named(SECRETS_ROLE), rules=[]), optional_rules=_on_secrets(everywhere=False))
     yield from granted(f"{NAME}-audit", _audit())
     yield from granted(f"{NAME}-claims", _claims(), tuple(KINDS))
     yield from granted(f"{NAME}-uses", _uses(), tuple(KINDS))
@@ -104,7 +104,7 @@ def secrets_bindings(choices: Choices) -> list[Json]:
     return [secrets_binding(choices.namespace, each) for each in choices.secret_namespaces or () if "$" not in each]
 
 
-def _on_secrets(rights: SecretRights) -> tuple[Part, ...]:
+def _on_secrets(*, everywhere: bool) -> tuple[Part, ...]:
     """Return the rules on Secrets, each with the families that need it."""
     outside = tuple(name for name, kinds in KINDS.items() if any(isinstance(each, OutsideKind) for each in kinds))
     needs = [
@@ -112,11 +112,12 @@ def _on_secrets(rights: SecretRights) -> tuple[Part, ...]:
         (_allow("get", SECRETS), (METAL3.family,)),  # the same, for the audit
         (_allow(_EDIT, SECRETS), outside),
         (_allow(_OWN, SECRETS), (ADDRESS_SETS,)),
-    ]
-    if rights is SecretRights.LISTED:
         # For the finalizer that keeps this very binding while its namespace is being deleted.
-        needs.append((_allow("get patch", SECRET_GRANTS, names=[SECRETS_ROLE]), outside))
-    return tuple(Part(rule, families, secret_rights=rights) for rules, families in needs for rule in rules if families)
+        (_allow("get patch", SECRET_GRANTS, names=[SECRETS_ROLE]), outside),
+    ]
+    return tuple(
+        Part(rule, families, is_for_every_secret=everywhere) for rules, families in needs for rule in rules if families
+    )
 
 
 def _tenant_role() -> Json:
@@ -131,6 +132,7 @@ def _always() -> list[Json]:
     return [
         *_allow(_READ, DEFINITIONS, CLUSTERS[0]),
         *_allow(_READ, NAMESPACES),
+        *_allow("list watch", SECRET_GRANTS, names=[SECRETS_ROLE]),
         *_allow("get create", EVENTS),
         *_allow("create", TOKEN_REVIEWS, ACCESS_REVIEWS),
     ]

@@ -7,7 +7,6 @@ from typing import Any
 from moorage.install.admission import SECRET
 from moorage.install.parts import IMAGE, NAME, SELECTOR, USER_ID, Choices, Part, kind, named
 from moorage.kube.objects import Json
-from moorage.kube.secrets import NOWHERE
 from moorage.kube.workloads import DEPLOYMENTS
 from moorage.manager.servers import CERTIFICATES
 
@@ -46,12 +45,9 @@ class Pods:
 
 
 def arguments(choices: Choices) -> list[str]:
-    listed = choices.secret_namespaces
-    lists = {
-        "serve": choices.serve,
-        "beside": choices.beside,
-        "secret-namespaces": [NOWHERE] if listed == () else listed,
-    }
+    # A list gets RoleBindings, and is no limit on the operator, so that a later binding needs no new pods.
+    variables = [name for name in choices.secret_namespaces or () if "$" in name]
+    lists = {"serve": choices.serve, "beside": choices.beside, "secret-namespaces": variables}
     chosen = (f"--{flag}={','.join(names)}" for flag, names in lists.items() if names)
     return [*ARGUMENTS, *chosen, *choices.extra_args]
 

@@ -9,6 +9,7 @@ class Container(Model):
 
 class PodSpec(Model):
     containers: tuple[Container, ...] = ()
+    service_account_name: str = "default"
     termination_grace_period_seconds: int = 30
 
 

@@ -7,13 +7,11 @@ from aiohttp import web
 from cachetools import TTLCache
 
 from moorage.kube import errors
+from moorage.kube.access import ACCESS_REVIEWS
 from moorage.kube.client import Client
 from moorage.kube.objects import Json, KubeObject, Resource
 
 TOKEN_REVIEWS = Resource("authentication.k8s.io", "v1", "TokenReview", "tokenreviews", KubeObject, False)
-ACCESS_REVIEWS = Resource(
-    "authorization.k8s.io", "v1", "SubjectAccessReview", "subjectaccessreviews", KubeObject, False
-)
 _REMEMBERED_SECONDS = 60
 
 

@@ -41,11 +41,15 @@ class Auditor:
 
     async def _audit(self) -> None:
         caches = [cache for controller in self._operator.controllers for cache in controller.informers]
-        scope, reached = self._operator.settings.network_scope, self._operator.settings.secret_namespaces
-        reader = Reader(self._client, scope, caches=caches, secret_namespaces=reached)
-        report = await Doctor(reader, placeholders=False).report()
+        scope = self._operator.settings.network_scope
+        reader = Reader(self._client, scope, caches=caches, may_read_secrets_in=self._has_listed_secrets_in)
+        report = await Doctor(reader, placeholders=False, rights=False).report()
         known = {each.identity for each in self.latest[1].findings} if self.latest else set()
         for each in report.findings:
             if each.identity not in known:
                 log.warning("audit finding", code=each.code, address=each.address, message=each.message, fix=each.fix)
         self.latest = clock.now(), report
+
+    def _has_listed_secrets_in(self, namespace: str) -> bool:
+        caches = (cache for controller in self._operator.controllers for cache in controller.secret_caches)
+        return any(cache.has_listed(namespace) for cache in caches)

@@ -62,9 +62,9 @@ class _Readings(Collector):
             ("resource",),
             unread,
         )
-        confined = [one for each in operator.controllers for one in each.optional_informers if one.namespace]
-        refused = {each.namespace for each in confined if each.synced_or_refused.is_set() and not each.synced.is_set()}
-        about = "1 for each of the --secret-namespaces in which Secrets may not be listed."
+        caches = (cache for controller in operator.controllers for cache in controller.secret_caches)
+        refused = {namespace for cache in caches for namespace in cache.refused}
+        about = "1 for each namespace whose Secrets the operator needs, and may not list."
         yield _gauge("secrets_refused", about, ("secret_namespace",), {(each,): 1 for each in refused})
         failures = {(code,): count for code, count in self._client.failures.items()}
         yield _counter("api_errors", "Failed requests to the API server, by HTTP status.", ("code",), failures)

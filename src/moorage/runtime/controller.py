@@ -7,6 +7,7 @@ from typing import Any
 
 from moorage.kube.objects import KubeObject
 from moorage.runtime.informer import Informer
+from moorage.runtime.secret_cache import SecretCache
 from moorage.runtime.workqueue import WorkQueue
 
 _BLIND_AFTER_SECONDS = 30
@@ -18,6 +19,8 @@ class Controller(ABC):
     """Those that must have listed before any work."""
     optional_informers: Sequence[Informer[Any]] = ()
     """Those that must have listed too, unless the operator may not read their kind."""
+    secret_caches: Sequence[SecretCache[Any]] = ()
+    """Those must have listed last, since the others tell which namespaces they are for."""
     queues: Mapping[str, WorkQueue[Any]]
     """By the name that the metrics give them."""
     serves: Mapping[str, str]
@@ -28,6 +31,8 @@ class Controller(ABC):
             await informer.synced.wait()
         for informer in self.optional_informers:
             await informer.synced_or_refused.wait()
+        for cache in self.secret_caches:
+            await cache.listed()
 
     def start(self) -> None:
         for queue in self.queues.values():

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import random
 from collections import ChainMap
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import structlog
@@ -69,6 +69,10 @@ class Informer(Generic[T]):
         self.undecodable: ChainMap[ObjectKey, str] = ChainMap({}, self._handler_errors)
         """Why each of these objects cannot be read or handled. Its last readable state, if there was one, is kept."""
         self.on_health_change: Callable[[], None] = lambda: None
+        self.on_rights_change: Callable[[], None] | None = None
+        """Set where the rights on a kind can come and go. Called at each refusal that is news, and each first list."""
+        self.refusal: errors.Refused | None = None
+        """With `on_rights_change`, why the cache is not being kept current."""
         self.reads = FailureStreak(lambda: self.on_health_change())
         self.writes = FailureStreak(lambda: self.on_health_change())
         self._client = client
@@ -103,6 +107,10 @@ class Informer(Generic[T]):
     def __iter__(self) -> Iterator[T]:
         return iter(list(self._objects.values()))
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._objects
+
     def add_index(self, index: Index[Any, T]) -> None:
         self._indexes.append(index)
         self._index_updates.append(index.update)
@@ -127,7 +135,7 @@ class Informer(Generic[T]):
             except Restored:
                 await asyncio.Future()  # whoever runs us is about to replace us
             except errors.KubeError as error:
-                if self.namespace and isinstance(error, errors.Refused):
+                if self.on_rights_change and isinstance(error, errors.Refused):
                     listed, failures = False, failures + 1
                     await self._wait_for_rights(error, failures)
                     continue
@@ -142,10 +150,12 @@ class Informer(Generic[T]):
 
     async def _wait_for_rights(self, refusal: errors.Refused, failures: int) -> None:
         """Count as not listed, and pause. The namespace, and our rights in it, can go and come back at any time."""
-        if self.synced.is_set() or not self.synced_or_refused.is_set():
-            log.warning("watch refused", kind=self.resource.qualified_name, cause=str(refusal))
+        is_news, self.refusal = self.refusal is None, refusal
         self.synced.clear()
         self.synced_or_refused.set()
+        if is_news and self.on_rights_change:
+            log.warning("watch refused", kind=self.resource.qualified_name, cause=str(refusal))
+            self.on_rights_change()
         await asyncio.sleep(min(failures, 30))
 
     async def _watch(self) -> None:
@@ -299,8 +309,11 @@ class Informer(Generic[T]):
             if not self._is_tombstoned(item) and (known is None or known.revision != item.revision):
                 self._store(item.object_key, item)
         self._advance(revision)
+        is_news, self.refusal = not self.synced.is_set(), None
         self.synced.set()
         self.synced_or_refused.set()
+        if is_news and self.on_rights_change:
+            self.on_rights_change()
 
     def _apply(self, event: WatchEvent[T]) -> None:
         self.restore_check.observe(event)
@@ -389,27 +402,42 @@ class Informer(Generic[T]):
 
 
 class SharedInformers:
-    """One informer for each kind, label and namespace, however many controllers ask for it."""
+    """One informer for each kind, label and name, however many controllers ask for it."""
 
     def __init__(self, client: Client, restores: RestoreDetector, on_health_change: Callable[[], None]) -> None:
         self.client = client
         self.restores, self._on_health_change = restores, on_health_change
         self._informers: dict[tuple[Resource[KubeObject], str, str], Informer[Any]] = {}
+        self._made: list[Informer[Any]] = []
+        self.companions: list[Callable[[], Coroutine[Any, Any, None]]] = []
+        """What runs for as long as the informers do."""
 
-    def of(self, resource: Resource[T], label: str = "", namespace: str = "") -> Informer[T]:
-        if (key := (resource, label, namespace)) not in self._informers:
-            informer = self._informers[key] = Informer(self.client, resource, label, "", self.restores, namespace)
-            informer.on_health_change = self._on_health_change
+    def of(self, resource: Resource[T], label: str = "", name: str = "") -> Informer[T]:
+        if (key := (resource, label, name)) not in self._informers:
+            self._informers[key] = self.make(resource, label, name=name)
         return self._informers[key]
 
+    def make(self, resource: Resource[T], label: str = "", namespace: str = "", name: str = "") -> Informer[T]:
+        """Return an informer that is not shared, and that the caller runs."""
+        informer = Informer(self.client, resource, label, name, self.restores, namespace)
+        informer.on_health_change = self._on_health_change
+        self._made.append(informer)
+        return informer
+
+    def discard(self, informer: Informer[Any]) -> None:
+        """Have the detector of restores let go of an informer that no longer runs."""
+        self._made.remove(informer)
+        self.restores.probes.remove(informer.restore_check.probe)
+
     def retire(self) -> None:
-        """Have the detector of restores let go of these informers, which no longer run."""
-        for informer in self._informers.values():
-            self.restores.probes.remove(informer.restore_check.probe)
+        for informer in list(self._made):
+            self.discard(informer)
 
     async def run(self) -> None:
         """Keep them all current until cancelled. A standby does this too, so that it takes over knowing all."""
         async with asyncio.TaskGroup() as tasks:
             for informer in self._informers.values():
                 tasks.create_task(informer.run())
+            for companion in self.companions:
+                tasks.create_task(companion())
             await asyncio.Future()

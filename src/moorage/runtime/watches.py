@@ -79,6 +79,10 @@ def deleted(_old: object, new: object) -> bool:
     return new is None
 
 
+def came_or_went(old: object, new: object) -> bool:
+    return old is None or new is None
+
+
 def exists(_old: object, new: object) -> bool:
     return new is not None
 

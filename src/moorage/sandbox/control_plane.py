@@ -138,6 +138,10 @@ class ControlPlane:
                 resource = kind(each["apiVersion"], each["kind"], namespaced="namespace" in each["metadata"])
                 await client.apply(resource, each, "moorage-sandbox")
 
+    async def allow_secrets_in(self, namespace: str) -> None:
+        """Give the operator the RoleBinding for a namespace's Secrets. Like any default install, it has none."""
+        await self.apply([rbac.secrets_binding(NAMESPACE, namespace)])
+
     async def install(self, definitions: Sequence[Json]) -> None:
         await self.apply(definitions)
         async with Client.connect(self.login) as client:

@@ -20,8 +20,8 @@ class Guide:
     @property
     def secret_namespaces(self):
         """What the guide says to install Moorage with."""
-        advised = re.search(r"`--secret-namespaces (\S+)`", self.text)[1]
-        return () if advised == "none" else (advised,)
+        advised = re.search(r"`--secret-namespaces (\S+)`", self.text)
+        return (advised[1],) if advised else ()
 
     def blocks(self, heading):
         """Return the file name, language and text of each block in the section whose heading begins so."""

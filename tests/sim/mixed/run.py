@@ -32,6 +32,7 @@ _SHORT_GRACE = _DEFAULTS | {"orphan_grace": 60}
 
 
 class MixedRun(SeededRun):
+    DELETES_NAMESPACES = True
     OPERATORS = ("one", "two active", "two active", "a leader and a standby")
 
     def __init__(self, seed, servers):

@@ -109,7 +109,7 @@ spec:
               until:
                 format: date-time
                 type: string
-                description: When a Resting, Orphaned or Released record goes.
+                description: When a held record goes, at the earliest.
               outside:
                 type: object
                 properties:

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from moorage.api import keys, metal3_data, rollouts
@@ -55,13 +55,13 @@ class Reader:
         progress: Progress = lambda _: None,
         caches: Iterable[Informer[Any]] = (),
         home: str = "",
-        secret_namespaces: Collection[str] | None = None,
+        may_read_secrets_in: Callable[[str], bool] = lambda _: True,
     ) -> None:
         """Prepare to read the whole cluster, taking from `caches` the kinds that they hold.
 
         `namespace` is read alone only if the account may not read them all, because a clash can span namespaces.
         `home` stands in for it if none is given, and the account may list no claim across namespaces.
-        With `secret_namespaces`, no Secret of another namespace is asked for.
+        No Secret is asked for in a namespace that `may_read_secrets_in` rules out.
         """
         self._caches = {(cache.resource.group_kind, cache.resource.model): cache for cache in caches if cache.is_whole}
         self.client = client
@@ -69,7 +69,7 @@ class Reader:
         self.progress = progress
         self._scope = scope
         self._namespace, self._home = namespace, "" if namespace else home
-        self._secret_namespaces = secret_namespaces
+        self._may_read_secrets_in = may_read_secrets_in
         self._confined = False
 
     async def snapshot(self, more: Mapping[Kind, type[KubeObject]] | None = None, *, owners: bool = True) -> Snapshot:
@@ -155,8 +155,8 @@ class Reader:
 
     async def read_secret(self, snapshot: Snapshot, key: ObjectKey) -> None:
         """Fetch a Secret into `snapshot.secrets`. If the account may not read it, note that in `snapshot.unread`."""
-        if self._secret_namespaces is not None and key[0] not in self._secret_namespaces:
-            snapshot.unread[kinds.SECRET] = Unread("their namespace is not among --secret-namespaces")
+        if not self._may_read_secrets_in(key[0]):
+            snapshot.unread[kinds.SECRET] = Unread("the operator has no rights on the Secrets of their namespace")
             return
         try:
             snapshot.secrets[key] = await self.client.get(metal3_data.RENDERED_SECRETS, *key)

@@ -63,4 +63,8 @@ def _listed(address_set: AddressSet) -> str:
     return " and ".join(each.address for each in address_set.note.addresses)
 
 
-SCENARIOS = (Scenario("rolling-upgrade", "a new machine never boots on its predecessor's claim", _rolling_upgrade),)
+SCENARIOS = (
+    Scenario(
+        "rolling-upgrade", "a new machine never boots on its predecessor's claim", _rolling_upgrade, uses_secrets=True
+    ),
+)

@@ -114,6 +114,13 @@ async def _netbox(stage: Stage, user: User) -> None:
 
 
 SCENARIOS = (
-    Scenario("neutron", "Neutron answers too late: a naive client leaks, and Moorage ends with one", _neutron),
-    Scenario("netbox", "addresses come from NetBox, and go back when their namespace is deleted", _netbox),
+    Scenario(
+        "neutron",
+        "Neutron answers too late: a naive client leaks, and Moorage ends with one",
+        _neutron,
+        uses_secrets=True,
+    ),
+    Scenario(
+        "netbox", "addresses come from NetBox, and go back when their namespace is deleted", _netbox, uses_secrets=True
+    ),
 )

@@ -26,6 +26,7 @@ class Scenario:
     title: str
     script: Callable[["Stage", User], Awaitable[None]]
     """Called with a user in a new namespace of the scenario's name."""
+    uses_secrets: bool = False
 
 
 @dataclass(frozen=True)
@@ -66,6 +67,8 @@ class Stage:
     async def play(self, scenario: Scenario) -> None:
         self.console.print(f"\n{scenario.name}: {scenario.title}", style="bold")
         await self.site.user.create("Namespace", scenario.name)
+        if scenario.uses_secrets:
+            await self.site.plane.allow_secrets_in(scenario.name)
         user = self.site.user.within(scenario.name)
         try:
             await scenario.script(self, user)

@@ -30,7 +30,8 @@ class AddressSetController(Controller):
         sets: SetReconciler = SetReconciler(state, queues.sets)
         self._watches = Watches(state, queues)
         self.informers, self.queues = state.informers, queues._asdict()
-        self.optional_informers = state.optional_informers
+        self.optional_informers = [state.ip_pools] if state.ip_pools else []
+        self.secret_caches = [state.secrets]
         self.serves = {"address_sets_for": ",".join(resource.kind for resource in kinds.consumers)}
 
     async def synced(self) -> None:

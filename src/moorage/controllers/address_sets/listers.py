@@ -20,7 +20,8 @@ from moorage.pools.installed import SetKinds
 from moorage.pools.layout import FieldErrors, Layout
 from moorage.runtime.index import index_of
 from moorage.runtime.informer import Informer
-from moorage.runtime.namespaced import NamespacedInformers
+from moorage.runtime.secret_cache import SecretCache
+from moorage.runtime.watches import changed, its, watch
 
 POLL_SECONDS = 10
 """How often to read what no watch covers: somebody else's Secret, and owners of other kinds."""
@@ -32,7 +33,10 @@ class Listers:
         self.client, self.settings = informers.client, environment.settings
         self.sets = informers.of(SETS)
         self.templates = informers.of(TEMPLATES)
-        self.secrets = NamespacedInformers(informers, SECRETS, keys.ADDRESS_SET, self.settings.secret_namespaces)
+        with_a_secret = index_of([self.sets], attrgetter("namespace"), only=self._needs_its_secret)
+        limit = self.settings.secret_namespaces
+        self.secrets = SecretCache(informers, SECRETS, keys.ADDRESS_SET, limit, with_a_secret.count)
+        watch([self.sets], changed(self._needs_its_secret), its("namespace"), self.secrets.review)
         self.claims = informers.of(kinds.dialect.claims)
         self.addresses = informers.of(kinds.dialect.addresses)
         self.consumers = {resource.kind: informers.of(resource) for resource in kinds.consumers}
@@ -50,14 +54,10 @@ class Listers:
 
     @property
     def informers(self) -> list[Informer[Any]]:
-        secrets = self.secrets.informers if self.settings.secret_namespaces is None else []
-        return [self.sets, self.templates, *secrets, self.claims, self.addresses, *self.consumers.values()]
+        return [self.sets, self.templates, self.claims, self.addresses, *self.consumers.values()]
 
-    @property
-    def optional_informers(self) -> list[Informer[Any]]:
-        """With `--secret-namespaces`, one namespace that lacks its RoleBinding must not hold up the others."""
-        secrets = self.secrets.informers if self.settings.secret_namespaces else []
-        return [*secrets, *filter(None, [self.ip_pools])]
+    def _needs_its_secret(self, address_set: AddressSet) -> bool:
+        return bool(address_set.spec.secret_name) and not address_set.filled_for and self.settings.selects(address_set)
 
     def layout_of_ip_pool(self, key: PoolKey) -> Layout | None:
         if self.ip_pools is None or (pool := self.ip_pools.get(key.namespace, key.name)) is None:

@@ -10,15 +10,14 @@ from moorage.api.address_sets import AddressSet
 from moorage.controllers.address_sets import parts
 from moorage.controllers.address_sets.listers import POLL_SECONDS, Listers
 from moorage.kube import errors
-from moorage.kube.objects import NAMESPACES, Json
-from moorage.kube.secrets import SECRETS, Secret, out_of_reach
-from moorage.runtime.outcome import Wait
+from moorage.kube.objects import Json
+from moorage.kube.secrets import SECRETS, Secret, denied_user, explain_refusal
+from moorage.runtime.outcome import Requeue, Wait
 
 
 def _name(listers: Listers, address_set: AddressSet) -> str | None:
     """Return the Secret to render. A placeholder's set needs none, but may be stored with one from when it did."""
-    secrets = listers.secrets.within(address_set.namespace)
-    is_dispensable = address_set.filled_for and not (secrets and secrets.synced.is_set())
+    is_dispensable = address_set.filled_for and not listers.secrets.has_listed(address_set.namespace)
     return None if is_dispensable else address_set.spec.secret_name
 
 
@@ -29,21 +28,32 @@ def is_current(listers: Listers, address_set: AddressSet, data: dict[str, bytes]
     return cached is not None and parts.owns(address_set, cached) and not _changes(address_set, cached, data)
 
 
+def lacking_rights(listers: Listers, address_set: AddressSet) -> Wait | None:
+    """Return a Wait if the set has a Secret, and the operator is known to have no rights on it."""
+    obstacle = _name(listers, address_set) and listers.secrets.obstacle_in(address_set.namespace)
+    return Wait(reasons.REQUEST_REFUSED, obstacle) if obstacle else None
+
+
 async def read(listers: Listers, address_set: AddressSet) -> Secret | None:
-    """Read the Secret from the API server, which also finds one that is no set's."""
+    """Read the Secret from the API server, which also finds one that is no set's. Raises Wait if it has no rights."""
+    if wait := lacking_rights(listers, address_set):
+        raise wait
     name, secrets = _name(listers, address_set), listers.secrets.within(address_set.namespace)
-    return await secrets.refresh(address_set.namespace, name) if name and secrets else None
+    try:
+        return await secrets.refresh(address_set.namespace, name) if name and secrets else None
+    except errors.Refused as refusal:
+        if not denied_user(refusal):
+            raise
+        # The cache has not noticed yet, so it may not tell when the rights are back.
+        message = explain_refusal(address_set.namespace, refusal)
+        raise Wait(reasons.REQUEST_REFUSED, message, retry_after=POLL_SECONDS) from None
 
 
 async def read_for_release(listers: Listers, address_set: AddressSet) -> Secret | None:
-    """Read the Secret, or leave it to be deleted with its namespace, which takes our RoleBinding there too."""
-    try:
+    """Read the Secret. With no rights on it, leave it to the garbage collector, which deletes it with the set."""
+    with contextlib.suppress(Wait):
         return await read(listers, address_set)
-    except errors.Refused:
-        namespace = await listers.client.get(NAMESPACES, "", address_set.namespace)
-        if namespace and not namespace.terminating:
-            raise
-        return None
+    return None
 
 
 async def entries_shown(listers: Listers, address_set: AddressSet) -> list[str]:
@@ -60,7 +70,7 @@ async def write(listers: Listers, address_set: AddressSet, existing: Secret | No
     if name is None:
         return
     if secrets is None:
-        raise Wait(reasons.REQUEST_REFUSED, out_of_reach(address_set.namespace, name))
+        raise Requeue("the set has changed")
     if existing is None:
         if "foregroundDeletion" not in address_set.metadata.finalizers:
             metadata = {"namespace": address_set.namespace, "name": name, **_metadata(address_set)}

@@ -90,6 +90,8 @@ class SetReconciler:
             return None, None
 
         outcome = await plan(state, self._queue, address_set)
+        if isinstance(outcome, Rendering) and outcome.note == address_set.written_note:
+            outcome = secret.lacking_rights(state, address_set) or outcome
         if not self._is_stored(address_set, outcome, deleted):
             saw_move = status.moved_claims(state, address_set) != address_set.moved_claims
             brief = outcome if isinstance(outcome, Wait) and outcome.brief and not saw_move else None
@@ -124,9 +126,13 @@ class SetReconciler:
         await lookups.read_live(state, address_set)
         outcome = await plan(state, self._queue, address_set)
         if isinstance(outcome, Rendering):
-            existing = await secret.read(state, address_set)
-            address_set = await self._commit(address_set, outcome)
             try:
+                # With no rights on the Secret, the addresses still go in the status, where placeholders find them.
+                lacking = secret.lacking_rights(state, address_set)
+                existing = None if lacking else await secret.read(state, address_set)
+                address_set = await self._commit(address_set, outcome)
+                if lacking:
+                    raise lacking
                 await secret.write(state, address_set, existing, outcome.data)
             except Wait as wait:
                 outcome = wait

@@ -34,7 +34,8 @@ class Watches:
         add = queues.sets.add
         watch(sets, always, its("object_key"), add)
         watch(claims, either(set_named_by), _its_set, add)
-        watch(state.secrets.informers, always, _its_set, add)
+        watch([state.secrets], always, _its_set, add)
+        state.secrets.on_rights_change.append(self._wake_namespace)
         watch(filter(None, [state.ip_pools]), changed(attrgetter("metadata.generation")), self._taking_dns_from, add)
         watch(consumers, fields_read, self._sets_for, add)
         watch(consumers, deleted, self._deleted_sets_near, add)

@@ -70,6 +70,7 @@ class IpamController(Controller):
         self.informers += [*state.claims.values(), *state.addresses.values()]
         self.optional_informers = [state.namespaces, *state.uses.addresses, *state.consumers.informers]
         self.optional_informers += filter(None, [state.groups])
+        self.secret_caches = [state.consumers.rendered_secrets, connections.secrets]
         installed = environment.installed
         self.serves = {
             "pools": ",".join(kind.name for kind in installed.pool_kinds),
@@ -91,7 +92,6 @@ class IpamController(Controller):
 
     def resync(self) -> None:
         self._watches.resync()
-        self._outside.resync()
 
     def obstacle(self) -> str | None:
         # Every bind writes a record. A refusal for another kind may concern one namespace only.

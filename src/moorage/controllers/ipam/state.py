@@ -26,6 +26,7 @@ from moorage.controllers.ipam.allocator.index import AllocationIndex, Entry, Obs
 from moorage.controllers.ipam.allocator.quota import Quotas
 from moorage.controllers.ipam.arrivals import ArrivalSigns
 from moorage.controllers.ipam.topics import Changes, Topic
+from moorage.controllers.ipam.unread import UnreadRenderings
 from moorage.controllers.ipam.view import Addresses, Claims, Records, Seen, Tokens, View
 from moorage.controllers.moves import Arrivals, DeletionTracker
 from moorage.kube import errors
@@ -78,7 +79,13 @@ class State:
             informers, installed, self.consumers, self.known_pools, self._labels_of, settings.network_scope
         )
         self.quotas = Quotas(records.by_tenant.__getitem__, self.uses.counted_for)
-        self.view = View(
+        unread = UnreadRenderings(
+            lambda: self.view,
+            self.consumers,
+            holdings=[self.records, *self.addresses.values(), self.consumers.rendered_secrets],
+            definitions=[self.changes.pools, self.namespaces, *self.consumers.data_templates],
+        )
+        self.view: View = View(
             settings=settings,
             installed=installed,
             installation=environment.installation,
@@ -96,6 +103,8 @@ class State:
             uses_shown_by=self.uses.shown_by,
             index=self.index,
             tally=self.quotas.tally,
+            unread_namespaces=self.consumers.rendered_secrets.unlisted,
+            unread_rendering=unread.from_pool,
             seen=Seen(
                 self.arrivals,
                 arrived,

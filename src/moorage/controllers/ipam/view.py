@@ -3,7 +3,7 @@
 It covers every namespace even under `--namespace`: an address in use anywhere is in use.
 """
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeVar, cast
 
@@ -175,6 +175,10 @@ class View:
     index: Occupancy
     tally: Callable[[Pool, str], Tally]
     """What a namespace holds of a pool, as a quota counts it."""
+    unread_namespaces: Collection[str]
+    """Those that have a Metal3Data, and whose Secrets are not known."""
+    unread_rendering: Callable[[Pool], tuple[KubeObject, str | None] | None]
+    """A Metal3Data that has an unknown address of the pool, and what keeps its Secrets from being read."""
     seen: Seen
 
     def lineage_of(self, claim: Claim) -> Lineage:

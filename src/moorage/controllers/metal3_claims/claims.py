@@ -9,13 +9,13 @@ from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Claim, MemberNote
 from moorage.api.clusters import pause_of
-from moorage.api.groups import GROUP_CLAIM_KIND
-from moorage.api.metal3_data import FromAnnotation, FromPool, Metal3Data
-from moorage.api.reasons import POOL_NOT_READY
+from moorage.api.metal3_data import Metal3Data
+from moorage.api.reasons import POOL_NOT_READY, REQUEST_REFUSED
 from moorage.api.records import RecordState
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.consumers.caches import ConsumerCaches
 from moorage.controllers.ipam.allocator.gates import pool_pause
+from moorage.controllers.ipam.policy.rendered import pools_for, usual_name
 from moorage.controllers.ipam.topics import Topic
 from moorage.controllers.ipam.view import View
 from moorage.controllers.moves import look_for_cluster
@@ -30,11 +30,14 @@ class ClaimMaker:
         self._view, self._consumers = view, consumers
         (self.data,) = consumers.metal3_data
         self.claims = {kind: informers.of(dialect.claims) for kind, dialect in view.installed.dialect_of.items()}
+        self.warned: set[str] = set()
+        """The UIDs of the data that were told that their Secrets cannot be read."""
 
     async def reconcile(self, data: Metal3Data) -> None:
         """Make the claims that the data lacks. Raises Wait if a pause or a move keeps any from being made."""
         if not data.is_ready or data.terminating or data.marked_for_move or not self._view.settings.selects(data):
             return
+        await self._warn_if_unread(data)
         unclaimed = list(_unclaimed(self._view, self._consumers, data))
         if waiting := [pool.key for named, pool, block in unclaimed if not await self._make(data, named, pool, block)]:
             limits = (self._view.seen.arrivals.limit_in(key) for key in waiting)
@@ -42,9 +45,17 @@ class ClaimMaker:
             topics = [(Topic.POOL, key) for key in waiting]
             raise Wait(POOL_NOT_READY, "a pool is paused or moving", retry_after=retry_after, topics=topics)
 
+    async def _warn_if_unread(self, data: Metal3Data) -> None:
+        obstacle = self._consumers.rendered_secrets.obstacle_in(data.namespace)
+        if obstacle is None:
+            self.warned.discard(data.uid)
+        elif data.uid not in self.warned and _draws_from_a_served_pool(self._view, self._consumers, data):
+            self.warned.add(data.uid)
+            await self.data.warn(data, REQUEST_REFUSED, f"what it rendered cannot be checked, because {obstacle}")
+
     async def _make(self, data: Metal3Data, named: PoolKey, pool: Pool, block: Block) -> bool:
         """Make a claim that names `named`, which is the pool or its group. False if that must wait."""
-        view, usual = self._view, _usual_name(self._view, data, named)
+        view, usual = self._view, usual_name(self._view, data, named)
         claims = self.claims[usual.kind]
         if _must_wait(view, data, pool):
             return False
@@ -68,6 +79,11 @@ class ClaimMaker:
         return True
 
 
+def _draws_from_a_served_pool(view: View, consumers: ConsumerCaches, data: Metal3Data) -> bool:
+    template = consumers.template_of(data)
+    return template is not None and any(pools_for(view, data, source) for *_, source in template.places)
+
+
 def _must_wait(view: View, data: Metal3Data, pool: Pool) -> bool:
     is_moving = not pool.settled or pool.object.marked_for_move or view.seen.arrivals.closes(pool.key, data.namespace)
     return bool(is_moving or pause_of(data, "", view.clusters) or pool_pause(view, pool))
@@ -78,7 +94,7 @@ def _unclaimed(view: View, consumers: ConsumerCaches, data: Metal3Data) -> Itera
         return
     rendered, seen = consumers.rendered_by(data), set()
     for key, place, source in template.places:
-        for named, pool in _pools_for(view, data, source):
+        for named, pool in pools_for(view, data, source):
             block = rendered.get((key, place))
             if block is None and consumers.cannot_read_secrets(data.namespace):
                 block = recorded_for(view, data, named, pool)
@@ -91,30 +107,9 @@ def _unclaimed(view: View, consumers: ConsumerCaches, data: Metal3Data) -> Itera
 
 def recorded_for(view: View, data: Metal3Data, named: PoolKey, pool: Pool) -> Block | None:
     """Return the address of the record that was left under the name of the data's claim."""
-    name = _usual_name(view, data, named)
+    name = usual_name(view, data, named)
     left = (record for record in view.records.by_claim[name] if record.pool == pool.key and not record.is_pending)
     return None if view.claims.get(name) else next((one.block for one in left if holds.can_pass_to(one, name)), None)
-
-
-def _pools_for(view: View, data: Metal3Data, source: FromPool | FromAnnotation) -> list[tuple[PoolKey, Pool]]:
-    """Return what the template may name, each with the pool that it means, the likeliest first.
-
-    Some releases of the provider ignore the pool's kind.
-    """
-    if isinstance(source, FromAnnotation):
-        named = [pool for key, pool in view.pools.items() if key.namespace == data.namespace and pool.layout]
-        return [(pool.key, pool) for pool in named if pool.key.group_kind == data.DEFAULT_POOL_KIND]
-    meant = [(key, key) for key in (source.pool(data.namespace), FromPool(source.name).pool(data.namespace))]
-    if (group_key := meant[0][0]).is_a_group and view.groups:
-        recorded = [each.pool for each in view.records.by_claim[_usual_name(view, data, group_key)]]
-        members = group.pools if (group := view.group(group_key)) else []
-        meant = [(group_key, key) for key in (*recorded, *sorted(members, key=view.installed.is_outside))]
-    return [(name, pool) for name, key in dict.fromkeys(meant) if (pool := view.pools.get(key)) and not pool.errors]
-
-
-def _usual_name(view: View, data: Metal3Data, named: PoolKey) -> ClaimKey:
-    kind = GROUP_CLAIM_KIND if named.is_a_group else next(iter(view.installed.pool_kinds[named.group_kind].conventions))
-    return ClaimKey(kind, data.namespace, f"{data.name}-{named.name}")
 
 
 def _is_claimed(view: View, data: Metal3Data, pool: Pool, block: Block) -> bool:

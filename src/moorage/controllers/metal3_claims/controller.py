@@ -9,7 +9,7 @@ from moorage.controllers.ipam.follower import Follower, Shared
 from moorage.controllers.ipam.topics import Topic
 from moorage.controllers.metal3_claims.claims import ClaimMaker
 from moorage.kube.objects import ObjectKey
-from moorage.runtime.watches import always, changed, deleted, exists, watch
+from moorage.runtime.watches import always, changed, deleted, exists, its, watch
 from moorage.runtime.workqueue import WorkQueue
 
 _CONCURRENCY = 4
@@ -32,9 +32,16 @@ class Metal3ClaimController(Follower):
         watch(maker.claims.values(), deleted, _owning_data, add)
         watch([shared.changes.pools], always, lambda pool: self._all_in(pool.key.namespace), add)
         watch(clusters, changed(attrgetter("paused")), lambda cluster: self._all_in(cluster.namespace), add)
+        watch([maker.data], deleted, its("uid"), maker.warned.discard)
+        templates = shared.consumers.data_templates
+        watch(templates, changed(attrgetter("spec")), lambda template: self._all_in(template.namespace), add)
+        shared.consumers.rendered_secrets.on_rights_change.append(self._wake_namespace)
 
     def resync(self) -> None:
-        for key in self._all_in(""):
+        self._wake_namespace("")
+
+    def _wake_namespace(self, namespace: str) -> None:
+        for key in self._all_in(namespace):
             self._queue.add(key)
 
     def _all_in(self, namespace: str) -> list[ObjectKey]:

@@ -83,7 +83,7 @@ async def _plan(state: State, address_set: AddressSet) -> _Wiring:
         return _Wiring({} if sibling else _unwiring(address_set, host))
     # The label is written by the set whose Secret the host names.
     held_back = _labelled("false") if label == "true" and not sibling else {}
-    if address_set.is_deselected or not state.settings.reaches_secrets_in(host.namespace):
+    if address_set.is_deselected or state.secrets.obstacle_in(host.namespace):
         # The references stay for a machine that runs on them. No new one may start, or a release would not be safe.
         return _Wiring(held_back)
 

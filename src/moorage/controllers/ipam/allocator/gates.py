@@ -15,6 +15,7 @@ from moorage.pools.pool import Pool
 from moorage.runtime.outcome import Explanation, Wait
 
 _ARRIVING = "is being moved or restored; new addresses are handed out once all that it gave before is back"
+_UNREAD_POLL_SECONDS = 5
 
 
 class Queued(Wait):
@@ -37,7 +38,7 @@ def closed(view: View, key: PoolKey, namespace: str) -> Wait | None:
     """Say why the pool may hand this namespace no new address just now. No later candidate is then tried."""
     if (pool := view.pools.get(key)) is None:
         return missing_pool(view, key)
-    return readiness(view, pool) or arrivals(view, pool, namespace)
+    return readiness(view, pool) or arrivals(view, pool, namespace) or unread_renderings(view, pool, namespace)
 
 
 def limited(view: View, pool: Pool, claim: Claim, wanted: Block | None) -> Wait | None:
@@ -75,6 +76,23 @@ def arrivals(view: View, pool: Pool, namespace: str) -> Wait | None:
                 topics=[(Topic.POOL, other)],
             )
     return None
+
+
+def unread_renderings(view: View, pool: Pool, namespace: str) -> Wait | None:
+    """Close a pool while a machine runs on one of its addresses, and only a Secret that is not read says which."""
+    if not view.unread_namespaces or (unread := view.unread_rendering(pool)) is None:
+        return None
+    data, obstacle = unread
+    subject = f"Metal3Data {data.name}" if data.namespace == namespace else "a Metal3Data"
+    message = f"{subject} has no claim on the address that it rendered, so any address of {pool.key} may be in use"
+    return Wait(
+        POOL_NOT_READY,
+        f"{message}. {obstacle or 'Its Secrets are being read'}",
+        failure=False,
+        brief=True,
+        retry_after=_UNREAD_POLL_SECONDS,
+        topics=[(Topic.POOL, pool.key)],
+    )
 
 
 def allowed_namespaces(view: View, pool: Pool, claim: Claim, _wanted: Block | None) -> Wait | None:

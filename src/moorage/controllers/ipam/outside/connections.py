@@ -8,7 +8,7 @@ import msgspec
 from cachetools import TTLCache
 
 from moorage.api import keys
-from moorage.api.records import Access
+from moorage.api.records import Access, RecordState
 from moorage.api.references import PoolKey
 from moorage.backends import Misconfigured
 from moorage.backends.connection import Connection
@@ -16,28 +16,48 @@ from moorage.base import clock
 from moorage.controllers.ipam.outside.backoff import Backoff
 from moorage.controllers.ipam.view import View
 from moorage.kube import errors
-from moorage.kube.secrets import SECRET_NAMES, SECRETS, Secret, out_of_reach
+from moorage.kube.secrets import SECRET_GRANTS, SECRET_NAMES, SECRETS, SECRETS_ROLE, Secret, explain_refusal
 from moorage.runtime.informer import SharedInformers
-from moorage.runtime.namespaced import NamespacedInformers
+from moorage.runtime.secret_cache import SecretCache
 
 
 class Connections:
     def __init__(self, view: View, informers: SharedInformers) -> None:
         self._view, self.client, self.backoff = view, informers.client, Backoff()
-        reached = view.settings.secret_namespaces if view.installed.outside_kinds else ()
-        self.secrets = NamespacedInformers(informers, SECRET_NAMES, keys.CREDENTIALS, reached)
-        """Only the metadata, of only those that we protect. No controller waits for this cache."""
+        limit = view.settings.secret_namespaces if view.installed.outside_kinds else ()
+        self.secrets = SecretCache(informers, SECRET_NAMES, keys.CREDENTIALS, limit, self._needs_secrets_in)
+        """Only the metadata, of only those that we protect."""
+        self.grants = [informers.of(SECRET_GRANTS, name=SECRETS_ROLE)] if view.installed.outside_kinds else []
         self.failures: Counter[tuple[PoolKey, str]] = Counter()
         self._open: TTLCache[Hashable, Connection] = TTLCache(10_000, 3600, clock.monotonic)
 
+    def has_pool_in(self, namespace: str) -> bool:
+        return any(key.namespace == namespace and self._view.installed.is_outside(key) for key in self._view.pools)
+
+    def _needs_secrets_in(self, namespace: str) -> bool:
+        """Whether the namespace has an outside pool or a token. A released token outlives its namespace."""
+        view = self._view
+        if not view.settings.covers(namespace):
+            return False
+        if self.has_pool_in(namespace):
+            return True
+        found = view.namespaces.get("", namespace)
+        is_leaving = found is None or found.terminating
+        tokens = (token for key in view.tokens.by_secret if key[0] == namespace for token in view.tokens.by_secret[key])
+        return any(token.state is not RecordState.RELEASED or not is_leaving for token in tokens)
+
     async def read_secret(self, pool: PoolKey, access: Access) -> Secret:
         """Read the Secret from the API server, so that rotated credentials are used at once."""
-        if not self._view.settings.reaches_secrets_in(pool.namespace):
-            raise Misconfigured(out_of_reach(pool.namespace, access.secret))
+        namespace = self._view.namespaces.get("", pool.namespace)
+        is_leaving = namespace is not None and namespace.terminating
+        if obstacle := self.secrets.obstacle_in(pool.namespace, is_leaving=is_leaving):
+            raise Misconfigured(obstacle)
+        if self.secrets.within(pool.namespace) is None:
+            raise Misconfigured(f"the Secret {pool.namespace}/{access.secret} has gone with its namespace")
         try:
             secret = await self.client.get(SECRETS, pool.namespace, access.secret)
         except errors.Refused as error:
-            raise Misconfigured(f"the Secret {pool.namespace}/{access.secret} cannot be read: {error}") from None
+            raise Misconfigured(explain_refusal(pool.namespace, error, is_leaving=is_leaving)) from None
         if secret is None:
             raise Misconfigured(f"the Secret {pool.namespace}/{access.secret} does not exist; create it")
         return secret

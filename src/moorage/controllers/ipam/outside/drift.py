@@ -24,6 +24,7 @@ from moorage.controllers.ipam.queues import Queues
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.status import DriftReport
 from moorage.kube.conditions import Condition, examples_of
+from moorage.kube.secrets import with_last_resort
 from moorage.pools.pool import Pool
 from moorage.runtime.outcome import Explanation
 
@@ -206,7 +207,8 @@ class DriftReconciler:
 def _trouble(pool: Pool, error: BackendError) -> Explanation:
     message = f"{pool.key}: {error}"
     if pool.object.terminating and pool.object.spare_mark:
-        message += f". To let the pool go without deleting what it retains, annotate it {keys.ABANDON}=true"
+        way_out = f"To let the pool go without deleting what it retains, annotate it {keys.ABANDON}=true"
+        message = with_last_resort(message, way_out)
     return Explanation(OUTSIDE_UNREACHABLE if isinstance(error, Unavailable) else OUTSIDE_MISCONFIGURED, message)
 
 

@@ -7,34 +7,30 @@ binding keeps granting for as long as a finalizer holds it.
 from moorage.api import keys
 from moorage.controllers.ipam.outside.connections import Connections
 from moorage.controllers.ipam.view import View
-from moorage.kube import errors
-from moorage.kube.secrets import SECRET_GRANTS, SECRETS_ROLE
+from moorage.kube.secrets import SECRETS_ROLE
 
 
 async def reconcile_grant(view: View, connections: Connections, namespace: str) -> None:
-    """Keep the finalizer on the binding while it is needed. In a namespace that is no longer listed, it never is."""
-    client, secrets = connections.client, connections.secrets.within(namespace)
-    if not (view.installed.outside_kinds and view.settings.covers(namespace)):
-        return
-    try:
-        binding = await client.get(SECRET_GRANTS, namespace, SECRETS_ROLE)
-    except errors.Refused:
-        return  # it is gone already, or the rights were given in some other way
-    if binding is None:
+    """Keep the finalizer on the binding while it is needed. Outside of `--secret-namespaces`, it never is."""
+    (grants,), secrets = connections.grants, connections.secrets.within(namespace)
+    binding = grants.get(namespace, SECRETS_ROLE)
+    # A binding that gives us nothing is another account's, or too new for the API server to honour.
+    if binding is None or not view.settings.covers(namespace) or (secrets and not secrets.synced.is_set()):
         return
 
     def is_needed() -> bool:
-        has_pool = any(key.namespace == namespace and view.installed.is_outside(key) for key in view.pools)
-        return secrets is not None and (has_pool or any(keys.CREDENTIALS in e.metadata.finalizers for e in secrets))
+        if secrets is None:
+            return False
+        protected = (secret for secret in secrets if keys.CREDENTIALS in secret.metadata.finalizers)
+        return connections.has_pool_in(namespace) or any(secret.namespace == namespace for secret in protected)
 
     finalizers = binding.metadata.finalizers
     if keys.CREDENTIALS not in finalizers:
         if is_needed() and not binding.terminating:
-            await client.patch(SECRET_GRANTS, binding, {"metadata": {"finalizers": [*finalizers, keys.CREDENTIALS]}})
+            await grants.patch(binding, {"metadata": {"finalizers": [*finalizers, keys.CREDENTIALS]}})
     elif not is_needed():
         # Once the binding has gone, a Secret that the cache has missed could never lose its finalizer.
         if secrets:
             await secrets.refresh_all(namespace, keys.CREDENTIALS)
         if not is_needed():
-            kept = [each for each in finalizers if each != keys.CREDENTIALS]
-            await client.patch(SECRET_GRANTS, binding, {"metadata": {"finalizers": kept}})
+            await grants.drop_finalizers(binding, frozenset({keys.CREDENTIALS}))

@@ -15,6 +15,7 @@ from moorage.controllers.ipam.bind import pass_on
 from moorage.controllers.ipam.outside import tokens
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
+from moorage.kube.secrets import with_last_resort
 from moorage.records import holds
 from moorage.records.holds import Hold
 from moorage.records.store import Cause
@@ -30,7 +31,8 @@ def is_under_way(view: View, claim: Claim) -> bool:
             if token.outside.failure is None:
                 return True
             if not claim.abandoned:
-                message = f"the release from {token.pool} is being tried again: {token.outside.failure}. {_WAY_OUT}"
+                failure = f"the release from {token.pool} is being tried again: {token.outside.failure}"
+                message = with_last_resort(failure, _WAY_OUT)
                 raise Wait(RELEASE_BLOCKED, message, brief=True)
     return False
 

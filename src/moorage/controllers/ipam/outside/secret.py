@@ -38,7 +38,7 @@ class SecretReconciler:
 
     async def reconcile(self, key: ObjectKey) -> float | None:
         state, secrets = self._state, self._secrets.within(key[0])
-        if secrets is None or not state.view.settings.covers(key[0]):
+        if secrets is None or secrets.refusal or not state.view.settings.covers(key[0]):
             return None
         secret, pools = secrets.get(*key), pools_using(state.view, key)
         if secret and secret.terminating:

@@ -20,6 +20,7 @@ from moorage.controllers.ipam.policy.gc import Keep, has_moved
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
 from moorage.kube import errors
+from moorage.kube.secrets import with_last_resort
 from moorage.records import holds
 from moorage.records.store import Cause
 from moorage.runtime.workqueue import WorkQueue
@@ -99,9 +100,9 @@ class TokenReconciler:
         if current and current.state is RecordState.RELEASING and current.outside.failure != failure:
             await self._state.store.update_token(current, failure=failure)
             if self._view.holder_of(token) is None:
-                message = (
-                    f"what {token.claim} had from {token.pool} cannot be released: {failure}. "
-                    f"To give up, and let the Secret go, run: kubectl delete addressrecord {token.name}"
+                message = with_last_resort(
+                    f"what {token.claim} had from {token.pool} cannot be released: {failure}",
+                    f"To give up, and let the Secret go, run: kubectl delete addressrecord {token.name}",
                 )
                 await self._state.records.warn(current, RELEASE_BLOCKED, message)
 

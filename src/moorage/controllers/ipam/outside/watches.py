@@ -13,13 +13,13 @@ from moorage.controllers.ipam.queues import Queues
 from moorage.controllers.ipam.state import State
 from moorage.kube.objects import KubeObject, ObjectKey
 from moorage.pools.pool import Pool
-from moorage.runtime.watches import always, deleted, edited, of_type, watch
+from moorage.runtime.watches import always, deleted, edited, its, of_type, watch
 
 
 class OutsideWatches:
     def __init__(self, state: State, queues: Queues, connections: Connections, drift: DriftReconciler) -> None:
         self._view, self._queues, self._connections, self._drift = state.view, queues, connections, drift
-        records, pools, secrets = [state.records], [state.changes.pools], connections.secrets.informers
+        records, pools, secrets = [state.records], [state.changes.pools], [connections.secrets]
         backoff, tokens = connections.backoff, of_type(Token)
 
         watch(records, tokens, lambda token: [cast(Token, token).secret], queues.secrets.add)
@@ -34,10 +34,15 @@ class OutsideWatches:
         watch(records, deleted, lambda record: [(record.pool, record.name)], lambda key: backoff.forget(*key))
         watch(state.claims.values(), deleted, lambda one: [(one.named_pool, one.key)], lambda key: backoff.forget(*key))
 
-        if self._view.settings.secret_namespaces:
-            watch(records, tokens, lambda token: [token.pool.namespace], self._wake_grant)
-            watch(pools, always, lambda pool: [key.namespace for key in self._if_outside(pool)], self._wake_grant)
-            watch(secrets, always, lambda secret: [secret.namespace], self._wake_grant)
+        review = connections.secrets.review
+        watch(records, tokens, its("pool.namespace"), review)
+        watch(pools, always, self._namespace_if_outside, review)
+        watch([state.namespaces], always, self._if_it_has_tokens, review)
+        connections.secrets.on_rights_change.append(self._rights_changed)
+
+        watch(connections.grants, always, its("namespace"), queues.grants.add)
+        watch(pools, always, self._namespace_if_outside, queues.grants.add)
+        watch(secrets, always, its("namespace"), queues.grants.add)
 
     def start(self) -> None:
         """Queue every pool and Secret. An operator before us may have left creates on their way."""
@@ -48,15 +53,25 @@ class OutsideWatches:
             queues.patrols.add(pool)
         for secret in (*view.tokens.by_secret, *(protected.object_key for protected in self._connections.secrets)):
             queues.secrets.add(secret)
-        if view.settings.secret_namespaces is not None:
-            # These may have been listed until now, and have a binding that only its finalizer keeps.
-            for namespace, _ in view.tokens.by_secret:
-                queues.grants.add(namespace)
+        for binding in (binding for grants in self._connections.grants for binding in grants):
+            queues.grants.add(binding.namespace)
 
-    def resync(self) -> None:
-        """Queue every listed namespace. No watch shows that a binding was replaced, and has lost its finalizer."""
-        for namespace in self._view.settings.secret_namespaces or ():
-            self._queues.grants.add(namespace)
+    def _rights_changed(self, namespace: str) -> None:
+        """Queue all that waited for the namespace's Secrets, or must now say that it lacks them."""
+        view = self._view
+        for pool in (*view.tokens.by_pool, *filter(view.installed.is_outside, view.pools)):
+            if pool.namespace == namespace:
+                self._try_again(pool)
+        for secret in (*view.tokens.by_secret, *(protected.object_key for protected in self._connections.secrets)):
+            if secret[0] == namespace:
+                self._queues.secrets.add(secret)
+        self._queues.grants.add(namespace)
+
+    def _namespace_if_outside(self, pool: Pool) -> list[str]:
+        return [key.namespace for key in self._if_outside(pool)]
+
+    def _if_it_has_tokens(self, namespace: KubeObject) -> list[str]:
+        return [namespace.name] if any(key[0] == namespace.name for key in self._view.tokens.by_secret) else []
 
     def _if_outside(self, pool: Pool) -> list[PoolKey]:
         return [pool.key] if self._view.installed.is_outside(pool.key) else []
@@ -67,10 +82,6 @@ class OutsideWatches:
             *(pool.key for pool in pools_using(self._view, key)),
             *(one.pool for one in self._view.tokens.by_secret[key]),
         ]
-
-    def _wake_grant(self, namespace: str) -> None:
-        if self._view.settings.reaches_secrets_in(namespace):
-            self._queues.grants.add(namespace)
 
     def _may_have_room(self, pool: PoolKey) -> None:
         self._connections.backoff.retry_now(pool, Exhausted, Refused)
