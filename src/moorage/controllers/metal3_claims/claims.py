@@ -106,10 +106,13 @@ def _unclaimed(view: View, consumers: ConsumerCaches, data: Metal3Data) -> Itera
 
 
 def recorded_for(view: View, data: Metal3Data, named: PoolKey, pool: Pool) -> Block | None:
-    """Return the address of the record that was left under the name of the data's claim."""
+    """Return the address of a record that was left under the name of the data's claim: its own, or else the latest."""
     name = usual_name(view, data, named)
+    if view.claims.get(name):
+        return None
     left = (record for record in view.records.by_claim[name] if record.pool == pool.key and not record.is_pending)
-    return None if view.claims.get(name) else next((one.block for one in left if holds.can_pass_to(one, name)), None)
+    ranked = sorted(left, key=lambda record: (data.uid in holds.keepers_for(record), record.revision), reverse=True)
+    return next((record.block for record in ranked if holds.can_pass_to(record, name)), None)
 
 
 def _is_claimed(view: View, data: Metal3Data, pool: Pool, block: Block) -> bool:
