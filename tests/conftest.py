@@ -52,6 +52,14 @@ def log_lines():
     assert not [line["exception"] for line in lines if line["level"] == "error"]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def state_home(tmp_path_factory):
+    """No operator that a test starts writes into the user's own state folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture(autouse=True)
 def no_system_certificates(monkeypatch):
     """No test trusts them, and loading them is a tenth of what a run of the sweep costs."""

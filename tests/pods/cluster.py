@@ -15,11 +15,11 @@ from moorage.kube.secrets import SECRETS
 from moorage.kube.workloads import DEPLOYMENTS, PODS
 from moorage.manager.tls import self_signed
 from moorage.runtime.leader import LEASES
-from moorage.sandbox.control_plane import ControlPlane
 from moorage.sandbox.credentials import Credentials
 from moorage.sandbox.processes import LOOPBACK, Process
 from moorage.sandbox.waiting import until
 from tests.pods.node import ADDRESS, SERVICE_ADDRESS, SOCKET, give_to_node
+from tests.support.etcd import RestorablePlane
 from tests.support.installation import stored
 from tests.support.tools import run
 
@@ -34,7 +34,7 @@ _INSTALLED = (
 _REPLACED_FLAGS = ("--bind-address", "--advertise-address", "--secure-port", "--service-cluster", "--disable-admission")
 
 
-class PodPlane(ControlPlane):
+class PodPlane(RestorablePlane):
     """It listens on every interface of the node's network, where pods find it at the usual Service's address."""
 
     def __init__(self, directory, binaries):

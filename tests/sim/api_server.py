@@ -88,7 +88,8 @@ class ApiServer:
         if self._is_down:
             raise Rejected(503, "ServiceUnavailable", "the server is not running")
 
-    async def handle(self, method, target, headers, body):
+    async def handle(self, method, target, headers, body, age=0):
+        """Answer a request. A read is answered as it would have been `age` seconds ago."""
         try:
             self._require_up()
             where = parse_target(target)
@@ -98,10 +99,7 @@ class ApiServer:
             content = msgspec.json.decode(body) if body else {}
             match method:
                 case "GET":
-                    encode = _encoder(headers)
-                    return Reply(
-                        200, encode(self._latest(kind, key)) if where.name else self._list(kind, where, encode)
-                    )
+                    return Reply(200, self._read(kind, where, _encoder(headers), age))
                 case "POST":
                     return Reply(201, self.create(kind, where.version, where.namespace, content).encoded)
                 case "DELETE":
@@ -216,15 +214,19 @@ class ApiServer:
             raise Rejected(404, "NotFound", "the server could not find the requested resource")
         return kind
 
-    def _latest(self, kind, key):
-        if change := self.store.latest[kind.id].get(key):
+    def _latest(self, kind, key, among=None):
+        if change := (self.store.latest[kind.id] if among is None else among).get(key):
             return change
         raise Rejected(404, "NotFound", f'{kind.plural} "{key[1]}" not found', key[1])
 
-    def _list(self, kind, where, encode):
+    def _read(self, kind, where, encode, age):
+        store = self.store
+        revision, latest = store.as_it_was(kind.id, age) if age else (store.revision, store.latest[kind.id])
+        if where.name:
+            return encode(self._latest(kind, (where.namespace, where.name), latest))
         selects = _selector(where)
-        items = (encode(each) for _, each in sorted(self.store.latest[kind.id].items()) if selects(each.new))
-        return b'{"metadata":{"resourceVersion":"%d"},"items":[%s]}' % (self.store.revision, b",".join(items))
+        items = (encode(each) for _, each in sorted(latest.items()) if selects(each.new))
+        return b'{"metadata":{"resourceVersion":"%d"},"items":[%s]}' % (revision, b",".join(items))
 
     def _discovery(self, where):
         if where.version:

@@ -3,7 +3,10 @@
 import asyncio
 import collections
 import functools
+import random
 
+from tests.sim.api_server import parse_target
+from tests.sim.store import OLDEST_READ
 from tests.support.proxy import Hangup, failure
 
 _CLOCK_ERRORS = (0, 0, 0.4, -0.4, 20, -20, 3600, -3600, -400 * 86400)
@@ -19,8 +22,8 @@ class Chaos:
         self._calm = asyncio.Event()
         self._frozen = collections.Counter()
         self._tasks = []
-        self.spares_operators = False
-        """While this is set, no operator crashes."""
+        self._disk_chance = random.Random(chance.getstate()[1][1])
+        """Apart from the run's, so that what a disk does changes nothing else."""
         self.api_server_restarts = 0
         """A request that is late does not outlive the server that received it."""
 
@@ -32,7 +35,34 @@ class Chaos:
             operator.clock_error = self._chance.choice(_CLOCK_ERRORS)
             operator.proxy.watch_lag = self._delay
             self.strike_requests(operator.proxy, functools.partial(self._crash, site, operator))
-        self._spawn(self._cause_mishaps(site))
+            operator.disk.longest_write = self._disk_chance.choice([0.002, 0.05, 1])
+        self._cause_trouble(site)
+
+    def make_lists_late(self, site):
+        """From now until `end`, answer many of the operators' lists as they were up to a second ago, as SQL does."""
+
+        def age(request):
+            if self._calm.is_set() or request.is_write or parse_target(request.target).name:
+                return 0
+            self._counts["late lists"] += 1
+            return OLDEST_READ * self._chance.choice([0, self._chance.random(), 1])
+
+        for operator in site.operators:
+            operator.proxy.read_age = age
+
+    async def reboot(self, site):
+        """Kill every operator now. Each starts again in its own time, with what it had flushed."""
+        self._counts["reboots"] += 1
+        for operator in site.operators:
+            await operator.crash()
+            self._spawn(self._start_again(operator))
+
+    def reboot_in(self, seconds, site):
+        async def later():
+            if await self._wait(seconds):
+                await self.reboot(site)
+
+        self._spawn(later())
 
     def strike_requests(self, proxy, crash=None):
         async def interceptor(request):
@@ -49,7 +79,20 @@ class Chaos:
     def resume(self, site):
         """After `end`, trouble a site that was struck before."""
         self._calm.clear()
+        self._cause_trouble(site)
+
+    def _cause_trouble(self, site):
         self._spawn(self._cause_mishaps(site))
+        for operator in site.operators:
+            if self._disk_chance.random() < 0.2:
+                self._spawn(self._fill_disk(operator.disk))
+
+    async def _fill_disk(self, disk):
+        while await self._wait(self._disk_chance.expovariate(1 / 30)):
+            self._counts["full disks"] += 1
+            disk.is_full = True
+            await self._wait(self._disk_chance.expovariate(1 / 15))
+            disk.is_full = False
 
     async def _carry(self, proxy, request, crash):
         while self._frozen[proxy]:  # noqa: ASYNC110  (each request thaws at a moment of its own)
@@ -92,11 +135,14 @@ class Chaos:
             self._spawn(mishap(site, self._chance.choice(site.operators)))
 
     async def _crash(self, _site, operator):
-        if operator.alive and not self.spares_operators:
+        if operator.alive:
             await operator.crash()
-            await self._a_while()
-            if not operator.alive:
-                await operator.start(wait=False)
+            await self._start_again(operator)
+
+    async def _start_again(self, operator):
+        await self._a_while()
+        if not operator.alive:
+            await operator.start(wait=False)
 
     async def _step_clock(self, _site, operator):
         operator.clock_error = self._chance.choice(_CLOCK_ERRORS)

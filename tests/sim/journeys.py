@@ -47,7 +47,7 @@ async def restore_backup(chance, backup, target):
 
 
 async def restore_etcd(chance, counts, chaos, site, backup):
-    """Put etcd back to the backup, under the running operators."""
+    """Put etcd back to the backup, under the running operators or with a reboot before or soon after."""
     how = chance.choice(["bumped", "not bumped", "not bumped, and overtaken"])
     counts["etcd restores"] += 1
     counts[f"etcd restores: {how}"] += 1
@@ -55,12 +55,17 @@ async def restore_etcd(chance, counts, chaos, site, backup):
     # The outside system is not restored, so it lacks what was released since the backup.
     site.tolerate("lost outside")
     chaos.api_server_restarts += 1
+    reboot = chance.choice([None, "before", "before", "after"])
+    if reboot == "before":
+        await chaos.reboot(site)
     await site.restore_etcd(
         backup,
         bump=how == "bumped",
         others_write=gap + 50 if "overtaken" in how else 0,
         downtime=chance.choice([0.1, 3, 40]),
     )
+    if reboot == "after":
+        chaos.reboot_in(chance.choice([0.5, 3, 8]) * chance.random(), site)
 
 
 async def send_bookmarks(site):

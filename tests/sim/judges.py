@@ -82,3 +82,14 @@ def released_claims(site, earlier=()):
 
 def _key(claim):
     return f"{claim['metadata']['namespace']}/{claim['metadata']['name']}"
+
+
+def disks_have_every_address(site):
+    """After a lull, each replica's state file has every address and token that a claim has or that is held."""
+    for operator in site.operators:
+        if operator.alive:
+            saved = {record.uid: record.revision for record in operator.disk.file().records({})}
+            for record in site.history.now("AddressRecord"):
+                metadata = record["metadata"]
+                is_saved = saved.get(metadata["uid"]) == int(metadata["resourceVersion"])
+                assert is_saved or record["spec"]["state"] in ("Pending", "Released"), f"not saved: {metadata['name']}"

@@ -87,6 +87,8 @@ class Link(Interception):
         self.watches = []
         self.watch_lag = lambda: 0
         """Seconds by which the next event is late."""
+        self.read_age = lambda _request: 0
+        """Seconds by which the answer to a read is old."""
         self._api, self._permits = api, permits
 
     async def start(self):
@@ -122,7 +124,9 @@ class Link(Interception):
             return Reply(201, msgspec.json.encode({"status": {"allowed": self._permits(asked)}}))
         if not self._permits(Asked.by(request)):
             return self._deny(request)
-        return await self._api.handle(request.method, request.target, request.headers, request.body)
+        return await self._api.handle(
+            request.method, request.target, request.headers, request.body, self.read_age(request)
+        )
 
     def has_delivered(self):
         """Whether every event has been handed over, but for those that the test is holding up."""

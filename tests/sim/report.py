@@ -77,8 +77,8 @@ def outcome_of(seed, kind=None, trace=False):
 def _print_every_write(patch):
     handle, put, clusters = ApiServer.handle, Store.put, {}
 
-    async def traced_handle(api, method, target, headers, body):
-        reply = await handle(api, method, target, headers, body)
+    async def traced_handle(api, method, target, headers, body, age=0):
+        reply = await handle(api, method, target, headers, body, age)
         who = "operator" if "fieldValidation" in target or b"preconditions" in body else ""
         if method != "GET" and "leases" not in target and reply.status >= 300:
             _say(f"    {who or 'user'} {method} {target.partition('?')[0].split('/', 4)[-1]}: {reply.status}")

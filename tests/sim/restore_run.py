@@ -1,10 +1,9 @@
-"""One seeded run in which etcd is put back to a backup, under running operators and among all the other trouble."""
+"""One seeded run in which etcd is put back to a backup, among all the other trouble. Operators keep their disks."""
 
 import asyncio
 import ipaddress
 
 from moorage.controllers.ipam.controller import IpamController
-from moorage.sandbox.waiting import until
 from tests.sim import journeys
 from tests.sim.chaos import Chaos
 from tests.sim.seeded import SeededRun
@@ -27,6 +26,9 @@ class RestoreRun(SeededRun):
                 await self._system.leave_room_for(chance.randint(3, 6))
                 self._chaos.strike_requests(self._system.proxy)
             site = await self._open_site()
+            self._chaos.make_lists_late(site)
+            written = {}
+            site.plane.api.store.listeners.append(lambda change: written.update({change.revision: _uid_in(change)}))
             plans = plan_pools(chance, self._families, self._system)
             users = Users(chance, self.counts, site, plans, self._shards, may_change_networks=False)
             await users.set_up()
@@ -34,50 +36,63 @@ class RestoreRun(SeededRun):
             backup = await site.plane.back_up()
             await users.act(chance.randint(5, 25))
             await asyncio.sleep(chance.choice([0, 5, 20]))
-            lost = await self._restore_etcd(site, backup)
+            lost = await self._restore_etcd(site, backup, written)
             bookmarks = asyncio.create_task(journeys.send_bookmarks(site))
             await users.act(chance.randint(5, 20))
             await self._chaos.end()
             await self._settle()
             bookmarks.cancel()
-            self.counts["etcd restores noticed"] += any(each.operator.restores_noticed for each in site.operators)
+            self.counts["etcd restores noticed"] += any(each.restores_noticed for each in site.operators)
             await lost.judge()
             await self._judge(users, {})
             await lost.judge()
         return self
 
-    async def _restore_etcd(self, site, backup):
-        """What only a crashed operator knew cannot be kept, so from here on none crashes."""
-        self._chaos.spares_operators = True
-
-        async def all_have_listed():
-            caches = [each.alive and _caches(each) for each in site.operators]
-            return all(caches) and all(cache.synced.is_set() for each in caches for cache in each)
-
-        await until(all_have_listed, "every operator to run", 3600)
-        lost = LostAddresses(site, self.counts)
+    async def _restore_etcd(self, site, backup, written):
+        assert not any(each.restores_noticed for each in site.operators), "false alarm: etcd was not restored"
+        lost = LostAddresses(site, self.counts, written)
         await journeys.restore_etcd(self._chance, self.counts, self._chaos, site, backup)
         await lost.compare_with_the_backup()
         return lost
 
 
-class LostAddresses:
-    """The addresses that claims showed when etcd was stopped, and that every operator knew. Their machines run on."""
+class Knowledge:
+    """What one replica knew when etcd was stopped: what it had flushed, and more for as long as its process lives."""
 
-    def __init__(self, site, counts):
+    def __init__(self, operator, written):
+        self._operator, self._process = operator, operator.alive and operator.operator
+        file, ipam = operator.disk.file(), self._process and _ipam(operator)
+        self._lost_writes = operator.disk.lost_writes
+        self._flushed = _bound(file.records({}))
+        revisions = (revision for cache in file.caches.values() for revision in cache._revisions)
+        self._flushed_revisions = {written[revision]: revision for revision in revisions if revision in written}
+        self._cached = _bound(ipam.state.records if ipam else ())
+        self._cached_revisions = {each.uid: each.revision for cache in _caches(operator) for each in cache}
+
+    @property
+    def has_noticed(self):
+        """A process that dies before it can write back, or note the restore on its disk, leaves nothing of that."""
+        operator = self._operator
+        has_written_back = any(map(_has_written_back, (*operator.noticers, operator.operator)))
+        return has_written_back or (operator.restores_noticed > 0 and operator.disk.lost_writes == self._lost_writes)
+
+    def has(self, record):
+        known = self._cached if _has_written_back(self._process) else self._flushed
+        return (record["metadata"]["name"], _uid(record)) in known
+
+    def is_contradicted_by(self, stored):
+        seen = self._cached_revisions if self._operator.operator is self._process else self._flushed_revisions
+        return any(stored.get(uid, revision) < revision for uid, revision in seen.items())
+
+
+class LostAddresses:
+    """The addresses that claims showed when etcd was stopped. Their machines run on."""
+
+    def __init__(self, site, counts, written):
         self._site, self._counts = site, counts
         shown = {each["metadata"]["uid"] for each in _claims(site) if _is_running(each)}
-        known = [
-            {(r.name, r.claim_uid) for r in _ipam(each).state.records if r.state == "Bound"} for each in site.operators
-        ]
-        self._records = [
-            each
-            for each in site.history.now(RECORD)
-            if (each["metadata"]["name"], _uid(each)) in set.intersection(*known) and _uid(each) in shown
-        ]
-        self._seen = [
-            {each.uid: each.revision for cache in _caches(operator) for each in cache} for operator in site.operators
-        ]
+        self._records = [each for each in site.history.now(RECORD) if _uid(each) in shown]
+        self._replicas = [Knowledge(operator, written) for operator in site.operators]
 
     async def compare_with_the_backup(self):
         site = self._site
@@ -100,15 +115,14 @@ class LostAddresses:
         for cache in (cache for each in site.operators for cache in _caches(each) if not cache.is_filtered):
             kept = site.plane.api.store.latest[cache.resource.group, cache.resource.plural].values()
             assert {each.revision for each in cache} == {each.revision for each in kept}, "blind: a cache is stale"
-        if not any(each.operator.restores_noticed for each in site.operators):
-            # With nothing older than an operator has seen it, a restore looks just like so many deletions.
-            older = [uid for seen in self._seen for uid, was in seen.items() if stored.get(uid, was) < was]
-            assert not older, "blind: the restore was not noticed"
-            return
+        for replica in self._replicas:
+            # With nothing older than a replica knows it, a restore looks just like so many deletions.
+            assert replica.has_noticed or not replica.is_contradicted_by(stored), "blind: the restore was not noticed"
         states = [each for kind in CLAIM_KINDS for _, each in site.history.states_of(kind) if binding_of(each)]
         for record in self._records:
             spec = record["spec"]
-            if "outside" in spec:
+            guardians = [replica for replica in self._replicas if replica.has_noticed and replica.has(record)]
+            if "outside" in spec or not guardians:
                 continue
             self._counts["lost addresses judged"] += 1
             block, holder = _block(spec), spec["claim"]
@@ -117,6 +131,9 @@ class LostAddresses:
             # Its own claim may get it back, as may a namesake that asks for it. Then it is theirs to release.
             lives = [change for change, each in site.history.states_of(holder["kind"]) if _is(each, holder)]
             if "DELETED" in lives or any(_is(each, holder) or _asks_as_namesake(each, holder) for each in takers):
+                continue
+            # A replica that cannot know of the address may give it away while the one that knows is down.
+            if takers and len(guardians) < len(self._replicas):
                 continue
             assert not takers, f"duplicate: {takers[0]['metadata']['name']} got {block} after the restore"
             if any(_is(each, holder) for each in states):
@@ -131,6 +148,18 @@ class LostAddresses:
                 there = [each.address for each in await site.system.holdings()]
                 had_another = any(block == each for _, each in self._had_records)
                 assert had_another or spec["assignment"]["address"] in there, f"deleted outside: {block}"
+
+
+def _has_written_back(process):
+    return process and process.restores_noticed and not process._remembered
+
+
+def _bound(records):
+    return {(record.name, record.claim_uid) for record in records if record.state == "Bound"}
+
+
+def _uid_in(change):
+    return change.object["metadata"]["uid"]
 
 
 def _revisions(site):

@@ -185,6 +185,7 @@ class SeededRun:
             await site.rest()
             await judges.resync_writes_nothing(site)
             judges.indexes_equal_a_rebuild(site)
+            judges.disks_have_every_address(site)
 
 
 def _has_copied_a_stray(source, target):

@@ -7,6 +7,11 @@ from functools import cached_property
 
 import msgspec
 
+from moorage.base import clock
+
+OLDEST_READ = 1.0
+"""How many seconds old a read can be where SQL stands in for etcd."""
+
 
 class Change:
     """One write. Its objects are shared with whoever reads it, and are never modified."""
@@ -39,6 +44,7 @@ class Store:
         self.watches = collections.defaultdict(list)
         self.open_watches = {}
         self._changes = collections.defaultdict(list)
+        self._lately = collections.deque()
 
     def get(self, kind, key):
         change = self.latest[kind].get(key)
@@ -51,6 +57,10 @@ class Store:
         if new is not None:
             new = {**new, "metadata": {**new["metadata"], "resourceVersion": str(self.revision)}}
         change = Change(kind, self.revision, self.get(kind, key), new)
+        now = clock.monotonic()
+        self._lately.append((now, change, key, self.latest[kind].get(key)))
+        while self._lately[0][0] < now - OLDEST_READ:
+            self._lately.popleft()
         if new is None:
             del self.latest[kind][key]
         else:
@@ -59,6 +69,17 @@ class Store:
         for notify in (*self.listeners, *self.watches[kind]):
             notify(change)
         return change
+
+    def as_it_was(self, kind, age):
+        """Return the revision, and what `latest` had of the kind, so many seconds ago."""
+        revision, latest = self.revision, dict(self.latest[kind])
+        for moment, change, key, replaced in reversed(self._lately):
+            if moment < clock.monotonic() - age:
+                break
+            revision = change.revision - 1
+            if change.kind == kind:
+                latest[key] = replaced
+        return revision, {key: change for key, change in latest.items() if change}
 
     def changes_since(self, kind, revision):
         changes = self._changes[kind]
@@ -71,6 +92,7 @@ class Store:
         """Go back to the backup, and tell no listener. As after a restart, no watch can start before it."""
         self.revision, self.latest = backup[0] + bump, collections.defaultdict(dict)
         self.latest.update({kind: dict(changes) for kind, changes in backup[1].items()})
+        self._lately.clear()
         self.compact()
 
     def compact(self):

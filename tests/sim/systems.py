@@ -32,7 +32,7 @@ class MemorySystem:
         self.proxy, self._direct = Link(self), Link(self)
         self.proxies = [self.proxy]
 
-    async def handle(self, method, target, headers, body):
+    async def handle(self, method, target, headers, body, _age=0):
         path, _, query = target.partition("?")
         content = msgspec.json.decode(body) if body else None
         return self.serve(method, path.strip("/").split("/"), dict(parse_qsl(query)), headers, content)

@@ -12,6 +12,7 @@ from moorage.manager.servers import Ports, opened
 from moorage.sandbox.waiting import until
 from moorage.settings import Settings
 from tests.support.clock import begin_process
+from tests.support.disk import MemoryFolder
 
 # Only what keeps passing states out of statuses is shortened.
 PROMPT = {"patience": 0.02, "status_delay": 0.01, "failure_patience": 0.5}
@@ -31,10 +32,14 @@ def is_idle(queue):
 class RunningOperator:
     def __init__(self, plane, *, lease=None, families=FAMILIES, beside=(), ports=None, timeout=20.0, **settings):
         self.proxy = plane.new_proxy()
+        self.disk = MemoryFolder()
+        """It outlasts a crash."""
         self.frozen = False
         self.clock_error = 0
         """The seconds by which its host's clock is ahead."""
         self.operator = None
+        self.noticers = []
+        """Its earlier processes that noticed a restore of etcd."""
         self._plane = plane
         self._timeout = timeout
         self._ports = ports or Ports()
@@ -44,6 +49,8 @@ class RunningOperator:
     async def start(self, *, wait=True):
         if self._task is None:
             await self.proxy.start()
+        if self.operator and self.operator.restores_noticed:
+            self.noticers.append(self.operator)
         self.operator = None
         self._task = asyncio.create_task(self._run())
         if wait:
@@ -53,10 +60,11 @@ class RunningOperator:
         begin_process(self)
         async with self._plane.connect(self.proxy, self._timeout) as client:
             while True:
-                self.operator = Manager(client, self._options)
+                self.operator = Manager(client, self._options, self.disk)
                 with contextlib.suppress(errors.KubeError):  # at start-up it exits, and the kubelet tries again
                     async with opened(self._ports, client, self.operator):
                         return await self.operator.run()
+                await asyncio.sleep(0.2)
 
     async def _started(self):
         if self._task.done():
@@ -70,6 +78,11 @@ class RunningOperator:
     @property
     def working(self):
         return self.operator is not None and self.operator.working
+
+    @property
+    def restores_noticed(self):
+        """By this process and those before it."""
+        return sum(process.restores_noticed for process in (*self.noticers, self.operator) if process)
 
     @property
     def controllers(self):

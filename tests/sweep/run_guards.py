@@ -14,11 +14,14 @@ from moorage.controllers.ipam import arrivals, bind, restore
 from moorage.controllers.ipam.allocator import gates, members
 from moorage.controllers.ipam.policy import machine
 from moorage.controllers.moves import Arrivals
+from moorage.manager.memory import Memory
 from moorage.pools.pool import Pool
 from moorage.pools.withheld import GivenGateway, Role, Withholding
 from moorage.records import holds
+from moorage.records.saving import Saver
 from moorage.records.store import RecordStore
-from moorage.runtime.restores import RestoreCheck
+from moorage.runtime.restores import RestoreCheck, RestoreDetector
+from moorage.runtime.revisions import FormerCache
 from tests.sweep.guards import Cut, does_nothing, returns
 
 
@@ -56,6 +59,10 @@ def without_its(field):
 
 def lets_a_request_pass(has_it_already, view, pool, claim, wanted):
     return bool(wanted and claim.cluster_name) or has_it_already(view, pool, claim, wanted)
+
+
+def saves_nothing(save, saver, _records, evidence):
+    return save(saver, [], evidence)
 
 
 RUN_GUARDS = {
@@ -101,5 +108,9 @@ RUN_GUARDS = {
     "etcd": {
         "a restore is noticed": Cut(RestoreCheck, "_went_back", returns(None)),
         "lost records are written back": Cut(restore, "write_back", does_nothing),
+        "the state file is read": Cut(Memory, "recall", does_nothing),
+        "the state file is believed only on evidence": Cut(FormerCache, "contradiction", returns("none")),
+        "the state file is kept until the write-back is done": Cut(Saver, "save_for_write_back", saves_nothing),
+        "an answer that may be late is read again": Cut(RestoreDetector, "read_again", lambda _, _of, read: read()),
     },
 }

@@ -14,7 +14,11 @@ from tests.compatibility.command_line import moorage
 def start(monkeypatch):
     """Return what runs the command up to the start of the operator, and gives its options, ports and log level."""
     found = {}
-    monkeypatch.setattr(run, "_run", lambda _login, options, ports: found.update(options=options, ports=ports))
+
+    def note(_login, options, ports, folder):
+        found.update(options=options, ports=ports, folder=folder.path)
+
+    monkeypatch.setattr(run, "_run", note)
     monkeypatch.setattr(run.logs, "configure", lambda _format, level: found.update(level=level))
     monkeypatch.setattr(run.gc, "set_threshold", lambda *_: None)
     monkeypatch.setattr(uvloop, "run", lambda _: None)
@@ -24,6 +28,12 @@ def start(monkeypatch):
         return found
 
     return started
+
+
+def test_the_state_folder_is_the_users_unless_one_is_named(start, monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
+    assert start("")["folder"] == tmp_path / "moorage"
+    assert start(f"--state-dir {tmp_path}/other")["folder"] == tmp_path / "other"
 
 
 def test_the_flags_default_to_the_settings(start):

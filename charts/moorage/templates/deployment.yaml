@@ -27,7 +27,7 @@ spec:
         command:
         - moorage
         - run
-        args: {{ toJson (concat (list "--leader-elect" "--webhook-port=9443" "--webhook-cert-dir=/tmp/k8s-webhook-server/serving-certs" "--health-addr=:9440" "--diagnostics-address=:8443" "--logging-format=json" "--shutdown-delay=5s" (and .Values.serve (printf "--serve=%s" (join "," .Values.serve))) (and .Values.beside (printf "--beside=%s" (join "," .Values.beside)))) .Values.extraArgs | compact) }}
+        args: {{ toJson (concat (list "--leader-elect" "--webhook-port=9443" "--webhook-cert-dir=/tmp/k8s-webhook-server/serving-certs" "--health-addr=:9440" "--diagnostics-address=:8443" "--state-dir=/var/lib/moorage" "--logging-format=json" "--shutdown-delay=5s" (and .Values.serve (printf "--serve=%s" (join "," .Values.serve))) (and .Values.beside (printf "--beside=%s" (join "," .Values.beside)))) .Values.extraArgs | compact) }}
         env: {{ toJson .Values.env }}
         ports:
         - name: webhooks
@@ -61,6 +61,8 @@ spec:
         volumeMounts:
         - name: tmp
           mountPath: /tmp
+        - name: state
+          mountPath: /var/lib/moorage
         - name: certificate
           mountPath: /tmp/k8s-webhook-server/serving-certs
           readOnly: true
@@ -76,6 +78,8 @@ spec:
         emptyDir:
           medium: Memory
           sizeLimit: 16Mi
+      - name: state
+        emptyDir: {}
       - name: certificate
         secret:
           secretName: moorage-webhook-cert

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
+import platformdirs
 import typer
 
 from moorage.api.providers import PROVIDERS
@@ -30,6 +31,7 @@ from moorage.manager.logs import LogFormat
 from moorage.manager.manager import LEASE_NAME, Manager, Options
 from moorage.manager.servers import CERTIFICATES, Listener, Ports, opened
 from moorage.runtime.leader import LeaseTerms
+from moorage.runtime.state_folder import StateFolder
 from moorage.settings import Settings
 
 PARSER = ManagerCommand
@@ -83,6 +85,13 @@ def command(
         float, duration_option("How often to look over everything, though nothing has changed.")
     ] = default(Settings.sync_period),
     concurrency: Annotated[int, typer.Option(min=1, help="How many claims to serve at once.")] = Settings.concurrency,
+    state_dir: Annotated[
+        str,
+        typer.Option(
+            metavar="DIR",
+            help="Where to keep the addresses that a restore of etcd could lose. Default: the user's state folder.",
+        ),
+    ] = "",
     leader_elect: Annotated[bool, typer.Option("--leader-elect", help="Work only while holding a Lease.")] = False,
     leader_elect_namespace: Annotated[
         str, typer.Option(help="Where the Lease is. Default: the pod's or the context's namespace.")
@@ -175,7 +184,8 @@ def command(
         raise Failure("the operator needs Linux or macOS")
     import uvloop
 
-    uvloop.run(_run(login, options, ports))
+    folder = StateFolder(Path(state_dir) if state_dir else platformdirs.user_state_path("moorage"))
+    uvloop.run(_run(login, options, ports, folder))
 
 
 def _listener(flag: str, text: str) -> Listener | None:
@@ -196,9 +206,9 @@ def _tls_policy(min_version: str, suites: list[str]) -> tls.Policy:
     return policy
 
 
-async def _run(login: Login, options: Options, ports: Ports) -> None:
+async def _run(login: Login, options: Options, ports: Ports, folder: StateFolder) -> None:
     async with Client.connect(login) as client:
-        operator = Manager(client, options)
+        operator = Manager(client, options, folder)
         on_stop_signal(operator.stop)
         async with opened(ports, client, operator):
             await operator.run()

@@ -14,12 +14,14 @@ BUDGETS = kind("policy/v1", "PodDisruptionBudget")
 DEPLOYMENT = f"{NAME}-controller-manager"
 
 _PORTS = {"webhooks": 9443, "health": 9440, "metrics": 8443}
+_STATE_DIR = "/var/lib/moorage"
 ARGUMENTS = (
     "--leader-elect",
     f"--webhook-port={_PORTS['webhooks']}",
     f"--webhook-cert-dir={CERTIFICATES}",
     f"--health-addr=:{_PORTS['health']}",
     f"--diagnostics-address=:{_PORTS['metrics']}",
+    f"--state-dir={_STATE_DIR}",
     "--logging-format=json",
     "--shutdown-delay=5s",
 )
@@ -67,6 +69,8 @@ def parts(namespace: str, pods: Pods) -> Iterator[Part]:
         },
         "volumes": [
             {"name": "tmp", "emptyDir": {"medium": "Memory", "sizeLimit": "16Mi"}},
+            # On the node's disk, so that it outlasts a reboot. A size limit would be enforced by an eviction.
+            {"name": "state", "emptyDir": {}},
             {"name": "certificate", "secret": {"secretName": SECRET}},
         ],
         "topologySpreadConstraints": [{"maxSkew": 1, "whenUnsatisfiable": "ScheduleAnyway", **apart}],
@@ -114,6 +118,7 @@ def _container(pods: Pods) -> Json:
         "terminationMessagePolicy": "FallbackToLogsOnError",
         "volumeMounts": [
             {"name": "tmp", "mountPath": "/tmp"},
+            {"name": "state", "mountPath": _STATE_DIR},
             {"name": "certificate", "mountPath": str(CERTIFICATES), "readOnly": True},
         ],
     }

@@ -3,9 +3,10 @@
 import asyncio
 import socket
 import uuid
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import structlog
 
@@ -15,19 +16,25 @@ from moorage.api.references import PoolKey
 from moorage.base.clock import backoff
 from moorage.base.failure import Failure
 from moorage.controllers.environment import Environment
+from moorage.controllers.ipam.controller import IpamController
+from moorage.controllers.ipam.restore import was_just_written_back
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.discovery import DEFINITION_NAMES
 from moorage.kube.objects import NAMESPACES, KubeObject
 from moorage.manager.bind_times import BindTimer
 from moorage.manager.controllers import controllers_for
+from moorage.manager.memory import Memory
 from moorage.manager.other_providers import OtherProviders
 from moorage.pools.installed import Installed
 from moorage.runtime.controller import Controller
 from moorage.runtime.informer import Informer, SharedInformers
 from moorage.runtime.leader import Election, LeaseTerms
 from moorage.runtime.restores import RestoreDetector
+from moorage.runtime.state_folder import StateFolder
 from moorage.settings import Settings
+
+R = TypeVar("R")
 
 log = structlog.get_logger()
 
@@ -51,7 +58,8 @@ class Options:
 
 
 class Manager:
-    def __init__(self, client: Client, options: Options) -> None:
+    def __init__(self, client: Client, options: Options, folder: StateFolder) -> None:
+        self.memory = Memory(folder, options.families, options.settings.arrival_quiet)
         self._client = client
         self._options = options
         self._stopping = asyncio.Event()
@@ -91,7 +99,7 @@ class Manager:
     def reason_to_restart(self) -> str | None:
         """A lasting failure that a new pod may mend, since it gets its credentials afresh.
 
-        Nothing else fails the liveness probe: a restart loses what the operator has seen, which a restore may need.
+        Nothing else fails the liveness probe: a restart loses how claims were seen to go.
         """
         informers = (informer for each in self.controllers for informer in each.informers)
         failures = (each.reads.lasting(_RESTART_AFTER_SECONDS) for each in informers)
@@ -129,6 +137,7 @@ class Manager:
         await first_of(self._serve_and_lead(election), self._stop_when_asked())
         if election:
             await election.release()
+        await self.memory.close()
         log.info("stopped")
 
     async def _stop_when_asked(self) -> None:
@@ -140,6 +149,10 @@ class Manager:
         if not cluster[0].has_records:
             raise CannotStart(CRD_MISSING)
         self._started = True
+        await self.memory.open(cluster[1])
+        if election:
+            check = partial(self.memory.check_lease, election.revision, self._restores)
+            await _until_done(check, "cannot read the Lease; will retry")
         await first_of(self._lead(election), self._serve_across_restores(election, *cluster))
 
     async def _read_the_cluster(self) -> tuple[Installed, str]:
@@ -161,12 +174,15 @@ class Manager:
                 election.report_to(self._restores)
             watches = self._definitions.run(), self.other_providers.watch()
             await first_of(self._restores.noticed(), *watches, self._serve(installed, installation))
-            log.warning("etcd was restored from a backup; reading everything again", evidence=self._restores.evidence)
+            evidence = self._restores.evidence or ""
+            log.warning("etcd was restored from a backup; reading everything again", evidence=evidence)
             self.restores_noticed += 1
             for controller in self.controllers:
                 self._remembered.setdefault(type(controller), []).extend(controller.remembered())
             self.controllers = []
+            await self.memory.note_restore(self._remembered.get(IpamController, ()), evidence)
             installed, installation = await self._read_the_cluster_again()
+            await self.memory.open(installation)
 
     async def _read_the_cluster_again(self) -> tuple[Installed, str]:
         failures = 0
@@ -229,6 +245,9 @@ class Manager:
             if self._restores.evidence:
                 await asyncio.Future()
             informers.retire()
+            # Only the file can tell the next caches of a restore that comes before they have listed.
+            await self.memory.close()
+            await self.memory.open(installation)
 
     async def _await_other_deferrals(self, aside: set[str]) -> None:
         while self.other_providers.aside.keys() == aside:
@@ -261,18 +280,34 @@ class Manager:
 
     async def _recover(self, controller: Controller) -> None:
         """Hand the controller what its predecessor knew. A standby does this too: the leader may know nothing."""
-        failures = 0
-        while type(controller) in self._remembered:
-            try:
-                await controller.recover(self._remembered[type(controller)])
-                del self._remembered[type(controller)]
-            except errors.KubeError as error:
-                log.warning("cannot write back what the restore took; will retry", cause=str(error))
-                await asyncio.sleep(backoff(failures := failures + 1, ceiling=5.0))
+        if type(controller) in self._remembered:
+            recover = partial(controller.recover, self._remembered[type(controller)])
+            await _until_done(recover, "cannot write back what the restore took; will retry")
+            del self._remembered[type(controller)]
+            if isinstance(controller, IpamController):
+                self.memory.begin_settling()
+
+    async def _recall(self, controller: IpamController) -> None:
+        """Remember what the state file knows, if etcd was restored while this replica was down."""
+        recall = partial(self.memory.recall, controller, self._restores)
+        if loss := await _until_done(recall, "cannot tell whether etcd was restored; will retry"):
+            log.warning("etcd was restored from a backup; writing back from the state file", evidence=loss.evidence)
+            self.restores_noticed += 1
+            self._remembered[IpamController] = [*loss.records, *self._remembered.get(IpamController, ())]
+        elif self.memory.is_settling or was_just_written_back(controller.state):
+            self._remembered.setdefault(IpamController, [])
 
     async def _work(self, controller: Controller) -> None:
         await controller.synced()
-        await self._recover(controller)
+        if isinstance(controller, IpamController):
+            await self._recall(controller)
+            await self._recover(controller)
+            await first_of(self.memory.keep(controller, self._restores), self._work_while_leading(controller))
+        else:
+            await self._recover(controller)
+            await self._work_while_leading(controller)
+
+    async def _work_while_leading(self, controller: Controller) -> None:
         while True:
             await self._leading.wait()
             if self._stopping.is_set():
@@ -290,6 +325,16 @@ class Manager:
             finally:
                 self._at_work.discard(controller)
                 await controller.stop(grace=0)
+
+
+async def _until_done(attempt: Callable[[], Awaitable[R]], warning: str) -> R:
+    failures = 0
+    while True:
+        try:
+            return await attempt()
+        except errors.KubeError as error:
+            log.warning(warning, cause=str(error))
+            await asyncio.sleep(backoff(failures := failures + 1, ceiling=5.0))
 
 
 async def first_of(*work: Coroutine[Any, Any, Any]) -> Any:

@@ -48,6 +48,8 @@ class _Readings(Collector):
         yield _gauge("working", "1 if this replica leads and can serve.", (), {(): working})
         restores = {(): operator.restores_noticed}
         yield _counter("etcd_restores", "Restores of etcd that this replica has noticed.", (), restores)
+        about = "1 while this replica cannot write its state file."
+        yield _gauge("state_file_failing", about, (), {(): operator.memory.disk.is_failing})
         aside = {
             (family, str(each.provider_runs).lower()): 1 for family, each in operator.other_providers.aside.items()
         }

@@ -7,7 +7,7 @@ from moorage.base import clock
 from moorage.runtime.informer import Informer
 from moorage.runtime.restores import RestoreDetector
 
-_VANISHED_SECONDS = 600
+VANISHED_SECONDS = 600
 
 
 class KnownRecords:
@@ -17,18 +17,22 @@ class KnownRecords:
     """
 
     def __init__(self, records: Informer[AddressRecord], restores: RestoreDetector) -> None:
-        self._records, self._restores = records, restores
-        self._vanished: TTLCache[str, tuple[AddressRecord, int]] = TTLCache(200_000, _VANISHED_SECONDS, clock.monotonic)
+        self.cache, self._restores = records, restores
+        self._vanished: TTLCache[str, tuple[AddressRecord, int]] = TTLCache(200_000, VANISHED_SECONDS, clock.monotonic)
         """Each with the highest revision that had been seen when it went."""
         self._last_deleted = ""
         records.on_seen_deleted.append(self._seen_deleted)
         records.on_change.append(self._changed)
 
+    @property
+    def has_vanished(self) -> bool:
+        return len(self._vanished) > 0
+
     def all(self) -> list[AddressRecord]:
         """Return them all. Of several with one name, the latest comes last."""
         # If the restore undid a write that was seen only after a record went, it did not take that record.
         undone = self._restores.highest_undone
-        return [*(record for record, seen in self._vanished.values() if undone <= seen), *self._records]
+        return [*(record for record, seen in self._vanished.values() if undone <= seen), *self.cache]
 
     def _seen_deleted(self, last: AddressRecord) -> None:
         # This comes before the change to the cache, unless a reply has shown the deletion already.

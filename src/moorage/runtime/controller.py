@@ -26,6 +26,10 @@ class Controller(ABC):
     serves: Mapping[str, str]
     """What the log says that it serves."""
 
+    @property
+    def caches(self) -> list[Informer[Any]]:
+        return list(dict.fromkeys((*self.informers, *self.optional_informers)))
+
     async def synced(self) -> None:
         for informer in self.informers:
             await informer.synced.wait()
@@ -63,4 +67,4 @@ class Controller(ABC):
 
     def check(self) -> list[str]:
         """Name each index in memory that differs from one rebuilt from the informers."""
-        return [fault for informer in (*self.informers, *self.optional_informers) for fault in informer.check()]
+        return [fault for informer in self.caches for fault in informer.check()]

@@ -5,6 +5,7 @@ import contextlib
 import random
 from collections import ChainMap
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import structlog
@@ -94,8 +95,13 @@ class Informer(Generic[T]):
         return self._position
 
     @property
+    def selection(self) -> str:
+        """What narrows the cache to some objects of its kind."""
+        return ",".join(filter(None, (self._label, self._name, self.namespace, self.resource.field_selector)))
+
+    @property
     def is_filtered(self) -> bool:
-        return bool(self._label or self._name or self.namespace or self.resource.field_selector)
+        return bool(self.selection)
 
     @property
     def is_whole(self) -> bool:
@@ -201,7 +207,8 @@ class Informer(Generic[T]):
         """Read the object from the API server, and bring the cache up to date with the answer."""
         # Taken first: an object that enters the cache while we wait may be newer than the answer.
         before, position = self.get(namespace, name), self._position
-        found = await self._client.get(self.resource, namespace, name)
+        read = partial(self._client.get, self.resource, namespace, name)
+        found = await self.restore_check.read_one(read, before, position)
         if found is not None:
             self.restore_check.require_known(found, before, position)
             self._upsert(found)
@@ -279,9 +286,12 @@ class Informer(Generic[T]):
         """Replace the cache with a fresh list. `run` does this itself and retries; call it to learn of a failure."""
         before, tombstones_before, skipped = dict(self._objects), dict(self._tombstones), list[errors.Undecodable]()
         position = self._position
-        items, revision = await self._client.list(
-            self.resource, self.namespace, self._label, self._name, intern, skipped.append
-        )
+
+        def read() -> Awaitable[Listing[T]]:
+            skipped.clear()
+            return self._client.list(self.resource, self.namespace, self._label, self._name, intern, skipped.append)
+
+        items, revision = await self.restore_check.read_list(read, before, position)
         listed = {item.object_key: item for item in items}
         self.restore_check.require_revision(revision, position)
         for key, item in listed.items():
@@ -379,6 +389,7 @@ class Informer(Generic[T]):
             old = None
         if new is None:
             del self._objects[key]
+            self.restore_check.saw()
         else:
             self._objects[key] = new
             self.restore_check.saw(new.revision)

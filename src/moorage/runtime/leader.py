@@ -16,7 +16,7 @@ from moorage.base.clock import seconds_until, timestamp
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.objects import Json, KubeObject, Model, ObjectMeta, Resource
-from moorage.runtime.restores import RestoreDetector
+from moorage.runtime.restores import RestoreDetector, is_recent
 
 log = structlog.get_logger()
 
@@ -79,11 +79,11 @@ class Election:
         self._identity = identity
         # Expiry is timed from when we saw the Lease change, so that clocks need not agree.
         self._seen: tuple[int, float] = (0, 0.0)
-        self._restores, self._newest = RestoreDetector(), 0
+        self._restores, self._newest_at = RestoreDetector(), 0.0
 
     def report_to(self, restores: RestoreDetector) -> None:
         """Report a Lease that has become older. It is renewed so often that every backup has an older one."""
-        self._restores, self._newest = restores, 0
+        self._restores = restores
         restores.probes.append(self._read)
 
     async def acquire(self) -> None:
@@ -112,16 +112,30 @@ class Election:
                     with contextlib.suppress(errors.Conflict):
                         await self._client.patch(LEASES, lease, {"spec": {"holderIdentity": ""}})
 
+    async def revision(self) -> int | None:
+        """Read the revision of the Lease, if there is one."""
+        lease = await self._get()
+        return lease.revision if lease else None
+
+    async def _get(self) -> Lease | None:
+        return await self._client.get(LEASES, self._namespace, self._terms.name)
+
     async def _read(self) -> Lease | None:
-        restores, newest = self._restores, self._newest
-        lease = await self._client.get(LEASES, self._namespace, self._terms.name)
-        if lease and lease.revision < newest:
-            restores.report(
-                f"Lease {self._namespace}/{lease.name} is at revision {lease.revision}, and was at {newest}"
-            )
-        if lease and restores is self._restores:
-            self._newest = lease.revision
+        restores, newest, may_be_late = self._restores, self._restores.lease, is_recent(self._newest_at)
+        lease = await self._get()
+        if lease and lease.revision < newest and not restores.evidence:
+            older, lease = lease.revision, await restores.read_again(self._get)
+            # Another replica may have renewed it meanwhile, which refutes only an answer that can have been late.
+            if lease and (lease.revision < newest or (lease.revision > newest and not may_be_late)):
+                restores.report(f"Lease {self._namespace}/{lease.name} is at revision {older}, and was at {newest}")
+        if lease:
+            self._note(lease, restores)
         return lease
+
+    def _note(self, lease: Lease, restores: RestoreDetector) -> None:
+        if lease.revision > restores.lease:
+            restores.lease, self._newest_at = lease.revision, clock.monotonic()
+            restores.on_lease_change()
 
     async def _try(self) -> bool | None:
         """Take or renew the Lease. False if another holds it, None if we could not tell."""
@@ -143,8 +157,7 @@ class Election:
                 transitions = (lease.spec and lease.spec.lease_transitions) or 0
                 spec |= {"acquireTime": now, "leaseTransitions": transitions + 1}
             restores, renewed = self._restores, await self._client.patch(LEASES, lease, {"spec": spec})
-            if restores is self._restores:
-                self._newest = renewed.revision
+            self._note(renewed, restores)
         except errors.Conflict:
             return None
         except errors.KubeError as error:

@@ -1,23 +1,29 @@
 """Notices that etcd was put back to a backup, by a read that contradicts what the API server said earlier.
 
 Only reads with no resourceVersion are evidence. Those are consistent on every replica of the API server, however far
-its cache lags. A watch can lag, so its silence proves nothing.
+its cache lags. A watch can lag, so its silence proves nothing. Where SQL stands in for etcd, as it can in k3s and k0s,
+even such a read can be a second old. So an answer that may merely be late is read again before it is believed.
 """
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
+from moorage.base import clock
 from moorage.kube import errors
-from moorage.kube.client import WatchEvent
-from moorage.kube.objects import KubeObject
+from moorage.kube.client import Listing, WatchEvent
+from moorage.kube.objects import KubeObject, ObjectKey
 
 if TYPE_CHECKING:
     from moorage.runtime.informer import Informer
 
 T = TypeVar("T", bound=KubeObject)
+R = TypeVar("R")
 
+_LAG_SECONDS = 2
+"""No read is older than this."""
 _PROBE_ATTEMPTS = 3
 _FEW = 100
 """A probe lists a cache whole if it has no more objects than this."""
@@ -38,6 +44,11 @@ class RestoreDetector:
         """The highest revision that any cache has had."""
         self.highest_undone = 0
         """The highest revision that the evidence shows to be undone."""
+        self.lease = 0
+        """The highest revision that the Lease has had."""
+        self.on_lease_change: Callable[[], None] = lambda: None
+        self.second_readings = 0
+        """How many are under way."""
         self._noticed = asyncio.Event()
 
     def report(self, evidence: str, undone: int = 0) -> None:
@@ -47,12 +58,29 @@ class RestoreDetector:
     async def noticed(self) -> None:
         await self._noticed.wait()
 
+    async def read_again(self, read: Callable[[], Awaitable[R]]) -> R:
+        """Repeat a read once its answer must have all that was known before the first.
+
+        The caches keep what the first answer lacked, so no address that a real restore took looks free meanwhile.
+        """
+        self.second_readings += 1
+        try:
+            await asyncio.sleep(_LAG_SECONDS)
+            return await read()
+        finally:
+            self.second_readings -= 1
+
     async def probe(self) -> None:
         """Look for evidence in every kind.
 
         What was created after a backup is merely absent, as if it had been deleted. Another kind may show which.
         """
         await asyncio.gather(*map(_try, self.probes))
+
+
+def is_recent(moment: float) -> bool:
+    """Whether a read that begins now may lack what was seen at this moment of the monotonic clock."""
+    return clock.monotonic() - moment < _LAG_SECONDS
 
 
 async def _try(probe: Callable[[], Awaitable[object]]) -> None:
@@ -83,13 +111,15 @@ class RestoreCheck(Generic[T]):
         self._last_deleted: KubeObject | None = None
         self._awaited: _AwaitedChanges | None = None
         self._was_interrupted = False
+        self._changed_at = 0.0
         if detector:
             detector.probes.append(self.probe)
 
     @property
     def is_in_doubt(self) -> bool:
         """Whether a restore may have happened that the watch has had no chance to show."""
-        return self._was_interrupted or self._awaited is not None
+        is_reading_again = self._detector is not None and self._detector.second_readings > 0
+        return self._was_interrupted or self._awaited is not None or is_reading_again
 
     @contextlib.contextmanager
     def watching(self, seconds: float) -> Iterator[None]:
@@ -107,7 +137,9 @@ class RestoreCheck(Generic[T]):
         if self._was_interrupted:
             self._awaited = await self.probe() or self._awaited
 
-    def saw(self, revision: int) -> None:
+    def saw(self, revision: int = 0) -> None:
+        """Note a change to the cache. The reply to a deletion does not tell its revision."""
+        self._changed_at = clock.monotonic()
         if self._detector and revision > self._detector.highest_seen:
             self._detector.highest_seen = revision
 
@@ -142,9 +174,11 @@ class RestoreCheck(Generic[T]):
         readable = {each.object_key: each for each in cache if each.object_key not in cache.undecodable}
         newest = max(readable.values(), key=lambda each: each.revision, default=None)
         witnesses: list[KubeObject | None] = [each for each in (newest, self._last_deleted) if each]
-        whole = await cache.read() if len(readable) <= _FEW else None
+        whole = await self.read_list(cache.read, readable, position) if len(readable) <= _FEW else None
         for known in witnesses or [None]:
-            listing = whole or await cache.read(*known.object_key if known else ("", "none"))
+            key = known.object_key if known else ("", "none")
+            expected = {key: readable[key]} if key in readable else {}
+            listing = whole or await self.read_list(partial(cache.read, *key), expected, position)
             self.require_revision(listing.revision, max(position, known.revision if known else 0))
             live = next((each for each in listing.items if known and each.uid == known.uid), None)
             if known and live and live.revision < known.revision:
@@ -154,12 +188,47 @@ class RestoreCheck(Generic[T]):
         if not (whole or has_changed):
             return None
         # A write since the restore may have erased that evidence, and left it in an older object.
-        listing = whole or await cache.read()
+        listing = whole or await self.read_list(cache.read, readable, position)
         for each in listing.items:
             self.require_known(each, readable.get(each.object_key), position)
         same = {(each.uid, each.revision) for each in listing.items}
         changed: dict[str, KubeObject] = {e.uid: e for e in readable.values() if (e.uid, e.revision) not in same}
         return _AwaitedChanges(changed, listing.revision) if changed else None
+
+    async def read_list(
+        self, read: Callable[[], Awaitable[Listing[T]]], cached: Mapping[ObjectKey, T], position: int
+    ) -> Listing[T]:
+        """List, and list again if the answer may only be late. `cached` is what the cache had of it at `position`."""
+        may_be_late = is_recent(self._changed_at)
+        seen = max(position, max((known.revision for known in cached.values()), default=0))
+        first = await read()
+        is_back = any(live.revision <= position and live.object_key not in cached for live in first.items)
+        if self._detector is None or not (first.revision < seen or (is_back and may_be_late)):
+            return first
+        revision = first.revision
+        del first
+        second = await self._detector.read_again(read)
+        # Writes may have erased the evidence meanwhile. If lateness cannot explain it, only the very objects refute it.
+        shown = {(live.uid, live.revision) for live in second.items}
+        undone = (known for known in cached.values() if known.revision > revision)
+        if not may_be_late and any((known.uid, known.revision) not in shown for known in undone):
+            self.require_revision(revision, seen)
+        return second
+
+    async def read_one(self, read: Callable[[], Awaitable[T | None]], cached: T | None, position: int) -> T | None:
+        """Get an object, and get it again if the answer contradicts what the cache had at `position`."""
+        may_be_late = is_recent(self._changed_at)
+        first = await read()
+        if first:
+            is_doubtful = self._is_older(first, cached, position)
+        else:
+            is_doubtful = cached is not None and may_be_late and self.is_in_doubt
+        if self._detector is None or not is_doubtful:
+            return first
+        second = await self._detector.read_again(read)
+        if first and not may_be_late and (second and second.revision) != (cached and cached.revision):
+            self.require_known(first, cached, position)
+        return second
 
     def require_revision(self, current: int, seen: int) -> None:
         if current < seen:
@@ -169,12 +238,18 @@ class RestoreCheck(Generic[T]):
 
     def require_known(self, live: T, cached: T | None, position: int) -> None:
         """Compare an answer with what the cache had before the request: every write up to `position`."""
-        differs = cached and (live.uid, live.revision) != (cached.uid, cached.revision)
-        if cached and differs and live.revision <= max(position, cached.revision):
+        if not self._is_older(live, cached, position):
+            return
+        if cached:
             self._found_older(live, cached)
-        is_kept = not (self._cache.is_filtered or live.object_key in self._cache.undecodable)
-        if cached is None and is_kept and live.revision <= position:
+        else:
             self._went_back(f"{self._name_of(live)} is at revision {live.revision}, and was gone at {position}")
+
+    def _is_older(self, live: T, cached: T | None, position: int) -> bool:
+        if cached:
+            differs = (live.uid, live.revision) != (cached.uid, cached.revision)
+            return differs and live.revision <= max(position, cached.revision)
+        return live.revision <= position and not (self._cache.is_filtered or live.object_key in self._cache.undecodable)
 
     async def doubt_absence(self) -> None:
         if self._detector and self.doubts_absences:

@@ -135,4 +135,4 @@ class Process:
 
 def operator_process(kubeconfig: Path, log: Path, *flags: str) -> Process:
     command: list[str | Path] = [sys.executable, "-m", "moorage", "run", "--kubeconfig", kubeconfig, *flags]
-    return Process("the operator", command, log)
+    return Process("the operator", command, log, {"XDG_STATE_HOME": str(log.absolute().with_suffix(".state"))})

@@ -4,9 +4,9 @@ No other file keeps a run from a known fault. When a limit is lifted, delete its
 """
 
 
-def spare_the_operators_after_a_restore_of_etcd(chaos):
-    """Only an operator's memory has the addresses that were given after the backup."""
-    chaos.spares_operators = True
+def switch_off_lost_machines_that_had_no_record(wire, records):
+    """Only records are written back after a restore of etcd. An address that nothing but a use protected is not."""
+    wire.stop_the_forgotten(unless_on={record["spec"]["assignment"]["address"] for record in records})
 
 
 def namespaces_to_move(namespaces):

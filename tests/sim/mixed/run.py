@@ -226,12 +226,14 @@ class MixedRun(SeededRun):
         await self._let_go_of_the_machines()
         await self._chaos.end()
         await asyncio.sleep(SURELY_SEEN_AFTER)
-        limits.spare_the_operators_after_a_restore_of_etcd(self._chaos)
+        judges.disks_have_every_address(site)
         self._chaos.resume(site)
         # A claim that comes back may show what another machine now runs on. No operator can keep it from a stale cache.
         self._providers.may_lag = False
         self._judge_arrivals()
+        records = site.history.now(RECORD)
         await journeys.restore_etcd(self._chance, self.counts, self._chaos, site, backup)
+        limits.switch_off_lost_machines_that_had_no_record(self._wire, records)
         self._stack.callback(asyncio.create_task(journeys.send_bookmarks(site)).cancel)
         await self._take_up_the_machines()
 

@@ -92,10 +92,11 @@ class Wire:
         address = address_object_of(self._store, claim)
         return address and address["spec"]["address"]
 
-    def stop_the_forgotten(self):
+    def stop_the_forgotten(self, unless_on=frozenset()):
         """Switch off the machines that a restore of etcd has lost."""
-        for machine in list(self._running):
-            if self._object_of(machine) is None:
+        for machine, interfaces in list(self._running.items()):
+            addresses = {str(block.network_address) for block, _ in interfaces.values()}
+            if self._object_of(machine) is None and not (addresses and addresses <= unless_on):
                 self.stop(machine)
 
     def leave(self):

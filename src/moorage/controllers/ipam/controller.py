@@ -51,7 +51,7 @@ class IpamController(Controller):
             WorkQueue(lambda key: secrets.reconcile(key), 1, lambda secret: secret, lambda _: 1),
             WorkQueue(lambda key: reconcile_grant(state.view, connections, key), _POOL_CONCURRENCY),
         )
-        self._known = KnownRecords(state.records, environment.informers.restores)
+        self.known = KnownRecords(state.records, environment.informers.restores)
         state.records.restore_check.doubts_absences = True
         waiting = self._waiting = WaitQueue(state.view, state.index, state.quotas, queues.claims.add)
         connections: Connections = Connections(state.view, environment.informers)
@@ -99,7 +99,7 @@ class IpamController(Controller):
         return super().obstacle() or (f"no AddressRecord can be written: {refusal}" if refusal else None)
 
     def remembered(self) -> Sequence[KubeObject]:
-        return self._known.all()
+        return self.known.all()
 
     async def recover(self, remembered: Sequence[KubeObject]) -> None:
         await recover(self.state, [record for record in remembered if isinstance(record, AddressRecord)])

@@ -14,6 +14,7 @@ from moorage.api.records import AddressRecord, Outside, RecordSpec, RecordState,
 from moorage.api.references import Assignment, PoolKey
 from moorage.base import clock
 from moorage.controllers.ipam.state import State
+from moorage.controllers.moves import age_of
 from moorage.kube import errors
 from moorage.kube.conditions import examples_of
 from moorage.records import holds
@@ -49,6 +50,12 @@ async def recover(state: State, known: Sequence[AddressRecord]) -> None:
         state.arrivals.note(key, key.namespace)
         if key in held:
             await state.pools[key.group_kind].warn(pool.object, "EtcdRestored", _summary(held[key]))
+
+
+def was_just_written_back(state: State) -> bool:
+    """Whether the records show a write-back whose quiet spell is not over. A new pod has nothing else to tell it."""
+    quiet = state.view.settings.arrival_quiet
+    return any(holds.lost_holder(record) and age_of(record) < quiet for record in state.records)
 
 
 async def write_back(state: State, known: list[AddressRecord]) -> None:

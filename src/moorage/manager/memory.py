@@ -1,0 +1,122 @@
+"""What a replica remembers across a restart: its state file, from the reading at the start to the last write."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable, Sequence
+
+import structlog
+
+from moorage.api.records import AddressRecord
+from moorage.base import clock
+from moorage.controllers.ipam.controller import IpamController
+from moorage.kube.objects import KubeObject
+from moorage.records.recall import Loss, loss_shown_by
+from moorage.records.saving import Disk, Saver
+from moorage.records.state_file import Line, StateFile
+from moorage.runtime.restores import RestoreDetector
+from moorage.runtime.state_folder import StateFolder
+
+log = structlog.get_logger()
+
+_DISK_PATIENCE_SECONDS = 5
+
+
+class Memory:
+    """The file is not replaced until what it knew has been judged and, after a restore of etcd, written back."""
+
+    def __init__(self, folder: StateFolder, families: Sequence[str], quiet: float) -> None:
+        self.disk = Disk(folder)
+        self._families, self._quiet = families, quiet
+        self._installation = ""
+        self._unjudged: list[StateFile] = []
+        self._own: StateFile | None = None
+        self._saver: Saver | None = None
+        self._settles_at = 0.0
+
+    @property
+    def is_settling(self) -> bool:
+        """Whether the quiet spell after a write-back was cut short, by a restart or by a change of the CRDs."""
+        return clock.monotonic() < self._settles_at
+
+    def begin_settling(self) -> None:
+        self._settles_at = clock.monotonic() + self._quiet
+
+    async def open(self, installation: str) -> None:
+        """Read this cluster's files: our own, and those of other processes that share the folder."""
+        if installation == self._installation:
+            return
+        self._unjudged, self._own = [], None
+        # An operator writes back only what it serves, so it must leave the file of one that serves other kinds.
+        for path, content, is_own in await self.disk.folder.open(f"{installation}.{'+'.join(sorted(self._families))}"):
+            if isinstance(content, OSError):
+                log.warning("cannot read a state file; going on without it", file=path, cause=str(content))
+                continue
+            file = await asyncio.to_thread(StateFile, content, installation)
+            if len(file.readable) < len(content):
+                log.warning("a state file is damaged; using what is whole", file=path, whole_bytes=len(file.readable))
+            self._unjudged.append(file)
+            if is_own:
+                self._own = file
+        self._installation = installation
+
+    async def check_lease(self, read: Callable[[], Awaitable[int | None]], restores: RestoreDetector) -> None:
+        """Compare the Lease's revision with the files'. This comes before the election, which would erase that."""
+        newest = max((file.lease for file in self._unjudged if not file.restored), default=0)
+        first = await read() if newest else None
+        if first is None or first >= newest:
+            return
+        second = await restores.read_again(read)
+        for file in self._unjudged:
+            if first < file.lease and second is not None and second < file.lease:
+                await self._believe(file, f"the Lease is at revision {second}, and was at {file.lease}")
+
+    async def recall(self, controller: IpamController, restores: RestoreDetector) -> Loss | None:
+        """Return what a restore of etcd took since the files were written. After one answer, there is no more."""
+        losses = []
+        for file in self._unjudged:
+            if loss := await loss_shown_by(file, controller.known.cache, controller.caches, restores):
+                await self._believe(file, loss.evidence)
+                losses.append(loss)
+        if any(file.settling for file in self._unjudged):
+            self.begin_settling()
+        self._unjudged, self._own = [], None
+        if not losses:
+            return None
+        if len(losses) == 1:
+            return losses[0]
+        records = (record for loss in losses for record in loss.records)
+        latest = {record.uid: record for record in sorted(records, key=lambda record: record.revision)}
+        return Loss(losses[0].evidence, list(latest.values()))
+
+    async def keep(self, controller: IpamController, restores: RestoreDetector) -> None:
+        """Keep the file up to date with the controller's caches, until cancelled."""
+        known, caches = controller.known, controller.caches
+        self._saver = Saver(self.disk, self._installation, known, caches, restores, self._settles_at)
+        await self._saver.run()
+
+    async def note_restore(self, remembered: Sequence[KubeObject], evidence: str) -> None:
+        """Save what must be written back. If the file is not being kept, it still has what an earlier run knew."""
+        saver, self._saver = self._saver, None
+        if saver:
+            records = [record for record in remembered if isinstance(record, AddressRecord)]
+            await _briefly(saver.save_for_write_back(records, evidence))
+
+    async def close(self) -> None:
+        """Save the last changes of caches that no longer run. The next `open` reads the files again."""
+        saver, self._saver = self._saver, None
+        if saver:
+            self._installation = ""
+            await _briefly(saver.save())
+
+    async def _believe(self, file: StateFile, evidence: str) -> None:
+        """Note the evidence in the file, since the write-back may erase it and then be cut short."""
+        is_news, file.restored = not file.restored, evidence
+        if is_news and file is self._own:
+            marked = file.readable, Line(restored=evidence).encode()
+            await _briefly(self.disk.attempt(self.disk.folder.replace(marked)))
+
+
+async def _briefly(write: Awaitable[object]) -> None:
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(_DISK_PATIENCE_SECONDS):
+            await write

@@ -1,0 +1,66 @@
+"""Decides at the start whether etcd has gone back since a state file was written, and what it then lost.
+
+A record that is merely missing proves nothing, since a replica that was down has also missed releases.
+"""
+
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from moorage.api.records import AddressRecord
+from moorage.records import holds
+from moorage.records.state_file import StateFile
+from moorage.runtime.informer import Informer
+from moorage.runtime.restores import RestoreDetector
+from moorage.runtime.revisions import cache_name
+
+
+class Loss(NamedTuple):
+    evidence: str
+    records: list[AddressRecord]
+
+
+async def loss_shown_by(
+    file: StateFile, records: Informer[AddressRecord], caches: Sequence[Informer[Any]], restores: RestoreDetector
+) -> Loss | None:
+    """Compare the file with caches that have just listed. Returns None if nothing shows that etcd went back."""
+    witnesses = [cache for cache in caches if cache.synced.is_set() and cache_name(cache) in file.caches]
+    found = {cache: file.caches[cache_name(cache)].contradiction(cache, cache, cache.position) for cache in witnesses}
+    contradictions = {cache: evidence for cache, evidence in found.items() if evidence}
+    current = {record.uid: record for record in records}
+    lost = after_the_last_survivor(await asyncio.to_thread(file.records, current), current)
+    if evidence := file.restored or _written_back_by_another(lost, records):
+        return Loss(evidence, lost)
+    if not contradictions:
+        return None
+
+    async def second_reading() -> str | None:
+        for cache in contradictions:
+            if evidence := file.caches[cache_name(cache)].contradiction(cache, *await cache.read()):
+                return evidence
+        # Later writes may have erased the evidence. An answer that was only late lacks no record the second time.
+        live = {record.uid for record in (await records.read()).items}
+        is_lacking = any(record.uid not in live and record.uid not in current for record in lost)
+        return next(iter(contradictions.values())) if is_lacking else None
+
+    evidence = await restores.read_again(second_reading)
+    return Loss(evidence, lost) if evidence else None
+
+
+def after_the_last_survivor(saved: list[AddressRecord], current: Mapping[str, AddressRecord]) -> list[AddressRecord]:
+    """Return the records that are newer than any that is unchanged.
+
+    The backup had all older ones. If they are gone or changed, another replica has done that since the restore.
+    """
+    survived = max((record.revision for record in saved if current.get(record.uid) is record), default=0)
+    return [record for record in saved if record.revision > survived]
+
+
+def _written_back_by_another(lost: Iterable[AddressRecord], records: Informer[AddressRecord]) -> str | None:
+    """Look for the work of a replica that started sooner. Its writes may have erased all other evidence."""
+    for record in lost:
+        live = records.get("", record.name)
+        holder = holds.lost_holder(live) if live else None
+        if holder and holder.claim == record.spec.claim and not holds.lost_holder(record):
+            return f"another replica has written back AddressRecord {record.name}"
+    return None
