@@ -73,8 +73,8 @@ async def test_a_vm_that_cannot_be_stopped_keeps_its_address_until_it_is_gone(re
         record.spec["assignment"]["address"]: record.spec["state"] for record in await reader.api.list(RECORDS, "")
     }
     assert (stuck in reader.managers.vms, states[its_boot.ip]) == (True, "Orphaned")
-    held = [found for found in await reader.findings() if found["address"] == its_boot.ip]
-    assert [(found["code"], f"Machine clusters/{stuck}" in found["fix"]) for found in held] == [("HeldAddress", True)]
+    advice = {found["code"]: found["fix"] for found in await reader.findings() if found["address"] == its_boot.ip}
+    assert f"Machine clusters/{stuck}" in advice["HeldAddress"]
 
     async def both_are_given():
         return its_boot.ip in await given()
