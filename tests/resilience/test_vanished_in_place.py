@@ -75,6 +75,15 @@ async def test_its_machines_next_claim_gets_it_although_nothing_shows_it(site, u
     assert await user.bind("nic", vm.pool, vm.claim_metadata) == vm.address
 
 
+@pytest.mark.parametrize(("spec", "expected"), [({"providerID": "proxmox://1"}, FIRST), ({}, "10.0.0.11")], ids=str)
+async def test_if_the_record_names_no_machine_only_a_provisioned_one_gets_it(site, user, operator, spec, expected):
+    vm, pool = await ProxmoxVm.create(user), await user.pool()
+    await user.bind("nic", pool)
+    await user.patch(MACHINE, vm.name, {"spec": spec})
+    await vanish(site, user, operator)
+    assert await user.bind("nic", pool, vm.claim_metadata) == expected
+
+
 @pytest.mark.parametrize("when", ["while it was down", "during the grace"])
 @pytest.mark.parametrize("doubt", ["paused", "marked", "cluster deleted", "cluster restored", "machine restored"])
 async def test_a_sign_of_a_move_or_a_restore_keeps_it_for_good(site, user, operator, vm, doubt, when):
@@ -103,7 +112,6 @@ async def test_a_sign_of_a_move_or_a_restore_keeps_it_for_good(site, user, opera
     await site.time_passes(365 * 86400)
     assert await user.records() == {FIRST: "Stranded"}
     assert "moorage repair" in (await user.events("Stranded"))[-1]["message"]
-    site.tolerate("HeldAddress")
 
 
 async def test_a_pause_that_ended_before_the_claim_was_missed_counts(site, user, operator, vm):
@@ -117,7 +125,6 @@ async def test_a_pause_that_ended_before_the_claim_was_missed_counts(site, user,
     await site.time_passes(10)
     await site.time_passes(86400)
     assert await user.records() == {FIRST: "Stranded"}
-    site.tolerate("HeldAddress")
 
 
 async def test_a_pause_that_the_cache_lacks_is_read_before_the_address_is_freed(site, user, operator, vm):
@@ -128,7 +135,6 @@ async def test_a_pause_that_the_cache_lacks_is_read_before_the_address_is_freed(
     await vm.delete()
     await site.time_passes(10)
     assert await user.records() == {FIRST: "Stranded"}
-    site.tolerate("HeldAddress")
 
 
 async def test_a_record_that_a_backup_brought_back_stays(site, user, operator, vm):
@@ -136,7 +142,6 @@ async def test_a_record_that_a_backup_brought_back_stays(site, user, operator, v
     await vanish(site, user, operator, vm.delete)
     await site.time_passes(86400)
     assert await user.records() == {FIRST: "Stranded"}
-    site.tolerate("HeldAddress")
 
 
 async def test_a_hosts_address_does_not_go_with_the_machine_that_was_on_it(site, user, operator):
@@ -149,7 +154,6 @@ async def test_a_hosts_address_does_not_go_with_the_machine_that_was_on_it(site,
     await vanish(site, user, operator, lambda: user.delete(MACHINE, "node"))
     await site.time_passes(86400)
     assert (await user.records(), bool(await user.get(HOST, "host"))) == ({FIRST: "Stranded"}, True)
-    site.tolerate("HeldAddress")
 
 
 @pytest.mark.parametrize("why", ["an earlier release wrote it", "the cache lagged"])

@@ -43,8 +43,8 @@ class Clocks:
     def showed(self, second, sent_at):
         self._process.server_clock.showed(second, sent_at)
 
-    def nearest_to(self, moment):
-        return self._process.server_clock.nearest_to(moment)
+    def corrected(self, moment):
+        return self._process.server_clock.corrected(moment)
 
 
 class Clock(Clocks):

@@ -34,10 +34,13 @@ class ServerClock:
         else:
             self._least, self._most = max(self._least, least), min(self._most, most)
 
-    def nearest_to(self, moment: float) -> float:
-        """Return the time nearest to this one that the clock may be showing now."""
+    def corrected(self, moment: float) -> float:
+        """Return this time if the clock may be showing it now, and otherwise the earliest that it may be showing.
+
+        The latest would not do. Each reply can lower it, so a deadline would pass again and again.
+        """
         base = monotonic()
-        return min(max(moment, base + self._least), base + self._most)
+        return moment if self._least <= moment - base <= self._most else base + self._least
 
 
 _server = ServerClock()
@@ -64,7 +67,7 @@ def timestamp(*, seconds_ahead: float = 0, precise: bool = False) -> str:
 
 def now() -> float:
     """Return the API server's time, to within a second. It is this host's time wherever the two may agree."""
-    return _server.nearest_to(time.time())
+    return _server.corrected(time.time())
 
 
 def monotonic() -> float:

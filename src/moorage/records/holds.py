@@ -295,6 +295,10 @@ def is_taken_from_a_machine(record: AddressRecord) -> bool:
     return not record.state.held and keep_the_claims_resources(holds_of(record))
 
 
+def was_forced_out(record: AddressRecord) -> bool:
+    return bool(with_reason(holds_of(record), Reason.FORCED_OUT))
+
+
 def waits_for_its_machine(record: AddressRecord) -> bool:
     return record.state.held and any(hold.reason.lasts is Lasts.WHILE_NEEDED for hold in holds_of(record))
 

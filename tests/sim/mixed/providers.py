@@ -47,6 +47,11 @@ class VmProvider(VSphere):
         with contextlib.suppress(errors.Refused):
             return await super()._reconcile(vm)
 
+    async def _boot(self, vm, address):
+        if (machine := await self._machine_of(vm)) and "providerID" not in machine.spec:
+            await self.api.patch(kinds.MACHINES, machine, spec={"providerID": f"vm://{vm.name}"})
+        await super()._boot(vm, address)
+
     def _reads_its_claim(self, _vm):
         return True
 

@@ -84,8 +84,12 @@ def left_for_its_machine(view: View, claim: Claim, pool: PoolKey) -> AddressReco
 
 def is_same_machine(view: View, claim: Claim, record: AddressRecord) -> bool:
     """Whether the claim's own machine shows the record's address, or is one that the record is kept for."""
-    kept_for = machine.keepers(view, record)
-    return has_own_use(view, claim, record.block) or not kept_for.isdisjoint(view.lineage_of(claim).keepers)
+    kept_for, lineage = machine.keepers(view, record), view.lineage_of(claim)
+    if has_own_use(view, claim, record.block) or not kept_for.isdisjoint(lineage.keepers):
+        return True
+    # The claim went before its Machine was known. One that is provisioned already can only be asking again.
+    is_unreleased = record.state in (RecordState.BOUND, RecordState.STRANDED) or holds.was_forced_out(record)
+    return is_unreleased and not kept_for and bool(lineage.machine and lineage.machine.may_have_had_addresses)
 
 
 def require_fresh(claim: Claim, wanted: Block | None) -> None:
