@@ -84,6 +84,22 @@ async def test_a_machine_that_the_cache_has_never_shown_is_read(site, user, oper
     await operator.proxy.release_watches()
 
 
+async def test_an_operator_whose_cache_lacks_the_machine_does_not_end_the_hold(site, user, operator):
+    pool = await user.pool()
+    await user.cluster()
+    other = await site.start_operator()
+    await site.rest()
+    for lagging in (operator, other):
+        lagging.proxy.hold_watches("machines")
+    await user.bind("nic", pool, (await ProxmoxVm.create(user)).claim_metadata)
+    await site.rest()
+    other.proxy.hold_watches("ipaddressclaims", "ipaddresses")
+    await user.release("nic")
+    await other.proxy.release_watches(but=["machines"])
+    await site.time_passes(60)
+    assert await user.records() == {FIRST: "Orphaned"}
+
+
 async def test_an_address_that_was_never_recorded_is_held_too(site, user):
     vm = await ProxmoxVm.create(user)
     await user.plant("nic", await user.old_pool(), FIRST, metadata=vm.claim_metadata)

@@ -13,6 +13,7 @@ from moorage.consumers.lineage import SET
 from moorage.consumers.metal3 import may_be_read_stale
 from moorage.controllers.ipam import gc
 from moorage.controllers.ipam.allocator.gates import pause_on
+from moorage.controllers.ipam.bind import note_consumers
 from moorage.controllers.ipam.policy import machine
 from moorage.controllers.ipam.policy.gc import is_held, terms_for
 from moorage.controllers.ipam.policy.ownership import addresses_of
@@ -61,6 +62,10 @@ async def take_back(state: State, claim: Claim, *, abandoned: bool) -> None:
     if may_be_read_stale(claim) or reuse_delay(view.pools.get(view.origin_of(claim))) or _is_needed(view, claim):
         # An inherited address may have no record yet, and once its IPAddress is gone nothing would name it.
         await _record_addresses(state, claim, RecordState.BOUND)
+    for record in view.records.of(claim):
+        if record.state is RecordState.BOUND and _running(view, claim, frozenset()):
+            # The hold ends only once this Machine has been read, and for that the record must name it.
+            await note_consumers(state, claim, record)
     for address in addresses:
         await remove_address(state, address)
     for record in view.records.of(claim):
