@@ -133,6 +133,12 @@ def test_a_hosted_control_plane_shares_an_address_by_port(tenants, holder):
     assert on(objects, "who", ADDRESS).exit_code == 0
 
 
+@pytest.mark.parametrize("port", ["${PORT}", None, 0])
+def test_an_endpoint_with_no_readable_port_has_the_usual_one(port):
+    edge = hosted("a", port, kind="ExampleControlPlane")
+    assert found(POOL, edge, *node("worker", ADDRESS)) == [("DuplicateAddress", "error", ADDRESS)]
+
+
 def test_the_node_that_announces_a_hosted_control_planes_own_address_is_no_duplicate():
     assert found(POOL, hosted("a", 6443), *claim_of("a"), *node("worker", "10.0.0.11", ADDRESS)) == []
 

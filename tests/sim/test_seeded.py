@@ -33,6 +33,12 @@ LIKELY_SEEDS = {
     "an IPAddress tells of an arrival once it is served": 8,
     "an arrival counts from its creation": 8,
     "deadlines go by the API server's clock": 34,
+    "a use counts for the global pools that allow it": 177,
+    "a use does not count for a pool that shuts it out": 118,
+    "a use that its claim backs counts only there": 177,
+    "a pod network counts against blocks": 310,
+    "a request for one's own use passes no limit": 118,
+    "a gateway that was given is not given away": 54,
     "a record is copied whole": 76,
     "owner references lead to the Machine": 35,
 }

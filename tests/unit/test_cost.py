@@ -13,6 +13,8 @@ from moorage.api.cluster_api import IPAddressClaim
 from moorage.api.references import ClaimKey
 from moorage.backends.neutron.backend import Neutron
 from moorage.controllers.ipam.allocator.index import AllocationIndex, Entry, ObservedUse
+from moorage.pools.collection import Pools
+from moorage.pools.pool import Pool
 from moorage.runtime.intern import intern
 from tests.support import saved
 from tests.support.pools import read
@@ -64,6 +66,21 @@ def test_a_search_skips_any_mixture_of_records_reservations_and_unrecorded_addre
         return lines_run(lambda: index.first_free(pool, allowed, 0))
 
     assert cost(3000) == cost(3)
+
+
+def test_one_more_of_many_identical_pools_makes_no_other_work_out_its_offer_again():
+    spec = {"addresses": ["10.0.0.0/24"], "prefix": 24, "gateway": "10.0.0.1", "excludedAddresses": ["10.0.0.9"]}
+
+    def named(name, **changes):
+        pool = read("InClusterIPPool", **spec | changes)
+        pool.object.metadata.name = name
+        return Pool.read(pool.kind, pool.object)
+
+    pools = Pools(named(str(number)) for number in range(300))
+    for added, reached in ((named("twin"), 0), (named("odd", gateway="10.0.0.2"), 301)):
+        pools[added.key] = added
+        assert len(pools.edited(None, added.key)) == reached
+    assert {pool.offered for pool in pools.values()} == {251}
 
 
 def test_reading_a_metal3_pool_grows_in_step_with_its_entries():

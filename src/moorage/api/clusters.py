@@ -1,5 +1,7 @@
 """The little that an address manager needs to know of Clusters, Machines and hosts."""
 
+from typing import Any
+
 import msgspec
 
 from moorage.api import keys
@@ -25,7 +27,8 @@ class Consumer(Movable):
 
 class Endpoint(Model):
     host: str = ""
-    port: int = 0
+    port: Any = None
+    """In a manifest it may still be a variable."""
 
 
 class NetworkRanges(Model):
@@ -90,7 +93,7 @@ class Cluster(Consumer):
     @property
     def port(self) -> int:
         endpoint = self.spec.control_plane_endpoint if self.spec else None
-        return (endpoint and endpoint.port) or _USUAL_PORT
+        return endpoint.port if endpoint and endpoint.port and isinstance(endpoint.port, int) else _USUAL_PORT
 
     @property
     def shares_its_address(self) -> bool:

@@ -287,10 +287,11 @@ class HolderTable:
         for use in self.uses.all:
             if use.kind == uses.ADDRESS:
                 continue
-            counting = (pool for pool in self.uses.pools_with(use.block) if self.uses.counts_for(use, pool))
-            for network, pools in sorted(grouped((pool.network, pool) for pool in counting).items()):
-                if not self.is_claimed(use, network):
-                    self._add_use(use, network, pools[0].key, ())
+            for counted in self.uses.counted(use):
+                if self.is_claimed(use, counted.network):
+                    continue
+                if pool := next(filter(counted.counts_for, self.uses.pools_with(use.block)), None):
+                    self._add_use(use, counted.network, pool.key, ())
             if use in self._reported:
                 near = [stranger for stranger in self.strangers_to(use) if self._meets(use, stranger)]
                 for network, strangers in grouped((stranger.network, stranger) for stranger in near).items():
