@@ -312,3 +312,14 @@ async def test_a_create_that_lands_during_a_long_pause_is_deleted_after_it(site,
     await user.patch(user.pool_kind, "pool", {"metadata": {"annotations": {PAUSED: None}}})
     await site.rest()
     assert (await system.holdings(), await user.tokens()) == ([], {})
+
+
+async def test_a_full_pool_says_what_its_held_addresses_wait_for(site, user, operator, system):
+    await system.leave_room_for(1)
+    pool = await user.pool()
+    await user.bind("old", pool)
+    await user.force_delete(user.claim_kind, "old")
+    await site.rest()
+    await user.claim("new", pool)
+    assert "held until the machines that had them are gone" in await user.waiting("new", "PoolExhausted")
+    await user.release("new")

@@ -38,6 +38,11 @@ class Controller(ABC):
         for cache in self.secret_caches:
             await cache.listed()
 
+    def unlisted(self) -> list[Informer[Any]]:
+        """Return the informers that `synced` waits for."""
+        required = [informer for informer in self.informers if not informer.synced.is_set()]
+        return required + [informer for informer in self.optional_informers if not informer.synced_or_refused.is_set()]
+
     def start(self) -> None:
         for queue in self.queues.values():
             queue.start()
@@ -53,7 +58,7 @@ class Controller(ABC):
 
     def obstacle(self) -> str | None:
         """Say what keeps the controller from serving, if it is more than a passing failure."""
-        for informer in self.informers:
+        for informer in (*self.informers, *self.unlisted()):
             if error := informer.reads.lasting(_BLIND_AFTER_SECONDS):
                 return f"{informer.resource.qualified_name} cannot be watched: {error}"
         return None

@@ -13,7 +13,7 @@ from moorage.api.clusters import Cluster
 from moorage.api.groups import AddressPoolGroup
 from moorage.api.meta import Departure
 from moorage.api.pools import PoolObject
-from moorage.api.records import AddressRecord, GivenTo, RecordState, Token, record_name
+from moorage.api.records import AddressRecord, GivenTo, Token, record_name
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.consumers.lineage import HOST, Lineage, Objects, lineage_of
 from moorage.consumers.uses import Use
@@ -43,7 +43,7 @@ class Records:
         self.by_address_name = index(_contested_name)
         self.by_lost_holder = index(lambda record: lost.claim.uid or None if (lost := lost_holder(record)) else None)
         """By the UID of the claim that was given the address after the backup that etcd was restored from."""
-        self.resting = index(lambda record: record.pool if record.state is RecordState.RESTING else None)
+        self.held = index(lambda record: record.pool if record.state.held else None)
 
     def at(self, network: str, block: Block) -> AddressRecord | None:
         return self._cache.get("", record_name(network, block))

@@ -3,6 +3,7 @@
 from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.reasons import ALLOCATION_FAILED, POOL_EXHAUSTED
+from moorage.api.records import RecordState
 from moorage.api.references import PoolKey, name_seen_from
 from moorage.controllers.ipam.allocator import gates
 from moorage.controllers.ipam.allocator.candidates import BEING_TAKEN, Candidates, obstacle
@@ -11,7 +12,16 @@ from moorage.controllers.ipam.topics import Topic
 from moorage.controllers.ipam.view import View
 from moorage.kube.conditions import shorten
 from moorage.pools.pool import Pool
+from moorage.records.holds import Lasts, holds_of
 from moorage.runtime.outcome import soonest
+
+_HELD = {
+    Lasts.UNTIL_ITS_DEADLINE: ("released addresses are resting", "the first until"),
+    Lasts.WHILE_NEEDED: ("addresses are held until the machines that had them are gone", "and at least until"),
+    Lasts.WHILE_THE_POOL_EXISTS: ("addresses stay held for claims that moved to another cluster", None),
+    Lasts.UNTIL_A_PERSON_ACTS: ("addresses stay held until a person frees them, as moorage doctor advises", None),
+}
+"""From the shortest hold to the longest: what to say, and the words that lead to its deadline."""
 
 
 def why_unserved(view: View, claim: Claim, candidates: Candidates) -> Queued:
@@ -36,7 +46,8 @@ def _no_member_has_room(view: View, claim: Claim, candidates: Candidates) -> Que
     causes, reasons = [], set()
     for key in candidates.pools:
         refusal = gates.limited(view, view.pools[key], claim, None)
-        causes.append(refusal.explanation.message if refusal else f"{key} has no free address")
+        full = "; ".join([f"{key} has no free address", *what_is_held(view, key)])
+        causes.append(refusal.explanation.message if refusal else full)
         reasons.add(refusal.explanation.reason if refusal else POOL_EXHAUSTED)
     message = f"no member of {candidates.asked} that matches the claim has room; add addresses, or a member"
     return Queued(reasons.pop() if len(reasons) == 1 else POOL_EXHAUSTED, shorten(f"{message}. {'. '.join(causes)}"))
@@ -46,9 +57,10 @@ def _exhausted(view: View, pool: Pool, claim: Claim) -> Queued:
     """Explain that the pool is full. The message holds no count, so it seldom needs rewriting while the claim waits."""
     namespace, what = claim.namespace, "address" if claim.prefix_length is None else f"/{claim.prefix_length}"
     message = f"{pool.key} has no free {what}; add addresses to it, or delete a machine that is no longer needed"
-    if resting := [record.spec.until for record in view.records.resting[pool.key] if record.spec.until]:
-        until = f"{min(resting)[:19]}Z"
-        message = f"{pool.key} has no free {what} now; released addresses are resting, the first until {until}"
+    if held := what_is_held(view, pool.key):
+        has_one_soon = any(record.state is RecordState.RESTING for record in view.records.held[pool.key])
+        message = f"{pool.key} has no free {what} now; " if has_one_soon else f"{message}. Meanwhile "
+        message += "; ".join(held)
     if rival := _rival(view, pool):
         message += (
             f". Some of its addresses are taken through {name_seen_from(namespace, rival)}; if the two pools "
@@ -61,6 +73,21 @@ def _exhausted(view: View, pool: Pool, claim: Claim) -> Queued:
     if pool.key.namespace:
         message += f". `moorage map {pool.key.name} -n {namespace}` shows what holds or uses each address"
     return Queued(POOL_EXHAUSTED, message)
+
+
+def what_is_held(view: View, key: PoolKey) -> list[str]:
+    """Say what the pool's held addresses wait for, with one clause for each way in which a hold ends."""
+    deadlines: dict[Lasts, list[str]] = {}
+    for record in view.records.held[key]:
+        if ways := {hold.reason.lasts for hold in holds_of(record)}:
+            longest = max(ways, key=list(_HELD).index)
+            deadlines.setdefault(longest, []).append(record.spec.until or "")
+    clauses = []
+    for lasts, (words, before_a_time) in _HELD.items():
+        if lasts in deadlines:
+            first = min(deadlines[lasts])
+            clauses.append(f"{words}, {before_a_time} {first[:19]}Z" if first and before_a_time else words)
+    return clauses
 
 
 def _rival(view: View, pool: Pool) -> PoolKey | None:

@@ -17,6 +17,7 @@ from moorage.controllers.ipam.allocator import gates
 from moorage.controllers.ipam.allocator.candidates import Candidates, candidates_for
 from moorage.controllers.ipam.allocator.gates import Queued
 from moorage.controllers.ipam.allocator.queue import WaitQueue
+from moorage.controllers.ipam.allocator.shortage import what_is_held
 from moorage.controllers.ipam.outside import release, tokens
 from moorage.controllers.ipam.outside.connections import Connections
 from moorage.controllers.ipam.outside.create import Creation
@@ -167,9 +168,9 @@ def _explained(view: View, claim: Claim, error: BackendError) -> Wait:
     if isinstance(error, Refused):
         return Wait(ALLOCATION_FAILED, f"{pool}: {error}")
     if isinstance(error, Exhausted):
-        return Queued(
-            POOL_EXHAUSTED, f"{pool} has no room; make some, or delete a machine that is no longer needed. {error}"
-        )
+        message = f"{pool} has no room; make some, or delete a machine that is no longer needed. {error}"
+        held = "; ".join(what_is_held(view, pool))
+        return Queued(POOL_EXHAUSTED, f"{message}. Meanwhile {held}" if held else message)
     if isinstance(error, Unavailable):
         return Queued(POOL_NOT_READY, f"{pool} is being asked again: {error}", brief=True)
     return Queued(POOL_NOT_READY, f"{pool}: {error}")
