@@ -4,6 +4,7 @@ import pytest
 
 from moorage.api.metal3_data import DATAS
 from moorage.sandbox.leftovers import Metal3User
+from tests.support.tenants import bring_from_another_cluster
 from tests.support.tester import CLAIM, KEY, PAUSED, POOL, owner, requesting, resting_for
 
 pytestmark = pytest.mark.simulated
@@ -86,6 +87,21 @@ async def test_a_rendered_address_gets_a_claim_once_its_pause_is_lifted(site, us
     assert metadata["finalizers"] == [user.claim_finalizer], "the machine provider would never remove one of its own"
     await site.rest()
     assert [each["involvedObject"]["name"] for each in await user.events("ClaimRestored")] == ["data"]
+
+
+async def test_no_claim_is_made_while_a_restore_may_bring_it_even_after_a_restart(site, user, metal3, operator):
+    pool = await user.pool()
+    await site.time_passes(100)
+    await bring_from_another_cluster(user, "moved", pool, "10.0.0.19")
+    await user.bound("moved")
+    await site.time_passes(10)
+    await operator.crash()
+    await metal3.render("data", await metal3.data_template("workers", FROM_POOL), "10.0.0.10")
+    await operator.start()
+    await site.time_passes(17)
+    assert await user.get(CLAIM, "data-pool") is None
+    await site.time_passes(5)
+    assert await user.address_of("data-pool") == "10.0.0.10"
 
 
 async def test_without_the_secret_the_record_tells_which_address_was_rendered(site, user, metal3, where):

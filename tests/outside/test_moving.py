@@ -35,6 +35,25 @@ async def test_a_move_changes_nothing_outside_and_the_target_releases(site, othe
     assert await system.addresses() == [shown["web"]]
 
 
+async def test_a_restart_does_not_open_a_pool_whose_claims_are_being_restored(site, other_site):
+    source, target = site.user, other_site.user
+    await site.start_operator()
+    operator, pool = await other_site.start_operator(), await target.pool()
+    address = await source.bind("db", await source.pool())
+    await other_site.time_passes(100)
+    for kind in (ADDRESS, CLAIM):
+        await moving.restore(target, kind, await source.get(kind, "db"))
+    await other_site.rest()
+    assert await target.address_of("db") == address
+    await other_site.time_passes(10)
+    await operator.crash()
+    await operator.start()
+    await target.claim("new", pool)
+    assert "is being moved or restored" in await target.waiting("new", "PoolNotReady")
+    await other_site.time_passes(22)
+    assert await target.address_of("new")
+
+
 async def test_retained_floating_ips_move_with_their_pool(site, other_site, system):
     source, target = site.user, other_site.user
     for each in (site, other_site):
