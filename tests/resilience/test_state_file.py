@@ -3,6 +3,7 @@
 import asyncio
 import gzip
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -15,6 +16,7 @@ from tests.support.tester import CLAIM, KEY, RECORD
 # ruff: noqa: F811  (the fixture `site`)
 
 simulated = pytest.mark.simulated
+VERBS = ["get", "list", "watch", "create", "patch"]
 HELD = {"10.0.0.10": "Bound", "10.0.0.11": "Stranded"}
 
 
@@ -92,6 +94,54 @@ async def test_the_lease_alone_shows_the_restore_although_the_operator_dies_once
     recover()
     await operator.start()
     assert await user.records() == {"10.0.0.10": "Stranded"}
+
+
+@simulated
+async def test_the_file_of_an_operator_with_another_lease_is_no_evidence(site, user):
+    first = await site.start_operator(lease=LEASE)
+    await first.crash()
+    second = await site.start_operator(lease=replace(LEASE, name="other"), wait=False)
+    await site.grant_everywhere(
+        "leases", [{"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": VERBS}]
+    )
+    site.tolerate("Denied")
+    await user.bind("node", await user.pool())
+    await site.time_passes(5)
+    await second.crash()
+    assert second.disk.file().leases
+    first.disk.content = second.disk.content
+    await first.start()
+    assert first.restores_noticed == 0
+
+
+@simulated
+async def test_a_restore_between_two_lists_at_the_start_loses_nothing(site, user, operator):
+    _, backup = await lose_an_address(site, user)
+    await operator.crash()
+    recover = operator.proxy.always("GET addressrecords", hang_up)
+    await operator.start(wait=False)
+    await asyncio.sleep(5)
+    operator.proxy.hold_watches()
+    await site.restore_etcd(backup, bump=True)
+    recover()
+    await asyncio.sleep(15)
+    await operator.proxy.expire_watches()
+    await user.records_become(HELD)
+
+
+@simulated
+async def test_a_slower_replica_believes_the_write_back_of_one_that_knew_less(site, user):
+    faster, slower = await site.start_operator(), await site.start_operator()
+    pool, backup = await lose_an_address(site, user)
+    await faster.crash()
+    await user.bind("known-to-one", pool)
+    await site.time_passes(1)
+    await slower.crash()
+    await site.restore_etcd(backup, bump=True)
+    await faster.start()
+    await user.annotate(pool["kind"], "pool", {"example.com/note": "no longer older"})
+    await slower.start()
+    assert await user.records() == HELD | {"10.0.0.12": "Stranded"}
 
 
 @simulated

@@ -154,10 +154,11 @@ def test_a_file_of_the_first_format_opens():
     lines = [
         {"format": 1, "installation": "cluster"},
         {"records": records},
-        {"caches": {"addressrecords.ipam.moorage.dev": {"position": 9, "added": [7], "ahead": {"/c": 11}}}, "lease": 8},
+        {"caches": {"addressrecords.ipam.moorage.dev": {"position": 9, "added": [7], "ahead": {"/c": 11}}}},
+        {"leases": {"moorage-system/moorage": 8}},
         {"gone": ["a"], "settling": True, "restored": "why"},
     ]
     file = StateFile(b"".join(gzip.compress(json.dumps(line).encode()) for line in lines), "cluster")
     assert [(record.uid, str(record.block)) for record in file.records({})] == [("b", "10.0.0.10")]
-    assert (file.lease, file.settling, file.restored) == (8, True, "why")
+    assert (file.leases, file.settling, file.restored) == ({"moorage-system/moorage": 8}, True, "why")
     assert "were at 9" in file.caches["addressrecords.ipam.moorage.dev"].contradiction(Informer(None, RECORDS), [], 8)

@@ -151,7 +151,7 @@ class Manager:
         self._started = True
         await self.memory.open(cluster[1])
         if election:
-            check = partial(self.memory.check_lease, election.revision, self._restores)
+            check = partial(self.memory.check_lease, election, self._restores)
             await _until_done(check, "cannot read the Lease; will retry")
         await first_of(self._lead(election), self._serve_across_restores(election, *cluster))
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Sequence
 
 import structlog
 
@@ -13,6 +13,7 @@ from moorage.kube.objects import KubeObject
 from moorage.records.recall import Loss, loss_shown_by
 from moorage.records.saving import Disk, Saver
 from moorage.records.state_file import Line, StateFile
+from moorage.runtime.leader import Election
 from moorage.runtime.restores import RestoreDetector
 from moorage.runtime.state_folder import StateFolder
 
@@ -59,16 +60,16 @@ class Memory:
                 self._own = file
         self._installation = installation
 
-    async def check_lease(self, read: Callable[[], Awaitable[int | None]], restores: RestoreDetector) -> None:
+    async def check_lease(self, election: Election, restores: RestoreDetector) -> None:
         """Compare the Lease's revision with the files'. This comes before the election, which would erase that."""
-        newest = max((file.lease for file in self._unjudged if not file.restored), default=0)
-        first = await read() if newest else None
-        if first is None or first >= newest:
+        saved = {file: file.leases.get(election.name, 0) for file in self._unjudged if not file.restored}
+        newest = max(saved.values(), default=0)
+        if not newest or (await election.revision() or newest) >= newest:
             return
-        second = await restores.read_again(read)
-        for file in self._unjudged:
-            if first < file.lease and second is not None and second < file.lease:
-                await self._believe(file, f"the Lease is at revision {second}, and was at {file.lease}")
+        revision = await restores.read_again(election.revision) or newest
+        for file, was in saved.items():
+            if revision < was:
+                await self._believe(file, f"Lease {election.name} is at revision {revision}, and was at {was}")
 
     async def recall(self, controller: IpamController, restores: RestoreDetector) -> Loss | None:
         """Return what a restore of etcd took since the files were written. After one answer, there is no more."""

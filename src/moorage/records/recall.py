@@ -31,7 +31,11 @@ async def loss_shown_by(
     lost = after_the_last_survivor(await asyncio.to_thread(file.records, current), current)
     if evidence := file.restored or _written_back_by_another(lost, records):
         return Loss(evidence, lost)
+    missing = {record.uid for record in lost} - current.keys()
     if not contradictions:
+        # A restore between two caches' lists leaves the records missing in one, and the evidence unseen in the other.
+        if missing:
+            await records.restore_check.doubt_absence()
         return None
 
     async def second_reading() -> str | None:
@@ -40,8 +44,7 @@ async def loss_shown_by(
                 return evidence
         # Later writes may have erased the evidence. An answer that was only late lacks no record the second time.
         live = {record.uid for record in (await records.read()).items}
-        is_lacking = any(record.uid not in live and record.uid not in current for record in lost)
-        return next(iter(contradictions.values())) if is_lacking else None
+        return next(iter(contradictions.values())) if missing - live else None
 
     evidence = await restores.read_again(second_reading)
     return Loss(evidence, lost) if evidence else None

@@ -70,6 +70,7 @@ class Saver:
         """None unless the file is known to have all that was taken from the trackers."""
         self._bytes_for_a_record = 0.0
         self._rewrite_at: float | None = None
+        """When the records that vanished from the cache are forgotten, and so must leave the file."""
         self._says_settling = self._has_saved = False
         self._awaits_the_lease = True
         known.cache.on_change.append(self._record_changed)
@@ -78,7 +79,9 @@ class Saver:
 
     async def run(self) -> None:
         while True:
-            moments = filter(None, (self._rewrite_at, self._says_settling and self._settles_at))
+            moments = [] if self._rewrite_at is None else [self._rewrite_at]
+            if self._says_settling:
+                moments.append(self._settles_at)
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(min((moment - clock.monotonic() for moment in moments), default=None)):
                     await self._due.wait()
@@ -112,8 +115,8 @@ class Saver:
         records = [record for record in changed.values() if record]
         gone = [uid for uid, record in changed.items() if record is None]
         caches = {name: changes for name, tracker in self._trackers.items() if (changes := tracker.take_changes())}
-        line = Line(gone=gone, caches=caches, lease=self._restores.lease, settling=self._says_settling)
-        largest = _GROWTH * self._bytes_for_a_record * self._count
+        line = Line(gone=gone, caches=caches, leases=self._leases(), settling=self._says_settling)
+        largest = _GROWTH * self._bytes_for_a_record * max(self._count, 1)
 
         def encode() -> bytes:
             line.records = encoded(records)
@@ -129,16 +132,19 @@ class Saver:
     async def _rewrite(self) -> None:
         self._changed, self._rewrite_at, count = {}, None, self._count
         caches = {name: tracker.take_all() for name, tracker in self._trackers.items()}
-        lease, settling = self._restores.lease, self._says_settling
+        leases, settling = self._leases(), self._says_settling
 
         def last() -> Line:
-            return Line(caches={name: whole() for name, whole in caches.items()}, lease=lease, settling=settling)
+            return Line(caches={name: whole() for name, whole in caches.items()}, leases=leases, settling=settling)
 
         self._size = await self._disk.folder.replace(whole_file(self._installation, self._known.all(), last))
         self._bytes_for_a_record = self._size / max(count, 1)
         if not self._has_saved:
             await self._disk.folder.remove_abandoned()
             self._has_saved = True
+
+    def _leases(self) -> dict[str, int]:
+        return {self._restores.lease_name: self._restores.lease} if self._restores.lease else {}
 
     def _record_changed(self, old: AddressRecord | None, new: AddressRecord | None) -> None:
         # One that leaves the cache stays in the file until the watch shows its deletion: a restore may have taken it.

@@ -31,8 +31,8 @@ class Line(Model):
     gone: list[str] = []
     """The UIDs of the records that no longer matter."""
     caches: dict[str, Revisions] = {}
-    lease: int = 0
-    """The revision of the Lease."""
+    leases: dict[str, int] = {}
+    """The revision of the replica's Lease, by its name. Operators that share a folder may have different ones."""
     restored: str = ""
     """The evidence of a restore that was noticed. The records have yet to be written back."""
     settling: bool | None = None
@@ -74,14 +74,16 @@ class StateFile:
 
     def __init__(self, content: bytes, installation: str) -> None:
         self.caches: defaultdict[str, FormerCache] = defaultdict(FormerCache)
-        self.lease, self.restored, self.settling = 0, "", False
+        self.leases: dict[str, int] = {}
+        self.restored, self.settling = "", False
         length = 0
         for line, end in _lines(content):
             if not length and (line.format, line.installation) != (FORMAT, installation):
                 break
             for name, changes in line.caches.items():
                 self.caches[name].apply(changes)
-            self.lease, self.restored = line.lease or self.lease, line.restored or self.restored
+            self.leases |= line.leases
+            self.restored = line.restored or self.restored
             if line.settling is not None:
                 self.settling = line.settling
             length = end

@@ -76,6 +76,7 @@ class Election:
         self._client = client
         self._terms = terms
         self._namespace = terms.namespace or client.namespace
+        self.name = f"{self._namespace}/{terms.name}"
         self._identity = identity
         # Expiry is timed from when we saw the Lease change, so that clocks need not agree.
         self._seen: tuple[int, float] = (0, 0.0)
@@ -83,7 +84,7 @@ class Election:
 
     def report_to(self, restores: RestoreDetector) -> None:
         """Report a Lease that has become older. It is renewed so often that every backup has an older one."""
-        self._restores = restores
+        self._restores, restores.lease_name = restores, self.name
         restores.probes.append(self._read)
 
     async def acquire(self) -> None:
@@ -127,7 +128,7 @@ class Election:
             older, lease = lease.revision, await restores.read_again(self._get)
             # Another replica may have renewed it meanwhile, which refutes only an answer that can have been late.
             if lease and (lease.revision < newest or (lease.revision > newest and not may_be_late)):
-                restores.report(f"Lease {self._namespace}/{lease.name} is at revision {older}, and was at {newest}")
+                restores.report(f"Lease {self.name} is at revision {older}, and was at {newest}")
         if lease:
             self._note(lease, restores)
         return lease

@@ -44,8 +44,8 @@ class RestoreDetector:
         """The highest revision that any cache has had."""
         self.highest_undone = 0
         """The highest revision that the evidence shows to be undone."""
-        self.lease = 0
-        """The highest revision that the Lease has had."""
+        self.lease_name, self.lease = "", 0
+        """The Lease of this replica's election, and the highest revision that it has had."""
         self.on_lease_change: Callable[[], None] = lambda: None
         self.second_readings = 0
         """How many are under way."""
