@@ -57,8 +57,12 @@ class Chaos:
             await operator.crash()
             self._spawn(self._start_again(operator))
 
-    def reboot_in(self, seconds, site):
+    def reboot_in(self, seconds, site, once=lambda: True):
+        """Reboot so many seconds after the condition has come true."""
+
         async def later():
+            while not once() and await self._wait(0.1):
+                pass
             if await self._wait(seconds):
                 await self.reboot(site)
 

@@ -55,7 +55,7 @@ async def restore_etcd(chance, counts, chaos, site, backup):
     # The outside system is not restored, so it lacks what was released since the backup.
     site.tolerate("lost outside")
     chaos.api_server_restarts += 1
-    reboot = chance.choice([None, "before", "before", "after"])
+    reboot = chance.choice([None, "before", "before", "after", "on noticing"])
     if reboot == "before":
         await chaos.reboot(site)
     await site.restore_etcd(
@@ -66,6 +66,8 @@ async def restore_etcd(chance, counts, chaos, site, backup):
     )
     if reboot == "after":
         chaos.reboot_in(chance.choice([0.5, 3, 8]) * chance.random(), site)
+    elif reboot == "on noticing":
+        chaos.reboot_in(chance.random() ** 2, site, once=lambda: any(each.restores_noticed for each in site.operators))
 
 
 async def send_bookmarks(site):

@@ -92,6 +92,7 @@ class LostAddresses:
         self._site, self._counts = site, counts
         shown = {each["metadata"]["uid"] for each in _claims(site) if _is_running(each)}
         self._records = [each for each in site.history.now(RECORD) if _uid(each) in shown]
+        self._tokens = [each for each in site.history.now(RECORD) if "outside" in each["spec"]]
         self._replicas = [Knowledge(operator, written) for operator in site.operators]
 
     async def compare_with_the_backup(self):
@@ -109,6 +110,16 @@ class LostAddresses:
             (each["metadata"]["uid"], _bound_block(each)) for each in _claims(site) if binding_of(each)
         }
 
+    def _guardians_of(self, record):
+        return [replica for replica in self._replicas if replica.has_noticed and replica.has(record)]
+
+    async def _excuse_unknown_tokens(self):
+        """What bears a token that no replica could write back stays in the outside system."""
+        unknown = {token["metadata"]["name"] for token in self._tokens if not self._guardians_of(token)}
+        if unknown:
+            holdings = await self._site.system.holdings()
+            self._site.tolerate(*(f"leak outside: {holding}" for holding in holdings if holding.token in unknown))
+
     async def judge(self):
         site = self._site
         stored = _revisions(site)
@@ -118,10 +129,11 @@ class LostAddresses:
         for replica in self._replicas:
             # With nothing older than a replica knows it, a restore looks just like so many deletions.
             assert replica.has_noticed or not replica.is_contradicted_by(stored), "blind: the restore was not noticed"
+        await self._excuse_unknown_tokens()
         states = [each for kind in CLAIM_KINDS for _, each in site.history.states_of(kind) if binding_of(each)]
         for record in self._records:
             spec = record["spec"]
-            guardians = [replica for replica in self._replicas if replica.has_noticed and replica.has(record)]
+            guardians = self._guardians_of(record)
             if "outside" in spec or not guardians:
                 continue
             self._counts["lost addresses judged"] += 1
@@ -155,7 +167,7 @@ def _has_written_back(process):
 
 
 def _bound(records):
-    return {(record.name, record.claim_uid) for record in records if record.state == "Bound"}
+    return {(record.name, record.claim_uid) for record in records if record.state == "Bound" or record.spec.outside}
 
 
 def _uid_in(change):

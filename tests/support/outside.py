@@ -61,7 +61,8 @@ async def outside_faults(system, sites):
                 accounted |= {(each.address, each.token) for each in holdings if each.token == name}
             if spec["state"] == "Bound" and name in living:
                 # After a restore of etcd, another claim can be back on its address. The token's record releases it.
-                accounted |= {(each.address, each.token) for each in holdings if each.id == spec["outside"]["resource"]}
+                resource = spec["outside"]["resource"]
+                accounted |= {(each.address, each.token) for each in holdings if str(each.id) == resource}
             if spec["state"] in ("MovedAway", "Orphaned", "Stranded") or (
                 spec["state"] == "Resting" and "outside" in spec
             ):

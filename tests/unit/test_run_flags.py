@@ -36,6 +36,13 @@ def test_the_state_folder_is_the_users_unless_one_is_named(start, monkeypatch, t
     assert start(f"--state-dir {tmp_path}/other")["folder"] == tmp_path / "other"
 
 
+def test_a_user_with_no_home_can_run_the_operator(start, monkeypatch):
+    for variable in ("XDG_STATE_HOME", "HOME"):
+        monkeypatch.delenv(variable, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    assert str(start("")["folder"]) == "/var/lib/moorage"
+
+
 def test_the_flags_default_to_the_settings(start):
     found = start("--leader-elect")
     assert (found["options"].settings, found["ports"]) == (Settings(), Ports())

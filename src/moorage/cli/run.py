@@ -31,7 +31,7 @@ from moorage.manager.logs import LogFormat
 from moorage.manager.manager import LEASE_NAME, Manager, Options
 from moorage.manager.servers import CERTIFICATES, Listener, Ports, opened
 from moorage.runtime.leader import LeaseTerms
-from moorage.runtime.state_folder import StateFolder
+from moorage.runtime.state_folder import SYSTEM_STATE_DIR, StateFolder
 from moorage.settings import Settings
 
 PARSER = ManagerCommand
@@ -184,8 +184,15 @@ def command(
         raise Failure("the operator needs Linux or macOS")
     import uvloop
 
-    folder = StateFolder(Path(state_dir) if state_dir else platformdirs.user_state_path("moorage"))
+    folder = StateFolder(Path(state_dir) if state_dir else _default_state_dir())
     uvloop.run(_run(login, options, ports, folder))
+
+
+def _default_state_dir() -> Path:
+    try:
+        return platformdirs.user_state_path("moorage")
+    except RuntimeError:  # the user has no home
+        return Path(SYSTEM_STATE_DIR)
 
 
 def _listener(flag: str, text: str) -> Listener | None:

@@ -9,19 +9,19 @@ from moorage.install.parts import IMAGE, NAME, SELECTOR, USER_ID, Choices, Part,
 from moorage.kube.objects import Json
 from moorage.kube.workloads import DEPLOYMENTS
 from moorage.manager.servers import CERTIFICATES
+from moorage.runtime.state_folder import SYSTEM_STATE_DIR
 
 BUDGETS = kind("policy/v1", "PodDisruptionBudget")
 DEPLOYMENT = f"{NAME}-controller-manager"
 
 _PORTS = {"webhooks": 9443, "health": 9440, "metrics": 8443}
-_STATE_DIR = "/var/lib/moorage"
 ARGUMENTS = (
     "--leader-elect",
     f"--webhook-port={_PORTS['webhooks']}",
     f"--webhook-cert-dir={CERTIFICATES}",
     f"--health-addr=:{_PORTS['health']}",
     f"--diagnostics-address=:{_PORTS['metrics']}",
-    f"--state-dir={_STATE_DIR}",
+    f"--state-dir={SYSTEM_STATE_DIR}",
     "--logging-format=json",
     "--shutdown-delay=5s",
 )
@@ -118,7 +118,7 @@ def _container(pods: Pods) -> Json:
         "terminationMessagePolicy": "FallbackToLogsOnError",
         "volumeMounts": [
             {"name": "tmp", "mountPath": "/tmp"},
-            {"name": "state", "mountPath": _STATE_DIR},
+            {"name": "state", "mountPath": SYSTEM_STATE_DIR},
             {"name": "certificate", "mountPath": str(CERTIFICATES), "readOnly": True},
         ],
     }

@@ -13,6 +13,7 @@ from filelock import FileLock, Timeout
 
 R = TypeVar("R")
 
+SYSTEM_STATE_DIR = "/var/lib/moorage"
 _SUFFIX = ".jsonl.gz"
 
 
