@@ -2,6 +2,7 @@
 
 from moorage.audit import Snapshot
 from tests.support.history import CLAIM_KINDS, PROVIDER_FINALIZERS, binding_of, shown_name
+from tests.support.tester import KEY
 
 
 async def addresses_shown(site):
@@ -77,7 +78,23 @@ def released_claims(site, earlier=()):
         uid
         for uid, last in last_states.items()
         if "deletionTimestamp" in last and PROVIDER_FINALIZERS & set(last["finalizers"])
-    }
+    } - _released_before_a_write_back_from_disk(site)
+
+
+def _released_before_a_write_back_from_disk(site):
+    """Return the claims that a replica, which was down when they went, cannot tell from those that a restore lost."""
+    if not any(operator.has_recalled_a_restore for operator in site.operators):
+        return set()
+    present, written_back = set(), set()
+    for _, change, stored in sorted(site.history.events, key=lambda event: event[0]):
+        metadata = stored["metadata"]
+        if stored["kind"] in CLAIM_KINDS:
+            (present.discard if change == "DELETED" else present.add)(metadata["uid"])
+        elif stored["kind"] == "AddressRecord" and change == "ADDED" and stored["spec"]["state"] == "Stranded":
+            is_lost = "outside" in stored["spec"] or KEY + "lost-in-restore" in metadata.get("annotations", {})
+            if is_lost and stored["spec"]["claim"]["uid"] not in present:
+                written_back.add(stored["spec"]["claim"]["uid"])
+    return written_back
 
 
 def _key(claim):

@@ -38,6 +38,7 @@ class RunningOperator:
         self.clock_error = 0
         """The seconds by which its host's clock is ahead."""
         self.operator = None
+        self.process_at_restore = None
         self.noticers = []
         """Its earlier processes that noticed a restore of etcd."""
         self._plane = plane
@@ -83,6 +84,12 @@ class RunningOperator:
     def restores_noticed(self):
         """By this process and those before it."""
         return sum(process.restores_noticed for process in (*self.noticers, self.operator) if process)
+
+    @property
+    def has_recalled_a_restore(self):
+        """Whether a process that started after the latest restore of etcd has learnt of it, from the state file."""
+        later = (process for process in (*self.noticers, self.operator) if process is not self.process_at_restore)
+        return any(process and process.restores_noticed for process in later)
 
     @property
     def controllers(self):

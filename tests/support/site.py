@@ -205,6 +205,8 @@ class Site:
             faults := [each for each in self.history.violations() if not each.startswith((*self._tolerated,))]
         ), faults[0]
         self.tolerate("Denied")  # it serves before it has read the roles
+        for operator in self.operators:
+            operator.process_at_restore = operator.operator
         await self.plane.restore(backup, bump=bump, **details)
         departed = [each for _, how, each in self.history.events if how == "DELETED" and each["kind"] in CLAIM_KINDS]
         self.history = self.plane.new_history(self.user)

@@ -45,6 +45,11 @@ def _has_a_reason(site, spec, released):
             return "until" not in spec and (uid not in released or _was_marked_for_a_move(site, spec["claim"]))
         case "MovedAway":
             return _was_marked_for_a_move(site, spec["claim"]) and _is_here(site, spec["pool"])
+        case "Orphaned" if "outside" not in spec:
+            # An address stays for as long as its token cannot be released.
+            tokens = (record["spec"] for record in site.history.now(RECORD) if "outside" in record["spec"])
+            blocked = (token for token in tokens if token["claim"]["uid"] == uid and token["state"] == "Releasing")
+            return any(_has_a_reason(site, token, released) for token in blocked)
         case "Releasing":
             # A move takes the credentials along.
             return bool(spec["outside"].get("failure")) and not _is_here(site, spec["pool"])
