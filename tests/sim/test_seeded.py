@@ -26,6 +26,7 @@ LIKELY_SEEDS = {
     "a claim that is made again gets its machine's address": 23,
     "an orphan is kept while its machine lives": 115,
     "a record tells what an unread Secret holds": 59,
+    "a pool waits for a Secret that alone shows an address": 55,
     "the younger of two overlapping records gives way": 29,
     "a member that has given an address is final": 74,
     "lost records are written back": 30,

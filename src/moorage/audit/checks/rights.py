@@ -1,18 +1,18 @@
 """A namespace whose Secrets the operator needs, and has no rights on. Only a live cluster can tell."""
 
-import contextlib
 from collections import defaultdict
 from collections.abc import AsyncIterator
 
 from moorage.api import keys, metal3_data
 from moorage.api.providers import OWN_LABEL
 from moorage.api.records import RecordState
+from moorage.audit import kinds
 from moorage.audit.findings import Finding, Severity, Subject, some_of
 from moorage.audit.read.snapshot import Snapshot
 from moorage.kube import errors
 from moorage.kube.access import is_allowed
 from moorage.kube.client import Client
-from moorage.kube.objects import NAMESPACES, Json
+from moorage.kube.objects import Json, KubeObject
 from moorage.kube.secrets import SECRET_NAMES, how_to_grant
 from moorage.kube.workloads import DEPLOYMENTS, Deployment
 
@@ -20,7 +20,7 @@ _CODE = "SecretsRefused"
 
 
 async def check(client: Client, snapshot: Snapshot) -> AsyncIterator[Finding | str]:
-    needs = await _needs(client, snapshot)
+    needs = _needs(snapshot)
     if not needs:
         return
     try:
@@ -28,12 +28,12 @@ async def check(client: Client, snapshot: Snapshot) -> AsyncIterator[Finding | s
         for account in map(_account_of, operators):
             for namespace, subjects in sorted(needs.items()):
                 if not await is_allowed(client, "list", SECRET_NAMES, namespace, account):
-                    yield await _lacking(client, namespace, sorted(subjects), account["user"])
+                    yield _lacking(snapshot, namespace, sorted(subjects), account["user"])
     except (errors.Refused, errors.Unavailable):
         yield "Moorage's rights on Secrets: this account cannot list Deployments, or create SubjectAccessReviews"
 
 
-async def _needs(client: Client, snapshot: Snapshot) -> dict[str, set[Subject]]:
+def _needs(snapshot: Snapshot) -> dict[str, set[Subject]]:
     """Return what needs the operator to reach Secrets, by namespace."""
     needs: defaultdict[str, set[Subject]] = defaultdict(set)
     for address_set in snapshot.sets:
@@ -45,12 +45,9 @@ async def _needs(client: Client, snapshot: Snapshot) -> dict[str, set[Subject]]:
         if pool.access:
             needs[pool.key.namespace].add(Subject.of(pool))
     for token in snapshot.tokens:
-        if token.state is not RecordState.RELEASED:
+        # A released token outlives its namespace. Until then, its Secret has a finalizer that the operator removes.
+        if token.state is not RecordState.RELEASED or not _is_leaving(snapshot, token.pool.namespace):
             needs[token.pool.namespace].add(Subject.of(token))
-    # Only the operator takes its finalizer off a Secret, which can outlive its pool.
-    with contextlib.suppress(errors.Refused):
-        for secret in (await client.list(SECRET_NAMES, labels=keys.CREDENTIALS)).items:
-            needs[secret.namespace].add(Subject.of(secret, SECRET_NAMES.group_kind))
     return needs
 
 
@@ -60,8 +57,13 @@ def _account_of(operator: Deployment) -> Json:
     return {"user": f"system:serviceaccount:{operator.namespace}:{name}", "groups": groups}
 
 
-async def _lacking(client: Client, namespace: str, subjects: list[Subject], user: str) -> Finding:
-    found = await client.get(NAMESPACES, "", namespace)
+def _is_leaving(snapshot: Snapshot, namespace: str) -> bool:
+    found: KubeObject | None = snapshot.get(kinds.NAMESPACE, "", namespace)
+    return found is None or found.terminating
+
+
+def _lacking(snapshot: Snapshot, namespace: str, subjects: list[Subject], user: str) -> Finding:
+    found: KubeObject | None = snapshot.get(kinds.NAMESPACE, "", namespace)
     message = f"Moorage has no rights on the Secrets of {namespace}, and needs them for {some_of(subjects)}"
     fix = how_to_grant(user, namespace, is_leaving=found is not None and found.terminating)
     return Finding(_CODE, Severity.WARNING, None, tuple(subjects[:3]), message, fix, namespace=namespace)
