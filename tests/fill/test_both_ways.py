@@ -98,13 +98,14 @@ async def test_a_dry_run_passes_before_its_template_and_allocates_nothing(instal
     assert await user.all(SET) == []
 
 
-async def test_an_update_neither_allocates_nor_renumbers(user):
+async def test_an_update_neither_allocates_nor_renumbers(installation, user):
     assert "names the cluster edge" in await refusal(user.create("Cluster", "copy", spec=endpoint(placeholder())))
     await user.create("VSphereCluster", "edge", spec=endpoint("10.20.3.3"))
     again = {"spec": endpoint(placeholder())}
     assert "edge-net does not exist" in await refusal(user.patch("VSphereCluster", "edge", again))
     assert await user.all(SET) == []
 
+    await installation.plane.allow_secrets_in(user.namespace)  # the set of a selected Cluster has a Secret
     await user.create("Cluster", "edge", WORKER, spec={})
     await user.rendered("edge-net")
     assert "has another address" in await refusal(user.patch("VSphereCluster", "edge", again))

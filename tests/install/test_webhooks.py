@@ -135,6 +135,7 @@ async def test_a_group_may_not_gain_a_fault(installation, user):
 
 async def test_a_set_or_template_may_not_gain_a_fault(installation, user):
     user = user.speaking(SetTester)
+    await installation.plane.allow_secrets_in(user.namespace)
     await own_pool(user)
     good, bad = user.entry("lan", "pool"), user.entry("lan", "pool", requestedAddress="10.0.0.300")
     assert "spec.addresses[0].requestedAddress" in await refusal(user.address_set("bad", [bad]))

@@ -20,6 +20,8 @@ T = TypeVar("T", bound=KubeObject)
 log = structlog.get_logger()
 
 _EVERYWHERE = ""
+_AUTHORIZER_LAG_SECONDS = 0.25
+"""The API server learns of a RoleBinding through a watch, as we do, and may be a little later."""
 
 
 class SecretCache(Feed[T], Generic[T]):
@@ -182,12 +184,11 @@ class SecretCache(Feed[T], Generic[T]):
             self._bound.add(namespace)
         else:
             self._bound.discard(namespace)
-        informer = self._informers.get(namespace)
         self.review(namespace)
-        if self._is_per_namespace and informer and informer is self._informers.get(namespace):
-            # A refused informer is pausing, and an open watch outlives the right to open it. So ask again now.
+        if self._is_per_namespace and self._bindings.synced.is_set() and namespace in self._informers:
+            # A refused informer is pausing, and an open watch outlives the right to open it. So ask again.
             self._tasks[namespace].cancel()
-            self._tasks[namespace] = self._task_group.create_task(informer.run())
+            self._tasks[namespace] = self._task_group.create_task(_run_soon(self._informers[namespace]))
 
     def _rights_changed(self, scope: str) -> None:
         self._progress.set()
@@ -197,3 +198,8 @@ class SecretCache(Feed[T], Generic[T]):
             self.review(namespace)
             for handler in self.on_rights_change:
                 handler(namespace)
+
+
+async def _run_soon(informer: Informer[T]) -> None:
+    await asyncio.sleep(_AUTHORIZER_LAG_SECONDS)
+    await informer.run()
