@@ -9,6 +9,7 @@ from moorage.sandbox.leftovers import Metal3User
 from tests.support.address_sets import MACHINE
 from tests.support.history import MARK
 from tests.support.machines import ProxmoxVm
+from tests.support.outside import SECRET
 from tests.support.tester import CLAIM, CLUSTER_LABEL, GLOBAL_POOL, RECORD, in_network, owner, requesting, resting_for
 
 pytestmark = pytest.mark.simulated
@@ -19,6 +20,13 @@ ANY_POOL = pytest.mark.parametrize("dialect", ["in-cluster", "metal3", "neutron"
 @pytest.fixture
 def families(dialect):
     return ["in-cluster", "address-sets", dialect]
+
+
+async def bind_an_endpoint(user, pool):
+    await user.cluster()
+    address = await user.bind("endpoint", pool, {"labels": {CLUSTER_LABEL: "cluster"}})
+    await user.patch("Cluster", "cluster", {"spec": {"controlPlaneEndpoint": {"host": address, "port": 6443}}})
+    return address
 
 
 async def outside_addresses(site):
@@ -59,9 +67,7 @@ async def test_a_neighbour_does_not_get_it_after_its_pool_and_claim_have_gone(si
 
 async def test_an_endpoint_is_held_although_its_pool_in_another_network_has_gone(site, user, operator):
     pool, neighbour = await user.pool(addresses=FIRST, metadata=in_network("lab")), user.within("site-b")
-    await user.cluster()
-    await user.bind("endpoint", pool, {"labels": {CLUSTER_LABEL: "cluster"}})
-    await user.patch("Cluster", "cluster", {"spec": {"controlPlaneEndpoint": {"host": FIRST, "port": 6443}}})
+    await bind_an_endpoint(user, pool)
     await neighbour.claim("rival", await neighbour.pool(addresses=FIRST, metadata=in_network("lab")))
     await site.rest()
     await user.release("endpoint")
@@ -169,6 +175,78 @@ async def test_a_machine_that_is_moved_away_has_not_let_go(site, user, operator)
     await vm.delete()
     await site.time_passes(86400)
     assert await user.records() == {FIRST: "MovedAway"}
+
+
+@pytest.mark.parametrize("seen", ["marked", "only paused"])
+async def test_nor_has_a_cluster_that_is_moved_away(site, user, operator, seen):
+    await bind_an_endpoint(user, await user.pool(kind=GLOBAL_POOL))
+    await site.rest()
+    await user.release("endpoint")
+    await user.patch("Cluster", "cluster", {"spec": {"paused": True}})
+    if seen == "marked":
+        await user.annotate("Cluster", "cluster", {MARK: ""})
+    await user.delete("Cluster", "cluster")
+    await site.time_passes(86400)
+    assert await user.records() == {FIRST: "MovedAway"}
+
+
+async def test_a_machine_that_goes_unseen_under_a_pause_may_have_been_moved(site, user, operator):
+    vm = await ProxmoxVm.create(user)
+    await user.bind("nic", await user.pool(), vm.claim_metadata)
+    await user.release("nic")
+    await operator.crash()
+    await user.patch("Cluster", "cluster", {"spec": {"paused": True}})
+    await vm.delete()
+    await operator.start()
+    await site.rest()
+    await user.patch("Cluster", "cluster", {"spec": {"paused": False}})
+    await site.time_passes(86400)
+    assert await user.records() == {FIRST: "Stranded"}
+
+
+@pytest.mark.parametrize("dialect", ["neutron"])
+async def test_an_outside_endpoint_is_held_after_its_pool_has_changed_network(site, user, operator):
+    pool = await user.pool()
+    address = await bind_an_endpoint(user, pool)
+    await user.patch(pool["kind"], "pool", {"metadata": in_network("lab")})
+    await site.rest()
+    await user.release("endpoint")
+    await site.time_passes(86400)
+    assert await site.system.addresses() == [address]
+
+
+@pytest.mark.parametrize("dialect", ["neutron"])
+async def test_a_cluster_that_owns_the_pool_and_its_secret_can_be_deleted_in_the_foreground(site, user, operator):
+    pool = await user.pool()
+    await bind_an_endpoint(user, pool)
+    owned = {"ownerReferences": [owner(await user.get("Cluster", "cluster"), blockOwnerDeletion=True)]}
+    for kind, name in (("Secret", SECRET), (pool["kind"], "pool"), (CLAIM, "endpoint")):
+        await user.patch(kind, name, {"metadata": owned})
+    await site.rest()
+    path = user.resources["Cluster"].path(user.namespace, "cluster")
+    await user.client.request("DELETE", path, {"propagationPolicy": "Foreground"})
+    await user.gone("Cluster", "cluster")
+    await user.records_become({})
+    assert await site.system.addresses() == []
+
+
+@pytest.mark.parametrize("dialect", ["in-cluster", "neutron"])
+async def test_a_strangers_use_does_not_renumber_the_machine(site, user, operator):
+    vm, pool = await ProxmoxVm.create(user), await user.pool()
+    address = await user.bind("nic", pool, vm.claim_metadata)
+    endpoint = {"controlPlaneEndpoint": {"host": address, "port": 6443}}
+    await user.within("site-b").create("Cluster", "stranger", spec=endpoint)
+    await site.rest()
+    await user.release("nic")
+    assert await user.bind("nic", pool, vm.claim_metadata) == address
+
+
+async def test_a_namesake_whose_machine_is_not_known_yet_was_not_made_by_hand(site, user, operator):
+    vm, pool = await ProxmoxVm.create(user), await user.pool()
+    await user.bind("nic", pool, vm.claim_metadata)
+    await user.release("nic")
+    await user.claim("nic", pool, ProxmoxVm(user, "unknown").claim_metadata | requesting(FIRST))
+    assert "Orphaned" in await user.waiting("nic", "AllocationFailed")
 
 
 async def test_doctor_reports_a_hold_that_lasts_and_does_not_free_it(site, user, operator):

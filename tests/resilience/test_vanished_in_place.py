@@ -127,6 +127,29 @@ async def test_a_pause_that_ended_before_the_claim_was_missed_counts(site, user,
     assert await user.records() == {FIRST: "Stranded"}
 
 
+@pytest.mark.parametrize("outlasts_it", [False, True])
+async def test_a_pause_is_not_forgotten_in_a_restart_unless_the_claim_outlasted_it(
+    site, user, operator, vm, outlasts_it
+):
+    await pause(user)
+    await site.rest()
+    if outlasts_it:
+        await pause(user, False)
+        await site.rest()
+    await vanish(site, user, operator, vm.delete, lambda: pause(user, False))
+    await site.time_passes(86400)
+    assert await user.records() == ({} if outlasts_it else {FIRST: "Stranded"})
+
+
+@pytest.mark.parametrize("is_unpaused", [False, True])
+async def test_repair_does_not_free_unasked_what_a_failed_move_may_have_left(site, user, operator, vm, is_unpaused):
+    await vanish(site, user, operator, lambda: pause(user), vm.delete)
+    await pause(user, not is_unpaused)
+    await site.rest()
+    (finding,) = [finding for finding in await site.findings() if finding.code == "HeldAddress"]
+    assert "paused" in finding.remedy.doubt
+
+
 async def test_a_pause_that_the_cache_lacks_is_read_before_the_address_is_freed(site, user, operator, vm):
     await vanish(site, user, operator)
     await site.time_passes(GRACE)

@@ -125,7 +125,7 @@ class GivenTo(NamedTuple):
     keepers: frozenset[str] = frozenset()
     """The UIDs of the objects that stand for the machine. A host's own address has none."""
     cluster_uid: str = ""
-    """Set once the Machine and its Cluster have both been seen."""
+    """Set once the Machine and its Cluster have both been seen, and taken out while that Cluster is paused."""
 
     @classmethod
     def decode(cls, text: str) -> Self:

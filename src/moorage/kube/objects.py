@@ -152,3 +152,12 @@ def can_name_an_object(name: str) -> bool:
 
 NAMESPACE_NAME = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?"
 NAMESPACES = Resource("", "v1", "Namespace", "namespaces", KubeObject, namespaced=False)
+
+
+def unblock_owners(dependent: KubeObject) -> Json | None:
+    """Return the patch after which no deletion in the foreground waits for the object, or None if none does."""
+    owners = dependent.metadata.owner_references
+    if not any(owner.block_owner_deletion for owner in owners):
+        return None
+    unblocked = [msgspec.structs.replace(owner, block_owner_deletion=False).to_json() for owner in owners]
+    return {"metadata": {"ownerReferences": unblocked}}

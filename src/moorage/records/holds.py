@@ -149,6 +149,8 @@ class Terms(NamedTuple):
     running: frozenset[str] = frozenset()
     """Those of the keepers whose machine may be running now."""
     is_in_use: bool = False
+    is_paused: bool = False
+    """Whether the machine's Cluster is paused."""
     is_in_place: bool = False
     """Whether the record names a Machine, and its Cluster is here with no sign of a move or a restore."""
 
@@ -201,6 +203,9 @@ def standing(record: AddressRecord, around: Surroundings, terms: Terms) -> list[
             holds.append(Hold(Reason.VANISHED, kept_for=hold.kept_for))
         elif hold.stands(around):
             holds.append(hold)
+        elif hold.reason is Reason.STILL_IN_USE and hold.kept_for and terms.is_paused:
+            # Cluster API finishes no deletion under a pause, so the Machine may have been moved.
+            holds.append(Hold(Reason.VANISHED, kept_for=hold.kept_for))
         elif hold.reason is Reason.STILL_IN_USE:
             # Switches begin to forget an address only once its machine has stopped.
             holds += _rest(terms, was_used=True)

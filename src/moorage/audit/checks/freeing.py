@@ -38,7 +38,8 @@ def of(inputs: CheckInput, address: Address | None, record: AddressRecord | None
     elif block and (elsewhere := inputs.holders.uncounted_users(block, network)):
         doubt = f"{elsewhere[0]} shows it, and may be in the same network"
     else:
-        doubt = _unseen_user(inputs, pool, record) or _unseen_departure(snapshot, pool, address, record, token)
+        doubt = _unseen_user(inputs, pool, record) or _unfinished_move(snapshot, address, record)
+        doubt = doubt or _unseen_departure(snapshot, pool, address, record, token)
     remedy = Free(claim, namesake, address, None if record is token else record, token, doubt=doubt)
     return advice(remedy, block or (record.name if record else None)), remedy
 
@@ -85,6 +86,19 @@ def _unseen_user(inputs: CheckInput, pool: PoolKey, record: AddressRecord | None
         return "a move may be under way, and Clusters could not be read"
     if kinds.MACHINE in inputs.snapshot.unread:
         return "a Machine may use it, and Machines could not be read"
+    return None
+
+
+def _unfinished_move(snapshot: Snapshot, address: Address | None, record: AddressRecord | None) -> str | None:
+    """Say how a move may have taken the claim and its Machine, and left their Cluster."""
+    namespace = record.claim.namespace if record else address.namespace if address else ""
+    name = (record and record.given_to.names.get("cluster")) or (address and address.cluster_name)
+    if (cluster := snapshot.clusters.get((namespace, name or ""))) is None:
+        return None
+    if cluster.paused:
+        return "its Cluster is paused, so a move may have taken its machine"
+    if record and any(hold.kept_for for hold in holds.with_reason(holds.holds_of(record), holds.Reason.VANISHED)):
+        return "its Cluster has been paused or restored, so a move or a backup may have parted it from its machine"
     return None
 
 

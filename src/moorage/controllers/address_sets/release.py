@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 import structlog
-from msgspec.structs import replace
 
 from moorage.api import keys, reasons
 from moorage.api.address_sets import AddressSet, part_note, set_named_by
@@ -14,7 +13,7 @@ from moorage.controllers.address_sets.targets import cluster, host
 from moorage.controllers.moves import look_for_cluster
 from moorage.kube import errors
 from moorage.kube.discovery import RestMapper
-from moorage.kube.objects import KubeObject, ObjectKey, OwnerReference
+from moorage.kube.objects import KubeObject, ObjectKey, OwnerReference, unblock_owners
 from moorage.runtime.outcome import Requeue, Wait
 
 log = structlog.get_logger()
@@ -23,10 +22,9 @@ log = structlog.get_logger()
 async def release_unless_kept(listers: Listers, address_set: AddressSet) -> Wait | None:
     """Release a deleted set's addresses, or return why it keeps them."""
     owners = address_set.metadata.owner_references
-    if any(owner.block_owner_deletion for owner in owners):
+    if unblocking := unblock_owners(address_set):
         # Otherwise an owner that is deleted in the foreground and its set would wait for each other.
-        unblocked = [replace(owner, block_owner_deletion=False).to_json() for owner in owners]
-        await listers.sets.patch(address_set, {"metadata": {"ownerReferences": unblocked}})
+        await listers.sets.patch(address_set, unblocking)
         return None
     if "orphan" in address_set.metadata.finalizers:
         return None

@@ -168,12 +168,23 @@ async def _mark_bound(
 
 
 async def note_consumers(state: State, claim: Claim, record: AddressRecord) -> AddressRecord:
-    """Have a bound record name its claim's Machine, if that was not known when it was bound."""
+    """Have a bound record name its claim's Machine and Cluster, as far as those are known by now.
+
+    The Cluster's UID lets the address be freed if the claim vanishes. A pause may be the start of a move, so the UID is
+    taken out until the claim has been seen to outlast the pause.
+    """
     if not claim.metadata.owner_references:
         return record
-    stored = record.given_to
-    known = stored.with_news(state.view.consumers_of(claim))
-    return record if known is stored else await state.store.note(record, known)
+    stored, seen = record.given_to, state.view.consumers_of(claim)
+    known, cluster = stored.with_news(seen), state.view.cluster(claim.namespace, seen.names.get("cluster"))
+    if cluster and cluster.paused:
+        known = known._replace(cluster_uid="")
+    if known == stored:
+        return record
+    if cluster and state.clusters and known.cluster_uid != stored.cluster_uid:
+        await state.clusters.confirm(cluster)
+        await state.confirm_claim(claim)
+    return await state.store.note(record, known)
 
 
 async def pass_on(state: State, record: R, claim: Claim, spec: RecordSpec) -> R:

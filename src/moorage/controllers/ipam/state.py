@@ -25,6 +25,7 @@ from moorage.controllers.environment import Environment
 from moorage.controllers.ipam.allocator.index import AllocationIndex, Entry, ObservedUse
 from moorage.controllers.ipam.allocator.quota import Quotas
 from moorage.controllers.ipam.arrivals import ArrivalSigns
+from moorage.controllers.ipam.policy import machine
 from moorage.controllers.ipam.topics import Changes, Topic
 from moorage.controllers.ipam.unread import UnreadRenderings
 from moorage.controllers.ipam.view import Addresses, Claims, Records, Seen, Tokens, View
@@ -35,6 +36,7 @@ from moorage.pools.collection import Pools
 from moorage.pools.kind import PoolKind
 from moorage.pools.pool import Pool
 from moorage.pools.withheld import GivenGateway
+from moorage.records import holds
 from moorage.records.journal import Journal
 from moorage.records.store import RecordStore
 from moorage.runtime.failures import Failures
@@ -70,7 +72,7 @@ class State:
         self.settles_at = 0.0
         """Until when other replicas may be writing back what they knew before a restore of etcd."""
         self._keepers: TTLCache[str, frozenset[str]] = TTLCache(100_000, 3600, clock.monotonic)
-        self._paused_clusters: TTLCache[str, None] = TTLCache(100_000, 3600, clock.monotonic)
+        self._paused_clusters: TTLCache[str, None] = TTLCache(100_000, 600, clock.monotonic)
 
         records = Records(self.records)
         self.known_pools = Pools()
@@ -259,10 +261,19 @@ class State:
         for cluster in (old, new):
             if cluster and cluster.paused:
                 self._paused_clusters[cluster.uid] = None
+        # One that leaves while it is paused was moved, even if its mark was missed.
+        if old and (new.marked_for_move if new else old.paused):
+            self._note_move_of(old)
 
     def _machine_changed(self, _old: Machine | None, new: Machine | None) -> None:
         if new and new.marked_for_move:
-            self.deletions.saw(Departure.MOVED, new.uid)
+            self._note_move_of(new)
+
+    def _note_move_of(self, user: Machine | Cluster) -> None:
+        """Have the addresses that are held for a Machine or a Cluster count as moved with it."""
+        for record in machine.waiting_for(self.view, user):
+            if holds.waits_for_its_machine(record):
+                self.deletions.saw(Departure.MOVED, record.claim_uid)
 
     def _address_changed(self, old: Address | None, new: Address | None) -> None:
         if new and self.view.installed.serves(new):

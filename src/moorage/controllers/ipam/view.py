@@ -22,7 +22,7 @@ from moorage.controllers.ipam.allocator.quota import Tally
 from moorage.kube.objects import Kind, KubeObject
 from moorage.pools.installed import Installed
 from moorage.pools.pool import Pool
-from moorage.records.holds import lost_holder
+from moorage.records.holds import keepers_for, lost_holder, waits_for_its_machine
 from moorage.runtime.index import Cache, Index, index_of
 from moorage.settings import Settings
 
@@ -41,6 +41,8 @@ class Records:
         self.by_pool = index(lambda record: record.pool)
         self.by_tenant = index(lambda record: (record.pool, record.spec.claim.namespace))
         self.by_address_name = index(_contested_name)
+        self.waiting = index(lambda record: record.claim.namespace if _waits_for_a_user(record) else None)
+        """By namespace, the held records whose fate a Machine or a Cluster can change."""
         self.by_lost_holder = index(lambda record: lost.claim.uid or None if (lost := lost_holder(record)) else None)
         """By the UID of the claim that was given the address after the backup that etcd was restored from."""
         self.held = index(lambda record: record.pool if record.state.held else None)
@@ -144,7 +146,7 @@ class Seen(NamedTuple):
     keepers: Mapping[str, frozenset[str]]
     """For each claim that was forced out, by its UID, the UIDs of the objects that stood for its machine."""
     paused_clusters: Container[str]
-    """The UIDs of the Clusters that are paused or marked for a move, or were within the last hour."""
+    """The UIDs of the Clusters that are paused or marked for a move, or were in the last ten minutes."""
     pool_failure: Callable[[PoolKey], str | None]
     """What the API server said, if the requests for the pool keep failing."""
     refused_networks: Mapping[PoolKey, str]
@@ -190,7 +192,7 @@ class View:
         if not lineage.owners or lineage.owner(HOST):
             return GivenTo(lineage.names)
         cluster = self.cluster(claim.namespace, lineage.cluster) if lineage.machine else None
-        return GivenTo(lineage.names, lineage.keepers, cluster.uid if cluster else "")
+        return GivenTo(lineage.names, lineage.keepers, cluster.uid if cluster and not cluster.paused else "")
 
     def group(self, key: PoolKey) -> AddressPoolGroup | None:
         return self.groups.get(key.namespace, key.name) if self.groups and key.is_a_group else None
@@ -256,6 +258,10 @@ class View:
 def oldest_first(claims: Iterable[Claim]) -> list[ClaimKey]:
     ordered = sorted(claims, key=lambda claim: (claim.metadata.creation_timestamp, claim.revision))
     return [claim.key for claim in ordered]
+
+
+def _waits_for_a_user(record: AddressRecord) -> bool:
+    return record.state.held and (waits_for_its_machine(record) or bool(keepers_for(record)))
 
 
 def _contested_name(record: AddressRecord) -> ClaimKey | None:

@@ -22,8 +22,6 @@ from moorage.controllers.ipam.view import oldest_first
 from moorage.kube.objects import KubeObject
 from moorage.pools.kind import PoolKind
 from moorage.pools.pool import Pool
-from moorage.records import holds
-from moorage.runtime.index import Index, index_of
 from moorage.runtime.informer import Informer
 from moorage.runtime.watches import always, changed, created, deleted, edited, exists, its, watch
 
@@ -39,7 +37,6 @@ class Watches:
         pools, entries, groups = [state.changes.pools], [state.changes.entries], filter(None, [state.groups])
         places: list[Informer[Any]] = [*consumers.machines, *consumers.hosts]
         owners: list[Informer[Any]] = [*consumers.sets, *consumers.vms, *consumers.metal3_data]
-        orphans = index_of(records, _namespace_of_an_orphan)
         paused = changed(attrgetter("paused"))
         state.changes.topics.listeners += [queues.claims.notify, waiting.notify]
 
@@ -49,8 +46,10 @@ class Watches:
         watch(records, always, its("claim"), claim)
         watch(pools, _concerns_holders, lambda one: view.names_in(one.key), claim)
         watch(consumers.clusters, paused, self._names_under, claim)
-        watch(consumers.keepers, _comes_or_goes, partial(_orphans_beside, orphans), claim)
-        watch(consumers.clusters, changed(attrgetter("paused", "uid")), partial(_orphans_beside, orphans), claim)
+        watch(consumers.clusters, edited(attrgetter("paused")), self._given_under, claim)
+        watch(consumers.clusters, changed(attrgetter("paused", "marked_for_move")), self._held_beside, claim)
+        watch(consumers.machines, edited(attrgetter("marked_for_move")), self._held_beside, claim)
+        watch(consumers.keepers, _comes_or_goes, self._held_beside, claim)
 
         watch(pools, _concerns_holders, its("key"), pool)
         watch(consumers.clusters, paused, self._pools_of, pool)
@@ -125,6 +124,14 @@ class Watches:
         for key in self._pools_of(cluster):
             yield from self._view.names_in(key)
 
+    def _given_under(self, cluster: Cluster) -> list[ClaimKey]:
+        """Return the claims of the Cluster's Machines. They need not name the Cluster themselves."""
+        here = (record for record in self._state.records if record.spec.claim.namespace == cluster.namespace)
+        return [record.claim for record in here if record.given_to.names.get("cluster") == cluster.name]
+
+    def _held_beside(self, user: KubeObject) -> list[ClaimKey]:
+        return [record.claim for record in self._view.records.waiting[user.namespace]]
+
     def _pools_of(self, cluster: Cluster) -> list[PoolKey]:
         pools = self._view.pools.items()
         return [key for key, pool in pools if (key.namespace, pool.object.cluster_name) == cluster.object_key]
@@ -174,15 +181,6 @@ def _may_show_an_arrival(old: Address | None, new: Address | None) -> bool:
 
 def _is_at_rest(claim: Claim) -> bool:
     return bool(claim.address_name) and not claim.terminating
-
-
-def _namespace_of_an_orphan(record: AddressRecord) -> str | None:
-    is_kept = record.state.held and (holds.waits_for_its_machine(record) or holds.keepers_for(record))
-    return record.claim.namespace if is_kept else None
-
-
-def _orphans_beside(orphans: Index[str, AddressRecord], keeper: KubeObject) -> list[ClaimKey]:
-    return [record.claim for record in orphans[keeper.namespace]]
 
 
 def _comes_or_goes(old: KubeObject | None, new: KubeObject | None) -> bool:

@@ -12,8 +12,9 @@ from moorage.controllers.ipam.allocator import gates
 from moorage.controllers.ipam.bind import pass_on
 from moorage.controllers.ipam.outside import tokens
 from moorage.controllers.ipam.outside.connections import Connections
+from moorage.controllers.ipam.policy.existing import is_contested
 from moorage.controllers.ipam.policy.machine import may_inherit
-from moorage.controllers.ipam.policy.ownership import addresses_naming, addresses_of, anothers_use
+from moorage.controllers.ipam.policy.ownership import addresses_naming, addresses_of
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
 from moorage.records import holds
@@ -63,11 +64,9 @@ async def recover(state: State, connections: Connections | None, claim: Claim, w
 
 def _may_have(view: View, claim: Claim, token: Token) -> bool:
     """Whether the claim may take over an earlier claim's token, whose address it asks for."""
-    assert token.address is not None
     if shown_by(view, claim):
         return holds.can_pass_to(token, claim.key)
-    users = view.index.users(token.spec.network, token.address)
-    return may_inherit(view, claim, token) and not anothers_use(view, claim, users)
+    return may_inherit(view, claim, token) and not is_contested(view, claim, token)
 
 
 async def _rebuild(state: State, connections: Connections | None, claim: Claim, note: TokenNote) -> Token | None:

@@ -8,7 +8,7 @@ from moorage.controllers.ipam.outside.connections import Connections
 from moorage.controllers.ipam.outside.drift import DriftReconciler
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
-from moorage.kube.objects import KubeObject, ObjectKey
+from moorage.kube.objects import KubeObject, ObjectKey, unblock_owners
 from moorage.kube.secrets import SECRETS
 from moorage.pools.pool import Pool
 from moorage.records import holds
@@ -66,6 +66,9 @@ class SecretReconciler:
             if self._has_unreleased(key) or any(pool.object.terminating and pool.object.spare_mark for pool in pools):
                 if self._drift.is_news(secret.uid):
                     await secrets.warn(secret, "StillNeeded", _STILL_NEEDED)
+                # An address may be held for the very Cluster that owns the Secret, and is deleted in the foreground.
+                if unblocking := unblock_owners(secret):
+                    await secrets.patch(secret, unblocking)
                 return None
             # A create that was sent before the last release has this long to land, and is then looked for.
             tokens = state.view.tokens.by_secret[key]

@@ -77,19 +77,26 @@ def left_for_its_machine(view: View, claim: Claim, pool: PoolKey) -> AddressReco
         length = block.prefix_length if record.spec.assignment.is_block else None
         is_what_it_asks = claim.requested_address in (None, block.first) and claim.prefix_length == length
         is_its = is_what_it_asks and holds.can_pass_to(record, claim.key) and is_same_machine(view, claim, record)
-        if is_its and not anothers_use(view, claim, view.index.users(record.spec.network, block)):
+        if is_its and not is_contested(view, claim, record):
             return record
     return None
 
 
+def is_contested(view: View, claim: Claim, record: AddressRecord) -> bool:
+    """Whether another's use keeps the claim from a held address. None does if the claim's machine has it already."""
+    if machine.is_kept_for(view, record, claim):
+        return False
+    return anothers_use(view, claim, machine.users(view, record)) is not None
+
+
 def is_same_machine(view: View, claim: Claim, record: AddressRecord) -> bool:
     """Whether the claim's own machine shows the record's address, or is one that the record is kept for."""
-    kept_for, lineage = machine.keepers(view, record), view.lineage_of(claim)
-    if has_own_use(view, claim, record.block) or not kept_for.isdisjoint(lineage.keepers):
+    if has_own_use(view, claim, record.block) or machine.is_kept_for(view, record, claim):
         return True
     # The claim went before its Machine was known. One that is provisioned already can only be asking again.
     is_unreleased = record.state in (RecordState.BOUND, RecordState.STRANDED) or holds.was_forced_out(record)
-    return is_unreleased and not kept_for and bool(lineage.machine and lineage.machine.may_have_had_addresses)
+    own = view.lineage_of(claim).machine
+    return is_unreleased and not machine.keepers(view, record) and bool(own and own.may_have_had_addresses)
 
 
 def require_fresh(claim: Claim, wanted: Block | None) -> None:

@@ -46,7 +46,7 @@ def decide(view: View, record: AddressRecord, now: float, missing_for: float) ->
     if record.state.held and not (record.state is RecordState.STRANDED and departure):
         decision = _review(view, record, terms)
         is_let_go = isinstance(decision, Leave) and not holds.keep_the_claims_resources(decision.holds)
-        return Keep() if paused and is_let_go else decision
+        return Keep() if is_let_go and (paused or terms.is_paused) else decision
     if departure is None and (remaining := view.settings.evidence_wait - missing_for) > 0:
         return Keep(remaining)
     # Under a pause the evidence is kept in the record, since memory may not last.
@@ -64,6 +64,7 @@ def terms_for(view: View, record: AddressRecord, now: float) -> Terms:
         keepers=keepers,
         running=machine.running(view, keepers),
         is_in_use=machine.shows_the_address(view, record),
+        is_paused=machine.is_paused(view, record),
         is_in_place=machine.is_in_place(view, record),
     )
 
@@ -78,7 +79,7 @@ def has_moved(view: View, record: AddressRecord) -> bool:
     """Whether the record's claim was moved. Evidence is lost in a restart, but a token's address may show it."""
     others = view.records.by_claim[record.claim] if isinstance(record, Token) else []
     recorded = any(other.claim_uid == record.claim_uid and other.state is RecordState.MOVED_AWAY for other in others)
-    return recorded or view.seen.departure(record.claim_uid) is Departure.MOVED or machine.was_moved(view, record)
+    return recorded or view.seen.departure(record.claim_uid) is Departure.MOVED
 
 
 def removable_in(view: View, address: Address, now: float) -> float | None:

@@ -2,10 +2,10 @@
 
 from moorage.api import keys
 from moorage.api.claims import Claim
-from moorage.api.clusters import Cluster
-from moorage.api.meta import Departure
+from moorage.api.clusters import Cluster, Machine
 from moorage.api.records import AddressRecord, GivenTo, Token
 from moorage.consumers.lineage import MACHINE
+from moorage.consumers.uses import Use, uses_of
 from moorage.controllers.ipam.view import View
 from moorage.records import holds
 
@@ -25,14 +25,35 @@ def running(view: View, uids: frozenset[str]) -> frozenset[str]:
     return frozenset(filter(view.consumers.may_be_running, uids))
 
 
+def is_kept_for(view: View, record: AddressRecord, claim: Claim) -> bool:
+    return not keepers(view, record).isdisjoint(view.lineage_of(claim).keepers)
+
+
+def users(view: View, record: AddressRecord) -> list[Use]:
+    """Return the uses of the record's address. A token does not follow its pool to another network, as that does."""
+    network = _of_the_address(view, record).spec.network
+    return view.index.users(network, record.address) if record.address else []
+
+
 def shows_the_address(view: View, record: AddressRecord) -> bool:
-    return bool(record.address and view.index.users(record.spec.network, record.address))
+    return bool(users(view, record))
 
 
-def was_moved(view: View, record: AddressRecord) -> bool:
-    """Whether a move took the Machine that a held record waits for. It then runs on in another cluster."""
-    waits_for = holds.keepers_for(record) if record.state.held else frozenset()
-    return any(view.seen.departure(uid) is Departure.MOVED for uid in waits_for)
+def cluster_of(view: View, record: AddressRecord) -> Cluster | None:
+    return view.cluster(record.claim.namespace, given_to(view, record).names.get("cluster"))
+
+
+def is_paused(view: View, record: AddressRecord) -> bool:
+    """Whether the machine's Cluster is paused. Nothing but a move then takes a Machine away."""
+    cluster = cluster_of(view, record)
+    return cluster is not None and cluster.paused
+
+
+def waiting_for(view: View, user: Machine | Cluster) -> list[AddressRecord]:
+    """Return the held records that wait for this Machine to go, or for what it or this Cluster shows."""
+    shown = {use.block for use in uses_of(user)}
+    waiting = view.records.waiting[user.namespace]
+    return [record for record in waiting if user.uid in holds.keepers_for(record) or record.address in shown]
 
 
 def is_in_place(view: View, record: AddressRecord) -> bool:
@@ -40,8 +61,7 @@ def is_in_place(view: View, record: AddressRecord) -> bool:
 
     A restore gives what it brings a new UID.
     """
-    whom, namespace = given_to(view, record), record.claim.namespace
-    cluster = view.cluster(namespace, whom.names.get("cluster"))
+    whom, cluster, namespace = given_to(view, record), cluster_of(view, record), record.claim.namespace
     if cluster is None or cluster.uid != whom.cluster_uid or may_have_been_moved(view, cluster):
         return False
     namesake = view.consumers.get(MACHINE, namespace, whom.names.get("machine", ""))
@@ -55,11 +75,11 @@ def may_have_been_moved(view: View, cluster: Cluster) -> bool:
 
 def may_inherit(view: View, claim: Claim, record: AddressRecord) -> bool:
     """Whether the claim may take another claim's record by asking for its address. A use of it is a matter apart."""
-    kept_for, own = running(view, keepers(view, record)), view.lineage_of(claim).keepers
-    is_for_it = not kept_for or not kept_for.isdisjoint(own)
+    is_for_it = not running(view, keepers(view, record)) or is_kept_for(view, record, claim)
     if holds.can_pass_to(record, claim.key):
         # A namesake that names no machine was made by hand, and is taken at its word.
-        return is_for_it or not own
+        lineage = view.lineage_of(claim)
+        return is_for_it or not (lineage.keepers or lineage.unread)
     return is_for_it and record.claim.namespace == claim.namespace and holds.can_pass_to_its_user(record)
 
 
