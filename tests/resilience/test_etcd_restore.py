@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from moorage.runtime.leader import LeaseTerms
 from moorage.sandbox.waiting import until
@@ -341,3 +342,20 @@ async def test_an_outside_address_that_a_namesake_took_over_since_the_backup_sta
     await restore(site, backup, bump=True)
     await site.time_passes(3600)
     assert address in [holding.address for holding in await system.holdings()]
+
+
+@pytest.mark.parametrize("dialect", ["neutron"])
+async def test_a_token_that_rests_in_the_backup_is_held_for_the_namesake_that_took_it(site, user, operator, system):
+    address = await user.bind("node", await user.pool())
+    token = await user.token_of("node")
+    await site.rest()
+    known = operator.controllers[0].remembered()
+    await user.force_delete(CLAIM, "node")
+    await site.rest()
+    await user.patch(RECORD, token, {"spec": {"state": "Resting", "until": "2100-01-01T00:00:00Z"}})
+    await site.rest()
+
+    taken = [replace(one, spec=replace(one.spec, claim=replace(one.spec.claim, uid="namesake"))) for one in known]
+    await operator.controllers[0].recover(taken)
+    await site.time_passes(3600)
+    assert (await user.tokens(), await system.addresses()) == ({"node": "Stranded"}, [address])

@@ -45,7 +45,7 @@ TRANSITIONS: dict[type[AddressRecord], dict[str, set[str]]] = {
         "Bound": {"Releasing", "Resting", "MovedAway", "Orphaned", "Stranded"},
         "Stranded": {"Bound", "Releasing", "Resting", "MovedAway", "Orphaned"},
         "Orphaned": {"Bound", "Releasing", "Resting", "MovedAway", "Stranded"},
-        "Resting": {"Bound", "Releasing", "MovedAway"},
+        "Resting": {"Bound", "Releasing", "MovedAway", "Stranded"},
         "MovedAway": {"Bound", "Releasing", DELETED},
         "Releasing": {"Released", "Bound", "MovedAway", "Stranded"},
         "Released": {DELETED},

@@ -47,6 +47,8 @@ class MixedRun(SeededRun):
         self._teams, self._destroyed, self._arrivals = [], [], []
         self._vanished_in_place = set()
         """The UIDs of the claims that went in an outage, with no move or restore afterwards."""
+        self._outlived_by_their_machines = set()
+        """Those whose address was held for a machine when etcd was restored. The restore may have lost its Machine."""
 
     @staticmethod
     def restores_etcd(seed):
@@ -233,6 +235,8 @@ class MixedRun(SeededRun):
         self._judge_arrivals()
         records = site.history.now(RECORD)
         await journeys.restore_etcd(self._chance, self.counts, self._chaos, site, backup)
+        held = (record["spec"] for record in records if record["spec"]["state"] == "Orphaned")
+        self._outlived_by_their_machines |= {spec["claim"]["uid"] for spec in held}
         limits.switch_off_lost_machines_that_had_no_record(self._wire, records)
         self._stack.callback(asyncio.create_task(journeys.send_bookmarks(site)).cancel)
         await self._take_up_the_machines()
@@ -282,7 +286,7 @@ class MixedRun(SeededRun):
         site = self._site
         left = [claim for kind in CLAIM_KINDS if kind in site.user.resources for claim in site.history.now(kind)]
         faults = [f"never released: {claim['metadata']['name']}" for claim in left]
-        forced_out = set().union(*(team.forced_out for team in self._teams))
+        forced_out = self._outlived_by_their_machines.union(*(team.forced_out for team in self._teams))
         for site in self.sites:
             if site not in self._destroyed:
                 faults += await unexplained_holds(site, forced_out, self._vanished_in_place)
