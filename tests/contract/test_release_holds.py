@@ -156,6 +156,27 @@ async def test_a_claim_of_another_name_gets_it_by_asking_only_for_the_same_machi
     assert await outside_addresses(site) in (None, [address])
 
 
+async def test_an_endpoint_can_be_asked_for_again_under_another_name(site, user, operator):
+    pool = await user.pool()
+    await bind_an_endpoint(user, pool)
+    await site.rest()
+    await user.release("endpoint")
+    assert await user.bind("vip", pool, requesting(FIRST) | {"labels": {CLUSTER_LABEL: "cluster"}}) == FIRST
+
+
+async def test_a_stranger_that_waits_for_the_address_does_not_cut_its_rest_short(site, user, operator):
+    vm, pool = await ProxmoxVm.create(user), await user.pool(metadata=resting_for("10m"))
+    await user.bind("nic", pool, vm.claim_metadata)
+    await user.release("nic")
+    await user.claim("stranger", pool, requesting(FIRST))
+    await site.rest()
+    await vm.delete()
+    await site.time_passes(590)
+    assert await user.address_of("stranger") is None
+    await site.time_passes(20)
+    assert await user.bound("stranger") == FIRST
+
+
 async def test_a_namesake_for_another_machine_is_served_once_the_first_has_gone(site, user, operator):
     vm, other, pool = await ProxmoxVm.create(user), await ProxmoxVm.create(user, "other"), await user.pool()
     await user.bind("nic", pool, vm.claim_metadata)

@@ -6,6 +6,7 @@ from moorage.api.clusters import Cluster, Machine
 from moorage.api.records import AddressRecord, GivenTo, Token
 from moorage.consumers.lineage import MACHINE
 from moorage.consumers.uses import Use, uses_of
+from moorage.controllers.ipam.policy.ownership import anothers_use
 from moorage.controllers.ipam.view import View
 from moorage.records import holds
 
@@ -74,13 +75,17 @@ def may_have_been_moved(view: View, cluster: Cluster) -> bool:
 
 
 def may_inherit(view: View, claim: Claim, record: AddressRecord) -> bool:
-    """Whether the claim may take another claim's record by asking for its address. A use of it is a matter apart."""
+    """Whether the claim may take another claim's record by asking for its address."""
     is_for_it = not running(view, keepers(view, record)) or is_kept_for(view, record, claim)
     if holds.can_pass_to(record, claim.key):
         # A namesake that names no machine was made by hand, and is taken at its word.
         lineage = view.lineage_of(claim)
         return is_for_it or not (lineage.keepers or lineage.unread)
-    return is_for_it and record.claim.namespace == claim.namespace and holds.can_pass_to_its_user(record)
+    shown = users(view, record)
+    is_its_user = is_kept_for(view, record, claim) or (bool(shown) and not anothers_use(view, claim, shown))
+    return (
+        is_for_it and is_its_user and record.claim.namespace == claim.namespace and holds.can_pass_to_its_user(record)
+    )
 
 
 def _of_the_address(view: View, record: AddressRecord) -> AddressRecord:
