@@ -35,7 +35,7 @@ class MachineRun(SeededRun):
         """Start the providers, and have the Clusters there before any operator looks."""
         plane, namespace = site.plane, site.user.namespace
         await plane.apply([free_form_crd(kinds.DATA_CLAIMS), free_form_crd(VMS)])
-        if not (secrets_are_read := self._chance.random() < 0.75):
+        if self._chance.random() >= 0.75:
             self.counts["runs without access to Secrets"] += 1
             plane.install_by_default()
             await rights.withdraw(plane.client, namespace)
@@ -46,7 +46,6 @@ class MachineRun(SeededRun):
         pool_kind = kinds.METAL3_POOLS if "metal3" in self._families else kinds.IN_CLUSTER_POOLS
         self._users = MachineUsers(
             *(self._chance, self.counts, site, self._live, capm3, pool_kind, self._shards),
-            secrets_are_read=secrets_are_read,
         )
         await self._users.set_up()
 

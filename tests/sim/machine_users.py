@@ -13,7 +13,7 @@ from tests.sim import vsphere
 from tests.sim.live_machines import RIVAL
 from tests.sim.users import WATCH_FILTER
 from tests.support.history import shown_name
-from tests.support.tester import CONSUMER_FINALIZER, requesting
+from tests.support.tester import requesting
 
 LONGEST_LAG = 40
 """Of CAPM3's cache. The rest of the stale-read window is for the operator's own watches, which stall too."""
@@ -27,12 +27,12 @@ _ENDPOINTS_CLUSTER = "hand-picked"
 class MachineUsers:
     VM_KINDS = (vsphere.VMS,)
 
-    def __init__(self, chance, counts, site, live, capm3, pool_kind, shards, *, secrets_are_read):
+    def __init__(self, chance, counts, site, live, capm3, pool_kind, shards):
         self.site = site
         self.forced_out = set()
         """The UIDs of claims whose finalizer a user took off. Only such an address may be left held."""
         self._chance, self._counts, self._live, self._capm3 = chance, counts, live, capm3
-        self._pool_kind, self._shards, self._secrets_are_read = pool_kind, shards, secrets_are_read
+        self._pool_kind, self._shards = pool_kind, shards
         self._claim_kind = kinds.METAL3_CLAIMS if pool_kind is kinds.METAL3_POOLS else kinds.CLAIMS
         self._numbers = itertools.count()
         self._tasks, self._is_lagging = [], False
@@ -141,6 +141,7 @@ class MachineUsers:
 
     async def force_out_a_machines_claim(self):
         if found := self._claims_of_running_machines():
+            self._counts["claims forced out under a machine"] += 1
             await self.force_out(self._chance.choice(found)[1])
 
     async def force_out(self, claim):
@@ -164,10 +165,9 @@ class MachineUsers:
                 await user.delete("AddressRecord", record["metadata"]["name"])
 
     async def delete_a_machines_claim(self):
-        """Delete a claim that its consumer's finalizer keeps, or whose address the operator has seen to be in use."""
-        found = [claim for boot, claim in self._claims_of_running_machines() if _is_kept(claim) or self._is_seen(boot)]
-        if found:
-            claim = self._chance.choice(found)
+        if found := self._claims_of_running_machines():
+            self._counts["claims deleted under a machine"] += 1
+            _, claim = self._chance.choice(found)
             await self.site.user.delete(claim["kind"], claim["metadata"]["name"])
 
     async def remove_a_claim_twice(self):
@@ -176,7 +176,7 @@ class MachineUsers:
             boot, claim = self._chance.choice(found)
             await self.force_out(claim)
             await asyncio.sleep(SURELY_SEEN_AFTER)
-            if (claim := self.claim_of(boot)) and self._is_seen(boot):
+            if claim := self.claim_of(boot):
                 await self.site.user.delete(claim["kind"], claim["metadata"]["name"])
 
     async def finish_what_was_begun(self):
@@ -230,11 +230,6 @@ class MachineUsers:
     def _claims_of_running_machines(self):
         return [(boot, claim) for boot in self._running() if (claim := self.claim_of(boot))]
 
-    def _is_seen(self, boot):
-        is_on_metal = boot.kind == kinds.METAL3_MACHINES.kind
-        is_shown = self._secrets_are_read if is_on_metal else boot.name in self.vms_that("reports")
-        return is_shown and asyncio.get_running_loop().time() > boot.time + SURELY_SEEN_AFTER
-
     async def _create_machine(self, prefix, infrastructure_kind, metadata=None):
         name = f"{prefix}-{next(self._numbers)}"
         infrastructure = {"apiGroup": vsphere.VMS.group, "kind": infrastructure_kind, "name": name}
@@ -279,7 +274,3 @@ class MachineUsers:
 def _belonging_to(machine):
     owner = reference_to(kinds.MACHINES, machine, controller=True)
     return {"labels": machine.metadata.labels, "ownerReferences": [owner]}
-
-
-def _is_kept(claim):
-    return not {capm3_data.FINALIZER, CONSUMER_FINALIZER}.isdisjoint(claim["metadata"].get("finalizers", ()))

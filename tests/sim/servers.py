@@ -30,6 +30,20 @@ class MemoryServers:
     @contextlib.contextmanager
     def on(cls, loop, seed=0):
         """Until the block ends, the loop and the product's clock run on virtual time, and chance follows the seed."""
+        if cls._installed is None:
+            # Done apart, since the time that it takes would make a process's first run differ from its others.
+            with cls._on(loop, 0) as servers:
+                cls._installed = loop.run_until_complete(servers._discover())
+        with cls._on(loop, seed) as servers:
+            yield servers
+
+    async def _discover(self):
+        with contextlib.closing(MemoryPlane(NAMESPACES, None)) as plane:
+            return (await Tester.of(plane.client)).installed
+
+    @classmethod
+    @contextlib.contextmanager
+    def _on(cls, loop, seed):
         with loop.on_virtual_time() as clock, pytest.MonkeyPatch.context() as patch:
             clock.install(patch)
             patch.setattr(connection, "threading", SimpleNamespace(Thread=Fiber))
@@ -45,8 +59,6 @@ class MemoryServers:
             if definitions is not None:
                 yield plane, await Tester.of(plane.client, NAMESPACES[0])
                 return
-            if MemoryServers._installed is None:
-                MemoryServers._installed = (await Tester.of(plane.client)).installed
             yield plane, Tester(plane.client, self._installed, NAMESPACES[0])
 
     @contextlib.asynccontextmanager

@@ -21,8 +21,7 @@ class Fleet(MachineUsers):
     VM_KINDS = providers.VM_KINDS
 
     def __init__(self, chance, counts, site, wire, running_providers, features, numbers):
-        is_read = "unread secrets" not in features
-        super().__init__(chance, counts, site, wire, running_providers, None, [], secrets_are_read=is_read)
+        super().__init__(chance, counts, site, wire, running_providers, None, [])
         self._numbers = numbers
         self._manners = [name for name in providers.MANNERS if name in features]
         self._has_metal3 = "metal3" in features
@@ -83,17 +82,6 @@ class Fleet(MachineUsers):
     def begin_to_remove(self, name):
         """Delete the Machine of this VM or Metal3Machine. `finish_tasks` waits until it is gone."""
         self._spawn(self._remove(kinds.MACHINES, _machine_of(name)))
-
-    async def force_out_a_machines_claim(self):
-        if found := self._claims_of_running_machines():
-            self._counts["claims forced out under a machine"] += 1
-            await self.force_out(self._chance.choice(found)[1])
-
-    async def delete_a_machines_claim(self):
-        if found := self._claims_of_running_machines():
-            self._counts["claims deleted under a machine"] += 1
-            _, claim = self._chance.choice(found)
-            await self.site.user.delete(claim["kind"], claim["metadata"]["name"])
 
     async def lose_a_claim_and_maybe_its_machine(self):
         """Force a running machine's claim out, and return its UID."""
