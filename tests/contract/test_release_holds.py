@@ -333,3 +333,19 @@ async def test_an_outside_system_gets_its_address_back_when_the_window_ends(site
     await site.time_passes(10)
     await user.records_become({})
     assert await site.system.addresses() == []
+
+
+async def test_doctor_leaves_a_use_of_a_held_address_to_the_hold(site, user, operator):
+    async def codes():
+        report = await Doctor(Reader(user.client), placeholders=False).report()
+        return [finding.code for finding in report.findings]
+
+    vm = await ProxmoxVm.create(user)
+    await user.bind("nic", await user.pool(), vm.claim_metadata)
+    await user.patch(MACHINE, vm.name, {"metadata": {"finalizers": ["example.com/vm"]}})
+    await user.patch(MACHINE, vm.name, {"status": {"addresses": [{"type": "InternalIP", "address": FIRST}]}}, "/status")
+    await vm.delete()
+    await user.release("nic")
+    assert await codes() == []
+    await site.time_passes(3600)
+    assert await codes() == ["HeldAddress"]

@@ -34,7 +34,7 @@ def ip_pool(name, **spec):
 
 def given(name, address, **settings):
     claim, published = bound(name, STRICT, address)
-    return [claim, published | {"spec": published["spec"] | settings}]
+    return [claim, published | {"spec": published["spec"] | {"gateway": GATEWAY} | settings}]
 
 
 @pytest.mark.parametrize(
@@ -107,6 +107,7 @@ def test_an_address_that_is_pre_allocated_twice_or_is_a_gateway():
     ("settings", "words"),
     [
         ({"gateway": "10.0.0.254"}, "has the gateway 10.0.0.1, but had 10.0.0.254 when it gave 10.0.0.10, 10.0.0.11"),
+        ({"gateway": None}, "has the gateway 10.0.0.1, but had none"),
         ({"prefix": 25}, "has the prefix 24, but had 25"),
     ],
 )
@@ -115,6 +116,42 @@ def test_a_pool_whose_settings_changed_under_bound_claims_is_one_warning(setting
     (finding,) = findings(STRICT, *given("a", ADDRESS, **settings), *given("b", "10.0.0.11", **settings), *current)
     assert (finding["code"], finding["severity"]) == ("PoolSettingsChanged", "warning")
     assert words in finding["message"]
+
+
+@pytest.mark.parametrize("former", ["10.0.0.254", "10.0.0.99"], ids=["outside the range", "inside it"])
+def test_a_use_of_a_gateway_that_bound_addresses_still_have(former):
+    objects = [STRICT, *given("a", ADDRESS, gateway=former), machine("x", former)]
+    assert found(*objects) == [("GatewayInUse", "error", former), ("PoolSettingsChanged", "warning", ADDRESS)]
+    assert "still the gateway of addresses from InClusterIPPool site-a/pool" in findings(*objects)[0]["message"]
+    far = [machine("x", former, metadata={"namespace": "site-b"}), pinned("site-b", "b")]
+    assert "GatewayInUse" not in [code for code, *_ in found(*objects[:-1], *far)]
+
+
+@pytest.mark.parametrize(("kind", "port"), [("RKE2ControlPlane", 443), ("TalosControlPlane", 8443)])
+@pytest.mark.parametrize(
+    "own",
+    [machine("own", ADDRESS, of="a"), machine("own", "10.9.0.4", of="a", metadata=CONTROL_PLANE)],
+    ids=["reports the endpoint", "is a control plane"],
+)
+def test_a_cluster_is_not_hosted_if_its_own_machine_shows_otherwise(kind, port, own):
+    objects = [POOL, *node("worker", ADDRESS), hosted("a", port, kind=kind)]
+    assert found(*objects) == []
+    assert found(*objects, own) == [("DuplicateAddress", "error", ADDRESS)]
+
+
+def test_control_plane_machines_behind_a_node_port_share_its_address_unless_they_report_it():
+    objects = [POOL, *node("worker", ADDRESS), hosted("a", 31443, kind="KubeadmControlPlane")]
+    assert found(*objects, machine("vm", "10.9.0.4", of="a", metadata=CONTROL_PLANE)) == []
+    assert found(*objects, machine("vm", ADDRESS, of="a")) == [("DuplicateAddress", "error", ADDRESS)]
+
+
+def test_two_endpoints_that_are_not_shared_clash_on_any_port():
+    host = "10.0.0.5"
+    one, other = (hosted(name, port, host, "KubeadmControlPlane") for name, port in (("a", 6443), ("b", 8443)))
+    assert found(POOL, one, other, machine("own", host, of="a")) == [("DuplicateAddress", "error", host)]
+    assert found(POOL, one, other) == [("DuplicateAddress", "warning", host)]
+    assert findings(POOL, one, other)[0]["fix"].startswith("Nothing, if one load balancer")
+    assert found(POOL, one, hosted("b", 8443, host)) == []
 
 
 @pytest.mark.parametrize(

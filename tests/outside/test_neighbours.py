@@ -49,3 +49,20 @@ async def test_netbox_honours_the_exclusions_of_a_pool_that_shares_its_prefix(si
 async def test_a_netbox_prefix_that_is_carved_out_is_not_affected(site, user, local, operator, system):
     await local.pool("parent", "10.30.0.0/23", prefix=23, excludedAddresses=["10.30.0.0/24"])
     assert await user.bind("outside", await user.pool()) == "10.30.0.2"
+
+
+@pytest.mark.parametrize("dialect", ["neutron"])
+async def test_a_preallocated_floating_ip_is_lent_only_by_the_pools_that_list_it(site, user, local, operator, system):
+    listed = await system.make_by_hand()
+    pool, twin = [await user.pool(name, preAllocatedFloatingIPs=[listed.address]) for name in ("pool", "twin")]
+    neighbour = await local.pool("local", listed.address)
+    await site.rest()
+    await local.claim("vm", neighbour)
+    assert "pre-allocated by NeutronFloatingIPPool site-a/pool" in await local.waiting("vm", "PoolExhausted")
+    assert await user.bind("first", pool) == listed.address
+    assert await user.bind("second", twin) != listed.address
+    await user.release("first")
+    assert await user.bind("third", twin) == listed.address
+    await user.release("third")
+    await local.release("vm")
+    await system.delete(listed)

@@ -11,6 +11,7 @@ from moorage.kube import errors
 from moorage.kube.discovery import DEFINITIONS
 from moorage.sandbox.processes import LOOPBACK
 from moorage.sandbox.waiting import until
+from tests.support.address_sets import SET
 from tests.support.installation import MERGE
 from tests.support.metal3 import speaking
 from tests.support.proxy import failure
@@ -150,6 +151,26 @@ async def test_a_claim_says_so_while_the_conversion_webhook_of_machines_is_down(
         )
         await convert_by("None")
         assert await until(lambda: user.address_of("node"), "the claim to be bound", 90) == "10.0.0.11"
+
+
+@pytest.mark.parametrize("dialect", ["sets"])
+@pytest.mark.parametrize("plural", ["machines", "ipaddressclaims"])
+async def test_a_set_that_is_not_ready_says_which_kind_cannot_be_listed(site, user, operator, plural):
+    entries = await user.pools("a")
+    await user.address_set("old", entries)
+    await user.rendered("old")
+    await site.rest()
+    await operator.crash()
+    before = await user.get(SET, "old")
+    await user.address_set("new", entries)
+    blind, lift = await start_without(site, plural, fail_to_convert)
+    await asyncio.sleep(60)
+    assert f"no address set until it has listed {plural}" in ready(await user.get(SET, "new"))["message"]
+    assert len([write for write in blind.proxy.writes if "new/status" in write]) == 1
+    assert await user.get(SET, "old") == before
+    lift()
+    await asyncio.sleep(60)
+    await user.rendered("new")
 
 
 @speaking("metal3")

@@ -11,7 +11,7 @@ from tests.sweep.guards import Cut, does_nothing, returns
 
 
 def overlooks(kind):
-    return lambda uses_of, subject: [] if isinstance(subject, kind) else uses_of(subject)
+    return lambda uses_of, subject, *machines: [] if isinstance(subject, kind) else uses_of(subject, *machines)
 
 
 def has_no_window(left_by, departure, record, terms):

@@ -96,10 +96,14 @@ class Cluster(Consumer):
         return endpoint.port if endpoint and endpoint.port and isinstance(endpoint.port, int) else _USUAL_PORT
 
     @property
-    def shares_its_address(self) -> bool:
-        """Whether its endpoint is only a port on a node's or an ingress's address, as a hosted control plane's is."""
+    def has_a_node_port(self) -> bool:
+        return self.port in _NODE_PORTS
+
+    @property
+    def looks_hosted(self) -> bool:
+        """Whether its kind of control plane or its port suggests a hosted one. Its Machines may show otherwise."""
         kind = self.spec.control_plane_ref.kind if self.spec and self.spec.control_plane_ref else ""
-        if kind in _HOSTED_CONTROL_PLANES or self.port in _NODE_PORTS:
+        if kind in _HOSTED_CONTROL_PLANES or self.has_a_node_port:
             return True
         return self.port != _USUAL_PORT and kind != "KubeadmControlPlane"
 

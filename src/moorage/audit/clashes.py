@@ -21,7 +21,7 @@ class Clash(NamedTuple):
 
     @property
     def is_of_endpoints(self) -> bool:
-        """Whether the rivals are Clusters that have the same address and port."""
+        """Whether the rivals are Clusters whose endpoints cannot all be on their one address."""
         return bool(self.rivals[0].uses)
 
     @property
@@ -45,17 +45,25 @@ def clashes_in(holders: HolderTable) -> list[Clash]:
 
 
 def _same_endpoints(holders: HolderTable, reported: Container[Use | None]) -> Iterator[Clash]:
-    """Yield the Clusters that have one address and port, but for those whose use of the address is a clash already."""
+    """Yield the Clusters whose endpoints collide, but for those whose use of the address is a clash already."""
     index = holders.uses
-    endpoints = grouped(((use.block, use.port), use) for use in index.all if use.port and use not in reported)
+    endpoints = grouped((use.block, use) for use in index.all if use.port and use not in reported)
     for twins in (alike for alike in endpoints.values() if len(alike) > 1):
         places = ((counted.network, use) for use in twins for counted in index.counted(use) if counted.counts_for_all)
         for network, users in grouped((name, use) for name, use in places if not index.is_elsewhere(use, name)).items():
-            if len(users) > 1:
-                block = users[0].block
-                pool = next((holder.pool for holder in holders.at(block, network)), _NO_POOL)
-                rivals = [Holder(block, network, pool, use.namespace, HolderState.IN_USE, uses=(use,)) for use in users]
-                yield Clash(rivals)
+            block = users[0].block
+            pool = next((holder.pool for holder in holders.at(block, network)), _NO_POOL)
+            for rivals in _colliding(users):
+                yield Clash(
+                    [Holder(block, network, pool, use.namespace, HolderState.IN_USE, uses=(use,)) for use in rivals]
+                )
+
+
+def _colliding(endpoints: list[Use]) -> list[list[Use]]:
+    """Group the endpoints of one address that have the same port. Those that share no address collide on any port."""
+    owners_ports = {use.port for use in endpoints if not use.is_shared}
+    groups = grouped((None if use.port in owners_ports else use.port, use) for use in endpoints)
+    return [group for group in groups.values() if len(group) > 1]
 
 
 def overlaps_among(snapshot: Snapshot, holders: Iterable[Holder]) -> Iterator[Clash]:

@@ -9,7 +9,7 @@ from functools import cached_property
 from moorage.addresses import Block, Span, SpanSet
 from moorage.api.claims import Address, Claim
 from moorage.api.meta import Movable
-from moorage.api.records import AddressRecord, RecordState
+from moorage.api.records import AddressRecord, GivenTo, RecordState
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.audit import kinds
 from moorage.audit.findings import Subject
@@ -139,8 +139,13 @@ class HolderTable:
             return holder.rendering.consumer
         return self.uses.user(holder.uses[0]) if holder.uses else holder.claim
 
-    def user_of(self, network: str, block: Block | None, namespace: str, own: Address | None) -> str | None:
-        """Name an object whose use forbids freeing an address. Neither its `own` IPAddress nor a leaked one does."""
+    def user_of(
+        self, network: str, block: Block | None, namespace: str, own: Address | None, whom: GivenTo | None = None
+    ) -> str | None:
+        """Name an object whose use forbids freeing an address. Neither its `own` IPAddress nor a leaked one does.
+
+        `whom` is what the address's record says of its claim. Without that, even a port on the address forbids it.
+        """
         if block is None:
             return None
         for holder in self.at(block, network):
@@ -149,6 +154,8 @@ class HolderTable:
         claimed = (holder.address for holder, _ in self.claims_on(block))
         live = {address.object_key for address in claimed if address and address is not own}
         for use in self.uses.on(block):
+            if whom and not use.keeps_held(namespace, whom):
+                continue
             counts = use.namespace == namespace or self.uses.counts_in(use, network)
             if counts and (use.kind != uses.ADDRESS or (use.namespace, use.name) in live):
                 return str(use)
@@ -194,7 +201,7 @@ class HolderTable:
             has_an_api_server = lineage.machine and lineage.machine.is_control_plane
             return not (has_an_api_server and cluster and cluster.port == use.port)
         # The nodes that host a control plane announce the address that was claimed for it.
-        is_hosted = cluster is not None and cluster.shares_its_address and lineage.machine is None
+        is_hosted = cluster is not None and self.uses.is_hosted(cluster) and lineage.machine is None
         return is_hosted and use.kind == uses.MACHINE
 
     def _add(self, holder: Holder) -> Holder:

@@ -1,13 +1,15 @@
 """The uses of addresses in a snapshot, and where the allocator counts them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
 
 from moorage.addresses import Block, Holdings, SpanSet
 from moorage.api import metal3_data
 from moorage.api.claims import Address
+from moorage.api.clusters import Cluster
 from moorage.api.meta import Movable
 from moorage.api.metal3_data import Metal3Data
+from moorage.api.references import PoolKey
 from moorage.audit import kinds
 from moorage.audit.findings import Subject
 from moorage.audit.read.snapshot import Snapshot, grouped
@@ -17,6 +19,7 @@ from moorage.consumers.scope import CountedUse, Given, UseScope, concerns_every_
 from moorage.consumers.uses import Use
 from moorage.kube.objects import Kind
 from moorage.pools.pool import NetworkScope, Pool
+from moorage.pools.withheld import GivenGateway
 
 
 class UseIndex:
@@ -24,9 +27,14 @@ class UseIndex:
         self._snapshot = snapshot
         self._scopes: dict[str, UseScope] = {}
         self._counted: dict[Use, list[CountedUse]] = {}
-        users = [user for kind in (kinds.CLUSTER, kinds.MACHINE, kinds.SET) for user in snapshot.all(kind)]
+        machines = snapshot.all(kinds.MACHINE)
+        self._machines = grouped(((machine.namespace, machine.cluster_name), machine) for machine in machines)
+        users = [user for kind in (kinds.MACHINE, kinds.SET) for user in snapshot.all(kind)]
         users += filter(self._is_another_providers, snapshot.addresses)
-        shown = [use for user in users for use in uses.uses_of(user)]
+        shown: list[Use] = []
+        for cluster in snapshot.all(kinds.CLUSTER):
+            shown += uses.uses_of(cluster, self._machines.get(cluster.object_key, ()))
+        shown += [use for user in users for use in uses.uses_of(user)]
         self.networks = [use for use in shown if use.is_a_network]
         """The pod and service networks of Clusters. They are apart from `all`, since most concern no pool."""
         self.all = [use for use in shown if not use.is_a_network]
@@ -43,6 +51,15 @@ class UseIndex:
         """Return the Cluster, Machine, set or Metal3Data that shows the use."""
         found: Movable = self._snapshot.get(Subject.of_use(use).group_kind, use.namespace, use.name)
         return found
+
+    def is_hosted(self, cluster: Cluster) -> bool:
+        return uses.is_hosted(cluster, self._machines.get(cluster.object_key, ()))
+
+    def is_on_a_node(self, found: Iterable[Use]) -> bool:
+        """Whether a Machine reports the address of one of these uses, in the same cluster."""
+        places = {(use.namespace, use.cluster, use.block) for use in found}
+        nodes = (use for block in {block for *_, block in places} for use in self.on(block) if use.kind == uses.MACHINE)
+        return any((use.namespace, use.cluster, use.block) in places for use in nodes)
 
     def counted(self, use: Use) -> list[CountedUse]:
         """Return the use once for each network in which it counts."""
@@ -85,6 +102,16 @@ class UseIndex:
         near = (pool for pool in self._pools_near(use.block) if pool.withholding.all.meets(use.block.span))
         found = [pool for pool in near if scope.includes(pool) and not self.is_elsewhere(use, pool.network)]
         return sorted(found, key=lambda pool: pool.key.namespace != use.namespace)
+
+    def pool_that_gave_as_gateway(self, use: Use) -> PoolKey | None:
+        """Return a pool on the use's wire whose addresses came with this one as their gateway. It may be gone."""
+        pools = self._snapshot.pools
+        for gateway in self._given_gateways.get(use.block.first, ()):
+            pool = pools.get(gateway.pool)
+            is_near = self._scope_of(use.namespace).includes(pool) if pool else self.counts_in(use, gateway.network)
+            if is_near and not self.is_elsewhere(use, gateway.network):
+                return gateway.pool
+        return None
 
     def has_a_subnet_with(self, block: Block, network: str) -> bool:
         """Whether a pool shows that the network has the subnet that the address is in."""
@@ -132,15 +159,20 @@ class UseIndex:
         return {key.group_kind for key in pools} or set(kinds.POOLS)
 
     @cached_property
+    def _given_gateways(self) -> dict[int | None, list[GivenGateway]]:
+        return grouped((gateway.address, gateway) for gateway in sorted(self._snapshot.pools.given_gateways))
+
+    @cached_property
     def _pools(self) -> list[Pool]:
         return list(self._snapshot.pools.values())
 
     @cached_property
     def _pools_by_extent(self) -> Holdings[int]:
-        """The position of each pool in `_pools`, under the smallest block with its ranges, subnets and gateways."""
+        """The position of each pool in `_pools`, under the smallest block with all the addresses that it names."""
         index: Holdings[int] = Holdings()
         for position, pool in enumerate(self._pools):
-            if extent := pool.written | (pool.extent or SpanSet()) | pool.withholding.gateways:
+            kept = pool.withholding.gateways | pool.withholding.preallocated
+            if extent := pool.written | (pool.extent or SpanSet()) | kept:
                 first, last = extent.bounds
                 bits = (first ^ last).bit_length()
                 index.add(Block(first >> bits << bits, bits), position)

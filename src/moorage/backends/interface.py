@@ -114,6 +114,11 @@ class Backend(ABC, Generic[S]):
         """The gateway, if the spec tells. No other pool of the network then gives it."""
         return None
 
+    @classmethod
+    def known_preallocations(cls, spec: S) -> Sequence[str]:
+        """The addresses that the spec keeps for this pool. No other pool of the network then gives them."""
+        return ()
+
     @abstractmethod
     def find(self, token: str) -> Sequence[Allocation]:
         """Return every allocation that bears exactly this token, wherever the spec points now. Raise if in doubt."""

@@ -44,6 +44,7 @@ class ConsumerCaches:
         self._by_kind = {informer.resource.group_kind: informer for informer in self.owners}
         self._keepers_by_uid = index_of(self.keepers, lambda keeper: keeper.uid)
         self._machines = index_of(self.machines, lambda machine: (machine.namespace, machine.infrastructure.name))
+        self.machines_by_cluster = index_of(self.machines, lambda machine: (machine.namespace, machine.cluster_name))
         self._hosts = index_of(self.hosts, lambda host: (host.namespace, host.consumer.name))
         self._data_by_secret = [
             index_of(self.metal3_data, partial(_secret_of, key)) for key in ("metaData", "networkData")

@@ -6,12 +6,13 @@ from typing import Any
 
 from moorage.addresses import Block, Holdings
 from moorage.api.claims import Address, Claim
+from moorage.api.clusters import Cluster, Machine
 from moorage.api.metal3_data import Metal3Data
 from moorage.api.records import RECORDS, AddressRecord
 from moorage.api.references import PoolKey
 from moorage.consumers import uses
 from moorage.consumers.caches import ConsumerCaches
-from moorage.consumers.lineage import LookupLog, lineage_of, names_of
+from moorage.consumers.lineage import CLUSTER, LookupLog, lineage_of, names_of
 from moorage.consumers.scope import CountedUse, Given, UseScope, concerns_every_namespace
 from moorage.consumers.uses import Use
 from moorage.pools.installed import Installed
@@ -70,6 +71,8 @@ class UseTracker:
         records.on_change.append(self._record_changed)
         for informer in self._showing:
             informer.on_change.append(self._changed)
+        for informer in consumers.machines:
+            informer.on_change.append(self._machine_changed)
         for informer in self._claims.values():
             informer.on_change.append(self._claim_changed)
         for informer in consumers.owners:
@@ -119,6 +122,8 @@ class UseTracker:
     def _read(self, subject: Any) -> tuple[Use, ...]:
         if isinstance(subject, Metal3Data):
             return tuple(uses.uses_of_data(subject, self._consumers.rendered_by(subject).values()))
+        if isinstance(subject, Cluster) and subject.looks_hosted:
+            return tuple(uses.uses_of(subject, self._consumers.machines_by_cluster[subject.object_key]))
         return () if isinstance(subject, Address) and self._installed.serves(subject) else tuple(uses.uses_of(subject))
 
     def _read_again(self, key: tuple[str, str]) -> None:
@@ -151,6 +156,21 @@ class UseTracker:
             del known.shown[uid]
         if not known.shown:
             del self._namespaces[namespace]
+
+    def _machine_changed(self, old: Machine | None, new: Machine | None) -> None:
+        """Read a Cluster again if the Machine has begun or ceased to show that its endpoint is not shared."""
+        before, after = self._cluster_carried_by(old), self._cluster_carried_by(new)
+        if before is not after:
+            for cluster in filter(None, (before, after)):
+                self._changed(cluster, cluster)
+
+    def _cluster_carried_by(self, machine: Machine | None) -> Cluster | None:
+        if machine is None:
+            return None
+        cluster = self._consumers.get(CLUSTER, machine.namespace, machine.cluster_name or "")
+        if isinstance(cluster, Cluster) and cluster.looks_hosted and uses.carries_the_endpoint(machine, cluster):
+            return cluster
+        return None
 
     def _record_changed(self, old: AddressRecord | None, new: AddressRecord | None) -> None:
         for namespace, block in dict.fromkeys(filter(None, map(_place_of, filter(None, (old, new))))):

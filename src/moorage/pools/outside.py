@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from moorage.addresses import Block
 from moorage.api.pools import OutsidePool, PoolObject
 from moorage.api.records import Access
 from moorage.backends import Backend, Misconfigured, Spec
@@ -37,6 +38,9 @@ class OutsideKind(PoolKind):
             known = FieldErrors()
             known.gateway(SPEC, self.backend.known_gateway(spec))
             problems.gateways += known.gateways
+            for text in self.backend.known_preallocations(spec):
+                if (address := known.address(SPEC, text)) is not None:
+                    problems.preallocated.append(Block(address).span)
             problems.readable += known.entries(SPEC, self.backend.known_ranges(spec)).values()
         except Exception as error:  # a backend's own code makes only its own pool invalid
             problems.errors.append(FieldError(SPEC, str(error) or type(error).__name__))

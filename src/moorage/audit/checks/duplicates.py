@@ -60,14 +60,22 @@ def _ending_an_overlap(snapshot: Snapshot, rivals: list[Holder]) -> str:
 def _of_endpoints(holders: HolderTable, clash: Clash) -> Finding:
     users = [rival.uses[0] for rival in clash.rivals]
     block, subjects = users[0].block, tuple(map(Subject.of_use, users))
-    message = f"{block} with port {users[0].port} is the endpoint of {some_of(subjects)}, in network {clash.network!r}"
+    ports = {use.port for use in users}
+    place = f"{block} with port {users[0].port}" if len(ports) == 1 else str(block)
+    message = f"{place} is the endpoint of {some_of(subjects)}, in network {clash.network!r}"
     fix = (
         f"If they are on separate sites, give their namespaces different labels {keys.NETWORK}. Otherwise keep "
-        "the Cluster whose API server answers there, and create the others again with another address or port"
+        "the Cluster whose API server answers there, and create the others again with another address"
     )
+    if all(use.is_shared for use in users):
+        fix += " or port"
+    # One load balancer can serve several clusters by port, but then none of their nodes has its address.
+    may_be_forwarded = len(ports) == len(users) and not holders.uses.is_on_a_node(users)
+    if may_be_forwarded:
+        fix = f"Nothing, if one load balancer forwards each port to its Cluster. {fix}"
     staying = [use for use in users if not holders.uses.user(use).terminating]
     # Where no pool has the subnet, the address may be in each cluster's own private network.
-    is_certain = len(staying) > 1 and holders.uses.has_a_subnet_with(block, clash.network)
+    is_certain = len(staying) > 1 and not may_be_forwarded and holders.uses.has_a_subnet_with(block, clash.network)
     return Finding(_CODE, Severity.ERROR if is_certain else Severity.WARNING, str(block), subjects, message, fix)
 
 

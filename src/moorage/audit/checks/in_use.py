@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from moorage.addresses import Block
 from moorage.api import keys
+from moorage.api.records import RecordState
 from moorage.api.references import PoolKey
 from moorage.audit import kinds
 from moorage.audit.checks.inputs import CheckInput
@@ -13,6 +14,7 @@ from moorage.audit.read.snapshot import Snapshot
 from moorage.consumers import uses
 from moorage.consumers.uses import Use
 from moorage.pools.pool import Pool
+from moorage.pools.withheld import Role
 
 _CODE = "InUseWithoutClaim"
 
@@ -36,7 +38,7 @@ def check(inputs: CheckInput) -> Results:
             if why := unseen.get(pool.key):
                 yield f"Whether the addresses in use have claims: {why}"
             elif holders.uses.counts_for(use, pool):
-                if _is_unclaimed(use, holders.at(use.block, pool.network)):
+                if _is_unclaimed(use, holders.at(use.block, pool.network)) and not _is_held(holders, use, pool):
                     counted[pool.network, use.block].append(use)
             elif holders.uses.may_be_in(use, pool.network) and (
                 not holders.is_claimed(use, pool.network) or any(holders.strangers_to(use))
@@ -55,9 +57,18 @@ def _is_unclaimed(use: Use, holders: list[Holder]) -> bool:
     return any(use in holder.uses and not holder.strangers for holder in holders)
 
 
+def _is_held(holders: HolderTable, use: Use, pool: Pool) -> bool:
+    """Whether a record holds the address for the use's namespace. `HeldAddress` reports that, once it has lasted."""
+    records = (holder.record for holder in holders.covering(use.block) if holder.network == pool.network)
+    held = (record for record in records if record and record.state.held and record.state is not RecordState.RESTING)
+    return any(record.claim.namespace == use.namespace for record in held)
+
+
 def _is_set_aside(holders: HolderTable, pool: Pool, use: Use) -> bool:
     """Whether the address is kept back, perhaps for this use. Metal3's users keep an endpoint by pre-allocating it."""
     if pool.stamped_network and (withheld := pool.withheld_at(use.block)):
+        if withheld.role is Role.GIVEN_GATEWAY:
+            return holders.uses.pool_that_gave_as_gateway(use) is not None
         return any(other.key == withheld.by for other in holders.uses.pools_withholding(use))
     return pool.withholding.preallocated.meets(use.block.span)
 
@@ -93,6 +104,13 @@ def _of_unclaimed(holders: HolderTable, network: str, block: Block, found: list[
         message += "Its provider can give it to the next claim"
         # Not every provider honours a request, so a claim made for it could get any other address.
         fix = f"Take {block} out of the range of {some_of(other.key for other in exposed)}"
+    elif pool.stamped_network and all(use.is_shared for use in found):
+        message += "A hosted control plane has only a port on it, so Moorage gives it only to a claim that asks for it"
+        fix = (
+            f"If a node or an ingress has {block}, take it out of the range of {pool.key}, or make a claim for it. "
+            f"If its node is gone, give the next node's claim the annotation {keys.REQUESTED_ADDRESS}={block}, "
+            "or add an address to the pool"
+        )
     elif pool.stamped_network:
         message += "Moorage passes over it while it is in use"
         fix = f"Take {block} out of the range of {pool.key}"

@@ -42,8 +42,10 @@ class CheckInput:
 
     def keeper_of(self, record: AddressRecord) -> str | None:
         """Name what keeps the record's address from being freed: a use, or the machine that its claim was for."""
+        # Beside a token, only the record of its address says whom the claim was for.
+        whom = next(iter(self.snapshot.records_of(record.claim, record.address)), record).given_to
         user = self.holders.user_of(
-            record.spec.network, record.address, record.claim.namespace, self.snapshot.address_of(record)
+            record.spec.network, record.address, record.claim.namespace, self.snapshot.address_of(record), whom
         )
         keepers = sorted(holds.keepers_for(record))
         return user or next((str(self._keepers[uid]) for uid in keepers if uid in self._keepers), None)

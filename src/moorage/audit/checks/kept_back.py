@@ -10,7 +10,6 @@ from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, Subject, finding, some_of
 from moorage.audit.holders import HolderTable
 from moorage.audit.read.snapshot import Snapshot
-from moorage.consumers import uses
 from moorage.consumers.uses import Use
 from moorage.pools.pool import Pool
 from moorage.pools.withheld import Role
@@ -29,10 +28,12 @@ def _check_uses(holders: HolderTable) -> Results:
         pools = holders.uses.pools_withholding(use)
         if router := next((pool for pool in pools if pool.withholding.gateways.meets(use.block.span)), None):
             on_a_gateway[router.key, use.block].append(use)
+        elif giver := holders.uses.pool_that_gave_as_gateway(use):
+            on_a_gateway[giver, use.block].append(use)
         elif pool := next((pool for pool in pools if _excludes(holders, pool, use.block)), None):
             excluded[pool.key, use.namespace].append(use)
     for (key, block), users in on_a_gateway.items():
-        yield _of_gateway(holders, holders.snapshot.pools[key], block, users)
+        yield _of_gateway(holders, key, block, users)
     for (key, _), users in excluded.items():
         yield _of_exclusion(holders.snapshot.pools[key], users)
 
@@ -45,14 +46,16 @@ def _excludes(holders: HolderTable, pool: Pool, block: Block) -> bool:
     return all(other.withheld_at(block) for other in others)
 
 
-def _of_gateway(holders: HolderTable, pool: Pool, block: Block, users: list[Use]) -> Finding:
+def _of_gateway(holders: HolderTable, key: PoolKey, block: Block, users: list[Use]) -> Finding:
     # An endpoint that no node reports can be a port that the router forwards.
-    clusters = {(use.namespace, use.cluster) for use in users}
-    nodes = (use for use in holders.uses.on(block) if use.kind == uses.MACHINE)
-    is_on_a_node = any((use.namespace, use.cluster) in clusters for use in nodes)
-    message = f"{block} is used by {some_of(users)}, and is the gateway of {pool.key}"
+    is_on_a_node, pool = holders.uses.is_on_a_node(users), holders.snapshot.pools.get(key)
+    if pool and pool.withholding.gateways.meets(block.span):
+        role, remedy = Role.GATEWAY, "correct the pool's gateway"
+    else:
+        role, remedy = Role.GIVEN_GATEWAY, "roll out the machines that still route through it"
+    message = f"{block} is used by {some_of(users)}, and is {role} {key}"
     fix = (
-        "Check whether the router has this address. If not, correct the pool's gateway. If it has, "
+        f"Check whether the router has this address. If not, {remedy}. If it has, "
         + (
             "take the address off the machine"
             if is_on_a_node
@@ -60,7 +63,9 @@ def _of_gateway(holders: HolderTable, pool: Pool, block: Block, users: list[Use]
         )
         + f". If they are separate sites, give the namespace its own label {keys.NETWORK}"
     )
-    subjects = (*map(Subject.of_use, users), Subject.of(pool))
+    subjects = tuple(map(Subject.of_use, users))
+    if pool:
+        subjects += (Subject.of(pool),)
     return Finding(
         "GatewayInUse", Severity.ERROR if is_on_a_node else Severity.WARNING, str(block), subjects, message, fix
     )

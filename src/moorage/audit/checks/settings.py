@@ -30,7 +30,7 @@ def check(inputs: CheckInput) -> Results:
 
 
 def _changes(pool: Pool, address: Address) -> Iterator[str]:
-    """Yield each setting that the pool would now give otherwise. A machine with no gateway does not need one."""
+    """Yield each setting that the pool would now give otherwise."""
     block, given = address.block, address.assignment
     if block is None:
         return
@@ -44,7 +44,9 @@ def _changes(pool: Pool, address: Address) -> Iterator[str]:
             yield f"the prefix {segment.prefix}, but had {given.prefix}"
     else:
         return
-    if given.gateway and not _are_the_same(given.gateway, gateway):
+    if gateway and not given.gateway:
+        yield f"the gateway {gateway}, but had none"
+    elif given.gateway and not _are_the_same(given.gateway, gateway):
         yield f"{f'the gateway {gateway}' if gateway else 'no gateway'}, but had {given.gateway}"
 
 

@@ -50,6 +50,10 @@ class Neutron(Backend[NeutronSpec]):
                 faults.append(f"spec.preAllocatedFloatingIPs[{index}]: {error}")
         return faults
 
+    @classmethod
+    def known_preallocations(cls, spec: NeutronSpec) -> Sequence[str]:
+        return spec.preallocated[:_MOST_PREALLOCATED]
+
     def find(self, token: str) -> Sequence[Allocation]:
         found = self._api.floating_ips(description=marks.describe(token))
         return [self._allocation(each) for each in found if marks.token_in(each.description) == token]

@@ -12,7 +12,7 @@ from moorage.api.references import PoolKey, name_seen_from
 from moorage.consumers import uses
 from moorage.consumers.metal3 import may_be_read_stale
 from moorage.controllers.ipam.allocator import gates
-from moorage.controllers.ipam.policy.machine import may_inherit
+from moorage.controllers.ipam.policy.machine import is_anothers_endpoint, may_inherit
 from moorage.controllers.ipam.policy.ownership import anothers_use
 from moorage.controllers.ipam.view import View
 from moorage.kube.conditions import shorten
@@ -115,7 +115,9 @@ def obstacle(
     records = view.records_overlapping(network, block)
     if others := [one for one in records if not may_take(view, claim, one, block, is_asked_for=is_asked_for)]:
         return Obstacle(max(others, key=lambda record: record.name).describe(namespace))
-    if not has_it and (use := anothers_use(view, claim, view.index.users_for(pool, block))):
+    users = view.index.users_for(pool, block)
+    is_meant_for_it = is_asked_for and not any(is_anothers_endpoint(view, claim, record) for record in records)
+    if not has_it and (use := anothers_use(view, claim, users, is_meant_for_it=is_meant_for_it)):
         ties = {uses.CLUSTER: f"label the claim {keys.CLUSTER_NAME}={use.name}", uses.MACHINE: "make it the owner"}
         tie = ties.get(use.kind) if use.namespace == namespace else None
         advice = f". If the claim is for that {use.kind}, {tie}" if tie else ""

@@ -38,6 +38,8 @@ class Occupancy:
         self._taken: defaultdict[str | None, Holdings[str | ObservedUse | Use | ClaimKey]] = defaultdict(Holdings)
         self._for_some: defaultdict[tuple[str, bool], Holdings[CountedUse]] = defaultdict(Holdings)
         """The uses that count only for some claims, by their network and whether they count only against blocks."""
+        self._ports: defaultdict[str | None, dict[Use, None]] = defaultdict(dict)
+        """Those uses in `_taken` that are only a port on their address."""
         self._reserved: defaultdict[str, dict[ClaimKey, Block]] = defaultdict(dict)
         self.removals = 0
         """Grows whenever something may have come free."""
@@ -70,6 +72,12 @@ class Occupancy:
     def users_for(self, pool: Pool, block: Block) -> list[Use]:
         """Return the uses that keep this pool from giving the block."""
         return self.users(pool.network, block) + self._some_users(pool, block)
+
+    def lone_ports(self, network: str) -> Iterator[Use]:
+        """Yield the endpoints of hosted control planes on addresses that nothing else has or uses."""
+        for use in self._ports[network]:
+            if all(holder in self._ports[network] for holder in self._taken[network].overlapping(use.block)):
+                yield use
 
     def reserving(self, network: str, block: Block) -> list[ClaimKey]:
         return [holder for holder in self._taken[network].overlapping(block) if isinstance(holder, ClaimKey)]
@@ -137,6 +145,8 @@ class AllocationIndex(Occupancy):
             self._for_some[holder.network, holder.is_for_blocks].add(entry.block, holder)
         else:
             self._taken[entry.network].add(entry.block, holder)
+            if isinstance(holder, Use) and holder.is_shared:
+                self._ports[entry.network][holder] = None
 
     def remove(self, entry: Entry) -> None:
         if isinstance(holder := entry.holder, CountedUse):
@@ -144,6 +154,8 @@ class AllocationIndex(Occupancy):
             self.removals += 1
         elif self._taken[entry.network].remove(entry.block, holder):
             self.removals += 1
+            if isinstance(holder, Use):
+                self._ports[entry.network].pop(holder, None)
 
     def reserve(self, network: str, block: Block, claim: ClaimKey) -> None:
         """Set the block aside, in this process, for a claim whose record is yet to be created."""

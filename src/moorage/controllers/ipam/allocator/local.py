@@ -93,7 +93,8 @@ class LocalSource(Source):
             block, is_from_here = record.block, (record.pool, record.spec.network) == (pool.key, pool.network)
             is_usable = block and is_from_here and pool.offers(block, wanted, claim.prefix_length)
             users = self._view.index.users_for(pool, block) if block else []
-            is_contested = record.name in outranked or anothers_use(self._view, claim, users)
+            use = anothers_use(self._view, claim, users, is_meant_for_it=wanted is not None)
+            is_contested = record.name in outranked or use
             if is_usable and not is_contested:
                 return record
         return None

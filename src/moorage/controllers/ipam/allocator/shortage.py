@@ -47,6 +47,7 @@ def _no_member_has_room(view: View, claim: Claim, candidates: Candidates) -> Que
     for key in candidates.pools:
         refusal = gates.limited(view, view.pools[key], claim, None)
         full = "; ".join([f"{key} has no free address", *what_is_held(view, key)])
+        full += _passed_over(view, view.pools[key], claim.namespace)
         causes.append(refusal.explanation.message if refusal else full)
         reasons.add(refusal.explanation.reason if refusal else POOL_EXHAUSTED)
     message = f"no member of {candidates.asked} that matches the claim has room; add addresses, or a member"
@@ -61,6 +62,7 @@ def _exhausted(view: View, pool: Pool, claim: Claim) -> Queued:
         has_one_soon = any(record.state is RecordState.RESTING for record in view.records.held[pool.key])
         message = f"{pool.key} has no free {what} now; " if has_one_soon else f"{message}. Meanwhile "
         message += "; ".join(held)
+    message += _passed_over(view, pool, namespace)
     if rival := _rival(view, pool):
         message += (
             f". Some of its addresses are taken through {name_seen_from(namespace, rival)}; if the two pools "
@@ -73,6 +75,17 @@ def _exhausted(view: View, pool: Pool, claim: Claim) -> Queued:
     if pool.key.namespace:
         message += f". `moorage map {pool.key.name} -n {namespace}` shows what holds or uses each address"
     return Queued(POOL_EXHAUSTED, message)
+
+
+def _passed_over(view: View, pool: Pool, namespace: str) -> str:
+    """Return a sentence on an address that only a hosted control plane keeps from claims, if the pool has one."""
+    ports = view.index.lone_ports(pool.network)
+    if (use := min((use for use in ports if pool.offers(use.block, None, None)), default=None)) is None:
+        return ""
+    return (
+        f". It passes over {use.block}, since {use.seen_from(namespace)} has a port on it. If no host has that "
+        f"address any more, annotate the claim {keys.REQUESTED_ADDRESS}={use.block}"
+    )
 
 
 def what_is_held(view: View, key: PoolKey) -> list[str]:

@@ -86,7 +86,8 @@ def is_contested(view: View, claim: Claim, record: AddressRecord) -> bool:
     """Whether another's use keeps the claim from a held address. None does if the claim's machine has it already."""
     if machine.is_kept_for(view, record, claim):
         return False
-    return anothers_use(view, claim, machine.users(view, record)) is not None
+    is_meant_for_it = not machine.is_anothers_endpoint(view, claim, record)
+    return anothers_use(view, claim, machine.users(view, record), is_meant_for_it=is_meant_for_it) is not None
 
 
 def is_same_machine(view: View, claim: Claim, record: AddressRecord) -> bool:

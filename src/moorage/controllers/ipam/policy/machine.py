@@ -37,7 +37,15 @@ def users(view: View, record: AddressRecord) -> list[Use]:
 
 
 def shows_the_address(view: View, record: AddressRecord) -> bool:
-    return bool(users(view, record))
+    return any(use.keeps_held(record.claim.namespace, given_to(view, record)) for use in users(view, record))
+
+
+def is_anothers_endpoint(view: View, claim: Claim, record: AddressRecord) -> bool:
+    """Whether a claim of another name had the address for a hosted control plane, which then has more than a port."""
+    whom = given_to(view, record)
+    if record.claim == claim.key or not whom.names:
+        return False
+    return any(use.is_shared and use.keeps_held(record.claim.namespace, whom) for use in users(view, record))
 
 
 def cluster_of(view: View, record: AddressRecord) -> Cluster | None:

@@ -14,8 +14,11 @@ from moorage.controllers.ipam.view import View
 _LONGEST_RESTORE = timedelta(minutes=10)
 
 
-def anothers_use(view: View, claim: Claim, users: list[Use]) -> Use | None:
-    """Return one of these uses of an address that is not the claim's own. It keeps the address from the claim."""
+def anothers_use(view: View, claim: Claim, users: list[Use], *, is_meant_for_it: bool = True) -> Use | None:
+    """Return one of these uses of an address that is not the claim's own. It keeps the address from the claim.
+
+    The address `is_meant_for_it` if the claim asks for it, or takes over from an earlier claim of its name.
+    """
     found = sorted(users)
     lineage = view.lineage_of(claim).uids if found else set()
     here = [use for use in found if use.namespace == claim.namespace]
@@ -25,8 +28,10 @@ def anothers_use(view: View, claim: Claim, users: list[Use]) -> Use | None:
     is_rendered = any(use.kind in (uses.SET, uses.DATA) for use in own)
     own += [use for use in here if use.kind == uses.MACHINE and use.cluster in endpoints]
     own += [use for use in here if is_rendered and use.kind in (uses.MACHINE, uses.CLUSTER)]
-    # A hosted control plane has only a port on what the claim's own node or ingress uses.
-    return next((use for use in found if use not in own and not (own and use.is_shared)), None)
+    # A hosted control plane has only a port on the address of a node or an ingress. Where nothing says that this is
+    # the claim's, the port may be the only sign of another host.
+    passes_ports = is_meant_for_it or bool(own)
+    return next((use for use in found if use not in own and not (passes_ports and use.is_shared)), None)
 
 
 def has_own_use(view: View, claim: Claim, block: Block | None) -> bool:
