@@ -26,6 +26,8 @@ class Metal3User(User):
         metadata = {"finalizers": [keys.METAL3_ADDRESS_FINALIZER], "ownerReferences": owners}
         references = {"pool": here | {"name": pool["metadata"]["name"]}, "claim": here | {"name": claim_name}}
         spec = {"address": address, "prefix": pool["spec"]["prefix"], **references}
+        if gateway := pool["spec"].get("gateway"):
+            spec["gateway"] = gateway
         name = f"{pool['spec']['namePrefix']}-{address.replace('.', '-').replace(':', '-')}"
         return await self.create("Metal3IPAddress", name, metadata, spec=spec)
 
