@@ -43,7 +43,7 @@ LIKELY_SEEDS = {
     "a restore is noticed": 14,
     "the state file is read": 20,
     "the state file is believed only on evidence": 20,
-    "the state file is kept until the write-back is done": 78,
+    "the state file is kept until the write-back is done": 558,
     "an answer that may be late is read again": 36,
     "a record is copied whole": 76,
     "owner references lead to the Machine": 35,
