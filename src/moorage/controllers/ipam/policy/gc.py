@@ -46,7 +46,9 @@ def decide(view: View, record: AddressRecord, now: float, missing_for: float) ->
     if record.state.held and not (record.state is RecordState.STRANDED and departure):
         decision = _review(view, record, terms)
         is_let_go = isinstance(decision, Leave) and not holds.keep_the_claims_resources(decision.holds)
-        return Keep() if is_let_go and (paused or terms.is_paused) else decision
+        return (
+            Keep() if is_let_go and (paused or (terms.is_paused and holds.waits_for_its_machine(record))) else decision
+        )
     if departure is None and (remaining := view.settings.evidence_wait - missing_for) > 0:
         return Keep(remaining)
     # Under a pause the evidence is kept in the record, since memory may not last.
