@@ -23,4 +23,5 @@ imagePullSecrets: []
 env: []
 affinity: {}
 priorityClassName: ''
-podAnnotations: {}
+podAnnotations:
+  cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes: state

@@ -18,6 +18,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from moorage.backends import Backend
 from moorage.backends.netbox import NetBox
 
 
@@ -55,6 +56,8 @@ class Typed(NetBox):
     @classmethod
     def faults(cls, spec):
         return []
+
+    known_ranges, known_gateway = Backend.known_ranges, Backend.known_gateway
 """
 POOLS = Resource("ipam.moorage.dev", "v1alpha1", "TypedPool", "typedpools", KubeObject)
 VALID = [

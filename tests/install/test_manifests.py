@@ -118,7 +118,6 @@ async def test_the_chart_renders_to_the_manifests(tmp_path, flags, values):
     output = await helm("template", "moorage", CHART, "--namespace=123", "--values", tmp_path / "values.json")
     rendered, expected = objects_in(output.stdout), objects_in(printed("--namespace=123", *flags))
     del expected["/api/v1/namespaces/123"]
-    template_of(expected)["metadata"].update(annotations={})
     pod_of(expected).update(nodeSelector={}, imagePullSecrets=[], affinity={}, priorityClassName="")
     pod_of(expected)["containers"][0].update(env=[])
     assert rendered == expected
@@ -135,6 +134,7 @@ async def test_the_chart_passes_its_settings_for_pods_on_as_they_are(tmp_path):
     (tmp_path / "values.json").write_text(json.dumps(values))
     objects = objects_in((await helm("template", "moorage", CHART, "--values", tmp_path / "values.json")).stdout)
     pod, annotations = pod_of(objects), template_of(objects)["metadata"]["annotations"]
+    assert annotations.pop("cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes") == "state"
     assert [pod["containers"][0]["env"], pod["affinity"], pod["priorityClassName"], annotations] == [*values.values()]
 
 

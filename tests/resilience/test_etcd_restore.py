@@ -293,7 +293,7 @@ async def test_a_slow_replica_does_not_strand_what_was_released_since(site, user
     backup = await site.plane.back_up()
     await user.bind("lost", pool)
     await site.rest()
-    known = operator.controllers[0].remembered()
+    known = operator.controllers[0].known.all()
     await restore(site, backup, bump=True)
 
     async def miss_the_deletion(_request):
@@ -349,7 +349,7 @@ async def test_a_token_that_rests_in_the_backup_is_held_for_the_namesake_that_to
     address = await user.bind("node", await user.pool())
     token = await user.token_of("node")
     await site.rest()
-    known = operator.controllers[0].remembered()
+    known = operator.controllers[0].known.all()
     await user.force_delete(CLAIM, "node")
     await site.rest()
     await user.patch(RECORD, token, {"spec": {"state": "Resting", "until": "2100-01-01T00:00:00Z"}})

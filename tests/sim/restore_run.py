@@ -163,7 +163,7 @@ class LostAddresses:
 
 
 def _has_written_back(process):
-    return process and process.restores_noticed and not process._remembered
+    return process and process.restores_noticed and process.memory.lost is None
 
 
 def _bound(records):

@@ -26,6 +26,8 @@ ARGUMENTS = (
     "--shutdown-delay=5s",
 )
 _RESOURCES = {"requests": {"cpu": "100m", "memory": "256Mi"}, "limits": {"memory": "1Gi"}}
+_ANNOTATIONS = {"cluster-autoscaler.kubernetes.io/safe-to-evict-local-volumes": "state"}
+"""The state file does not keep a node from being scaled down. A new pod writes it again."""
 _TOLERATIONS = [{"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}]
 
 
@@ -43,7 +45,7 @@ class Pods:
     env: Any = ()
     affinity: Any = field(default_factory=dict)
     priority_class_name: Any = ""
-    pod_annotations: Any = field(default_factory=dict)
+    pod_annotations: Any = field(default_factory=lambda: _ANNOTATIONS)
 
 
 def arguments(choices: Choices) -> list[str]:

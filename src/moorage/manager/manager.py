@@ -17,7 +17,6 @@ from moorage.base.clock import backoff
 from moorage.base.failure import Failure
 from moorage.controllers.environment import Environment
 from moorage.controllers.ipam.controller import IpamController
-from moorage.controllers.ipam.restore import was_just_written_back
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.discovery import DEFINITION_NAMES
@@ -67,9 +66,6 @@ class Manager:
         self._deposed = asyncio.Event()
         self._definitions_changed = asyncio.Event()
         self._forget_the_cluster()
-        self.restores_noticed = 0
-        self._remembered: dict[type[Controller], list[KubeObject]] = {}
-        """What each controller knew before a restore, until its successor has acted on it."""
         self._logged_obstacle: str | None = None
         self.on_bound: Callable[[PoolKey, float], None] = lambda _pool, _seconds: None
         self._started = False
@@ -85,6 +81,10 @@ class Manager:
     @property
     def settings(self) -> Settings:
         return self._options.settings
+
+    @property
+    def restores_noticed(self) -> int:
+        return self.memory.restores_noticed
 
     @property
     def working(self) -> bool:
@@ -117,6 +117,10 @@ class Manager:
     @property
     def leads(self) -> bool:
         return self._leading.is_set()
+
+    @property
+    def _ipam(self) -> IpamController | None:
+        return next((controller for controller in self.controllers if isinstance(controller, IpamController)), None)
 
     @property
     def at_work(self) -> list[Controller]:
@@ -176,11 +180,8 @@ class Manager:
             await first_of(self._restores.noticed(), *watches, self._serve(installed, installation))
             evidence = self._restores.evidence or ""
             log.warning("etcd was restored from a backup; reading everything again", evidence=evidence)
-            self.restores_noticed += 1
-            for controller in self.controllers:
-                self._remembered.setdefault(type(controller), []).extend(controller.remembered())
-            self.controllers = []
-            await self.memory.note_restore(self._remembered.get(IpamController, ()), evidence)
+            former, self.controllers = self._ipam, []
+            await self.memory.note_restore(former, evidence)
             installed, installation = await self._read_the_cluster_again()
             await self.memory.open(installation)
 
@@ -278,34 +279,16 @@ class Manager:
                 if installed != current:
                     return installed
 
-    async def _recover(self, controller: Controller) -> None:
-        """Hand the controller what its predecessor knew. A standby does this too: the leader may know nothing."""
-        if type(controller) in self._remembered:
-            recover = partial(controller.recover, self._remembered[type(controller)])
-            await _until_done(recover, "cannot write back what the restore took; will retry")
-            del self._remembered[type(controller)]
-            if isinstance(controller, IpamController):
-                self.memory.begin_settling()
-
-    async def _recall(self, controller: IpamController) -> None:
-        """Remember what the state file knows, if etcd was restored while this replica was down."""
-        recall = partial(self.memory.recall, controller, self._restores)
-        if loss := await _until_done(recall, "cannot tell whether etcd was restored; will retry"):
-            log.warning("etcd was restored from a backup; writing back from the state file", evidence=loss.evidence)
-            self.restores_noticed += 1
-            self._remembered[IpamController] = [*loss.records, *self._remembered.get(IpamController, ())]
-        elif self.memory.is_settling or was_just_written_back(controller.state):
-            self._remembered.setdefault(IpamController, [])
-
     async def _work(self, controller: Controller) -> None:
         await controller.synced()
-        if isinstance(controller, IpamController):
-            await self._recall(controller)
-            await self._recover(controller)
-            await first_of(self.memory.keep(controller, self._restores), self._work_while_leading(controller))
-        else:
-            await self._recover(controller)
+        if (ipam := self._ipam) is not controller:
             await self._work_while_leading(controller)
+            return
+        # A standby does this too: the leader may know nothing.
+        memory, restores = self.memory, self._restores
+        await _until_done(partial(memory.recall, ipam, restores), "cannot tell whether etcd was restored; will retry")
+        await _until_done(partial(memory.write_back, ipam), "cannot write back what the restore took; will retry")
+        await first_of(memory.keep(ipam, restores), self._work_while_leading(ipam))
 
     async def _work_while_leading(self, controller: Controller) -> None:
         while True:

@@ -1,4 +1,4 @@
-"""What a replica remembers across a restart: its state file, from the reading at the start to the last write."""
+"""What a replica remembers across a restore of etcd, and across a restart in its state file."""
 
 import asyncio
 import contextlib
@@ -9,8 +9,8 @@ import structlog
 from moorage.api.records import AddressRecord
 from moorage.base import clock
 from moorage.controllers.ipam.controller import IpamController
-from moorage.kube.objects import KubeObject
-from moorage.records.recall import Loss, loss_shown_by
+from moorage.controllers.ipam.restore import was_just_written_back
+from moorage.records.recall import loss_shown_by
 from moorage.records.saving import Disk, Saver
 from moorage.records.state_file import Line, StateFile
 from moorage.runtime.leader import Election
@@ -27,20 +27,15 @@ class Memory:
 
     def __init__(self, folder: StateFolder, families: Sequence[str], quiet: float) -> None:
         self.disk = Disk(folder)
+        self.restores_noticed = 0
+        self.lost: list[AddressRecord] | None = None
+        """What was known before a restore, until it has been written back."""
         self._families, self._quiet = families, quiet
         self._installation = ""
         self._unjudged: list[StateFile] = []
         self._own: StateFile | None = None
         self._saver: Saver | None = None
         self._settles_at = 0.0
-
-    @property
-    def is_settling(self) -> bool:
-        """Whether the quiet spell after a write-back was cut short, by a restart or by a change of the CRDs."""
-        return clock.monotonic() < self._settles_at
-
-    def begin_settling(self) -> None:
-        self._settles_at = clock.monotonic() + self._quiet
 
     async def open(self, installation: str) -> None:
         """Read this cluster's files: our own, and those of other processes that share the folder."""
@@ -71,23 +66,34 @@ class Memory:
             if revision < was:
                 await self._believe(file, f"Lease {election.name} is at revision {revision}, and was at {was}")
 
-    async def recall(self, controller: IpamController, restores: RestoreDetector) -> Loss | None:
-        """Return what a restore of etcd took since the files were written. After one answer, there is no more."""
+    async def recall(self, controller: IpamController, restores: RestoreDetector) -> None:
+        """Remember what the files know, if etcd was restored since they were written."""
         losses = []
         for file in self._unjudged:
             if loss := await loss_shown_by(file, controller.known.cache, controller.caches, restores):
                 await self._believe(file, loss.evidence)
                 losses.append(loss)
         if any(file.settling for file in self._unjudged):
-            self.begin_settling()
+            self._begin_settling()
         self._unjudged, self._own = [], None
-        if not losses:
-            return None
-        if len(losses) == 1:
-            return losses[0]
-        records = (record for loss in losses for record in loss.records)
-        latest = {record.uid: record for record in sorted(records, key=lambda record: record.revision)}
-        return Loss(losses[0].evidence, list(latest.values()))
+        if losses:
+            log.warning(
+                "etcd was restored from a backup; writing back from the state file", evidence=losses[0].evidence
+            )
+            self.restores_noticed += 1
+            records = [record for loss in losses for record in loss.records]
+            if len(losses) > 1:
+                records = list({one.uid: one for one in sorted(records, key=lambda record: record.revision)}.values())
+            self.lost = [*records, *(self.lost or ())]
+        elif clock.monotonic() < self._settles_at or was_just_written_back(controller.state):
+            # A restart or a change of the CRDs has cut short the quiet spell after a write-back, so it begins anew.
+            self.lost = self.lost or []
+
+    async def write_back(self, controller: IpamController) -> None:
+        if self.lost is not None:
+            await controller.recover(self.lost)
+            self.lost = None
+            self._begin_settling()
 
     async def keep(self, controller: IpamController, restores: RestoreDetector) -> None:
         """Keep the file up to date with the controller's caches, until cancelled."""
@@ -95,12 +101,14 @@ class Memory:
         self._saver = Saver(self.disk, self._installation, known, caches, restores, self._settles_at)
         await self._saver.run()
 
-    async def note_restore(self, remembered: Sequence[KubeObject], evidence: str) -> None:
+    async def note_restore(self, former: IpamController | None, evidence: str) -> None:
         """Save what must be written back. If the file is not being kept, it still has what an earlier run knew."""
+        self.restores_noticed += 1
+        if former:
+            self.lost = [*(self.lost or ()), *former.known.all()]
         saver, self._saver = self._saver, None
         if saver:
-            records = [record for record in remembered if isinstance(record, AddressRecord)]
-            await _briefly(saver.save_for_write_back(records, evidence))
+            await _briefly(saver.save_for_write_back(self.lost or (), evidence))
 
     async def close(self) -> None:
         """Save the last changes of caches that no longer run. The next `open` reads the files again."""
@@ -108,6 +116,9 @@ class Memory:
         if saver:
             self._installation = ""
             await _briefly(saver.save())
+
+    def _begin_settling(self) -> None:
+        self._settles_at = clock.monotonic() + self._quiet
 
     async def _believe(self, file: StateFile, evidence: str) -> None:
         """Note the evidence in the file, since the write-back may erase it and then be cut short."""

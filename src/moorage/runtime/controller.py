@@ -5,7 +5,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from moorage.kube.objects import KubeObject
 from moorage.runtime.informer import Informer
 from moorage.runtime.secret_cache import SecretCache
 from moorage.runtime.workqueue import WorkQueue
@@ -62,13 +61,6 @@ class Controller(ABC):
             if error := informer.reads.lasting(_BLIND_AFTER_SECONDS):
                 return f"{informer.resource.qualified_name} cannot be watched: {error}"
         return None
-
-    def remembered(self) -> Sequence[KubeObject]:
-        """Return the objects that must not be forgotten although a restore of etcd may have taken them."""
-        return ()
-
-    async def recover(self, remembered: Sequence[KubeObject]) -> None:  # noqa: B027  (most have nothing to do)
-        """Act on what a predecessor remembered, after the lists and before any work. It is retried until it returns."""
 
     def check(self) -> list[str]:
         """Name each index in memory that differs from one rebuilt from the informers."""

@@ -231,7 +231,7 @@ class _Inquiry:
         if not isinstance(self._object, (Cluster, Machine)):
             return
         for use in uses.uses_of(self._object):
-            if str(use.block) in shown:
+            if str(use.block) in shown or (use.is_a_network and not self._holders.own_claim(use)):
                 continue
             step = Step((self._subject,), Standing.IN_USE, str(use.block))
             # A node that carries a virtual IP shows an address that was claimed for its Cluster.

@@ -21,7 +21,6 @@ from moorage.controllers.ipam.queues import Queues
 from moorage.controllers.ipam.restore import recover
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.watches import Watches
-from moorage.kube.objects import KubeObject
 from moorage.records.known import KnownRecords
 from moorage.runtime.controller import Controller
 from moorage.runtime.workqueue import WorkQueue
@@ -98,11 +97,9 @@ class IpamController(Controller):
         refusal = self.state.records.writes.lasting(self._view.settings.failure_patience)
         return super().obstacle() or (f"no AddressRecord can be written: {refusal}" if refusal else None)
 
-    def remembered(self) -> Sequence[KubeObject]:
-        return self.known.all()
-
-    async def recover(self, remembered: Sequence[KubeObject]) -> None:
-        await recover(self.state, [record for record in remembered if isinstance(record, AddressRecord)])
+    async def recover(self, remembered: Sequence[AddressRecord]) -> None:
+        """Write back what was known before a restore of etcd. This comes after the lists, and before any work."""
+        await recover(self.state, remembered)
 
     def check(self) -> list[str]:
         return super().check() + self.state.check()
