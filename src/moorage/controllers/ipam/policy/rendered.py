@@ -2,6 +2,7 @@
 
 from moorage.api.groups import GROUP_CLAIM_KIND
 from moorage.api.metal3_data import FromAnnotation, FromPool, Metal3Data
+from moorage.api.records import AddressRecord
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.controllers.ipam.view import View
 from moorage.pools.pool import Pool
@@ -22,7 +23,7 @@ def _is_accounted_for(view: View, data: Metal3Data, named: PoolKey, pool: Pool) 
     """Whether a record or an IPAddress keeps an address of the pool for the data."""
 
     def has_an_address(name: ClaimKey) -> bool:
-        records = (record for record in view.records.by_claim[name] if not record.is_pending)
+        records = (record for record in view.records.by_claim[name] if _was_given_before(view, record))
         pools = [*(record.pool for record in records), *(shown.named_pool for shown in view.addresses.by_claim[name])]
         return pool.key in pools
 
@@ -32,6 +33,12 @@ def _is_accounted_for(view: View, data: Metal3Data, named: PoolKey, pool: Pool) 
         return True
     held = (record for record in view.records.by_tenant[pool.key, data.namespace] if record.state.held)
     return any(data.uid in holds.keepers_of(holds.holds_of(record)) for record in held)
+
+
+def _was_given_before(view: View, record: AddressRecord) -> bool:
+    """A pending record is for a new address, unless its claim was made to get the rendered one back."""
+    claim = view.holder_of(record) if record.is_pending else None
+    return not record.is_pending or bool(claim and record.block and claim.requested_address == record.block.first)
 
 
 def pools_for(view: View, data: Metal3Data, source: FromPool | FromAnnotation) -> list[tuple[PoolKey, Pool]]:
