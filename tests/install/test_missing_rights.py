@@ -10,7 +10,7 @@ from moorage.kube.secrets import explain_refusal
 from moorage.sandbox.leftovers import Metal3User
 from moorage.sandbox.waiting import until
 from tests.support.address_sets import HOST, READY_LABEL, SET, both, wiring
-from tests.support.proxy import failure
+from tests.support.proxy import Hangup
 from tests.support.tester import CLAIM, KEY, POOL, owner
 
 COMMAND = (
@@ -189,6 +189,10 @@ async def test_a_pool_waits_while_only_an_unread_secret_says_which_address_is_in
 
 
 async def test_a_claim_that_asks_for_the_rendered_address_does_not_close_the_pool_on_itself(site, user):
+    async def crash(_request):
+        await operator.crash()
+        raise Hangup
+
     site.plane.install_by_default()
     site.tolerate("Denied")
     metal3, pool = user.speaking(Metal3User), await user.pool()
@@ -198,14 +202,11 @@ async def test_a_claim_that_asks_for_the_rendered_address_does_not_close_the_poo
     await metal3.delete(DATAS[0].kind, "data")
     await user.records_become({"10.0.0.10": "Resting"})
     # The successor renders its predecessor's address from a stale cache, and so makes no claim.
-    interrupted = operator.proxy.once("PATCH ipaddressclaims/data-pool", fail)
+    interrupted = operator.proxy.once("PATCH ipaddressclaims/data-pool", crash)
     await metal3.render("data", await metal3.data_template("workers", FROM_POOL), "10.0.0.10")
     await interrupted.wait()
+    await operator.start()
     assert await user.bound("data-pool") == "10.0.0.10"
-
-
-async def fail(_request):
-    return failure(500, "InternalError")
 
 
 async def test_that_wait_ends_with_the_metal3_data_and_one_with_a_claim_causes_none(site, user, operator):
