@@ -95,7 +95,8 @@ class NeighbourModel:
                 yield namespace, "a pod network", _all_hosts(spec["clusterNetwork"]["pods"]["cidrBlocks"]), None
             else:
                 used = hosts(spec["controlPlaneEndpoint"]["host"])
-                yield namespace, "an endpoint", used, self._backing(cluster, used)
+                why = "an endpoint" if spec["controlPlaneEndpoint"]["port"] == 6443 else "a port"
+                yield namespace, why, used, self._backing(cluster, used)
         for machine in self._plane.stored(kinds.MACHINES):
             used = _all_hosts(reported["address"] for reported in machine.get("status", {}).get("addresses", ()))
             yield machine["metadata"]["namespace"], "a Machine's", used, self._backing(machine, used)
@@ -123,11 +124,19 @@ class NeighbourModel:
         claim, pool, given = record["spec"]["claim"], record["spec"]["pool"]["name"], _hosts_of(record)
         # A claim may request what its own Cluster uses. Ordinary claims have a number for a name.
         excused = {"an endpoint"} if claim["name"].startswith("edge-") else set()
+        if claim["name"] == "db" or self._has_a_request(claim):
+            excused.add("a port")
         if len(given) == 1:
             excused.add("a pod network")
         for name, why, subject in sorted(known, key=str):
             if name == pool and why not in excused and subject in (*given, claim["namespace"]):
                 self.faults.append(f"given away: {pool} gave {sorted(given)} to {claim['name']}; {subject} is {why}")
+
+    def _has_a_request(self, holder):
+        """One that has gone may have had one."""
+        stored = (claim["metadata"] for claim in self._plane.stored(kinds.CLAIMS))
+        metadata = next((metadata for metadata in stored if metadata["uid"] == holder["uid"]), None)
+        return metadata is None or KEY + "requested-address" in metadata.get("annotations", {})
 
 
 _NOT_FOR_SINGLES = ("a pod network", "shut out")

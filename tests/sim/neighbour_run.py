@@ -5,6 +5,7 @@ import contextlib
 import itertools
 
 from moorage.audit import HolderTable
+from moorage.audit.doctor import Doctor
 from moorage.audit.read.live import Reader
 from moorage.audit.views.map import AddressState, usage_map_of
 from moorage.kube import errors
@@ -38,6 +39,7 @@ class NeighbourRun(SeededRun):
             self.counts["records judged by the model of neighbours"] += self._model.judged
             assert not self._model.faults, self._model.faults[0]
             await self._judge_what_is_free(site)
+            await self._judge_the_ports(site)
             judges.waits_are_justified(site)
             await site.judge()
             await self._users.delete_all()
@@ -61,6 +63,16 @@ class NeighbourRun(SeededRun):
                 spans = maps[pool.name].uses[AddressState.FREE]
                 drawn = {address & 255 for first, last in spans for address in range(first, last + 1)}
                 assert drawn == free, f"misdrawn: {pool.name} shows {sorted(drawn)} free, and not {sorted(free)}"
+
+    async def _judge_the_ports(self, site):
+        """A hosted control plane's port is no duplicate, and keeps its address from no claim that asks for it."""
+        for claim in site.history.now(CLAIM):
+            said = ready(claim).get("message", "")
+            assert "in use by the endpoint of Cluster site-a/hosted-" not in said, f"unserved: {said}"
+        report = await Doctor(Reader(site.user.client), placeholders=False).report()
+        for finding in report.findings:
+            is_about_a_port = any(subject.name.startswith("hosted-") for subject in finding.objects)
+            assert not (is_about_a_port and finding.code == "DuplicateAddress"), f"false duplicate: {finding}"
 
 
 class NeighbourUsers:
@@ -95,6 +107,7 @@ class NeighbourUsers:
     async def rearrange(self):
         on_pools = [self.edit_pool] * 3 + [self.replace_pool, self.disable_pool, self.change_team]
         on_uses = [self.add_cluster] * 3 + [self.add_pod_network, self.report_addresses, self.remove_a_user] * 2
+        on_uses += [self.add_hosted_cluster] * 2
         await self._do(on_pools + on_uses, self._chance.randint(2, 5))
 
     async def _do(self, actions, times):
@@ -128,6 +141,11 @@ class NeighbourUsers:
     async def add_cluster(self):
         endpoint = {"host": self._address(), "port": 6443}
         await self._tenant.create("Cluster", f"edge-{next(self._numbers)}", spec={"controlPlaneEndpoint": endpoint})
+
+    async def add_hosted_cluster(self):
+        number = next(self._numbers)
+        endpoint = {"host": self._address(), "port": 30000 + number}
+        await self._tenant.create("Cluster", f"hosted-{number}", spec={"controlPlaneEndpoint": endpoint})
 
     async def add_pod_network(self):
         pods = {"cidrBlocks": [self._chance.choice(["10.0.0.16/30", "10.0.0.20/30", "10.0.0.16/29", "10.0.0.0/24"])]}
@@ -164,7 +182,7 @@ class NeighbourUsers:
         await self.claim(requesting(self._address()))
 
     async def request_own_endpoint(self):
-        clusters = [one for one in await self._tenant.all("Cluster") if "controlPlaneEndpoint" in one["spec"]]
+        clusters = [one for one in await self._tenant.all("Cluster") if one["metadata"]["name"].startswith("edge-")]
         if clusters:
             cluster = self._chance.choice(clusters)
             name, host = cluster["metadata"]["name"], cluster["spec"]["controlPlaneEndpoint"]["host"]

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from moorage.api.claims import Address
 from moorage.base.clock import ServerClock
-from moorage.consumers import scope
+from moorage.consumers import scope, uses
 from moorage.consumers.caches import ConsumerCaches
 from moorage.consumers.vsphere import VM
 from moorage.controllers import moves
@@ -73,6 +73,7 @@ RUN_GUARDS = {
         "a use that its claim backs counts only there": Cut(scope, "is_backed_by", returns(False)),
         "a pod network counts against blocks": Cut(Pool, "surrounds", returns(False)),
         "a request for one's own use passes no limit": Cut(gates, "_has_it_already", lets_a_request_pass),
+        "a hosted control plane has only a port": Cut(uses, "is_hosted", returns(False)),
         "a gateway binds the network": Cut(Withholding, "binding", ignores(Role.GATEWAY)),
         "a pre-allocation binds the network": Cut(Withholding, "binding", ignores(Role.PREALLOCATED)),
         "pools that share an address share their exclusions": Cut(Withholding, "shares_with", returns(False)),
