@@ -51,7 +51,7 @@ LIKELY_SEEDS = {
 """Tried first, to save time. A change to the product may move them; the test prints the seeds that it found."""
 
 
-@pytest.mark.parametrize(("kind", "seed"), [("etcd", 500152), ("claims", 3328)])
+@pytest.mark.parametrize(("kind", "seed"), [("etcd", 500152), ("claims", 3328), ("claims", 2188)])
 def test_a_seed_that_found_a_fault_passes(kind, seed):
     assert outcome_of(seed, kind)[0] is None
 

@@ -31,7 +31,8 @@ def is_current(listers: Listers, address_set: AddressSet, data: dict[str, bytes]
 def lacking_rights(listers: Listers, address_set: AddressSet) -> Wait | None:
     """Return a Wait if the set has a Secret, and the operator is known to have no rights on it."""
     obstacle = _name(listers, address_set) and listers.secrets.obstacle_in(address_set.namespace)
-    return Wait(reasons.REQUEST_REFUSED, obstacle) if obstacle else None
+    # Brief, since another operator may not have noticed yet, and the two must not overwrite each other flat out.
+    return Wait(reasons.REQUEST_REFUSED, obstacle, brief=True) if obstacle else None
 
 
 async def read(listers: Listers, address_set: AddressSet) -> Secret | None:
