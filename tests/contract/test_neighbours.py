@@ -6,7 +6,7 @@ from tests.sim import judges
 from tests.support.groups import chosen_for, group_of
 from tests.support.metal3 import Metal3Tester
 from tests.support.site import NAMESPACES
-from tests.support.tester import GLOBAL_POOL, KEY, PAUSED, POOL, PREFIX_POOL, in_network, requesting
+from tests.support.tester import GLOBAL_POOL, KEY, PAUSED, POOL, PREFIX_POOL, in_network, requesting, resting_for
 
 pytestmark = [pytest.mark.simulated, pytest.mark.parametrize("families", [["in-cluster", "metal3", "pool-groups"]])]
 FIRST, SECOND, THIRD = "10.0.0.10", "10.0.0.11", "10.0.0.12"
@@ -157,3 +157,30 @@ async def test_a_former_gateway_is_not_given_while_an_address_has_it(site, user,
     await user.release("old")
     assert await user.bound("picky") == FIRST
     judges.indexes_equal_a_rebuild(site)
+
+
+@pytest.mark.parametrize("through_a_group", [False, True])
+async def test_a_claim_hears_of_addresses_that_rest_through_another_pool(site, user, operator, through_a_group):
+    other = user.within(NAMESPACES[1])
+    await other.bind("old", await other.pool("theirs", FIRST, resting_for("10m")))
+    pool = await user.pool("ours", FIRST)
+    await user.claim("new", await group_of(user, pool) if through_a_group else pool)
+    assert "resting" not in await user.waiting("new", "PoolExhausted")
+
+    await other.release("old")
+    await site.time_passes(10)
+    message = await user.waiting("new", "PoolExhausted")
+    assert "released addresses are resting, the first until" in message
+    assert not any(name in message for name in ("theirs", NAMESPACES[1], "no longer needed"))
+
+
+async def test_it_hears_of_none_that_its_pool_could_not_give(site, user, operator):
+    await user.bind("first", pool := await user.pool("ours", FIRST))
+    await user.bind("beside", await user.pool("wider", f"{FIRST}-{SECOND}", resting_for("10m")))
+    await user.bind("apart", await user.pool("blue", FIRST, resting_for("10m") | in_network("blue")))
+    await user.release("beside")
+    await user.release("apart")
+    await user.claim("new", pool)
+    await site.time_passes(10)
+    assert list((await user.records()).values()).count("Resting") >= 1
+    assert "resting" not in await user.waiting("new", "PoolExhausted")

@@ -5,12 +5,14 @@ import asyncio
 import pytest
 
 from moorage.api.metal3_data import DATAS
+from moorage.audit.checks import rights
+from moorage.audit.read.live import Reader
 from moorage.kube import errors
 from moorage.kube.secrets import explain_refusal
 from moorage.sandbox.leftovers import Metal3User
 from moorage.sandbox.waiting import until
 from tests.support.address_sets import HOST, READY_LABEL, SET, both, wiring
-from tests.support.proxy import Hangup
+from tests.support.proxy import Hangup, failure
 from tests.support.tester import CLAIM, KEY, POOL, owner
 
 COMMAND = (
@@ -169,6 +171,109 @@ async def test_a_secret_that_only_the_binding_leads_to_loses_its_finalizer(site,
     site.tolerate("Denied")  # the watch is opened again as the binding goes
     await operator.start()
     await user.gone("Namespace", "site-a", timeout=120)
+
+
+async def fail(_request):
+    return failure(500, "InternalError")
+
+
+def refused(operator):
+    caches = (cache for controller in operator.controllers for cache in controller.secret_caches)
+    return [namespace for cache in caches for namespace in cache.refused]
+
+
+async def needs_by_doctor(user):
+    return list(rights._needs(await Reader(user.client).snapshot()))
+
+
+@pytest.mark.parametrize("dialect", ["neutron"])
+@pytest.mark.parametrize("pool_went_first", [False, True])
+async def test_a_namespace_that_only_a_secret_holds_says_so_and_goes_once_it_may(
+    site, user, operator, upgrade, pool_went_first
+):
+    pool = await user.pool()
+    await user.bind("node", pool)
+    await user.release("node")
+    await asyncio.sleep(300)
+    await upgrade()
+    if pool_went_first:
+        await user.delete(pool["kind"], "pool")
+        await asyncio.sleep(86400)
+        await operator.crash()
+        assert await user.tokens() == {}
+    await user.delete("Namespace", "site-a")
+    if pool_went_first:
+        await operator.start()
+    await asyncio.sleep(600)
+    assert (refused(operator), await needs_by_doctor(user)) == (["site-a"], ["site-a"])
+    (event,) = await user.within("default").events("ReleaseBlocked")
+    assert event["involvedObject"]["name"] == "site-a"
+    assert "Run: kubectl create clusterrolebinding moorage-secrets " in event["message"]
+
+    verbs = ["get", "list", "watch", "patch"]
+    await site.grant_everywhere("moorage-secrets", [{"apiGroups": [""], "resources": ["secrets"], "verbs": verbs}])
+    await user.gone("Namespace", "site-a", timeout=120)
+    await asyncio.sleep(1)
+    assert (refused(operator), await needs_by_doctor(user)) == ([], [])
+
+
+@pytest.mark.parametrize("dialect", ["neutron"])
+async def test_a_token_whose_namespace_has_gone_needs_no_rights(site, user):
+    site.plane.install_by_default()
+    site.tolerate("Denied")
+    await grant(site)
+    operator = await site.start_operator()
+    await user.bind("node", await user.pool())
+    await site.time_passes(5)
+    await operator.crash()
+    await user.force_delete(CLAIM, "node")
+    await operator.start()
+    await asyncio.sleep(60)
+    await user.delete("Namespace", "site-a")
+    await user.gone("Namespace", "site-a", timeout=600)
+    await asyncio.sleep(60)
+    assert list((await user.tokens()).values()) == ["Stranded"]
+    assert (refused(operator), await needs_by_doctor(user)) == ([], [])
+    assert await user.within("default").events("ReleaseBlocked") == []
+
+    await operator.crash()
+    await operator.start()
+    await asyncio.sleep(60)
+    assert refused(operator) == []
+
+
+@pytest.mark.parametrize("families", [["in-cluster", "neutron", "address-sets"]])
+@pytest.mark.parametrize("everywhere", [False, True])
+async def test_a_list_of_secrets_that_fails_holds_up_only_what_depends_on_it(site, user, everywhere):
+    if not everywhere:
+        site.plane.install_by_default()
+        await grant(site)
+    metal3, pool = user.speaking(Metal3User), await user.pool()
+    await metal3.render("data", await metal3.data_template("workers", FROM_POOL), "10.0.0.10")
+    await user.claim("rival", pool)
+    await user.claim("unrelated", await user.pool("other", "10.0.1.10"))
+    operator = await site.start_operator(wait=False)
+    recover = operator.proxy.always("LIST secrets", fail)
+    await asyncio.sleep(20)
+    assert await user.address_of("unrelated") == "10.0.1.10"
+    assert "Listing its Secrets keeps failing" in await user.waiting("rival", "PoolNotReady")
+
+    recover()
+    await asyncio.sleep(20)
+    assert (await user.bound("data-pool"), await user.bound("rival")) == ("10.0.0.10", "10.0.0.11")
+
+
+@pytest.mark.parametrize("families", [["in-cluster", "neutron", "address-sets"]])
+async def test_secrets_are_read_although_the_rights_on_them_cannot_be_asked_for(site, user):
+    metal3, pool = user.speaking(Metal3User), await user.pool()
+    await metal3.render("data", await metal3.data_template("workers", FROM_POOL), "10.0.0.10")
+    await user.claim("rival", pool)
+    operator = await site.start_operator(wait=False)
+    operator.proxy.always("LIST selfsubjectaccessreviews", fail)
+    await asyncio.sleep(5)
+    assert await user.address_of("rival") is None
+    await asyncio.sleep(25)
+    assert (await user.address_of("data-pool"), await user.address_of("rival")) == ("10.0.0.10", "10.0.0.11")
 
 
 async def test_a_pool_waits_while_only_an_unread_secret_says_which_address_is_in_use(site, user):

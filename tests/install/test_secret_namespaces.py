@@ -32,7 +32,7 @@ FROM_POOL = {"fromPoolRef": {"apiGroup": "ipam.cluster.x-k8s.io", "kind": POOL, 
 async def narrow_plane():
     """Rights on every Secret, and then those for `LISTED` applied over them, as in an upgrade."""
     async with control_plane() as (plane, user):
-        for name in ("doomed", "doomed-too", "late", "unbound"):
+        for name in ("doomed", "doomed-too", "idle", "late", "unbound"):
             await user.create("Namespace", name)
         await plane.apply(rbac.manifests(Choices(secret_namespaces=LISTED)))
         yield plane, user
@@ -266,3 +266,21 @@ async def test_a_namespace_that_is_deleted_with_no_binding_says_what_gives_every
     await user.gone("Namespace", "unbound", timeout=120)
     await user.client.request("DELETE", rbac.CLUSTER_BINDINGS.path("", SECRETS_ROLE))
     assert await system.holdings() == []
+
+
+@pytest.mark.parametrize("dialect", ["neutron"])
+async def test_a_namespace_that_only_a_secret_holds_goes_with_the_command_that_doctor_gives(
+    site, user, operator, tmp_path
+):
+    async def advice():
+        report = await Clinic(user.client, tmp_path).doctor()
+        return [found.fix for found in report.findings if (found.code, found.namespace) == ("SecretsRefused", "idle")]
+
+    await site.plane.apply([part for part in components(Choices()) if part["kind"] == "Deployment"])
+    protected = {"labels": {KEY + "credentials": "moorage"}, "finalizers": [KEY + "credentials"]}
+    await user.within("idle").create("Secret", "left", protected)
+    await user.delete("Namespace", "idle")
+    (fix,) = await until(advice, "doctor to say what to do", 60)
+    await do_as_it_says(site, fix)
+    await user.gone("Namespace", "idle", timeout=120)
+    await user.client.request("DELETE", rbac.CLUSTER_BINDINGS.path("", SECRETS_ROLE))

@@ -103,7 +103,11 @@ class Collector:
         for kind, key in contents():
             with contextlib.suppress(Rejected):
                 await self._server.delete(kind, key, {"propagationPolicy": "Background"})
-        if not contents() and self._store.get(*home):
+        if (namespace := self._store.get(*home)) is None:
+            return
+        if remaining := [(kind, self._store.get(kind.id, key)) for kind, key in contents()]:
+            self._server.update(NAMESPACES, home[1], namespace | {"status": {"conditions": _what_remains(remaining)}})
+        else:
             self._store.put(*home, None)
 
     def _keep(self, place, field, wanted):
@@ -124,6 +128,23 @@ class Collector:
         where = self._place_of_owner(place, reference)
         found = where and self._store.get(*where)
         return found if found and found["metadata"]["uid"] == reference["uid"] else None
+
+
+def _what_remains(remaining):
+    """Return the conditions of a namespace that is being deleted, for these kinds and objects in it."""
+    kinds = collections.Counter(f"{kind.plural}.{kind.group}" for kind, _ in remaining)
+    finalizers = collections.Counter(name for _, item in remaining for name in item["metadata"].get("finalizers", ()))
+
+    def condition(name, preface, verb, counts):
+        parts = ", ".join(f"{what} {verb} {count} resource instances" for what, count in sorted(counts.items()))
+        return {"type": name, "status": str(bool(counts)), "message": f"{preface}: {parts}"}
+
+    return [
+        condition("NamespaceContentRemaining", "Some resources are remaining", "has", kinds),
+        condition(
+            "NamespaceFinalizersRemaining", "Some content in the namespace has finalizers remaining", "in", finalizers
+        ),
+    ]
 
 
 def _references(each):

@@ -5,12 +5,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from moorage.base import clock
 from moorage.runtime.informer import Informer
 from moorage.runtime.secret_cache import SecretCache
 from moorage.runtime.workqueue import WorkQueue
 
 _BLIND_AFTER_SECONDS = 30
 """A restart of the API server is over sooner."""
+_SECRETS_TAKE_SECONDS = 10
+"""After this, work starts, and only what depends on Secrets that are still not listed waits for them."""
 
 
 class Controller(ABC):
@@ -19,7 +22,7 @@ class Controller(ABC):
     optional_informers: Sequence[Informer[Any]] = ()
     """Those that must have listed too, unless the operator may not read their kind."""
     secret_caches: Sequence[SecretCache[Any]] = ()
-    """Those must have listed last, since the others tell which namespaces they are for."""
+    """Those are awaited last, since the others tell which namespaces they are for."""
     queues: Mapping[str, WorkQueue[Any]]
     """By the name that the metrics give them."""
     serves: Mapping[str, str]
@@ -34,8 +37,9 @@ class Controller(ABC):
             await informer.synced.wait()
         for informer in self.optional_informers:
             await informer.synced_or_refused.wait()
+        deadline = clock.monotonic() + _SECRETS_TAKE_SECONDS
         for cache in self.secret_caches:
-            await cache.listed()
+            await cache.listed(deadline)
 
     def unlisted(self) -> list[Informer[Any]]:
         """Return the informers that `synced` waits for."""

@@ -1,6 +1,7 @@
 """A cache of Secrets, which follows the rights that the operator has on them."""
 
 import asyncio
+import contextlib
 import itertools
 from collections.abc import Callable, Collection, Iterator
 from typing import Generic, TypeVar
@@ -43,8 +44,8 @@ class SecretCache(Feed[T], Generic[T]):
         super().__init__()
         self.on_rights_change: list[Callable[[str], None]] = []
         """Called with a namespace that needs its Secrets, when they have been listed or refused."""
-        self.unlisted: set[str] = set()
-        """The namespaces that need their Secrets, and whose Secrets are not known just now."""
+        self.unlisted: dict[str, float] = {}
+        """The namespaces that need their Secrets, and whose Secrets are not known just now, each with since when."""
         self._shared, self._resource, self._label = shared, resource, label
         self._limit, self._is_needed = limit, is_needed
         self._needed: set[str] = set()
@@ -53,6 +54,8 @@ class SecretCache(Feed[T], Generic[T]):
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._task_group = asyncio.TaskGroup()
         self._is_per_namespace = False
+        self._is_overdue = False
+        """Whether a controller cannot start, only because we do not know which informers to run."""
         self._was_refused_everywhere = asyncio.Event()
         self._progress = asyncio.Event()
         self._last_seen_everywhere: Informer[T] | None = None
@@ -91,6 +94,16 @@ class SecretCache(Feed[T], Generic[T]):
             return None
         return explain_refusal(namespace, informer.refusal, is_leaving=is_leaving)
 
+    def failure_in(self, namespace: str) -> str | None:
+        """Say why the namespace's Secrets cannot be listed, if the requests for them fail."""
+        informer = self.within(namespace)
+        error = informer.reads.lasting(0) if informer else None
+        return f"Listing its Secrets keeps failing and is being retried: {error}" if error else None
+
+    def unlisted_for(self, namespace: str) -> float:
+        """Return for how many seconds the namespace has needed Secrets that are not known."""
+        return clock.monotonic() - self.unlisted[namespace] if namespace in self.unlisted else 0
+
     def get(self, namespace: str, name: str) -> T | None:
         """Return the Secret as it was last seen, which may have been with rights that are lost by now."""
         informer = self.within(namespace)
@@ -102,9 +115,25 @@ class SecretCache(Feed[T], Generic[T]):
     def __iter__(self) -> Iterator[T]:
         return (secret for informer in self.informers for secret in informer)
 
-    async def listed(self) -> None:
-        """Wait until each namespace that needs its Secrets so far has been listed or refused."""
-        while self._limit != () and not self._is_settled():
+    async def listed(self, deadline: float) -> None:
+        """Wait until each namespace that needs its Secrets has been listed or refused, but not past the deadline.
+
+        One that is late stays in `unlisted`, as does one that first needs its Secrets while we run.
+        """
+        for namespace in sorted(self._needed):
+            self.review(namespace)  # the need was judged before the other kinds were listed
+        if self._limit == ():
+            return
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(deadline - clock.monotonic()):
+                await self._until(self._is_settled)
+        # Without an informer, a namespace would seem to have no Secrets.
+        self._is_overdue = True
+        await self._until(self._has_begun)
+        self._is_overdue = False
+
+    async def _until(self, is_reached: Callable[[], bool]) -> None:
+        while not is_reached():
             self._progress.clear()
             await self._progress.wait()
 
@@ -117,9 +146,9 @@ class SecretCache(Feed[T], Generic[T]):
         if self._is_per_namespace:
             self._start_or_stop(namespace)
         if namespace in self._needed and not self.has_listed(namespace):
-            self.unlisted.add(namespace)
+            self.unlisted.setdefault(namespace, clock.monotonic())
         else:
-            self.unlisted.discard(namespace)
+            self.unlisted.pop(namespace, None)
 
     def _start_or_stop(self, namespace: str) -> None:
         informer = self._informers.get(namespace)
@@ -147,6 +176,7 @@ class SecretCache(Feed[T], Generic[T]):
         while self._limit is None and await self._may_list_everywhere():
             if _EVERYWHERE not in self._informers:
                 self._start(_EVERYWHERE)
+                self._progress.set()
             await self._was_refused_everywhere.wait()
             self._was_refused_everywhere.clear()
         if informer := self._informers.get(_EVERYWHERE):
@@ -161,12 +191,17 @@ class SecretCache(Feed[T], Generic[T]):
             except errors.Refused:
                 return False
             except errors.KubeError as error:
+                if self._is_overdue:
+                    log.warning("cannot ask for the rights on Secrets; will list them by namespace", cause=str(error))
+                    return False
                 log.warning("cannot ask for the rights on Secrets; will retry", cause=str(error))
                 await asyncio.sleep(clock.backoff(next(failures), ceiling=5.0))
 
+    def _has_begun(self) -> bool:
+        return self._is_per_namespace or _EVERYWHERE in self._informers
+
     def _is_settled(self) -> bool:
-        has_begun = self._is_per_namespace or _EVERYWHERE in self._informers
-        return has_begun and all(informer.synced_or_refused.is_set() for informer in self.informers)
+        return self._has_begun() and all(informer.synced_or_refused.is_set() for informer in self.informers)
 
     def _start(self, namespace: str) -> None:
         informer = self._informers[namespace] = self._shared.make(self._resource, self._label, namespace)

@@ -12,6 +12,7 @@ from moorage.audit.read.snapshot import Snapshot
 from moorage.kube import errors
 from moorage.kube.access import is_allowed
 from moorage.kube.client import Client
+from moorage.kube.namespaces import Namespace
 from moorage.kube.objects import Json, KubeObject
 from moorage.kube.secrets import SECRET_NAMES, how_to_grant
 from moorage.kube.workloads import DEPLOYMENTS, Deployment
@@ -45,9 +46,13 @@ def _needs(snapshot: Snapshot) -> dict[str, set[Subject]]:
         if pool.access:
             needs[pool.key.namespace].add(Subject.of(pool))
     for token in snapshot.tokens:
-        # A released token outlives its namespace. Until then, its Secret has a finalizer that the operator removes.
-        if token.state is not RecordState.RELEASED or not _is_leaving(snapshot, token.pool.namespace):
-            needs[token.pool.namespace].add(Subject.of(token))
+        # Tokens outlive their namespace, and its Secrets do not.
+        home: KubeObject | None = snapshot.get(kinds.NAMESPACE, "", token.pool.namespace)
+        if home and (token.state is not RecordState.RELEASED or not home.terminating):
+            needs[home.name].add(Subject.of(token))
+    for namespace in snapshot.all(kinds.NAMESPACE):
+        if isinstance(namespace, Namespace) and namespace.waits_for_a_secret_with(keys.CREDENTIALS):
+            needs[namespace.name].add(Subject.of(namespace, kinds.NAMESPACE))
     return needs
 
 
@@ -55,11 +60,6 @@ def _account_of(operator: Deployment) -> Json:
     name = operator.spec.template.spec.service_account_name
     groups = ["system:authenticated", "system:serviceaccounts", f"system:serviceaccounts:{operator.namespace}"]
     return {"user": f"system:serviceaccount:{operator.namespace}:{name}", "groups": groups}
-
-
-def _is_leaving(snapshot: Snapshot, namespace: str) -> bool:
-    found: KubeObject | None = snapshot.get(kinds.NAMESPACE, "", namespace)
-    return found is None or found.terminating
 
 
 def _lacking(snapshot: Snapshot, namespace: str, subjects: list[Subject], user: str) -> Finding:

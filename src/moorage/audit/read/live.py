@@ -19,6 +19,7 @@ from moorage.consumers.lineage import KEEPERS
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.kube.discovery import RestMapper
+from moorage.kube.namespaces import NAMESPACES_WITH_STATUS
 from moorage.kube.objects import NAMESPACES, Kind, KubeObject, ObjectKey, Resource, can_name_an_object
 from moorage.pools.installed import Installed
 from moorage.pools.pool import NetworkScope
@@ -184,11 +185,11 @@ class Reader:
     async def _namespaces(self) -> list[KubeObject]:
         """Return them all, or else those that the account may get of its own and kube-system."""
         with contextlib.suppress(errors.Refused):
-            return (await self.client.list(NAMESPACES)).items
+            return [*(await self.client.list(NAMESPACES_WITH_STATUS)).items]
         found: list[KubeObject] = []
         for name in sorted({"kube-system", self._namespace} - {""}):
             with contextlib.suppress(errors.Refused):
-                found += filter(None, [await self.client.get(NAMESPACES, "", name)])
+                found += filter(None, [await self.client.get(NAMESPACES_WITH_STATUS, "", name)])
         return found
 
     async def _read_if_possible(self, snapshot: Snapshot, kind: Kind, *, cached: bool = True) -> None:

@@ -16,4 +16,4 @@ class Queues(NamedTuple):
     """The pools whose outside system is to be checked for drift."""
     secrets: WorkQueue[ObjectKey]
     grants: WorkQueue[str]
-    """The namespaces whose RoleBinding for Secrets may need its finalizer, or no longer need it."""
+    """The namespaces whose RoleBinding for Secrets may need or lose its finalizer, or whose deletion lacks one."""

@@ -22,6 +22,7 @@ from moorage.consumers.caches import ConsumerCaches
 from moorage.consumers.scope import CountedUse
 from moorage.consumers.tracker import UseTracker
 from moorage.controllers.environment import Environment
+from moorage.controllers.ipam.allocator.held import HeldAddresses
 from moorage.controllers.ipam.allocator.index import AllocationIndex, Entry, ObservedUse
 from moorage.controllers.ipam.allocator.quota import Quotas
 from moorage.controllers.ipam.arrivals import ArrivalSigns
@@ -31,7 +32,8 @@ from moorage.controllers.ipam.unread import UnreadRenderings
 from moorage.controllers.ipam.view import Addresses, Claims, Records, Seen, Tokens, View
 from moorage.controllers.moves import Arrivals, DeletionTracker
 from moorage.kube import errors
-from moorage.kube.objects import NAMESPACES, KubeObject
+from moorage.kube.namespaces import NAMESPACES_WITH_STATUS
+from moorage.kube.objects import KubeObject
 from moorage.pools.collection import Pools
 from moorage.pools.kind import PoolKind
 from moorage.pools.pool import Pool
@@ -58,7 +60,7 @@ class State:
         self.pools = {name: informers.of(kind.resource) for name, kind in installed.pool_kinds.items()}
         self.groups = informers.of(installed.groups) if installed.groups else None
         self.clusters = informers.of(installed.clusters) if installed.clusters else None
-        self.namespaces = informers.of(NAMESPACES)
+        self.namespaces = informers.of(NAMESPACES_WITH_STATUS)
         self.consumers = ConsumerCaches(informers, installed, settings.secret_namespaces)
         self.store = RecordStore(self.records)
         self.store.listeners.append(Journal(self._consumers_of, self._warn_of).note)
@@ -81,6 +83,7 @@ class State:
             informers, installed, self.consumers, self.known_pools, self._labels_of, settings.network_scope
         )
         self.quotas = Quotas(records.by_tenant.__getitem__, self.uses.counted_for)
+        self._held = HeldAddresses(records.held, self.known_pools)
         unread = UnreadRenderings(
             lambda: self.view,
             self.consumers,
@@ -105,6 +108,7 @@ class State:
             uses_shown_by=self.uses.shown_by,
             index=self.index,
             tally=self.quotas.tally,
+            held=self._held.of,
             unread_namespaces=self.consumers.rendered_secrets.unlisted,
             unread_rendering=unread.from_pool,
             seen=Seen(
@@ -233,6 +237,8 @@ class State:
         self._replace(old and _entry_of_use(old), new and _entry_of_use(new))
 
     def _record_changed(self, old: AddressRecord | None, new: AddressRecord | None) -> None:
+        if (old and old.state.held) or (new and new.state.held):
+            self._held.forget()
         if self.quotas.tallies:
             for record in filter(None, (old, new)):
                 self.quotas.record_changed(record, is_added=record is new)

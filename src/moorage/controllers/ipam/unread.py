@@ -41,7 +41,7 @@ class UnreadRenderings:
                 if not at_risk:
                     del self._suspects[namespace][data.uid]
                 elif any(other.key == pool.key or other.key in self._view().neighbours(pool) for other in at_risk):
-                    return data, secrets.obstacle_in(namespace)
+                    return data, secrets.obstacle_in(namespace) or secrets.failure_in(namespace)
         return None
 
     def _pools_at_risk(self, data: Metal3Data) -> list[Pool]:

@@ -17,8 +17,10 @@ from moorage.api.records import AddressRecord, GivenTo, Token, record_name
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.consumers.lineage import HOST, Lineage, Objects, lineage_of
 from moorage.consumers.uses import Use
+from moorage.controllers.ipam.allocator.held import HeldSummary
 from moorage.controllers.ipam.allocator.index import Occupancy
 from moorage.controllers.ipam.allocator.quota import Tally
+from moorage.kube.namespaces import Namespace
 from moorage.kube.objects import Kind, KubeObject
 from moorage.pools.installed import Installed
 from moorage.pools.pool import Pool
@@ -170,13 +172,15 @@ class View:
     neighbours: Callable[[Pool], list[PoolKey]]
     groups: Cache[AddressPoolGroup] | None
     clusters: Cache[Cluster] | None
-    namespaces: Cache[KubeObject]
+    namespaces: Cache[Namespace]
     consumers: Consumers
     uses_shown_by: Callable[[str, str], Sequence[Use]]
     """By the namespace and the UID of the object that shows them."""
     index: Occupancy
     tally: Callable[[Pool, str], Tally]
     """What a namespace holds of a pool, as a quota counts it."""
+    held: Callable[[PoolKey], HeldSummary]
+    """The holds on a pool's addresses, through whichever pool they were given."""
     unread_namespaces: Collection[str]
     """Those that have a Metal3Data, and whose Secrets are not known."""
     unread_rendering: Callable[[Pool], tuple[KubeObject, str | None] | None]

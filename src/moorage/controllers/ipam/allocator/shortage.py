@@ -3,7 +3,6 @@
 from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.reasons import ALLOCATION_FAILED, POOL_EXHAUSTED
-from moorage.api.records import RecordState
 from moorage.api.references import PoolKey, name_seen_from
 from moorage.controllers.ipam.allocator import gates
 from moorage.controllers.ipam.allocator.candidates import BEING_TAKEN, Candidates, obstacle
@@ -12,7 +11,7 @@ from moorage.controllers.ipam.topics import Topic
 from moorage.controllers.ipam.view import View
 from moorage.kube.conditions import shorten
 from moorage.pools.pool import Pool
-from moorage.records.holds import Lasts, holds_of
+from moorage.records.holds import Lasts
 from moorage.runtime.outcome import soonest
 
 _HELD = {
@@ -21,7 +20,7 @@ _HELD = {
     Lasts.WHILE_THE_POOL_EXISTS: ("addresses stay held for claims that moved to another cluster", None),
     Lasts.UNTIL_A_PERSON_ACTS: ("addresses stay held until a person frees them, as moorage doctor advises", None),
 }
-"""From the shortest hold to the longest: what to say, and the words that lead to its deadline."""
+"""For each way in which a hold ends: what to say, and the words that lead to its deadline."""
 
 
 def why_unserved(view: View, claim: Claim, candidates: Candidates) -> Queued:
@@ -59,7 +58,7 @@ def _exhausted(view: View, pool: Pool, claim: Claim) -> Queued:
     namespace, what = claim.namespace, "address" if claim.prefix_length is None else f"/{claim.prefix_length}"
     message = f"{pool.key} has no free {what}; add addresses to it, or delete a machine that is no longer needed"
     if held := what_is_held(view, pool.key):
-        has_one_soon = any(record.state is RecordState.RESTING for record in view.records.held[pool.key])
+        has_one_soon = view.held(pool.key).has_resting
         message = f"{pool.key} has no free {what} now; " if has_one_soon else f"{message}. Meanwhile "
         message += "; ".join(held)
     message += _passed_over(view, pool, namespace)
@@ -90,16 +89,10 @@ def _passed_over(view: View, pool: Pool, namespace: str) -> str:
 
 def what_is_held(view: View, key: PoolKey) -> list[str]:
     """Say what the pool's held addresses wait for, with one clause for each way in which a hold ends."""
-    deadlines: dict[Lasts, list[str]] = {}
-    for record in view.records.held[key]:
-        if ways := {hold.reason.lasts for hold in holds_of(record)}:
-            longest = max(ways, key=list(_HELD).index)
-            deadlines.setdefault(longest, []).append(record.spec.until or "")
     clauses = []
-    for lasts, (words, before_a_time) in _HELD.items():
-        if lasts in deadlines:
-            first = min(deadlines[lasts])
-            clauses.append(f"{words}, {before_a_time} {first[:19]}Z" if first and before_a_time else words)
+    for lasts, first in view.held(key).first_deadlines.items():
+        words, before_a_time = _HELD[lasts]
+        clauses.append(f"{words}, {before_a_time} {first[:19]}Z" if first and before_a_time else words)
     return clauses
 
 

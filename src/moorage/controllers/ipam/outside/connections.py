@@ -16,6 +16,7 @@ from moorage.base import clock
 from moorage.controllers.ipam.outside.backoff import Backoff
 from moorage.controllers.ipam.view import View
 from moorage.kube import errors
+from moorage.kube.namespaces import NAMESPACES_WITH_STATUS
 from moorage.kube.secrets import SECRET_GRANTS, SECRET_NAMES, SECRETS, SECRETS_ROLE, Secret, explain_refusal
 from moorage.runtime.informer import SharedInformers
 from moorage.runtime.secret_cache import SecretCache
@@ -24,6 +25,7 @@ from moorage.runtime.secret_cache import SecretCache
 class Connections:
     def __init__(self, view: View, informers: SharedInformers) -> None:
         self._view, self.client, self.backoff = view, informers.client, Backoff()
+        self.namespaces = informers.of(NAMESPACES_WITH_STATUS)
         limit = view.settings.secret_namespaces if view.installed.outside_kinds else ()
         self.secrets = SecretCache(informers, SECRET_NAMES, keys.CREDENTIALS, limit, self._needs_secrets_in)
         """Only the metadata, of only those that we protect."""
@@ -35,13 +37,17 @@ class Connections:
         return any(key.namespace == namespace and self._view.installed.is_outside(key) for key in self._view.pools)
 
     def _needs_secrets_in(self, namespace: str) -> bool:
-        """Whether the namespace has an outside pool or a token. A released token outlives its namespace."""
+        """Whether the namespace has an outside pool or a token, or its deletion waits for a Secret of ours."""
         view = self._view
         if not view.settings.covers(namespace):
             return False
         if self.has_pool_in(namespace):
             return True
         found = view.namespaces.get("", namespace)
+        if found is None and self.namespaces.is_whole:
+            return False  # tokens outlive their namespace, and its Secrets do not
+        if found and found.waits_for_a_secret_with(keys.CREDENTIALS):
+            return True
         is_leaving = found is None or found.terminating
         tokens = (token for key in view.tokens.by_secret if key[0] == namespace for token in view.tokens.by_secret[key])
         return any(token.state is not RecordState.RELEASED or not is_leaving for token in tokens)

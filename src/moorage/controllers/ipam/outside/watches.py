@@ -3,6 +3,7 @@
 from operator import attrgetter
 from typing import cast
 
+from moorage.api import keys
 from moorage.api.records import AddressRecord, Token
 from moorage.api.references import PoolKey
 from moorage.backends import BackendError, Exhausted, Refused
@@ -11,9 +12,10 @@ from moorage.controllers.ipam.outside.drift import DriftReconciler
 from moorage.controllers.ipam.outside.secret import pools_using
 from moorage.controllers.ipam.queues import Queues
 from moorage.controllers.ipam.state import State
+from moorage.kube.namespaces import Namespace
 from moorage.kube.objects import KubeObject, ObjectKey
 from moorage.pools.pool import Pool
-from moorage.runtime.watches import always, deleted, edited, its, of_type, watch
+from moorage.runtime.watches import always, changed, deleted, edited, either, its, of_type, watch
 
 
 class OutsideWatches:
@@ -38,11 +40,13 @@ class OutsideWatches:
         watch(records, tokens, its("pool.namespace"), review)
         watch(pools, always, self._namespace_if_outside, review)
         watch([state.namespaces], always, self._if_it_has_tokens, review)
+        watch([state.namespaces], changed(_waits_for_a_secret), its("name"), review)
         connections.secrets.on_rights_change.append(self._rights_changed)
 
         watch(connections.grants, always, its("namespace"), queues.grants.add)
         watch(pools, always, self._namespace_if_outside, queues.grants.add)
         watch(secrets, always, its("namespace"), queues.grants.add)
+        watch([state.namespaces], either(_waits_for_a_secret), its("name"), queues.grants.add)
 
     def start(self) -> None:
         """Queue every pool and Secret. An operator before us may have left creates on their way."""
@@ -55,6 +59,8 @@ class OutsideWatches:
             queues.secrets.add(secret)
         for binding in (binding for grants in self._connections.grants for binding in grants):
             queues.grants.add(binding.namespace)
+        for namespace in filter(_waits_for_a_secret, view.namespaces):
+            queues.grants.add(namespace.name)
 
     def _rights_changed(self, namespace: str) -> None:
         """Queue all that waited for the namespace's Secrets, or must now say that it lacks them."""
@@ -89,6 +95,10 @@ class OutsideWatches:
     def _try_again(self, pool: PoolKey) -> None:
         self._connections.backoff.retry_now(pool, BackendError)
         self._queues.patrols.add(pool)
+
+
+def _waits_for_a_secret(namespace: Namespace) -> bool:
+    return namespace.waits_for_a_secret_with(keys.CREDENTIALS)
 
 
 def _secret_of(pool: Pool) -> list[ObjectKey]:
