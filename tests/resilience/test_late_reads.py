@@ -6,7 +6,7 @@ import pytest
 
 from moorage.runtime.leader import LeaseTerms
 from tests.resilience.test_etcd_restore import site  # noqa: F401
-from tests.support.tester import CLAIM
+from tests.support.tester import ADDRESS, CLAIM, in_network
 
 # ruff: noqa: F811  (the fixture `site`)
 
@@ -43,6 +43,68 @@ async def test_a_late_read_of_one_object_is_no_restore(site, user, operator):
     claim = await operator.controllers[0].state.claims[CLAIM].refresh(user.namespace, "node")
     assert claim.revision == int((await user.get(CLAIM, "node"))["metadata"]["resourceVersion"])
     assert operator.restores_noticed == 0
+
+
+@pytest.mark.parametrize("breaks", ["cut_watches", "expire_watches"])
+async def test_a_new_namespace_that_a_late_read_lacks_keeps_its_network(site, user, operator, breaks):
+    await user.patch("Namespace", user.namespace, {"metadata": in_network("blue")})
+    await site.rest()
+    first = await user.bind("node", await user.pool())
+    await site.time_passes(10)
+    answer_late(operator)
+    await user.create("Namespace", "team", in_network("blue"))
+    team = user.within("team")
+    pool = await team.pool()
+    await asyncio.sleep(60)
+    assert await team.bind("node", pool) != first
+    await getattr(operator.proxy, breaks)()
+    await asyncio.sleep(20)
+    assert operator.restores_noticed == 0
+
+
+async def test_a_short_lived_claim_that_a_late_read_lacks_is_released(site, user, operator):
+    pool = await user.pool()
+    await site.time_passes(10)
+    answer_late(operator)
+    await user.bind("node", pool)
+    await user.delete(CLAIM, "node")
+    await asyncio.sleep(300)
+    assert (await user.get(CLAIM, "node"), await user.records(), await user.all(ADDRESS)) == (None, {}, [])
+    assert operator.restores_noticed == 0
+
+
+@pytest.mark.parametrize("dialect", ["sets"])
+async def test_a_new_set_that_a_late_read_lacks_gets_its_secret(site, user, operator):
+    entries = await user.pools("front")
+    await site.time_passes(10)
+    answer_late(operator)
+    await user.address_set("node", entries)
+    await asyncio.sleep(300)
+    assert await user.secret("node")
+    assert operator.restores_noticed == 0
+
+
+async def test_an_object_of_the_first_list_that_a_late_read_lacks_stays_cached(site, user, operator):
+    await operator.crash()
+    await asyncio.sleep(5)
+    await user.create("Namespace", "team")
+    await operator.start()
+    answer_late(operator)
+    namespaces = operator.controllers[0].state.namespaces
+    assert await namespaces.refresh("", "team")
+    assert namespaces.get("", "team")
+
+
+async def test_a_new_object_that_really_is_gone_costs_no_more_than_the_watchs_lag(site, user, operator):
+    await site.time_passes(10)
+    await user.create("Namespace", "team")
+    await site.rest()
+    namespaces = operator.controllers[0].state.namespaces
+    operator.proxy.watch_lag = lambda: 0.3
+    await user.delete("Namespace", "team")
+    await user.gone("Namespace", "team")
+    assert namespaces.get("", "team")
+    assert await asyncio.wait_for(namespaces.refresh("", "team"), 1) is None
 
 
 async def test_a_late_read_of_the_lease_is_no_restore(site, user):

@@ -11,7 +11,7 @@ from moorage.sandbox.processes import operator_process
 from moorage.sandbox.waiting import until
 from tests.resilience.test_etcd_restore import LEASE, site, with_and_without_a_bump  # noqa: F401
 from tests.support.proxy import hang_up
-from tests.support.tester import CLAIM, KEY, RECORD
+from tests.support.tester import CLAIM, KEY, RECORD, requesting
 
 # ruff: noqa: F811  (the fixture `site`)
 
@@ -86,7 +86,7 @@ async def test_the_lease_alone_shows_the_restore_although_the_operator_dies_once
     await site.time_passes(1)
     await operator.crash()
     await site.restore_etcd(backup, bump=True)
-    recover = operator.proxy.always("GET addressrecords", hang_up)
+    recover = operator.proxy.always("LIST addressrecords", hang_up)
     await operator.start(wait=False)
     await asyncio.sleep(30)
     assert operator.operator.leads
@@ -118,7 +118,7 @@ async def test_the_file_of_an_operator_with_another_lease_is_no_evidence(site, u
 async def test_a_restore_between_two_lists_at_the_start_loses_nothing(site, user, operator):
     _, backup = await lose_an_address(site, user)
     await operator.crash()
-    recover = operator.proxy.always("GET addressrecords", hang_up)
+    recover = operator.proxy.always("LIST addressrecords", hang_up)
     await operator.start(wait=False)
     await asyncio.sleep(5)
     operator.proxy.hold_watches()
@@ -181,6 +181,88 @@ async def test_a_replica_that_is_back_long_after_a_restore_leaves_what_was_relea
     await sleeper.start()
     assert sleeper.restores_noticed == 1
     assert await user.records() == {"10.0.0.11": "Bound", "10.0.0.12": "Stranded"}
+
+
+@simulated
+@with_and_without_a_bump
+@pytest.mark.parametrize("was_running", [True, False], ids=["written back from memory", "written back from a file"])
+@pytest.mark.parametrize("is_reused", [False, True], ids=["free", "reused"])
+async def test_a_replica_that_is_back_after_all_of_the_backup_was_released_adds_only_what_was_lost(
+    site, user, bump, was_running, is_reused
+):
+    sleeper, other = await site.start_operator(), await site.start_operator()
+    pool, backup = await lose_an_address(site, user)
+    if not was_running:
+        await other.crash()
+        await user.bind("known-to-one", pool, requesting("10.0.0.15"))
+        await site.time_passes(1)
+    await sleeper.crash()
+    await site.restore_etcd(backup, bump=bump)
+    if not was_running:
+        await other.start()
+    await site.time_passes(90)
+    await user.release("old")
+    await site.time_passes(3600)
+    if is_reused:
+        assert await user.bind("heir", pool) == "10.0.0.10"
+    before = await user.records()
+    await sleeper.start()
+    await site.time_passes(60)
+    assert await user.records() == before | ({} if was_running else {"10.0.0.15": "Stranded"})
+    assert "GivenAgainBeforeRestore" not in [finding.code for finding in await site.findings()]
+
+
+@simulated
+async def test_the_survivor_of_one_restore_says_nothing_of_a_later_one_that_goes_back_further(site, user):
+    sleeper, other = await site.start_operator(), await site.start_operator()
+    await site.rest()
+    empty = await site.plane.back_up()
+    _, backup = await lose_an_address(site, user)
+    await sleeper.crash()
+    await site.restore_etcd(backup, bump=True)
+    await site.time_passes(90)
+    assert any(KEY + "last-survivor" in record["metadata"].get("annotations", {}) for record in await user.all(RECORD))
+    await site.restore_etcd(empty, bump=True)
+    await site.time_passes(90)
+    assert other.restores_noticed == 2
+    assert await user.records() == {"10.0.0.10": "Stranded", "10.0.0.11": "Stranded"}
+    assert not any(KEY + "last-survivor" in record["metadata"]["annotations"] for record in await user.all(RECORD))
+
+
+@simulated
+async def test_a_replica_that_was_killed_in_the_quiet_spell_closes_no_pool_a_day_later(site, user, operator):
+    pool, backup = await lose_an_address(site, user)
+    await site.restore_etcd(backup, bump=True)
+    await user.records_become(HELD)
+    await site.time_passes(5)
+    await operator.crash()
+    await asyncio.sleep(86400)
+    await operator.start()
+    assert await asyncio.wait_for(user.bind("new", pool), 5) == "10.0.0.12"
+
+
+@simulated
+async def test_what_one_cluster_lost_is_not_written_into_another(site, user, operator):
+    await lose_an_address(site, user)
+    memory, controller = operator.operator.memory, operator.controllers[0]
+    await memory.note_restore(controller, "evidence")
+    assert memory.lost
+    await memory.open("another-cluster")
+    assert memory.lost is None
+
+
+@simulated
+async def test_a_disk_that_hangs_at_the_start_delays_it_by_a_minute(site, user, operator, log_lines):
+    pool = await user.pool()
+    await operator.crash()
+    answers = asyncio.Event()
+    operator.disk.open, operator.disk.longest_write = lambda _name: answers.wait(), 1e6
+    await operator.start(wait=False)
+    await asyncio.sleep(61)
+    assert await asyncio.wait_for(user.bind("node", pool), 5) == "10.0.0.10"
+    assert operator.operator.memory.disk.is_failing
+    assert len(said(log_lines, "the disk does not answer")) == 1
+    answers.set()
 
 
 @simulated

@@ -156,9 +156,9 @@ def test_a_file_of_the_first_format_opens():
         {"records": records},
         {"caches": {"addressrecords.ipam.moorage.dev": {"position": 9, "added": [7], "ahead": {"/c": 11}}}},
         {"leases": {"moorage-system/moorage": 8}},
-        {"gone": ["a"], "settling": True, "restored": "why"},
+        {"gone": ["a"], "settlesAt": 1800000000.5, "restored": "why"},
     ]
     file = StateFile(b"".join(gzip.compress(json.dumps(line).encode()) for line in lines), "cluster")
     assert [(record.uid, str(record.block)) for record in file.records({})] == [("b", "10.0.0.10")]
-    assert (file.leases, file.settling, file.restored) == ({"moorage-system/moorage": 8}, True, "why")
+    assert (file.leases, file.settles_at, file.restored) == ({"moorage-system/moorage": 8}, 1800000000.5, "why")
     assert "were at 9" in file.caches["addressrecords.ipam.moorage.dev"].contradiction(Informer(None, RECORDS), [], 8)

@@ -15,11 +15,13 @@ from moorage.records.saving import Disk, Saver
 from moorage.records.state_file import Line, StateFile
 from moorage.runtime.leader import Election
 from moorage.runtime.restores import RestoreDetector
-from moorage.runtime.state_folder import StateFolder
+from moorage.runtime.state_folder import Found, StateFolder
 
 log = structlog.get_logger()
 
 _DISK_PATIENCE_SECONDS = 5
+_READ_PATIENCE_SECONDS = 60
+"""Longer, since what is not read is forgotten, and a disk can be slow just after its node has booted."""
 
 
 class Memory:
@@ -31,19 +33,23 @@ class Memory:
         self.lost: list[AddressRecord] | None = None
         """What was known before a restore, until it has been written back."""
         self._families, self._quiet = families, quiet
-        self._installation = ""
+        self._installation, self._is_open = "", False
         self._unjudged: list[StateFile] = []
         self._own: StateFile | None = None
         self._saver: Saver | None = None
         self._settles_at = 0.0
+        """By the API server's clock."""
 
     async def open(self, installation: str) -> None:
         """Read this cluster's files: our own, and those of other processes that share the folder."""
-        if installation == self._installation:
+        if installation != self._installation:
+            if self.lost:
+                log.warning("this is another cluster; not writing back the records of the former one")
+            self.lost, self._settles_at = None, 0.0
+        elif self._is_open:
             return
         self._unjudged, self._own = [], None
-        # An operator writes back only what it serves, so it must leave the file of one that serves other kinds.
-        for path, content, is_own in await self.disk.folder.open(f"{installation}.{'+'.join(sorted(self._families))}"):
+        for path, content, is_own in await self._read_files(installation):
             if isinstance(content, OSError):
                 log.warning("cannot read a state file; going on without it", file=path, cause=str(content))
                 continue
@@ -53,7 +59,18 @@ class Memory:
             self._unjudged.append(file)
             if is_own:
                 self._own = file
-        self._installation = installation
+        self._installation, self._is_open = installation, True
+
+    async def _read_files(self, installation: str) -> list[Found]:
+        # An operator writes back only what it serves, so it must leave the file of one that serves other kinds.
+        opening = self.disk.folder.open(f"{installation}.{'+'.join(sorted(self._families))}")
+        try:
+            # Shielded, since the writes that follow must find the file chosen once the disk answers.
+            return await asyncio.wait_for(asyncio.shield(opening), _READ_PATIENCE_SECONDS)
+        except TimeoutError:
+            log.warning("the disk does not answer; going on without a state file", folder=str(self.disk.folder.path))
+            self.disk.is_failing = True
+            return []
 
     async def check_lease(self, election: Election, restores: RestoreDetector) -> None:
         """Compare the Lease's revision with the files'. This comes before the election, which would erase that."""
@@ -73,8 +90,7 @@ class Memory:
             if loss := await loss_shown_by(file, controller.known.cache, controller.caches, restores):
                 await self._believe(file, loss.evidence)
                 losses.append(loss)
-        if any(file.settling for file in self._unjudged):
-            self._begin_settling()
+            self._settles_at = max(self._settles_at, file.settles_at)
         self._unjudged, self._own = [], None
         if losses:
             log.warning(
@@ -85,7 +101,7 @@ class Memory:
             if len(losses) > 1:
                 records = list({one.uid: one for one in sorted(records, key=lambda record: record.revision)}.values())
             self.lost = [*records, *(self.lost or ())]
-        elif clock.monotonic() < self._settles_at or was_just_written_back(controller.state):
+        elif clock.now() < self._settles_at or was_just_written_back(controller.state):
             # A restart or a change of the CRDs has cut short the quiet spell after a write-back, so it begins anew.
             self.lost = self.lost or []
 
@@ -93,7 +109,7 @@ class Memory:
         if self.lost is not None:
             await controller.recover(self.lost)
             self.lost = None
-            self._begin_settling()
+            self._settles_at = clock.now() + self._quiet
 
     async def keep(self, controller: IpamController, restores: RestoreDetector) -> None:
         """Keep the file up to date with the controller's caches, until cancelled."""
@@ -114,11 +130,8 @@ class Memory:
         """Save the last changes of caches that no longer run. The next `open` reads the files again."""
         saver, self._saver = self._saver, None
         if saver:
-            self._installation = ""
+            self._is_open = False
             await _briefly(saver.save())
-
-    def _begin_settling(self) -> None:
-        self._settles_at = clock.monotonic() + self._quiet
 
     async def _believe(self, file: StateFile, evidence: str) -> None:
         """Note the evidence in the file, since the write-back may erase it and then be cut short."""

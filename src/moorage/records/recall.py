@@ -7,9 +7,13 @@ import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
+from moorage.api import keys
 from moorage.api.records import AddressRecord
 from moorage.records import holds
-from moorage.records.state_file import StateFile
+from moorage.records.state_file import StateFile, is_worth_saving
+from moorage.records.store import version_of
 from moorage.runtime.informer import Informer
 from moorage.runtime.restores import RestoreDetector
 from moorage.runtime.revisions import cache_name
@@ -51,12 +55,33 @@ async def loss_shown_by(
 
 
 def after_the_last_survivor(saved: list[AddressRecord], current: Mapping[str, AddressRecord]) -> list[AddressRecord]:
-    """Return the records that are newer than any that is unchanged.
+    """Return the records that are newer than any that is unchanged, or that a write-back found unchanged.
 
     The backup had all older ones. If they are gone or changed, another replica has done that since the restore.
     """
-    survived = max((record.revision for record in saved if current.get(record.uid) is record), default=0)
+    named = {record.metadata.annotations.get(keys.LAST_SURVIVOR) for record in current.values()}
+    survivors = (record for record in saved if current.get(record.uid) is record or version_of(record) in named)
+    survived = max((record.revision for record in survivors), default=0)
     return [record for record in saved if record.revision > survived]
+
+
+def last_survivor(known: Sequence[AddressRecord], restored: Iterable[AddressRecord]) -> AddressRecord | None:
+    """Return the newest record that the restore seems to have left as it was.
+
+    A wrong guess loses no address. A replica heeds only a record that its file has at that very revision, and so both
+    histories are the same up to there.
+    """
+    versions, oldest = set(map(version_of, known)), min((record.revision for record in known), default=0)
+    survivors = (record for record in restored if record.revision < oldest or version_of(record) in versions)
+    return max(filter(is_worth_saving, survivors), key=lambda record: record.revision, default=None)
+
+
+def without_a_survivor(known: AddressRecord) -> AddressRecord:
+    """Drop the survivor of an earlier restore from a record. This restore may have gone back further."""
+    if keys.LAST_SURVIVOR not in known.metadata.annotations:
+        return known
+    others = {key: value for key, value in known.metadata.annotations.items() if key != keys.LAST_SURVIVOR}
+    return replace(known, metadata=replace(known.metadata, annotations=others))
 
 
 def _written_back_by_another(lost: Iterable[AddressRecord], records: Informer[AddressRecord]) -> str | None:

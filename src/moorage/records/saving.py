@@ -71,7 +71,7 @@ class Saver:
         self._bytes_for_a_record = 0.0
         self._rewrite_at: float | None = None
         """When the records that vanished from the cache are forgotten, and so must leave the file."""
-        self._says_settling = self._has_saved = False
+        self._has_saved = False
         self._awaits_the_lease = True
         known.cache.on_change.append(self._record_changed)
         known.cache.on_seen_deleted.append(self._record_deleted)
@@ -79,11 +79,9 @@ class Saver:
 
     async def run(self) -> None:
         while True:
-            moments = [] if self._rewrite_at is None else [self._rewrite_at]
-            if self._says_settling:
-                moments.append(self._settles_at)
+            patience = None if self._rewrite_at is None else self._rewrite_at - clock.monotonic()
             with contextlib.suppress(TimeoutError):
-                async with asyncio.timeout(min((moment - clock.monotonic() for moment in moments), default=None)):
+                async with asyncio.timeout(patience):
                     await self._due.wait()
             await asyncio.sleep(_GATHER_SECONDS)
             while not await self.save():
@@ -103,7 +101,6 @@ class Saver:
     async def _write(self) -> None:
         size, self._size = self._size, None
         changed, self._changed = self._changed, {}
-        self._says_settling = clock.monotonic() < self._settles_at
         is_time = self._rewrite_at is not None and clock.monotonic() >= self._rewrite_at
         if size is None or is_time or not await self._append(changed, size):
             await self._rewrite()
@@ -115,7 +112,7 @@ class Saver:
         records = [record for record in changed.values() if record]
         gone = [uid for uid, record in changed.items() if record is None]
         caches = {name: changes for name, tracker in self._trackers.items() if (changes := tracker.take_changes())}
-        line = Line(gone=gone, caches=caches, leases=self._leases(), settling=self._says_settling)
+        line = Line(gone=gone, caches=caches, leases=self._leases())
         largest = _GROWTH * self._bytes_for_a_record * max(self._count, 1)
 
         def encode() -> bytes:
@@ -132,10 +129,11 @@ class Saver:
     async def _rewrite(self) -> None:
         self._changed, self._rewrite_at, count = {}, None, self._count
         caches = {name: tracker.take_all() for name, tracker in self._trackers.items()}
-        leases, settling = self._leases(), self._says_settling
+        leases = self._leases()
 
         def last() -> Line:
-            return Line(caches={name: whole() for name, whole in caches.items()}, leases=leases, settling=settling)
+            revisions = {name: whole() for name, whole in caches.items()}
+            return Line(caches=revisions, leases=leases, settles_at=self._settles_at)
 
         self._size = await self._disk.folder.replace(whole_file(self._installation, self._known.all(), last))
         self._bytes_for_a_record = self._size / max(count, 1)

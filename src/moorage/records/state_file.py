@@ -35,8 +35,8 @@ class Line(Model):
     """The revision of the replica's Lease, by its name. Operators that share a folder may have different ones."""
     restored: str = ""
     """The evidence of a restore that was noticed. The records have yet to be written back."""
-    settling: bool | None = None
-    """Whether the pools are closed after a write-back."""
+    settles_at: float = 0
+    """Until when the pools are closed after a write-back, in seconds since 1970 by the API server's clock."""
 
     def encode(self) -> bytes:
         return gzip.compress(msgspec.json.encode(self) + b"\n", compresslevel=6, mtime=0)
@@ -75,7 +75,7 @@ class StateFile:
     def __init__(self, content: bytes, installation: str) -> None:
         self.caches: defaultdict[str, FormerCache] = defaultdict(FormerCache)
         self.leases: dict[str, int] = {}
-        self.restored, self.settling = "", False
+        self.restored, self.settles_at = "", 0.0
         length = 0
         for line, end in _lines(content):
             if not length and (line.format, line.installation) != (FORMAT, installation):
@@ -84,8 +84,7 @@ class StateFile:
                 self.caches[name].apply(changes)
             self.leases |= line.leases
             self.restored = line.restored or self.restored
-            if line.settling is not None:
-                self.settling = line.settling
+            self.settles_at = line.settles_at or self.settles_at
             length = end
         self.readable = content[:length]
 

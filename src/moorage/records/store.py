@@ -155,6 +155,10 @@ class RecordStore:
         """Write down whom the record's claim has turned out to be for."""
         return await self._update(record, record.spec, Cause.STEP, {keys.GIVEN_TO: given_to.encode()})
 
+    async def note_survivor(self, record: R, survivor: AddressRecord) -> R:
+        """Write down on a record that was written back which one the restore of etcd had left as it was."""
+        return await self._update(record, record.spec, Cause.STEP, {keys.LAST_SURVIVOR: version_of(survivor)})
+
     async def hold(self, record: AddressRecord, standing: Sequence[Hold], cause: Cause) -> None:
         """Leave the record with just these holds, or delete it if there are none."""
         if standing:
@@ -211,6 +215,10 @@ class RecordStore:
     async def _tell(self, transition: Transition) -> None:
         for listener in self.listeners:
             await listener(transition)
+
+
+def version_of(record: AddressRecord) -> str:
+    return f"{record.uid}/{record.revision}"
 
 
 def _require_legal(record: AddressRecord, following: str, cause: Cause) -> None:

@@ -393,6 +393,8 @@ class Informer(Generic[T]):
         else:
             self._objects[key] = new
             self.restore_check.saw(new.revision)
+            if old is None:
+                self.restore_check.entered(new.uid)
         accepted = self._last_accepted.pop(key, None)
         if accepted:
             del self._handler_errors[key]

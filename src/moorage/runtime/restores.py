@@ -7,6 +7,7 @@ even such a read can be a second old. So an answer that may merely be late is re
 
 import asyncio
 import contextlib
+from collections import deque
 from collections.abc import Awaitable, Callable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
@@ -111,7 +112,10 @@ class RestoreCheck(Generic[T]):
         self._last_deleted: KubeObject | None = None
         self._awaited: _AwaitedChanges | None = None
         self._was_interrupted = False
-        self._changed_at = 0.0
+        self._changed_at = self._listed_at = 0.0
+        self._changed = asyncio.Event()
+        self._entries: deque[tuple[float, str]] = deque()
+        """When objects lately entered the cache, with their UIDs. Those of the first list are left out."""
         if detector:
             detector.probes.append(self.probe)
 
@@ -140,8 +144,18 @@ class RestoreCheck(Generic[T]):
     def saw(self, revision: int = 0) -> None:
         """Note a change to the cache. The reply to a deletion does not tell its revision."""
         self._changed_at = clock.monotonic()
+        self._changed.set()
         if self._detector and revision > self._detector.highest_seen:
             self._detector.highest_seen = revision
+
+    def entered(self, uid: str) -> None:
+        """Note that an object has entered the cache. It may be so new that a late read lacks it."""
+        if not self._cache.synced.is_set():
+            self._listed_at = clock.monotonic()
+            return
+        while self._entries and not is_recent(self._entries[0][0]):
+            self._entries.popleft()
+        self._entries.append((clock.monotonic(), uid))
 
     def listed(self) -> None:
         self._awaited = None
@@ -218,7 +232,11 @@ class RestoreCheck(Generic[T]):
     async def read_one(self, read: Callable[[], Awaitable[T | None]], cached: T | None, position: int) -> T | None:
         """Get an object, and get it again if the answer contradicts what the cache had at `position`."""
         may_be_late = is_recent(self._changed_at)
+        may_be_new = cached is not None and self._may_be_new(cached)
         first = await read()
+        if self._detector and cached and may_be_new and first is None and not self.is_in_doubt:
+            # Most such objects really are gone, and the watch is about to say so.
+            return None if await self._leaves_the_cache(cached) else await read()
         if first:
             is_doubtful = self._is_older(first, cached, position)
         else:
@@ -229,6 +247,20 @@ class RestoreCheck(Generic[T]):
         if first and not may_be_late and (second and second.revision) != (cached and cached.revision):
             self.require_known(first, cached, position)
         return second
+
+    def _may_be_new(self, cached: T) -> bool:
+        """Whether a read that begins now may be older than the object."""
+        return is_recent(self._listed_at) or any(uid == cached.uid and is_recent(at) for at, uid in self._entries)
+
+    async def _leaves_the_cache(self, cached: T) -> bool:
+        """Wait until the object has left the cache. False if it is still there once no read can be older than it."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_LAG_SECONDS):
+                while (current := self._cache.get(*cached.object_key)) and current.uid == cached.uid:
+                    self._changed.clear()
+                    await self._changed.wait()
+                return True
+        return False
 
     def require_revision(self, current: int, seen: int) -> None:
         if current < seen:

@@ -4,12 +4,14 @@ Each step only adds a hold, and does nothing the second time. So any replica may
 """
 
 import asyncio
+import contextlib
 from collections import defaultdict
 from collections.abc import Sequence
 
 import structlog
 from msgspec.structs import replace
 
+from moorage.api import keys
 from moorage.api.records import AddressRecord, Outside, RecordSpec, RecordState, Token
 from moorage.api.references import Assignment, PoolKey
 from moorage.base import clock
@@ -19,17 +21,22 @@ from moorage.kube import errors
 from moorage.kube.conditions import examples_of
 from moorage.records import holds
 from moorage.records.holds import Hold, Reason
+from moorage.records.recall import last_survivor, without_a_survivor
 from moorage.records.store import Cause, IllegalTransition
+from moorage.runtime.outcome import Requeue
 
 log = structlog.get_logger()
 
 _LOST = Hold(Reason.LOST_IN_RESTORE)
 _CAUSE = Cause.ETCD_RESTORED
+_SURVIVOR_NOTES = 10
+"""One is enough, but a person may free it."""
 
 
 async def recover(state: State, known: Sequence[AddressRecord]) -> None:
     """Make the restored records hold all that the `known` ones did, and close every pool for a quiet spell."""
-    view = state.view
+    view, survivor = state.view, last_survivor(known, state.records)
+    known = [without_a_survivor(record) for record in known]
     served = [one for one in known if one.pool.group_kind in view.installed.pool_kinds and one.state.is_known]
     latest = {record.name: record for record in served}
     earlier = [record for record in served if record is not latest[record.name]]
@@ -39,6 +46,8 @@ async def recover(state: State, known: Sequence[AddressRecord]) -> None:
     for kind in (Token, AddressRecord):
         for records in (latest.values(), earlier):
             await write_back(state, [record for record in records if type(record) is kind])
+    if survivor:
+        await _note_survivor(state, survivor)
 
     # Another replica may know of more addresses, and needs a moment to write them back.
     state.settles_at = clock.monotonic() + view.settings.arrival_quiet
@@ -50,6 +59,18 @@ async def recover(state: State, known: Sequence[AddressRecord]) -> None:
         state.arrivals.note(key, key.namespace)
         if key in held:
             await state.pools[key.group_kind].warn(pool.object, "EtcdRestored", _summary(held[key]))
+
+
+async def _note_survivor(state: State, survivor: AddressRecord) -> None:
+    """Tell a replica that starts much later how far the backup went. Without that, it only holds more addresses."""
+    marked = filter(holds.lost_holder, state.records)
+    bearers = [record for record in marked if keys.LAST_SURVIVOR not in record.metadata.annotations]
+    with contextlib.suppress(errors.KubeError, Requeue):
+        # Another restore may take the survivor. If it comes before this read, the read fails, and if after, the writes.
+        if bearers:
+            await state.records.confirm(survivor)
+        for record in sorted(bearers, key=lambda record: record.revision)[-_SURVIVOR_NOTES:]:
+            await state.store.note_survivor(record, survivor)
 
 
 def was_just_written_back(state: State) -> bool:
