@@ -337,6 +337,29 @@ async def test_a_lost_token_is_written_back_and_the_file_has_no_credential(site,
 
 
 @simulated
+@pytest.mark.parametrize("dialect", ["neutron"])
+async def test_a_written_back_address_that_is_released_outside_is_promised_no_grace(site, user, operator, system):
+    ours = "ipam.cluster.x-k8s.io/ReleaseAddress"
+    pool = await user.pool()
+    await site.rest()
+    await operator.crash()
+    await user.claim("node", pool, {"finalizers": ["example.com/machine", ours]})
+    backup = await site.plane.back_up()
+    await operator.start()
+    address = await user.bound("node")
+    await site.time_passes(1)
+    await operator.crash()
+    await site.restore_etcd(backup, bump=True)
+    await user.delete(CLAIM, "node")
+    await operator.start()
+    await site.time_passes(100)
+    assert await user.records() == {address: "Stranded"}
+    await user.patch(CLAIM, "node", {"metadata": {"finalizers": [ours]}})
+    await site.time_passes(10)
+    assert (await user.records(), await system.addresses(), await user.events("Orphaned")) == ({}, [], [])
+
+
+@simulated
 async def test_a_full_disk_stops_nothing_is_said_once_and_is_caught_up_with(site, user, operator, log_lines):
     operator.disk.is_full = True
     pool, backup = await lose_an_address(site, user)

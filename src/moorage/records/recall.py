@@ -7,8 +7,6 @@ import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
 from moorage.api import keys
 from moorage.api.records import AddressRecord
 from moorage.records import holds
@@ -74,14 +72,6 @@ def last_survivor(known: Sequence[AddressRecord], restored: Iterable[AddressReco
     versions, oldest = set(map(version_of, known)), min((record.revision for record in known), default=0)
     survivors = (record for record in restored if record.revision < oldest or version_of(record) in versions)
     return max(filter(is_worth_saving, survivors), key=lambda record: record.revision, default=None)
-
-
-def without_a_survivor(known: AddressRecord) -> AddressRecord:
-    """Drop the survivor of an earlier restore from a record. This restore may have gone back further."""
-    if keys.LAST_SURVIVOR not in known.metadata.annotations:
-        return known
-    others = {key: value for key, value in known.metadata.annotations.items() if key != keys.LAST_SURVIVOR}
-    return replace(known, metadata=replace(known.metadata, annotations=others))
 
 
 def _written_back_by_another(lost: Iterable[AddressRecord], records: Informer[AddressRecord]) -> str | None:

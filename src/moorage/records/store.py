@@ -221,6 +221,14 @@ def version_of(record: AddressRecord) -> str:
     return f"{record.uid}/{record.revision}"
 
 
+def without_annotation(record: AddressRecord, unwanted: str) -> AddressRecord:
+    """Return the record as it would be without this annotation. Nothing is written."""
+    if unwanted not in record.metadata.annotations:
+        return record
+    others = {key: value for key, value in record.metadata.annotations.items() if key != unwanted}
+    return replace(record, metadata=replace(record.metadata, annotations=others))
+
+
 def _require_legal(record: AddressRecord, following: str, cause: Cause) -> None:
     if cause is not Cause.BY_HAND and following not in TRANSITIONS[type(record)].get(record.state, ()):
         raise IllegalTransition(f"AddressRecord {record.name} cannot go from {record.state} to {following}")

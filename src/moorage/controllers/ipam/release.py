@@ -25,7 +25,7 @@ from moorage.controllers.moves import look_for_cluster
 from moorage.pools.pool import reuse_delay
 from moorage.records import holds
 from moorage.records.holds import Hold
-from moorage.records.store import Cause
+from moorage.records.store import Cause, without_annotation
 from moorage.runtime.outcome import Requeue
 
 
@@ -77,7 +77,15 @@ async def take_back(state: State, claim: Claim, *, abandoned: bool) -> None:
         ):
             await gc.leave(state, record, holds.shared_with(token, record), Cause.DEPARTED)
         elif not _is_released(record):
-            await gc.leave(state, record, holds_after(view, claim, record, shown), Cause.DEPARTED)
+            due = holds_after(view, claim, _as_its_token_was_judged(view, claim, record), shown)
+            await gc.leave(state, record, due, Cause.DEPARTED)
+
+
+def _as_its_token_was_judged(view: View, claim: Claim, record: AddressRecord) -> AddressRecord:
+    """Drop the mark of a write-back if the outside system has taken the address back. No grace can keep it then."""
+    tokens = view.tokens.of(claim)
+    is_taken_back = any(token.address == record.block and token.state is RecordState.RELEASED for token in tokens)
+    return without_annotation(record, keys.LOST_IN_RESTORE) if is_taken_back else record
 
 
 def holds_after(view: View, claim: Claim, record: AddressRecord, shown: Collection[Block | None] = ()) -> list[Hold]:

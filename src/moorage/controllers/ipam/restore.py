@@ -21,8 +21,8 @@ from moorage.kube import errors
 from moorage.kube.conditions import examples_of
 from moorage.records import holds
 from moorage.records.holds import Hold, Reason
-from moorage.records.recall import last_survivor, without_a_survivor
-from moorage.records.store import Cause, IllegalTransition
+from moorage.records.recall import last_survivor
+from moorage.records.store import Cause, IllegalTransition, without_annotation
 from moorage.runtime.outcome import Requeue
 
 log = structlog.get_logger()
@@ -36,7 +36,8 @@ _SURVIVOR_NOTES = 10
 async def recover(state: State, known: Sequence[AddressRecord]) -> None:
     """Make the restored records hold all that the `known` ones did, and close every pool for a quiet spell."""
     view, survivor = state.view, last_survivor(known, state.records)
-    known = [without_a_survivor(record) for record in known]
+    # This restore may have taken the survivor of an earlier one.
+    known = [without_annotation(record, keys.LAST_SURVIVOR) for record in known]
     served = [one for one in known if one.pool.group_kind in view.installed.pool_kinds and one.state.is_known]
     latest = {record.name: record for record in served}
     earlier = [record for record in served if record is not latest[record.name]]
