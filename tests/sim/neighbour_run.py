@@ -107,7 +107,7 @@ class NeighbourUsers:
     async def rearrange(self):
         on_pools = [self.edit_pool] * 3 + [self.replace_pool, self.disable_pool, self.change_team]
         on_uses = [self.add_cluster] * 3 + [self.add_pod_network, self.report_addresses, self.remove_a_user] * 2
-        on_uses += [self.add_hosted_cluster] * 2
+        on_uses += [self.add_hosted_cluster, self.add_hosted_cluster, self.add_machine_with_no_claim]
         await self._do(on_pools + on_uses, self._chance.randint(2, 5))
 
     async def _do(self, actions, times):
@@ -153,10 +153,17 @@ class NeighbourUsers:
 
     async def add_machine(self):
         """Create a Machine with a claim of its name. It reports the address later."""
-        name, pool = f"vm-{next(self._numbers)}", self._any_pool("shared", "own")
+        machine, pool = await self._create_machine(), self._pools[self._any_pool("shared", "own")]
+        await self._tenant.claim(machine.name, pool, {"ownerReferences": [reference_to(kinds.MACHINES, machine)]})
+
+    async def add_machine_with_no_claim(self):
+        reported = [{"type": "InternalIP", "address": self._address()}]
+        await self._api.set_status(kinds.MACHINES, await self._create_machine(), addresses=reported)
+
+    async def _create_machine(self):
+        name = f"vm-{next(self._numbers)}"
         spec = {"clusterName": "vms", "bootstrap": {}, "infrastructureRef": _infrastructure(name)}
-        machine = await self._api.create(kinds.MACHINES, {"namespace": self._tenant.namespace, "name": name}, spec=spec)
-        await self._tenant.claim(name, self._pools[pool], {"ownerReferences": [reference_to(kinds.MACHINES, machine)]})
+        return await self._api.create(kinds.MACHINES, {"namespace": self._tenant.namespace, "name": name}, spec=spec)
 
     async def report_addresses(self):
         for machine in await self._api.list(kinds.MACHINES, self._tenant.namespace):

@@ -5,6 +5,7 @@ import dataclasses
 from msgspec.structs import replace
 
 from moorage.api.claims import Address
+from moorage.api.clusters import Machine
 from moorage.base.clock import ServerClock
 from moorage.consumers import scope, uses
 from moorage.consumers.caches import ConsumerCaches
@@ -23,6 +24,7 @@ from moorage.records.store import RecordStore
 from moorage.runtime.restores import RestoreCheck, RestoreDetector
 from moorage.runtime.revisions import FormerCache
 from tests.sweep.guards import Cut, does_nothing, returns
+from tests.sweep.use_guards import overlooks
 
 
 def copies_only_the_spec(copy, store, record, *rest):
@@ -71,6 +73,7 @@ RUN_GUARDS = {
         "a use counts for the global pools that allow it": Cut(scope.UseScope, "count", without_its("shared")),
         "a use does not count for a pool that shuts it out": Cut(scope, "shuts_out", returns(False)),
         "a use that its claim backs counts only there": Cut(scope, "is_backed_by", returns(False)),
+        "a Machine's address is a use": Cut(uses, "uses_of", overlooks(Machine)),
         "a pod network counts against blocks": Cut(Pool, "surrounds", returns(False)),
         "a request for one's own use passes no limit": Cut(gates, "_has_it_already", lets_a_request_pass),
         "a hosted control plane has only a port": Cut(uses, "is_hosted", returns(False)),

@@ -1,6 +1,6 @@
 """The guards that keep an address in use from other claims. The simulator's runs with machines must miss each."""
 
-from moorage.api.clusters import Cluster, Machine
+from moorage.api.clusters import Cluster
 from moorage.consumers import metal3, uses
 from moorage.consumers.scope import UseScope
 from moorage.controllers.ipam.allocator import candidates, gates
@@ -21,7 +21,6 @@ def has_no_window(left_by, departure, record, terms):
 USE_GUARDS = {
     "uses enter the allocation index": Cut(UseScope, "count", returns([])),
     "an endpoint is a use": Cut(uses, "uses_of", overlooks(Cluster)),
-    "a Machine's address is a use": Cut(uses, "uses_of", overlooks(Machine)),
     "what a Metal3Data rendered is a use": Cut(uses, "uses_of_data", returns([])),
     "a request does not get another's use": Cut(ownership, "anothers_use", returns(None)),
     "a released address rests for the window": Cut(holds, "left_by", has_no_window),

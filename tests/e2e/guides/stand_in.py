@@ -197,6 +197,8 @@ class VSphere(StandIn):
 
 class Proxmox(StandIn):
     name, claim_finalizers = "proxmox", ()
+    patience = 180
+    """An address rests for a minute."""
     clusters, templates, *parts = (
         kind(f"{_INFRASTRUCTURE}/v1alpha2", f"Proxmox{each}") for each in ("Cluster", "MachineTemplate", "Machine")
     )
