@@ -1,6 +1,7 @@
 """A few seeded runs, and the proof that such runs can fail and can be replayed. `make sim` runs many more."""
 
 import collections
+import os
 import re
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import pytest
 from tests.sim.report import KINDS, kind_of, outcome_of, plain_kind_of
 from tests.sweep.guards import GUARDS
 from tests.sweep.run_guards import RUN_GUARDS
+from tests.sweep.scripted_guards import SCRIPTED_GUARDS
 from tests.sweep.use_guards import USE_GUARDS
 
 GUARDS_BY_KIND = {"claims": GUARDS, "machines": USE_GUARDS, **RUN_GUARDS}
@@ -92,3 +94,12 @@ def test_some_seed_fails_without_this_guard(monkeypatch, record_property, kind, 
     monkeypatch.undo()
     assert outcome_of(seed, kind)[0] is None, "the seed fails with the guard too"
     record_property("the seed that misses each guard", {name: seed})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", SCRIPTED_GUARDS)
+def test_a_simulator_test_fails_without_this_guard(name):
+    _, tests = SCRIPTED_GUARDS[name]
+    command = [sys.executable, "-m", "pytest", "-qx", "-p", "tests.sweep.scripted_guards", "-k", "memory", tests]
+    result = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"CUT_GUARD": name}, check=False)
+    assert re.search(r"^E +(AssertionError|assert)", result.stdout, re.MULTILINE), result.stdout[-2000:]

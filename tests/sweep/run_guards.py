@@ -2,17 +2,13 @@
 
 import dataclasses
 
-from msgspec.structs import replace
-
 from moorage.api.claims import Address
 from moorage.api.clusters import Machine
 from moorage.base.clock import ServerClock
 from moorage.consumers import scope, uses
-from moorage.consumers.caches import ConsumerCaches
-from moorage.consumers.vsphere import VM
 from moorage.controllers import moves
 from moorage.controllers.ipam import arrivals, bind, restore
-from moorage.controllers.ipam.allocator import gates, members
+from moorage.controllers.ipam.allocator import gates
 from moorage.controllers.ipam.policy import machine
 from moorage.controllers.moves import Arrivals
 from moorage.manager.memory import Memory
@@ -20,19 +16,10 @@ from moorage.pools.pool import Pool
 from moorage.pools.withheld import GivenGateway, Role, Withholding
 from moorage.records import holds
 from moorage.records.saving import Saver
-from moorage.records.store import RecordStore
 from moorage.runtime.restores import RestoreCheck, RestoreDetector
 from moorage.runtime.revisions import FormerCache
 from tests.sweep.guards import Cut, does_nothing, returns
 from tests.sweep.use_guards import overlooks
-
-
-def copies_only_the_spec(copy, store, record, *rest):
-    return copy(store, replace(record, metadata=replace(record.metadata, annotations={})), *rest)
-
-
-def knows_no_vm(get, caches, kind, *name):
-    return None if kind == VM else get(caches, kind, *name)
 
 
 def forgets_the_served(recall, signs, users):
@@ -96,12 +83,9 @@ RUN_GUARDS = {
     },
     "blocks": {"the younger of two overlapping records gives way": Cut(bind, "overlapping_winner", does_nothing)},
     "groups": {
-        "a member that has given an address is final": Cut(members, "final_member", returns(None)),
         "deadlines go by the API server's clock": Cut(ServerClock, "showed", returns(None)),
     },
     "mixed": {
-        "a record is copied whole": Cut(RecordStore, "copy", copies_only_the_spec),
-        "owner references lead to the Machine": Cut(ConsumerCaches, "get", knows_no_vm),
         "a released address is held for its machine": Cut(holds, "is_still_in_use", returns(False)),
         "a record names its machine": Cut(holds, "keepers_for", forgets_whom_it_was_given_to),
         "a held address goes only to its own machine": Cut(machine, "may_inherit", lets_any_claim_inherit),
