@@ -60,6 +60,7 @@ class MachineRun(SeededRun):
         await self._judge_a_replacement(users)
         await self._judge_a_claim_made_again(users)
         await self._judge_a_machine_that_only_its_secret_shows(users)
+        await self._judge_a_vm_that_nothing_shows(users)
         await users.delete_all()
         await asyncio.sleep(30)
         await users.finish_what_was_begun()
@@ -96,6 +97,16 @@ class MachineRun(SeededRun):
         await site.plane.allow_secrets_in(site.user.namespace)
         await asyncio.sleep(60)
         assert users.claim_of(boots[0]), f"no claim: {boots[0].name} did not get its claim on {boots[0].address} back"
+
+    async def _judge_a_vm_that_nothing_shows(self, users):
+        """Release the claim of a VM that reports no address. A stranger that asks for the address must not get it."""
+        for boot in self._live.running(VMS.kind):
+            if users.claim_of(boot) and boot.name not in users.vms_that("reports"):
+                self.counts["released addresses asked for"] += 1
+                await users.release_for_good(boot)
+                await users.add_rival(most=100, wanted=boot.address)
+                await asyncio.sleep(10)
+                assert not self._live.faults, self._live.faults[0]
 
     async def _judge_a_claim_made_again(self, users):
         """Force out a VM's claim. The one that its provider makes next must get the address that the VM runs on."""

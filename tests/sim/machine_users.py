@@ -13,7 +13,7 @@ from tests.sim import vsphere
 from tests.sim.live_machines import RIVAL
 from tests.sim.users import WATCH_FILTER
 from tests.support.history import shown_name
-from tests.support.tester import requesting
+from tests.support.tester import CONSUMER_FINALIZER, requesting
 
 LONGEST_LAG = 40
 """Of CAPM3's cache. The rest of the stale-read window is for the operator's own watches, which stall too."""
@@ -126,13 +126,13 @@ class MachineUsers:
         for _ in self._addresses:
             await self.add_rival(most=len(self._addresses))
 
-    async def add_rival(self, most=2):
+    async def add_rival(self, most=2, wanted=None):
         if len(self._rivals()) < most:
             pool = specs.reference(self._pool_kind, specs.POOL)
             spec = {"poolRef": pool} if self._claim_kind is kinds.CLAIMS else {"pool": {"name": specs.POOL}}
             metadata = {"labels": self._shard()}
-            if self._chance.random() < 0.3:
-                metadata |= requesting(self._chance.choice(self._addresses))
+            if wanted or self._chance.random() < 0.3:
+                metadata |= requesting(wanted or self._chance.choice(self._addresses))
             await self._create(self._claim_kind, f"{RIVAL}{next(self._numbers)}", metadata, spec=spec)
 
     async def remove_rival(self):
@@ -169,6 +169,16 @@ class MachineUsers:
             self._counts["claims deleted under a machine"] += 1
             _, claim = self._chance.choice(found)
             await self.site.user.delete(claim["kind"], claim["metadata"]["name"])
+
+    async def release_for_good(self, boot):
+        """Have a VM's claim released while it runs, and not made again."""
+        user, name = self.site.user, self.claim_of(boot)["metadata"]["name"]
+        await self.api.patch(
+            vsphere.VMS, await self.api.get(vsphere.VMS, user.namespace, boot.name), spec={"claimsAgain": False}
+        )
+        await user.delete(kinds.CLAIMS.kind, name)
+        if claim := await self.api.get(kinds.CLAIMS, user.namespace, name):
+            await self.api.remove_finalizer(kinds.CLAIMS, claim, CONSUMER_FINALIZER)
 
     async def remove_a_claim_twice(self):
         """Force a claim out, and delete the one that takes its place. No finalizer of CAPM3's keeps that one."""

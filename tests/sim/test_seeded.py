@@ -16,6 +16,7 @@ from tests.sweep.use_guards import USE_GUARDS
 
 GUARDS_BY_KIND = {"claims": GUARDS, "machines": USE_GUARDS, **RUN_GUARDS}
 LIKELY_SEEDS = {
+    "a held address goes only to its own machine": 75,
     "a record that exists is another's": 188,
     "writes are conditional": 92,
     "deletes are conditional": 92,

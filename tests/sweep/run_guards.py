@@ -30,14 +30,6 @@ def forgets_whom_it_was_given_to(_keepers_for, record):
     return holds.keepers_of(holds.holds_of(record))
 
 
-def lets_any_claim_inherit(_may_inherit, _view, claim, record):
-    return holds.can_pass_to(record, claim.key) or holds.can_pass_to_its_user(record)
-
-
-def has_no_window(_keep_the_outside_resource, standing):
-    return holds.keep_the_claims_resources(standing)
-
-
 def ignores(role):
     return lambda binding, *pools: (part for part in binding(*pools) if part[0] is not role)
 
@@ -88,8 +80,6 @@ RUN_GUARDS = {
     "mixed": {
         "a released address is held for its machine": Cut(holds, "is_still_in_use", returns(False)),
         "a record names its machine": Cut(holds, "keepers_for", forgets_whom_it_was_given_to),
-        "a held address goes only to its own machine": Cut(machine, "may_inherit", lets_any_claim_inherit),
-        "an outside resource is kept for a stale read": Cut(holds, "keep_the_outside_resource", has_no_window),
         "a vanished claim is freed with its Machine": Cut(machine, "is_in_place", returns(False)),
         "a Cluster that was paused proves nothing": Cut(machine, "may_have_been_moved", returns(False)),
     },

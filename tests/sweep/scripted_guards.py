@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from moorage.consumers.caches import ConsumerCaches
 from moorage.consumers.vsphere import VM
 from moorage.controllers.ipam.allocator import members
+from moorage.records import holds
 from moorage.records.store import RecordStore
 from tests.sweep.guards import Cut, returns
 
@@ -23,7 +24,15 @@ def knows_no_vm(get, caches, kind, *name):
     return None if kind == VM else get(caches, kind, *name)
 
 
+def has_no_window(_keep_the_outside_resource, standing):
+    return holds.keep_the_claims_resources(standing)
+
+
 SCRIPTED_GUARDS = {
+    "an outside resource is kept for a stale read": (
+        Cut(holds, "keep_the_outside_resource", has_no_window),
+        "tests/contract/test_release_holds.py::test_an_outside_system_gets_its_address_back_when_the_window_ends",
+    ),
     "a member that has given an address is final": (
         Cut(members, "final_member", returns(None)),
         "tests/groups/test_stability.py",
