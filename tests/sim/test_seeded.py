@@ -67,13 +67,15 @@ LIKELY_SEEDS = {
 """Tried first, to save time. A change to the product may move them; the test prints the seeds that it found."""
 
 
-@pytest.mark.parametrize(("kind", "seed"), [("etcd", 500152), ("claims", 3328), ("claims", 2188)])
+@pytest.mark.parametrize(
+    ("kind", "seed"), [("etcd", 500152), ("etcd", 3396), ("mixed", 4167), ("claims", 3328), ("claims", 2188)]
+)
 def test_a_seed_that_found_a_fault_passes(kind, seed):
     assert outcome_of(seed, kind)[0] is None
 
 
 def test_some_seeds_break_no_promise():
-    outcomes = {seed: outcome_of(seed, plain_kind_of(seed)) for seed in range(30)}
+    outcomes = {seed: outcome_of(seed, plain_kind_of(seed)) for seed in range(31)}
     assert {seed: violation for seed, (violation, _) in outcomes.items() if violation} == {}
     struck = {name for _, counts in outcomes.values() for name in counts}
     assert struck >= {"crash", "freeze", "miss events", "moves", "restores", "requests: late", "users: force out"}

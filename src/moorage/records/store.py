@@ -169,7 +169,9 @@ class RecordStore:
 
     async def add_hold(self, record: R, hold: Hold, cause: Cause, spec: RecordSpec | None = None) -> R:
         """Add a hold that needs no state of its own."""
-        return await self._update(record, spec or record.spec, cause, holds.annotations_for([hold], clock.now()))
+        # A record has one lost holder.
+        annotations = {keys.LOST_IN_RESTORE: None, **holds.annotations_for([hold], clock.now())}
+        return await self._update(record, spec or record.spec, cause, annotations)
 
     async def update_token(
         self,

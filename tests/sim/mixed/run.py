@@ -169,7 +169,8 @@ class MixedRun(SeededRun):
             # The source now looks as if the Machines had been deleted, but for the pause, which somebody lifts.
             await asyncio.sleep(SURELY_SEEN_AFTER)
             for user in users:
-                await user.patch("Cluster", specs.CLUSTER, {"spec": {"paused": False}})
+                for cluster in await user.all("Cluster"):
+                    await user.patch("Cluster", cluster["metadata"]["name"], {"spec": {"paused": False}})
             self._chaos.resume(self._site)
         await self._arrive()
 

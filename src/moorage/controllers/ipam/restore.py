@@ -118,7 +118,9 @@ async def _keep_address(state: State, known: AddressRecord) -> None:
         stranded = stranded.for_no_claim()
     record = await store.create_or_get(stranded, _CAUSE, holds.written_back(known))
     is_same_claim = record.claim == known.claim and record.claim_uid in (known.claim_uid, "")
-    if record.state.is_known and not holds.lost_holder(record):
+    # A replica whose knowledge is older may have written the address back for a claim that is here, and can release it.
+    is_for_a_living_claim = holds.lost_holder(record) == record.spec and view.holder_of(record) is not None
+    if record.state.is_known and (not holds.lost_holder(record) or (is_for_a_living_claim and not is_same_claim)):
         if not is_same_claim:
             record = await store.add_hold(record, Hold(Reason.LOST_IN_RESTORE, holder=stranded), _CAUSE)
         elif record.is_pending or record.claim_uid != known.claim_uid:
@@ -147,6 +149,9 @@ async def _keep_token(state: State, known: Token) -> None:
     annotations = None if known.outside.resource else holds.written_back(known)
     token = await store.create_or_get_token(spec, known.name, _CAUSE, annotations)
     if known.outside.resource and not token.is_given_up and _is_behind(token, spec):
+        if state.view.holder_of(token):
+            # The claim that began the token is back, and its later namesake is not.
+            spec = replace(spec, claim=token.spec.claim, state=RecordState.BOUND)
         token = await store.give(token, spec, _CAUSE)
     await _keep_moved(state, known, token)
 
