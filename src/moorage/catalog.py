@@ -7,9 +7,11 @@ from moorage.api import cluster_api, crds, keys, metal3, metal3_data
 from moorage.api.address_sets import SETS
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
 from moorage.api.groups import GROUPS
+from moorage.api.handovers import HANDOVERS
 from moorage.api.pools import OutsidePool
 from moorage.api.records import RECORDS
 from moorage.api.set_templates import TEMPLATES
+from moorage.api.shares import SHARED_RANGES
 from moorage.backends import Backend
 from moorage.backends.registry import installed_backends
 from moorage.consumers import vsphere
@@ -30,7 +32,7 @@ def _kind_of(backend: type[Backend[Any]]) -> OutsideKind:
 
 _REPLACED: dict[str, tuple[PoolKind, ...]] = {"in-cluster": in_cluster.KINDS, "metal3": metal3_pools.KINDS}
 ADDRESS_SETS, POOL_GROUPS = _OWN_FAMILIES = "address-sets", "pool-groups"
-_OWN_KINDS = (RECORDS.kind, SETS.kind, TEMPLATES.kind, GROUPS.kind)
+_OWN_KINDS = (RECORDS.kind, SETS.kind, TEMPLATES.kind, GROUPS.kind, SHARED_RANGES.kind, HANDOVERS.kind)
 _BACKENDS = installed_backends((*_REPLACED, *_OWN_FAMILIES), _OWN_KINDS)
 _OUTSIDE = {name: _kind_of(each) for name, each in _BACKENDS.items()}
 
@@ -40,6 +42,8 @@ FAMILIES = (*KINDS, *_OWN_FAMILIES)
 
 _SHARED: list[Resource[KubeObject]] = [
     RECORDS,
+    SHARED_RANGES,
+    HANDOVERS,
     *CLUSTERS,
     *cluster_api.CLAIMS,
     *cluster_api.ADDRESSES,
@@ -62,7 +66,7 @@ RESOURCES = list(dict.fromkeys([*_SHARED, *(each for resources in _FOR_FAMILY.va
 def own_crds() -> list[Json]:
     """Return the CRDs of Moorage's own group, which includes the pools of every installed backend."""
     pools = [crds.outside_pool_crd(kind.resource, kind.backend.spec_type) for kind in _OUTSIDE.values()]
-    return [crds.record_crd(), *pools, *crds.address_set_crds(), crds.group_crd()]
+    return [crds.record_crd(), *crds.range_crds(), *pools, *crds.address_set_crds(), crds.group_crd()]
 
 
 async def find_installed(client: Client, families: Collection[str] = FAMILIES) -> Installed:
@@ -77,6 +81,7 @@ async def find_installed(client: Client, families: Collection[str] = FAMILIES) -
         dialects=tuple(each for each in dialects if each and each.claims.kind in claim_kinds),
         clusters=served.first(CLUSTERS),
         has_records=RECORDS in served,
+        has_ranges=SHARED_RANGES in served and HANDOVERS in served,
         status_fields={each.group_kind: served.status_fields(each) for each in (k.resource for k in kinds)},
         address_sets=_set_kinds(served),
         uses=UseKinds(

@@ -33,6 +33,7 @@ class History:
         self._user = user
         installed = user.installed
         self._resources = [user.resources["AddressRecord"], *(kind.resource for kind in installed.kinds)]
+        self._resources += [user.resources[kind] for kind in ("SharedRange", "RangeHandover") if kind in user.resources]
         self._resources += [each for dialect in installed.dialects for each in (dialect.claims, dialect.addresses)]
         self._resources += filter(None, [installed.clusters, installed.groups])
         if installed.address_sets:

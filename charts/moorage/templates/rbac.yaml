@@ -238,6 +238,8 @@ rules:
   - ipam.moorage.dev
   resources:
   - addressrecords
+  - sharedranges
+  - rangehandovers
   - addresssets
   - addresspoolgroups
   - netboxpools
@@ -318,6 +320,8 @@ rules:
   - ipam.moorage.dev
   resources:
   - addressrecords
+  - sharedranges
+  - rangehandovers
   verbs:
   - get
   - list
@@ -336,6 +340,18 @@ rules:
   - patch
   - create
   - delete
+- apiGroups:
+  - ipam.moorage.dev
+  resources:
+  - sharedranges/status
+  verbs:
+  - patch
+- apiGroups:
+  - cluster.x-k8s.io
+  resources:
+  - clusters
+  verbs:
+  - patch
 - apiGroups:
   - ipam.cluster.x-k8s.io
   resources:

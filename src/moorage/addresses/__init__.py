@@ -13,7 +13,7 @@ from moorage.addresses.blocks import (
     subnet_of,
 )
 from moorage.addresses.holdings import Holdings
-from moorage.addresses.spans import SpanSet
+from moorage.addresses.spans import SpanSet, parse_spans
 
 __all__ = [
     "AddressError",
@@ -26,6 +26,7 @@ __all__ = [
     "parse_address",
     "parse_cidr",
     "parse_entry",
+    "parse_spans",
     "parse_subnet",
     "subnet_of",
 ]

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 
-from moorage.addresses.blocks import Span
+from moorage.addresses.blocks import Block, Span, format_address, parse_entry
 
 
 class SpanSet:
@@ -86,6 +86,20 @@ class SpanSet:
         shrunk = (Span((span.first + mask) & ~mask, ((span.last + 1) & ~mask) - 1) for span in self)
         return SpanSet(span for span in shrunk if span.first <= span.last)
 
+    def blocks(self) -> Iterator[Block]:
+        """Yield the fewest aligned blocks that make up the set, in order."""
+        for first, last in self:
+            while first <= last:
+                fitting = (last - first + 1).bit_length() - 1
+                block = Block(first, min(fitting, (first & -first).bit_length() - 1) if first else fitting)
+                yield block
+                first = block.last + 1
+
+    @property
+    def entries(self) -> list[str]:
+        """Each span as a pool's entry would be written: an address, a CIDR or a range."""
+        return [_entry(span) for span in self]
+
     @property
     def size(self) -> int:
         return sum(self._lasts) - sum(self._firsts) + len(self._firsts)
@@ -116,3 +130,16 @@ class SpanSet:
 
     def __repr__(self) -> str:
         return f"SpanSet({list(self)})"
+
+    def __str__(self) -> str:
+        return ",".join(self.entries)
+
+
+def parse_spans(text: str) -> SpanSet:
+    """Read addresses, ranges and CIDRs with commas between them."""
+    return SpanSet(parse_entry(entry) for entry in text.split(",") if entry.strip())
+
+
+def _entry(span: Span) -> str:
+    block = next(SpanSet([span]).blocks())
+    return str(block) if block.span == span else f"{format_address(span.first)}-{format_address(span.last)}"

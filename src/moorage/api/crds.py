@@ -6,9 +6,11 @@ from moorage.api import cluster_api, in_cluster, keys, metal3, metal3_data
 from moorage.api.address_sets import SETS
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
 from moorage.api.groups import GROUPS
+from moorage.api.handovers import HANDOVERS
 from moorage.api.records import RECORDS
 from moorage.api.schema import part_schema, schema_of
 from moorage.api.set_templates import TEMPLATES
+from moorage.api.shares import SHARED_RANGES
 from moorage.kube.discovery import DEFINITIONS
 from moorage.kube.objects import Json, KubeObject, Resource
 
@@ -82,6 +84,17 @@ def record_crd() -> Json:
         {"jsonPath": path} for path in (".spec.state", ".spec.pool.name", ".spec.claim.name")
     ]
     return records
+
+
+def range_crds() -> list[Json]:
+    """Return the CRDs that say what this very cluster may give. Neither has clusterctl's label, so neither moves."""
+    place = [_column("Range", ".spec.range"), _column("Network", ".spec.network")]
+    state = [_column("Ready", f"{_READY}.status"), _column("Message", f"{_READY}.message", wide=True)]
+    carrier = [_column(part, f".spec.carrier.{part.lower()}") for part in ("Kind", "Namespace")]
+    return [
+        _definition(SHARED_RANGES, [*place, _column("From", ".spec.from.name"), *state], {}, category="moorage"),
+        _definition(HANDOVERS, [*place, *carrier, _column("Carrier", ".spec.carrier.name")], {}, category="moorage"),
+    ]
 
 
 def address_set_crds() -> list[Json]:

@@ -12,6 +12,7 @@ ADDRESS_LOST = "AddressLost"
 RELEASE_BLOCKED = "ReleaseBlocked"
 NAMESPACE_NOT_ALLOWED = "NamespaceNotAllowed"
 QUOTA_EXCEEDED = "QuotaExceeded"
+NEEDS_SHARE = "NeedsShare"
 NO_MATCHING_MEMBER = "NoMatchingMember"
 WAITING_FOR_MACHINE = "WaitingForMachine"
 

@@ -224,9 +224,10 @@ class Token(AddressRecord):
 
 
 RECORDS = Resource(keys.GROUP, "v1alpha1", "AddressRecord", "addressrecords", AddressRecord, namespaced=False)
-CRD_MISSING = (
-    f"the CRD {RECORDS.qualified_name} is not installed; run: moorage manifests --crds-only | kubectl apply -f -"
-)
+
+
+def crd_missing(name: str) -> str:
+    return f"the CRD {name} is not installed; run: moorage manifests --crds-only | kubectl apply -f -"
 
 
 def network_slug(network: str) -> str:

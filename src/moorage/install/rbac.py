@@ -6,9 +6,11 @@ from moorage.api import cluster_api, keys, metal3, metal3_data
 from moorage.api.address_sets import SETS
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
 from moorage.api.groups import GROUPS
+from moorage.api.handovers import HANDOVERS
 from moorage.api.providers import METAL3, PROVIDERS
 from moorage.api.records import RECORDS
 from moorage.api.set_templates import TEMPLATES
+from moorage.api.shares import SHARED_RANGES
 from moorage.catalog import ADDRESS_SETS, KINDS, POOL_GROUPS
 from moorage.consumers import vsphere
 from moorage.install.parts import NAME, Choices, Part, kind, named, wanted
@@ -141,12 +143,30 @@ def _always() -> list[Json]:
 def _audit() -> list[Json]:
     pools = (each.resource for kinds in KINDS.values() for each in kinds)
     claims = _CLAIMS, _ADDRESSES, metal3.CLAIMS, metal3.ADDRESSES
-    rules = _allow("list", RECORDS, SETS, GROUPS, *pools, *claims, *metal3_data.STAND_INS, MACHINES[0], HOSTS)
+    rules = _allow(
+        "list",
+        RECORDS,
+        SHARED_RANGES,
+        HANDOVERS,
+        SETS,
+        GROUPS,
+        *pools,
+        *claims,
+        *metal3_data.STAND_INS,
+        MACHINES[0],
+        HOSTS,
+    )
     return [*rules, _on_named("list", metal3_data.GROUP, "openstackclusters proxmoxclusters")]
 
 
 def _claims() -> list[Json]:
-    return [*_allow(_OWN, RECORDS, _ADDRESSES), *_reconcile(_CLAIMS), *_allow("update", _CLAIMS, part="finalizers")]
+    return [
+        *_allow(_OWN, RECORDS, SHARED_RANGES, HANDOVERS, _ADDRESSES),
+        *_allow("patch", SHARED_RANGES, part="status"),
+        *_allow("patch", CLUSTERS[0]),  # for the handover annotation
+        *_reconcile(_CLAIMS),
+        *_allow("update", _CLAIMS, part="finalizers"),
+    ]
 
 
 def _uses() -> list[Json]:

@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 import structlog
 
 from moorage import catalog
-from moorage.api.records import CRD_MISSING
 from moorage.api.references import PoolKey
 from moorage.base.clock import backoff
 from moorage.base.failure import Failure
@@ -150,8 +149,8 @@ class Manager:
 
     async def _serve_and_lead(self, election: Election | None) -> None:
         cluster = await self._read_the_cluster()
-        if not cluster[0].has_records:
-            raise CannotStart(CRD_MISSING)
+        if missing := cluster[0].missing_crd:
+            raise CannotStart(missing)
         self._started = True
         await self.memory.open(cluster[1])
         if election:

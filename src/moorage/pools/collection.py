@@ -7,15 +7,19 @@ from dataclasses import replace
 
 from moorage.addresses import Block, SpanSet
 from moorage.api.references import PoolKey
+from moorage.api.shares import SharedRange
 from moorage.pools.pool import Pool
+from moorage.pools.ranges import Range, ranges_of
+from moorage.pools.sharing import Sharing, sharing_of
 from moorage.pools.withheld import GivenGateway, Role, Withheld
 
 
 class Pools(dict[PoolKey, Pool]):
     """Call `edited` after any change but one to a pool's status."""
 
-    def __init__(self, pools: Iterable[Pool] = ()) -> None:
+    def __init__(self, pools: Iterable[Pool] = (), shared_ranges: Iterable[SharedRange] = ()) -> None:
         super().__init__()
+        self._shared_ranges = {shared.name: shared for shared in shared_ranges}
         self.given_gateways: Counter[GivenGateway] = Counter()
         """With how many addresses each was given. Change it through `count_gateway`."""
         self._givers: dict[tuple[str, int], list[PoolKey]] = {}
@@ -56,12 +60,30 @@ class Pools(dict[PoolKey, Pool]):
             self._renew(pool)
         return [pool.key for pool in reached]
 
+    def shared_range_changed(self, old: SharedRange | None, new: SharedRange | None) -> list[PoolKey]:
+        """Take in that a SharedRange came, went or changed. Return the pools that may now give more, or less."""
+        if old:
+            del self._shared_ranges[old.name]
+        if new:
+            self._shared_ranges[new.name] = new
+        states = list(filter(None, (old, new)))
+        networks = {shared.spec.network for shared in states}
+        near = (pool for pool in self.values() if pool.network in networks)
+        reached = [pool for pool in near if any(_concerns(shared, pool) for shared in states)]
+        for pool in reached:
+            self._renew(pool)
+        return [pool.key for pool in reached]
+
+    def _sharing_of(self, pool: Pool) -> Sharing:
+        return sharing_of(pool.network, pool.own_range, self._shared_ranges.values())
+
     def _renew(self, pool: Pool) -> None:
         """Store a copy of the pool that has yet to work out what it offers."""
-        self[pool.key] = replace(pool, ask_network=self._withheld_from)
+        self[pool.key] = replace(pool, ask_network=self._withheld_from, ask_ranges=self._sharing_of)
 
     def _forget_layouts(self) -> None:
         self._neighbours: dict[PoolKey, list[PoolKey]] = {}
+        self._ranges: list[Range] | None = None
         self._bounds: list[tuple[int, int, PoolKey]] | None = None
         self._withholding: list[tuple[int, int, PoolKey]] | None = None
 
@@ -75,6 +97,11 @@ class Pools(dict[PoolKey, Pool]):
         in_network = (pool for pool in near if network in (None, pool.network))
         return [pool.key for pool in in_network if pool.layout and pool.layout.addresses.meets(span)]
 
+    def ranges(self) -> list[Range]:
+        if self._ranges is None:
+            self._ranges = ranges_of(self.values())
+        return self._ranges
+
     def neighbours(self, pool: Pool) -> list[PoolKey]:
         """Return the pools that may compete with this one for an address, itself included."""
         if pool.key not in self._neighbours:
@@ -83,6 +110,8 @@ class Pools(dict[PoolKey, Pool]):
 
     def equals_a_rebuild(self) -> bool:
         if any(pool.withheld != self._withheld_from(pool) for pool in self.values()):
+            return False
+        if any(pool.sharing != self._sharing_of(pool) for pool in self.values()):
             return False
         return all(self._find_neighbours(self[key]) == known for key, known in self._neighbours.items())
 
@@ -118,6 +147,10 @@ def _reaches(pool: Pool, other: Pool) -> bool:
         return False
     kept, addresses = pool.withholding.all, other.withholding.addresses
     return bool(kept) if addresses is None else kept.overlaps(addresses)
+
+
+def _concerns(shared: SharedRange, pool: Pool) -> bool:
+    return bool(shared.governed(pool.own_range)) or shared.own.overlaps(pool.own_range)
 
 
 def _may_give(pool: Pool, address: int) -> bool:

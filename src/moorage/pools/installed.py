@@ -8,9 +8,12 @@ from moorage.api.address_sets import AddressSet
 from moorage.api.claims import Address, Claim, Dialect
 from moorage.api.clusters import BareMetalHost, Cluster, Consumer, Machine
 from moorage.api.groups import AddressPoolGroup
+from moorage.api.handovers import HANDOVERS
 from moorage.api.metal3_data import Metal3Data, Metal3DataTemplate
 from moorage.api.pools import PoolObject
+from moorage.api.records import RECORDS, crd_missing
 from moorage.api.references import PoolKey
+from moorage.api.shares import SHARED_RANGES
 from moorage.kube.objects import Kind, KubeObject, Resource
 from moorage.pools.kind import PoolKind, ProviderConventions
 from moorage.pools.outside import OutsideKind
@@ -50,6 +53,16 @@ class Installed:
     uses: UseKinds = field(default_factory=UseKinds)
     groups: Resource[AddressPoolGroup] | None = None
     hosts: Resource[BareMetalHost] | None = None
+    has_ranges: bool = False
+    """Whether SharedRange and RangeHandover are served. A cluster on an earlier release lacks them."""
+
+    @property
+    def missing_crd(self) -> str | None:
+        """Say which CRD is missing without which no claim can be served safely, and how to install it."""
+        if self.has_records and self.has_ranges:
+            return None
+        missing = f"{SHARED_RANGES.qualified_name} or {HANDOVERS.qualified_name}"
+        return crd_missing(missing if self.has_records else RECORDS.qualified_name)
 
     @cached_property
     def pool_kinds(self) -> dict[Kind, PoolKind]:

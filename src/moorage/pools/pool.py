@@ -30,6 +30,7 @@ from moorage.pools.kind import PoolKind
 from moorage.pools.layout import FieldErrors, Layout
 from moorage.pools.limits import Limits
 from moorage.pools.outside import OutsideKind
+from moorage.pools.sharing import UNSHARED, Sharing
 from moorage.pools.withheld import Withheld, Withholding
 
 DEFAULT_NETWORK = "default"
@@ -92,6 +93,8 @@ class Pool:
     withholding: Withholding
     ask_network: Callable[["Pool"], list[Withheld]] = field(default=lambda _: [], compare=False, repr=False)
     """Finds what the other pools of its network withhold from it. `Pools` sets it."""
+    ask_ranges: Callable[["Pool"], Sharing] = field(default=lambda _: UNSHARED, compare=False, repr=False)
+    """Finds what the SharedRanges of its network leave it. `Pools` sets it."""
 
     @classmethod
     def read(
@@ -212,6 +215,15 @@ class Pool:
     def withheld_addresses(self) -> SpanSet:
         return SpanSet(span for part in self.withheld for span in part.addresses)
 
+    @cached_property
+    def own_range(self) -> SpanSet:
+        """The addresses of which this cluster must be the home, or have a share. An outside system decides itself."""
+        return SpanSet() if isinstance(self.kind, OutsideKind) else self.withholding.addresses or SpanSet()
+
+    @cached_property
+    def sharing(self) -> Sharing:
+        return self.ask_ranges(self)
+
     def withheld_at(self, block: Block) -> Withheld | None:
         """Return why the pool must not give the block, if that is not in its own spec."""
         return next((part for part in self.withheld if part.addresses.meets(block.span)), None)
@@ -221,7 +233,7 @@ class Pool:
         """For each segment, the whole blocks that a claim with no wish of its own may get."""
         if self.layout is None:
             return ()
-        withheld = self.draining | self.withholding.preallocated | self.withheld_addresses
+        withheld = self.draining | self.withholding.preallocated | self.withheld_addresses | self.sharing.closed
         host_bits = self.layout.host_bits
         return tuple((each.addresses - withheld).whole_blocks(host_bits) for each in self.layout.segments)
 
@@ -269,7 +281,7 @@ class Pool:
             raise UnusableRequest(f"it requests {requested}, but {self.key} pre-allocates it {preallocated}")
         wanted = requested or preallocated
         if wanted is None:
-            if length is not None and not self.room_for(length):
+            if length is not None and not (self.room_for(length) or self.sharing.closed):
                 raise UnusableRequest(
                     f"{self.key} has no aligned /{length} among the addresses that it hands out. A block contains "
                     "no gateway and no excluded, reserved, pre-allocated or draining address"

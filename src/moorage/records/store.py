@@ -15,6 +15,7 @@ from moorage.api.records import (
     RecordSpec,
     RecordState,
     Token,
+    network_slug,
     record_manifest,
     token_manifest,
 )
@@ -118,6 +119,10 @@ class RecordStore:
     def uncached(cls, client: Client) -> "RecordStore":
         """Return a store for a command, which watches nothing."""
         return cls(Informer(client, RECORDS))
+
+    async def listed(self, network: str) -> list[AddressRecord]:
+        """Read the records of a network's addresses from the API server."""
+        return (await self._records.read(labels=f"{keys.NETWORK}={network_slug(network)}")).items
 
     async def create_or_get(
         self, spec: RecordSpec, cause: Cause, annotations: Mapping[str, str] | None = None

@@ -177,10 +177,10 @@ class Informer(Generic[T]):
             if accepted:
                 accepted.cancel()
 
-    async def read(self, namespace: str = "", name: str = "") -> Listing[T]:
+    async def read(self, namespace: str = "", name: str = "", labels: str = "") -> Listing[T]:
         """List from the API server what belongs in this cache, and leave the cache as it is."""
         namespace, name = self.namespace or namespace, self._name or name
-        return await self._client.list(self.resource, namespace, self._label, name, skip=lambda _: None)
+        return await self._client.list(self.resource, namespace, self._label or labels, name, skip=lambda _: None)
 
     async def _write(self, request: Awaitable[R]) -> R:
         try:

@@ -10,8 +10,10 @@ import msgspec
 from moorage import catalog
 from moorage.api import metal3
 from moorage.api.address_sets import SETS
+from moorage.api.handovers import HANDOVERS
 from moorage.api.records import RECORDS
 from moorage.api.set_templates import TEMPLATES
+from moorage.api.shares import SHARED_RANGES
 from moorage.audit import AuditOptions, Finding, Severity, Snapshot, examine, take_snapshot
 from moorage.kube import errors
 from moorage.kube.client import Client
@@ -48,6 +50,7 @@ class User:
         self.installed = installed
         self.namespace = namespace
         resources: list[Resource[KubeObject]] = [NAMESPACES, EVENTS, LEASES, SECRETS, RECORDS]
+        resources += [SHARED_RANGES, HANDOVERS] if installed.has_ranges else []
         resources += [kind.resource for kind in installed.kinds]
         resources += [each for dialect in installed.dialects for each in (dialect.claims, dialect.addresses)]
         resources += [installed.clusters] if installed.clusters else []

@@ -196,6 +196,275 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: sharedranges.ipam.moorage.dev
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+  annotations:
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  group: ipam.moorage.dev
+  scope: Cluster
+  names:
+    kind: SharedRange
+    listKind: SharedRangeList
+    plural: sharedranges
+    singular: sharedrange
+    categories:
+    - moorage
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        description: Within this range, every pool of the network gives only from the shares that this cluster has.
+        type: object
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            type: object
+            properties:
+              range:
+                description: A CIDR or a range, or several with commas between them.
+                minLength: 1
+                type: string
+              network:
+                minLength: 1
+                maxLength: 253
+                description: It governs the pools of this network.
+                type: string
+              shares:
+                description: The shares that were given by hand.
+                type: array
+                items:
+                  type: string
+              from:
+                type: object
+                properties:
+                  apiGroup:
+                    minLength: 1
+                    maxLength: 253
+                    type: string
+                  kind:
+                    minLength: 1
+                    maxLength: 253
+                    type: string
+                  namespace:
+                    minLength: 1
+                    maxLength: 253
+                    type: string
+                  name:
+                    minLength: 1
+                    maxLength: 253
+                    type: string
+                required:
+                - apiGroup
+                - kind
+                - namespace
+                - name
+                description: A pool on an outside system, from which it takes shares by itself.
+              prefixLength:
+                type: integer
+                description: The size of each share that it takes.
+                minimum: 1
+                maximum: 127
+              spare:
+                type: integer
+                description: How many free addresses it keeps ready.
+                minimum: 0
+              taken:
+                description: 'Written by Moorage: the shares that it took.'
+                type: array
+                items:
+                  type: string
+              reusable:
+                description: 'Written by Moorage: addresses that came by a move, and were released here.'
+                type: array
+                items:
+                  type: string
+              wholePools:
+                description: Whether a pool that overlaps the range is governed outside it too.
+                type: boolean
+            required:
+            - range
+          status:
+            type: object
+            properties:
+              conditions:
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
+                type: array
+                items:
+                  type: object
+                  properties:
+                    type:
+                      type: string
+                    status:
+                      type: string
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                    severity:
+                      type: string
+                    lastTransitionTime:
+                      type: string
+                    observedGeneration:
+                      type: integer
+                  required:
+                  - type
+                  - status
+        required:
+        - spec
+    additionalPrinterColumns:
+    - name: Range
+      type: string
+      jsonPath: .spec.range
+    - name: Network
+      type: string
+      jsonPath: .spec.network
+    - name: From
+      type: string
+      jsonPath: .spec.from.name
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: rangehandovers.ipam.moorage.dev
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+  annotations:
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  group: ipam.moorage.dev
+  scope: Cluster
+  names:
+    kind: RangeHandover
+    listKind: RangeHandoverList
+    plural: rangehandovers
+    singular: rangehandover
+    categories:
+    - moorage
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        description: 'Written by Moorage: this cluster is the range''s home until the carrier is moved to another.'
+        type: object
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            type: object
+            properties:
+              network:
+                type: string
+              range:
+                type: string
+              pool:
+                type: object
+                properties:
+                  apiGroup:
+                    type: string
+                  kind:
+                    type: string
+                  namespace:
+                    type: string
+                  name:
+                    type: string
+                required:
+                - apiGroup
+                - kind
+                - namespace
+                - name
+                description: One of the range's pools.
+              carrier:
+                type: object
+                properties:
+                  apiGroup:
+                    type: string
+                  kind:
+                    type: string
+                  namespace:
+                    type: string
+                  name:
+                    type: string
+                  uid:
+                    type: string
+                required:
+                - apiGroup
+                - kind
+                - namespace
+                - name
+                - uid
+                description: The Cluster or pool that takes the range along if it is moved.
+              installation:
+                description: The UID of kube-system in the cluster that made the offer.
+                type: string
+              clusters:
+                description: The UIDs of the Clusters that would move with it.
+                type: array
+                items:
+                  type: string
+            required:
+            - network
+            - range
+            - pool
+            - carrier
+            - installation
+        required:
+        - spec
+    additionalPrinterColumns:
+    - name: Range
+      type: string
+      jsonPath: .spec.range
+    - name: Network
+      type: string
+      jsonPath: .spec.network
+    - name: Kind
+      type: string
+      jsonPath: .spec.carrier.kind
+    - name: Namespace
+      type: string
+      jsonPath: .spec.carrier.namespace
+    - name: Carrier
+      type: string
+      jsonPath: .spec.carrier.name
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: netboxpools.ipam.moorage.dev
   labels:
     cluster.x-k8s.io/provider: ipam-moorage

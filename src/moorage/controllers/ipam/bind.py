@@ -23,6 +23,7 @@ from moorage.api.meta import Departure
 from moorage.api.reasons import ADDRESS_CONFLICT
 from moorage.api.records import AddressRecord, Holder, RecordSpec, RecordState, network_slug
 from moorage.api.references import Assignment, PoolKey
+from moorage.api.shares import is_given_share, is_taken_share
 from moorage.base import clock
 from moorage.consumers.metal3 import may_be_read_stale
 from moorage.controllers.ipam import gc, publish
@@ -112,7 +113,7 @@ async def _ensure_record(state: State, claim: Claim, origin: PoolKey, assignment
     record = await state.store.create_or_get(spec, Cause.STEP)
     if not record.state.is_known or (record.claim != claim.key and not _is_for_its_user(state.view, claim, record)):
         raise _conflict(claim, assignment, record)
-    if record.is_pending and (rival := await overlapping_winner(state, record)):
+    if record.is_pending and (rival := await overlapping_winner(state, record, has_it=True)):
         raise _conflict(claim, assignment, rival)
     if record.claim_uid == claim.uid:
         return record
@@ -210,20 +211,24 @@ async def _give(state: State, record: R, claim: Claim, spec: RecordSpec) -> R:
     return await state.store.give(record, spec, cause, terms, view.consumers_of(claim))
 
 
-async def overlapping_winner(state: State, record: AddressRecord) -> AddressRecord | None:
+async def overlapping_winner(state: State, record: AddressRecord, *, has_it: bool = False) -> AddressRecord | None:
     """Return a record of another size that overlaps this pending one and has the better right.
 
     Such records have different names, so the API server lets both exist. Each side looks at all
     records older than its own, so the younger always sees the older, and gives way. That takes no request
     unless the watch lags. It cannot be skipped where no block is known, since a lagging watch would hide the first.
+
+    A share is no rival of a claim that `has_it` already: the share's cluster gave it the address, and then it moved.
     """
     block, network = record.block, record.spec.network
-    if block is None:
+    if block is None or is_taken_share(record.claim, record.pool):
         return None
     if not await state.records.catch_up(record.revision, timeout=state.view.settings.patience):
         other_sizes = f"{keys.NETWORK}={network_slug(network)},{keys.PREFIX_LENGTH}!={block.prefix_length}"
         await state.records.refresh_all(labels=other_sizes)
     for other in state.view.records_overlapping(network, block):
+        if has_it and is_given_share(other.claim) != is_given_share(record.claim):
+            continue
         if other.name != record.name and (not other.is_pending or other.revision < record.revision):
             return other
     return None

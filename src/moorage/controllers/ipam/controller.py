@@ -34,7 +34,7 @@ class IpamController(Controller):
     @classmethod
     def if_installed(cls, environment: Environment) -> "IpamController | None":
         installed = environment.installed
-        return cls(environment) if installed.has_records and installed.kinds and installed.dialects else None
+        return cls(environment) if installed.kinds and installed.dialects and not installed.missing_crd else None
 
     def __init__(self, environment: Environment) -> None:
         state = self.state = State(environment)
@@ -65,7 +65,13 @@ class IpamController(Controller):
         self.shared = Shared(state.view, state.changes, state.consumers, pools.counts, asyncio.Event())
         self.backend_failures = connections.failures
         self.queues = queues._asdict()
-        self.informers = [state.records, *state.consumers.clusters, *state.pools.values()]
+        self.informers = [
+            state.records,
+            state.shared_ranges,
+            state.handovers,
+            *state.consumers.clusters,
+            *state.pools.values(),
+        ]
         self.informers += [*state.claims.values(), *state.addresses.values()]
         self.optional_informers = [state.namespaces, *state.uses.addresses, *state.consumers.informers]
         self.optional_informers += filter(None, [state.groups])

@@ -5,7 +5,6 @@ from typing import Any
 
 from moorage.api.claims import Claim
 from moorage.api.reasons import ALLOCATION_FAILED, POOL_NOT_READY, RELEASE_BLOCKED
-from moorage.api.records import CRD_MISSING
 from moorage.base import clock
 from moorage.controllers.environment import Environment
 from moorage.controllers.notices import Notices, WhileListing, why_unlisted
@@ -20,22 +19,23 @@ class WithoutRecords(Notices[Claim]):
     @classmethod
     def if_installed(cls, environment: Environment) -> "WithoutRecords | None":
         installed = environment.installed
-        return cls(environment) if installed.kinds and installed.dialects and not installed.has_records else None
+        return cls(environment) if installed.kinds and installed.dialects and installed.missing_crd else None
 
     def __init__(self, environment: Environment) -> None:
         super().__init__("claims", _claims(environment), partial(_waits_for_us, environment))
         self._dialects = environment.installed.dialect_of
         # An IPClaim's message fails its machine, so a CRD that is put back at once goes unmentioned.
+        self._missing = environment.installed.missing_crd
         self._due = clock.monotonic() + environment.settings.failure_patience
 
     def obstacle(self) -> str | None:
-        return CRD_MISSING
+        return self._missing
 
     async def _explain(self, cache: Informer[Claim], claim: Claim) -> float | None:
         if (remaining := self._due - clock.monotonic()) > 0:
             return remaining
         reason = RELEASE_BLOCKED if claim.terminating else ALLOCATION_FAILED
-        why = Explanation(reason, f"Moorage serves no claim until the cluster's administrator acts: {CRD_MISSING}")
+        why = Explanation(reason, f"Moorage serves no claim until the cluster's administrator acts: {self._missing}")
         if status := self._dialects[claim.KIND].waiting_status(claim, why):
             await cache.patch_status(claim, status)
             await cache.warn(claim, why.reason, why.message)

@@ -13,10 +13,12 @@ from cachetools import TTLCache
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
 from moorage.api.clusters import Cluster, Machine
+from moorage.api.handovers import HANDOVERS
 from moorage.api.meta import Departure
 from moorage.api.pools import PoolObject
 from moorage.api.records import RECORDS, AddressRecord
 from moorage.api.references import PoolKey
+from moorage.api.shares import SHARED_RANGES, SharedRange, is_taken_share
 from moorage.base import clock
 from moorage.consumers.caches import ConsumerCaches
 from moorage.consumers.scope import CountedUse
@@ -55,6 +57,7 @@ class State:
         informers, installed, settings = environment.informers, environment.installed, environment.settings
         self.client = informers.client
         self.records = informers.of(RECORDS)
+        self.shared_ranges, self.handovers = informers.of(SHARED_RANGES), informers.of(HANDOVERS)
         self.claims = {kind: informers.of(dialect.claims) for kind, dialect in installed.dialect_of.items()}
         self.addresses = {kind: informers.of(dialect.addresses) for kind, dialect in installed.dialect_of.items()}
         self.pools = {name: informers.of(kind.resource) for name, kind in installed.pool_kinds.items()}
@@ -101,6 +104,9 @@ class State:
             pools=self.known_pools,
             pool_objects=self.pools,
             neighbours=self.known_pools.neighbours,
+            ranges=self.known_pools.ranges,
+            shared_ranges=self.shared_ranges,
+            handovers=self.handovers,
             groups=self.groups,
             clusters=self.clusters,
             namespaces=self.namespaces,
@@ -126,6 +132,7 @@ class State:
 
         self.uses.changes.on_change.append(self._use_changed)
         self.records.on_change.append(self._record_changed)
+        self.shared_ranges.on_change.append(self._shared_range_changed)
         self.namespaces.on_change.append(self._namespace_changed)
         for claims in self.claims.values():
             claims.on_change += [self._reindex, self._claim_changed]
@@ -202,6 +209,8 @@ class State:
         """Return what the object adds to the allocation index, given these pools."""
         if holder is None or (block := holder.block) is None:
             return None
+        if _is_a_taken_share(holder):
+            return None
         if isinstance(holder, AddressRecord):
             return Entry(holder.spec.network, block, holder.name)
         if not self.view.installed.serves(holder):
@@ -256,6 +265,11 @@ class State:
         reached += self.known_pools.count_gateway(old, -1) if old else []
         for key in reached:
             self.changes.offers.emit(None, key)
+
+    def _shared_range_changed(self, old: SharedRange | None, new: SharedRange | None) -> None:
+        if not (old and new and old.spec == new.spec):
+            for key in self.known_pools.shared_range_changed(old, new):
+                self.changes.offers.emit(None, key)
 
     def _claim_changed(self, old: Claim | None, new: Claim | None) -> None:
         if new and new.marked_for_move and self.view.is_responsible_for(new):
@@ -340,6 +354,13 @@ class State:
         self.pool_may_have_opened(key)
         for neighbour in reached:
             self.changes.offers.emit(None, neighbour)
+
+
+def _is_a_taken_share(holder: AddressRecord | Claim | Address) -> bool:
+    """Such a block keeps no address from this cluster's pools. It is there for them."""
+    if isinstance(holder, AddressRecord):
+        return is_taken_share(holder.claim, holder.pool)
+    return is_taken_share(holder.key if isinstance(holder, Claim) else holder.claim, holder.named_pool)
 
 
 def _gateway_of(record: AddressRecord | None) -> GivenGateway | None:

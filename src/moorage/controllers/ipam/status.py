@@ -9,10 +9,11 @@ from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.pools import Counts
-from moorage.api.reasons import OUTSIDE_MISCONFIGURED, OUTSIDE_UNREACHABLE
+from moorage.api.reasons import NEEDS_SHARE, OUTSIDE_MISCONFIGURED, OUTSIDE_UNREACHABLE
 from moorage.api.records import RecordState
 from moorage.api.references import ClaimKey
 from moorage.controllers.ipam.allocator import gates
+from moorage.controllers.ipam.allocator.shortage import how_to_get_a_share
 from moorage.controllers.ipam.view import View
 from moorage.kube.conditions import Condition, condition_of, summarize
 from moorage.pools.kind import Usage
@@ -76,7 +77,9 @@ def usage_of(view: View, pool: Pool, trouble: Explanation | None, remarks: Mappi
     if trouble:
         ready = Condition("Ready", "False", trouble.reason, trouble.message, observed_generation=generation)
     else:
-        message = "; ".join(filter(None, [f"Serving claims in network {pool.network!r}", summarize(pool.warnings)]))
+        shares = f"only from this cluster's shares (SharedRange {pool.sharing.by[0]})" if pool.sharing.by else ""
+        parts = [f"Serving claims in network {pool.network!r}", shares, summarize(pool.warnings)]
+        message = "; ".join(filter(None, parts))
         ready = Condition("Ready", "True", "Serving", message, observed_generation=generation)
     holding_back = None
     if held:
@@ -106,6 +109,9 @@ def trouble_of(view: View, pool: Pool, drift: DriftReport | None) -> Explanation
     if own and own.reason == "Deleting" and any(map(_is_held_by_a_set, view.claims.by_pool[pool.key])):
         why = ". Address sets hold some of its addresses until their hosts or Machines are gone"
         own = own._replace(message=own.message + why)
+    if own is None and pool.sharing.closed and not pool.offered:
+        message = f"{pool.key} has no address that this cluster may give. {how_to_get_a_share(view, pool)}"
+        own = Explanation(NEEDS_SHARE, message, failure=False)
     return (outside or own) if pool.object.terminating and pool.object.spare_mark else (own or outside)
 
 

@@ -11,10 +11,12 @@ from moorage.addresses import Block
 from moorage.api.claims import Address, Claim
 from moorage.api.clusters import Cluster
 from moorage.api.groups import AddressPoolGroup
+from moorage.api.handovers import RangeHandover
 from moorage.api.meta import Departure
 from moorage.api.pools import PoolObject
 from moorage.api.records import AddressRecord, GivenTo, Token, record_name
 from moorage.api.references import ClaimKey, PoolKey
+from moorage.api.shares import SharedRange
 from moorage.consumers.lineage import HOST, Lineage, Objects, lineage_of
 from moorage.consumers.uses import Use
 from moorage.controllers.ipam.allocator.held import HeldSummary
@@ -24,6 +26,7 @@ from moorage.kube.namespaces import Namespace
 from moorage.kube.objects import Kind, KubeObject
 from moorage.pools.installed import Installed
 from moorage.pools.pool import Pool
+from moorage.pools.ranges import Range
 from moorage.records.holds import keepers_for, lost_holder, waits_for_its_machine
 from moorage.runtime.index import Cache, Index, index_of
 from moorage.settings import Settings
@@ -170,6 +173,9 @@ class View:
     pools: Mapping[PoolKey, Pool]
     pool_objects: Mapping[Kind, Cache[PoolObject]]
     neighbours: Callable[[Pool], list[PoolKey]]
+    ranges: Callable[[], list[Range]]
+    shared_ranges: Cache[SharedRange]
+    handovers: Cache[RangeHandover]
     groups: Cache[AddressPoolGroup] | None
     clusters: Cache[Cluster] | None
     namespaces: Cache[Namespace]

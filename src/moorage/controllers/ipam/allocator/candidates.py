@@ -45,6 +45,7 @@ class Obstacle(NamedTuple):
 
 
 BEING_TAKEN = Obstacle("an older claim is getting it", is_passing=True)
+NOT_SHARED = Obstacle("this cluster has no share of it")
 
 
 def candidates_for(view: View, claim: Claim, asked: PoolKey, pools: Sequence[PoolKey], now: float) -> Candidates:
@@ -128,6 +129,8 @@ def obstacle(
         return Obstacle("it is being drained")
     if not has_it and (withheld := pool.withheld_at(block)):
         return Obstacle(f"it is {withheld.seen_from(namespace)}")
+    if not (has_it or any(not one.is_pending for one in records)) and pool.sharing.closed.meets(block.span):
+        return NOT_SHARED
     if any(other != claim.key for other in view.index.reserving(network, block)):
         return BEING_TAKEN
     return None

@@ -2,10 +2,10 @@
 
 from moorage.api import keys
 from moorage.api.claims import Claim
-from moorage.api.reasons import ALLOCATION_FAILED, POOL_EXHAUSTED
+from moorage.api.reasons import ALLOCATION_FAILED, NEEDS_SHARE, POOL_EXHAUSTED
 from moorage.api.references import PoolKey, name_seen_from
 from moorage.controllers.ipam.allocator import gates
-from moorage.controllers.ipam.allocator.candidates import BEING_TAKEN, Candidates, obstacle
+from moorage.controllers.ipam.allocator.candidates import BEING_TAKEN, NOT_SHARED, Candidates, obstacle
 from moorage.controllers.ipam.allocator.gates import Queued
 from moorage.controllers.ipam.topics import Topic
 from moorage.controllers.ipam.view import View
@@ -35,6 +35,13 @@ def why_unserved(view: View, claim: Claim, candidates: Candidates) -> Queued:
         why = obstacle(view, claim, view.pools[asked], wanted, is_asked_for=True) or BEING_TAKEN
         message = f"the claim must get {wanted}, but {why.words}. It is served once that address is free{why.advice}"
         wait = Queued(ALLOCATION_FAILED, message, brief=why.is_passing, topics=[(Topic.OWNERS, claim.namespace)])
+        if why is NOT_SHARED:
+            wait = _needs_a_share(
+                view, view.pools[asked], f"the claim must get {wanted}, and this cluster has no share of it"
+            )
+    elif view.pools[asked].sharing.closed:
+        pool = view.pools[asked]
+        wait = _needs_a_share(view, pool, f"{asked} has no free address that this cluster may give")
     else:
         wait = _exhausted(view, view.pools[asked], claim)
     wait.retry_after = soonest(wait.retry_after, candidates.inherits_in)
@@ -47,10 +54,35 @@ def _no_member_has_room(view: View, claim: Claim, candidates: Candidates) -> Que
         refusal = gates.limited(view, view.pools[key], claim, None)
         full = "; ".join([f"{key} has no free address", *what_is_held(view, key)])
         full += _passed_over(view, view.pools[key], claim.namespace)
+        if lacks_a_share := view.pools[key].sharing.closed:
+            full += f". {how_to_get_a_share(view, view.pools[key])}"
         causes.append(refusal.explanation.message if refusal else full)
-        reasons.add(refusal.explanation.reason if refusal else POOL_EXHAUSTED)
+        reasons.add(refusal.explanation.reason if refusal else NEEDS_SHARE if lacks_a_share else POOL_EXHAUSTED)
     message = f"no member of {candidates.asked} that matches the claim has room; add addresses, or a member"
     return Queued(reasons.pop() if len(reasons) == 1 else POOL_EXHAUSTED, shorten(f"{message}. {'. '.join(causes)}"))
+
+
+def _needs_a_share(view: View, pool: Pool, preface: str) -> Queued:
+    resting = ". Released addresses are resting, and will be given again" if view.held(pool.key).has_resting else ""
+    return Queued(NEEDS_SHARE, f"{preface}{resting}. {how_to_get_a_share(view, pool)}", brief=True)
+
+
+def how_to_get_a_share(view: View, pool: Pool) -> str:
+    """Say which SharedRange keeps addresses from the pool, and what opens some."""
+    governing = list(filter(None, (view.shared_ranges.get("", name) for name in pool.sharing.by)))
+    for shared in governing:
+        if shared.addresses is None:
+            return f"{shared} may cover any address of the network until it is corrected: {shared.faults[0]}"
+    for shared in governing:
+        if parent := shared.spec.parent:
+            return f"{shared} takes shares from {parent.kind} {parent.name}; if none comes, its status says why"
+    named = f"{pool.key.name} -n {pool.key.namespace}" if pool.key.namespace else pool.key.name
+    theirs = "POOL" if pool.key.namespace else named
+    return (
+        f"Its range has its home in another management cluster (SharedRange {pool.sharing.by[0]}). Against that one, "
+        f"run `moorage share {theirs} --size 16 --to-kubeconfig THIS_CLUSTER --apply`. If that one is gone for good, "
+        f"run `moorage share {named} --take-all --apply` against this one"
+    )
 
 
 def _exhausted(view: View, pool: Pool, claim: Claim) -> Queued:

@@ -1,0 +1,106 @@
+"""What lets a range change its home in a move, although the two clusters cannot talk to each other.
+
+The home puts an *offer* on a *carrier*, an object that will leave with the move. A `RangeHandover` stays behind, so
+that the home knows afterwards what it had offered.
+"""
+
+import contextlib
+from functools import cached_property
+from typing import Annotated
+
+from msgspec import Meta
+
+from moorage.addresses import AddressError, SpanSet, parse_spans
+from moorage.api import keys
+from moorage.api.meta import AnnotationValue, Movable, read_annotation
+from moorage.api.records import RecordedPool, RecordSpec
+from moorage.kube.objects import Kind, KubeObject, Model, ObjectKey, Resource
+
+MOST_LEFT_BEHIND = 16
+"""A range of which more addresses would stay behind is not offered."""
+
+
+class Offer(Model):
+    network: str
+    range: str
+    pool: RecordedPool
+    """One of the range's pools."""
+    left_behind: tuple[RecordSpec, ...] = ()
+    """The records with which the next home keeps back the addresses that do not move."""
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.network, self.range
+
+
+class Offers(AnnotationValue):
+    """The value of the handover annotation."""
+
+    installation: str
+    uid: str
+    """The carrier's. If it now has another, it was moved or restored."""
+    version: str
+    """The carrier's resourceVersion before the write, so that every write changes the object."""
+    ranges: tuple[Offer, ...] = ()
+    restore: str = ""
+    """The carrier's label velero.io/restore-name at the time."""
+
+
+def offers_on(carrier: Movable) -> Offers | None:
+    return read_annotation(carrier, keys.HANDOVER, Offers)
+
+
+def addresses_in(text: str) -> SpanSet:
+    """Read an offer's range. Anybody may have edited it, and one that cannot be read has no address."""
+    with contextlib.suppress(AddressError):
+        return parse_spans(text)
+    return SpanSet()
+
+
+class CarrierRef(Model):
+    api_group: str
+    kind: str
+    namespace: str
+    name: str
+    uid: str
+
+    @property
+    def group_kind(self) -> Kind:
+        return Kind(self.api_group, self.kind)
+
+    @property
+    def object_key(self) -> ObjectKey:
+        return self.namespace, self.name
+
+    @property
+    def is_a_cluster(self) -> bool:
+        return self.api_group == keys.CLUSTER_API
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.namespace}/{self.name}"
+
+
+class HandoverSpec(Model):
+    network: str
+    range: str
+    pool: Annotated[RecordedPool, Meta(description="One of the range's pools.")]
+    carrier: Annotated[CarrierRef, Meta(description="The Cluster or pool that takes the range along if it is moved.")]
+    installation: Annotated[str, Meta(description="The UID of kube-system in the cluster that made the offer.")]
+    clusters: Annotated[tuple[str, ...], Meta(description="The UIDs of the Clusters that would move with it.")] = ()
+
+
+class RangeHandover(KubeObject):
+    """Written by Moorage: this cluster is the range's home until the carrier is moved to another."""
+
+    spec: HandoverSpec
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.spec.network, self.spec.range
+
+    @cached_property
+    def addresses(self) -> SpanSet:
+        return addresses_in(self.spec.range)
+
+
+HANDOVERS = Resource(keys.GROUP, "v1alpha1", "RangeHandover", "rangehandovers", RangeHandover, namespaced=False)
