@@ -1,7 +1,7 @@
 """What must hold after a seeded run, beyond what the judges of every test check."""
 
 from moorage.audit import Snapshot
-from tests.support.history import CLAIM_KINDS, PROVIDER_FINALIZERS, binding_of, shown_name
+from tests.support.history import CLAIM_KINDS, PROVIDER_FINALIZERS, WITHDRAWN, binding_of, shown_name
 from tests.support.tester import KEY
 
 
@@ -56,14 +56,20 @@ def waits_are_justified(site):
 
 
 def nothing_leaked(site, forced_out):
-    """After every claim was deleted, an address may stay held only if its claim went without a release."""
+    """After every claim was deleted, an address may stay held only if its claim went without a release.
+
+    What stayed behind in a move is held too, and a withdrawn block rests for longer than a run lasts.
+    """
     released = released_claims(site) - forced_out
     for kind in CLAIM_KINDS:
         left = [each["metadata"]["name"] for each in site.history.now(kind)] if kind in site.user.resources else []
         assert not left, f"never released: {left}"
+    were_here = {claim["metadata"]["uid"] for kind in CLAIM_KINDS for _, claim in site.history.states_of(kind)}
     for record in site.history.now("AddressRecord"):
         state, uid = record["spec"]["state"], record["spec"]["claim"]["uid"]
-        excused = state == "Stranded" and uid not in released
+        stayed_behind = state == "MovedAway" and uid not in were_here
+        is_withdrawn = state == "Resting" and record["spec"]["claim"]["name"] == WITHDRAWN
+        excused = stayed_behind or is_withdrawn or (state == "Stranded" and uid not in released)
         assert excused or state == "Released", f"leak: {record['metadata']['name']} is {state}"
 
 

@@ -24,6 +24,12 @@ PROVIDER_FINALIZERS = {
     "ipam.metal3.io/ipaddressclaim",
 }
 CLAIM_KINDS = ("IPAddressClaim", "IPClaim")
+HANDOVER = "ipam.moorage.dev/handover"
+RETURNED = "ipam.moorage.dev/returned"
+GIVEN_SHARE, TAKEN_SHARE = "moorage-share-", "moorage-range-"
+WITHDRAWN = "moorage-share-withdrawn"
+FREED_AFTER_A_MOVE = "wrong free of a moved address"
+"""The violation that a test tolerates if it runs `moorage share`, whose deletes look like anybody's."""
 
 
 class History:
@@ -211,6 +217,40 @@ def binding_of(claim):
     return {}
 
 
+def share_kind(claim_name):
+    """Return GIVEN_SHARE or TAKEN_SHARE for the claim of a share, and None for any other."""
+    return next((prefix for prefix in (GIVEN_SHARE, TAKEN_SHARE) if claim_name.startswith(prefix)), None)
+
+
+def is_in_a_local_pool(spec):
+    """Whether a record is of a pool that lists its own addresses, and not of one on an outside system."""
+    return spec["pool"]["apiGroup"] != "ipam.moorage.dev"
+
+
+def _ranges_that_came_with(carrier):
+    """Return the network, first and last address of each span that another object's handover annotation offers."""
+    spans = []
+    with contextlib.suppress(KeyError, TypeError, ValueError):
+        offers = json.loads(carrier["metadata"]["annotations"][HANDOVER])
+        if offers["uid"] != carrier["metadata"]["uid"]:
+            for offer in offers["ranges"]:
+                spans += [(offer["network"], *ends_of(entry)) for entry in offer["range"].split(",")]
+    return spans
+
+
+def ends_of(entry):
+    """Return the first and last address of an address, a CIDR or a range, as numbers."""
+    first, _, last = (part.strip() for part in entry.partition("-"))
+    lowest, highest = (ipaddress.ip_network(part, strict=False) for part in (first, last or first))
+    return int(lowest[0]), int(highest[-1])
+
+
+def _recorded_block(spec):
+    given = spec["assignment"]
+    length = f"/{given['prefix']}" if given.get("isBlock") else ""
+    return ipaddress.ip_network(given["address"] + length, strict=False)
+
+
 def _block(address, claim):
     spec, is_block = address["spec"], binding_of(claim).get("assignment", {}).get("isBlock")
     is_block = is_block or PREFIX_LENGTH in address["metadata"].get("annotations", {})
@@ -236,6 +276,8 @@ class _Judge:
         self.showing = {}
         self.holders = {}
         self.prefixes = {}
+        self.arrived = set()  # the UIDs of the claims that had a binding from the start
+        self.handed_over = set()
 
     def judge(self, events):
         for revision, change, each in events:
@@ -248,6 +290,7 @@ class _Judge:
                 self._record(each, change)
             else:
                 (self.pools.discard if gone else self.pools.add)(_name(each))
+                self.handed_over.update(_ranges_that_came_with(each))
         return self.found
 
     def _report(self, kind, message):
@@ -255,6 +298,8 @@ class _Judge:
 
     def _claim(self, claim, gone):
         uid = claim["metadata"]["uid"]
+        if uid not in self.last_state and binding_of(claim):
+            self.arrived.add(uid)
         self.last_state[uid] = claim
         if _marked(claim):
             self.moved.add(uid)
@@ -311,10 +356,19 @@ class _Judge:
             self.prefixes[place] = True
         candidates = self.holders if block.num_addresses > 1 else [place, *self.prefixes]
         for other in candidates:
-            if other[0] == network and other[1].overlaps(block) and self.holders.get(other):
-                self._report("duplicate", f"{name} and {min(self.holders[other])} both show {block}")
+            if other[0] == network and other[1].overlaps(block):
+                rivals = [rival for rival in self.holders.get(other, ()) if not self._may_nest(name, rival)]
+                if rivals:
+                    self._report("duplicate", f"{name} and {min(rivals)} both show {block}")
         self.showing[name] = (uid, place)
         self.holders.setdefault(place, set()).add(name)
+
+    def _may_nest(self, one, other):
+        """A taken share is there for the local pools. A given share keeps out all claims but those that move in."""
+        kinds = {share_kind(name[2]): name for name in (one, other)}
+        if len(kinds) == 1:
+            return False
+        return TAKEN_SHARE in kinds or self.claims[kinds[None]]["metadata"]["uid"] in self.arrived
 
     def _record(self, record, change):
         name = record["metadata"]["name"]
@@ -329,7 +383,8 @@ class _Judge:
             self._look_at((holder["kind"], holder["namespace"], holder["name"]))
         if change == "DELETED" and "outside" not in record["spec"]:
             if fault := self._fault_in_freeing(record["spec"]):
-                self._report("wrong free", f"record {name} was deleted although {fault}")
+                kind = FREED_AFTER_A_MOVE if record["spec"]["state"] == "MovedAway" else "wrong free"
+                self._report(kind, f"record {name} was deleted although {fault}")
         elif change == "MODIFIED" and before and before["spec"]["claim"] != record["spec"]["claim"]:
             # In place of a deletion, the record goes on holding the address for a claim that a restore of etcd lost.
             if keys.LOST_IN_RESTORE in record["metadata"].get("annotations", {}):
@@ -338,7 +393,7 @@ class _Judge:
                 return
             holder = before["spec"]["claim"]
             alive = self.claims.get((holder["kind"], holder["namespace"], holder["name"]))
-            if alive and alive["metadata"]["uid"] == holder["uid"]:
+            if alive and alive["metadata"]["uid"] == holder["uid"] and not _marked(alive):
                 self._report("wrong free", f"record {name} was taken from a living claim")
 
     def _token(self, name, before, spec, change):
@@ -359,11 +414,16 @@ class _Judge:
         others = (other["spec"] for other in self.records.values())
         twins = (other for other in others if "outside" not in other and "outside" not in spec)
         if uid in self.released and state != "MovedAway":
+            is_given = share_kind(holder["name"]) == GIVEN_SHARE and shown_name(claim) and state != "Pending"
+            if is_given and is_in_a_local_pool(spec) and RETURNED not in claim["metadata"].get("annotations", {}):
+                return "it is a share that was not returned"
             return None
         # The copy that a change of network made holds the address, even if it has passed to a namesake since.
         if any((twin["claim"] | {"uid": uid}, twin["assignment"]["address"]) == (holder, address) for twin in twins):
             return None
         if state == "MovedAway" or (uid in self.moved and state != "Pending"):
+            if is_in_a_local_pool(spec) and self._is_this_clusters_to_free(spec):
+                return None
             here = (pool["kind"], pool["namespace"], pool["name"]) in self.pools
             return "its claim moved away and its pool is still here" if here else None
         if claim is None:
@@ -383,3 +443,15 @@ class _Judge:
         if has_had_no_grace and shown_name(claim) and not (overlooked or _let_go(claim)):
             return "its claim was forced out while showing it, and no grace was given"
         return None
+
+    def _is_this_clusters_to_free(self, spec):
+        """Whether an address that moved away came back with its whole range, or is still held by a share around it."""
+        network, block = spec["network"], _recorded_block(spec)
+        if any(name == network and first <= int(block[0]) <= last for name, first, last in self.handed_over):
+            return True
+        others = (record["spec"] for record in self.records.values() if "outside" not in record["spec"])
+        shares = (other for other in others if share_kind(other["claim"]["name"]) == GIVEN_SHARE)
+        return any(
+            share["network"] == network and share["state"] != "Resting" and block[0] in _recorded_block(share)
+            for share in shares
+        )
