@@ -113,8 +113,7 @@ async def test_what_may_be_live_in_another_cluster_is_freed_only_when_named(site
     await site.time_passes(60)
 
     report = await clinic.doctor()
-    assert summary(report) == [("HeldAddress", "10.0.0.10"), *[("OrphanedAddress", f"10.0.0.{n}") for n in (11, 12)]]
-    assert "--free 10.0.0.10" in only(report, "HeldAddress").fix
+    assert summary(report) == [("OrphanedAddress", f"10.0.0.{n}") for n in (11, 12)]
     await clinic.repair(report)
     await user.records_become({"10.0.0.10": "MovedAway", "10.0.0.11": "Stranded"})
     with pytest.raises(Refusal, match="exactly one leak"):

@@ -12,7 +12,6 @@ must have the Machines, or the Metal3Data with their templates and Secrets.
 import math
 from dataclasses import replace
 
-from moorage.api import keys
 from moorage.api.metal3_data import DATA, RenderedSecret
 from moorage.api.records import RecordState, Token
 from moorage.audit import AuditOptions, Finding, HolderTable, Severity, Snapshot, kinds
@@ -20,7 +19,6 @@ from moorage.audit.checks import addresses, claims, deletions, duplicates, recor
 from moorage.audit.checks.inputs import CHECK_MOORAGE, CheckInput
 from moorage.audit.clashes import overlaps_among
 from moorage.audit.findings import finding, findings_among
-from tests.support.history import share_kind
 
 
 def audit(snapshot: Snapshot) -> list[Finding]:
@@ -30,9 +28,10 @@ def audit(snapshot: Snapshot) -> list[Finding]:
     # What Moorage should have done is overdue at any age, even with a timestamp that is ahead of the clock.
     overdue = replace(usual, options=replace(usual.options, min_age=-math.inf))
     served = {kind for kind in kinds.POOLS if snapshot.has(kind)}
-    return findings_among(
+    given = [holder for holder in usual.holders.all if holder.address]
+    findings = findings_among(
         [
-            *(duplicates.of_overlap(snapshot, clash) for clash in _overlaps(snapshot, usual.holders)),
+            *(duplicates.of_overlap(snapshot, clash) for clash in overlaps_among(snapshot, given)),
             *rendered.check(overdue),
             *_check_claims(usual, overdue, served),
             *_check_addresses(overdue, served),
@@ -40,16 +39,7 @@ def audit(snapshot: Snapshot) -> list[Finding]:
             *_check_records(replace(usual, options=replace(usual.options, min_age=0))),
         ]
     )
-
-
-def _overlaps(snapshot, holders):
-    """Yield the clashes among addresses, among given shares and among taken ones. An address may lie in a share."""
-    alike = {}
-    for holder in holders.all:
-        if holder.address:
-            alike.setdefault(share_kind(holder.address.claim.name), []).append(holder)
-    for given in alike.values():
-        yield from overlaps_among(snapshot, given)
+    return [found for found in findings if not found.is_expected]
 
 
 def _add_rendered_secrets(snapshot):
@@ -127,4 +117,4 @@ def _check_records(inputs):
 def _has_outlived_its_pool(snapshot, record):
     """Whether the record keeps an address that was moved away, with no deadline, for an outside pool that is gone."""
     is_kept = record.state is RecordState.MOVED_AWAY and not (isinstance(record, Token) or record.spec.until)
-    return is_kept and record.pool.group == keys.GROUP and record.pool not in snapshot.pools
+    return is_kept and record.pool.group_kind in kinds.OUTSIDE_POOLS and record.pool not in snapshot.pools

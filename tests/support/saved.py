@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 from moorage.cli.main import app
 
 IPAM = "ipam.cluster.x-k8s.io"
+OWN = "ipam.moorage.dev/v1alpha1"
 CLUSTER_API = "cluster.x-k8s.io/v1beta2"
 LONG_AGO = "2020-01-01T00:00:00Z"
 
@@ -58,6 +59,46 @@ def bound(name, source, address, owners=()):
         "claimRef": {"name": name},
     }
     return [claim, saved(f"{IPAM}/v1beta2", "IPAddress", name, [claim, source], spec=spec)]
+
+
+def global_pool(name="lan", addresses=("10.0.0.0/24",), metadata=None, **spec):
+    metadata = {"namespace": ""} | (metadata or {})
+    return pool(name, addresses, metadata=metadata, **spec) | {"kind": "GlobalInClusterIPPool"}
+
+
+def block(name, source, cidr, **metadata):
+    """A claim for a block, and its address."""
+    first, length = cidr.split("/")
+    claim, address = bound(name, source, first)
+    asks = {"ipam.moorage.dev/prefix-length": length}
+    claim = changed(claim, **metadata | {"annotations": asks | metadata.get("annotations", {})})
+    return [claim, changed(address, annotations=asks) | {"spec": address["spec"] | {"prefix": int(length)}}]
+
+
+def share(source, cidr, to="edge"):
+    """A share's claim and address at its home. The other cluster's kube-system has its name as the UID."""
+    marks = {"labels": {"ipam.moorage.dev/share-of": to}, "annotations": {"ipam.moorage.dev/shared-with": to}}
+    return block(f"moorage-share-{to}-{cidr.replace('/', '-')}", source, cidr, **marks)
+
+
+def shared_range(addresses="10.0.0.0/24", name="lan", **spec):
+    return saved(OWN, "SharedRange", name, spec={"range": addresses, **spec}, metadata={"namespace": ""})
+
+
+def record(name, source, address, state, namespace="site-a", network="default", **metadata):
+    """The record of an address or a block, for the claim of this name."""
+    first, _, length = address.partition("/")
+    group, pool_metadata = source["apiVersion"].partition("/")[0], source["metadata"]
+    spec = {
+        "network": network,
+        "assignment": {"addressName": name, "address": first, "prefix": int(length or 24), "isBlock": bool(length)},
+        "claim": {"kind": "IPAddressClaim", "namespace": namespace, "name": name, "uid": f"IPAddressClaim-{name}"},
+        "pool": {"apiGroup": group, "kind": source["kind"]}
+        | {key: pool_metadata[key] for key in ("namespace", "name")},
+        "state": state,
+    }
+    own_name = f"{network}.{address.replace('.', '-').replace('/', '-p')}"
+    return saved(OWN, "AddressRecord", own_name, spec=spec, metadata={"namespace": ""} | metadata)
 
 
 def leak(name, source, address):

@@ -169,7 +169,7 @@ class Run:
             assert not leaks, f"leak: {leaks}"
             assert not snapshot.claims, f"never released: {list(snapshot.claims)}"
             reported = [finding for finding in findings if finding.code == "HeldAddress"]
-            assert len(reported) == len(snapshot.records)
+            assert len(reported) == len([record for record in snapshot.records if record.state != "MovedAway"])
             unreleased = [each for each in snapshot.tokens if each.state not in (*may_be_held, "Released")]
             assert not unreleased, f"leak: {unreleased}"
         if self.system:

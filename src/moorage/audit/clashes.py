@@ -67,8 +67,11 @@ def _colliding(endpoints: list[Use]) -> list[list[Use]]:
 
 
 def overlaps_among(snapshot: Snapshot, holders: Iterable[Holder]) -> Iterator[Clash]:
-    """Yield the clashes among these holders of IPAddresses and renderings."""
-    for alike in grouped((holder.network, holder) for holder in holders).values():
+    """Yield the clashes among these holders of IPAddresses and renderings.
+
+    A share clashes only with one of its own kind. It is there to be divided among claims, or into further shares.
+    """
+    for alike in grouped(((holder.network, holder.share), holder) for holder in holders).values():
         for run in _overlapping_runs(alike):
             rendered = grouped((holder.block, holder.rendering) for holder in run if holder.rendering)
             rivals = [holder for holder in run if not _may_be_what_was_rendered(snapshot, holder, rendered)]

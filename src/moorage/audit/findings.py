@@ -73,6 +73,8 @@ class Finding:
     remedy: Remedy | None = None
     namespace: str = ""
     """The namespace that the finding concerns, if none of its objects is in it."""
+    is_expected: bool = False
+    """Whether this is no problem, so that it is not reported. `repair` still acts on it if a person names it."""
 
     @property
     def identity(self) -> tuple[str, str | None, frozenset[Subject]]:
@@ -133,6 +135,8 @@ class Report:
     findings: list[Finding]
     skipped: list[str]
     unread: frozenset[Kind] = frozenset()
+    expected: tuple[Finding, ...] = ()
+    """What is no problem, and is left out of every output."""
 
     @property
     def has_errors(self) -> bool:

@@ -11,6 +11,7 @@ from moorage.api.claims import Address, Claim
 from moorage.api.meta import Movable
 from moorage.api.records import AddressRecord, GivenTo, RecordState
 from moorage.api.references import ClaimKey, PoolKey
+from moorage.api.shares import is_given_share, is_taken_share
 from moorage.audit import kinds
 from moorage.audit.findings import Subject
 from moorage.audit.read.snapshot import Snapshot, grouped
@@ -21,6 +22,7 @@ from moorage.consumers.lineage import Lineage, lineage_of
 from moorage.consumers.scope import CountedUse
 from moorage.consumers.uses import Use
 from moorage.pools.pool import Pool
+from moorage.records.withdrawal import WITHDRAWN
 
 
 class HolderState(StrEnum):
@@ -34,6 +36,17 @@ class HolderState(StrEnum):
     """It has lost its claim, but is in use or seems to be restored."""
     RENDERED = "RenderedWithoutClaim"
     IN_USE = "InUseWithoutClaim"
+
+
+class ShareKind(StrEnum):
+    """A block that is for a management cluster, and not for a machine. Claims may have addresses inside it."""
+
+    GIVEN = "GivenShare"
+    """Another cluster gives its addresses."""
+    TAKEN = "TakenShare"
+    """It came from an outside system, and this cluster's pools give its addresses."""
+    WITHDRAWN = "Withdrawn"
+    """This cluster has just stopped giving its addresses."""
 
 
 CLAIMED = frozenset({HolderState.BOUND, HolderState.PENDING, HolderState.DELETING})
@@ -68,6 +81,22 @@ class Holder:
             return naming.claim
         return self.claim.key if self.claim else None
 
+    @property
+    def share(self) -> ShareKind | None:
+        claim = self.claim_key
+        return share_kind(claim, self.pool, self.block) if claim else None
+
+
+def share_kind(claim: ClaimKey, pool: PoolKey, block: Block | None) -> ShareKind | None:
+    """Return which kind of share the claim's block is, if it is one."""
+    if claim == WITHDRAWN:
+        return ShareKind.WITHDRAWN
+    if block is None or not block.host_bits:
+        return None
+    if is_given_share(claim):
+        return ShareKind.GIVEN
+    return ShareKind.TAKEN if is_taken_share(claim, pool) else None
+
 
 class HolderTable:
     """All holders in a snapshot. Build it once, after the snapshot has been read to the end."""
@@ -97,10 +126,16 @@ class HolderTable:
         return [holder for holder in self._by_block.get(block, ()) if holder.network == network]
 
     def covering(self, block: Block) -> Iterator[Holder]:
-        """Yield the holders of this block and of the larger ones around it, in any network."""
+        """Yield the holders of this block and of the larger ones around it, in any network. A share is none."""
         for bits in sorted(self._sizes):
             if bits >= block.host_bits:
-                yield from self._by_block.get(block.within(bits), ())
+                yield from (holder for holder in self._by_block.get(block.within(bits), ()) if not holder.share)
+
+    @cached_property
+    def given_shares(self) -> list[Holder]:
+        """The shares that other clusters have from this one, in order. Their claims may be gone."""
+        given = (holder for holder in self.all if holder.block.host_bits and holder.share is ShareKind.GIVEN)
+        return sorted(given, key=lambda holder: holder.block)
 
     def claims_on(self, block: Block) -> Iterator[tuple[Holder, Claim]]:
         """Yield each claim whose IPAddress covers the block, in any network."""
@@ -337,7 +372,7 @@ class HolderTable:
         for holder in self.all:
             # For the allocator, an IPAddress from a pool that it does not know is only a use.
             is_only_a_use = holder.address and self.uses.is_of_an_unknown_pool(holder.address) and not holder.record
-            if not (is_only_a_use or holder.state in WITHOUT_A_CLAIM):
+            if not (is_only_a_use or holder.state in WITHOUT_A_CLAIM or holder.share is ShareKind.TAKEN):
                 spans[holder.network].append(holder.block.span)
         return {network: SpanSet(taken) for network, taken in spans.items()}
 

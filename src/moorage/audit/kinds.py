@@ -6,9 +6,11 @@ from moorage.api import cluster_api, metal3, metal3_data, openstack, proxmox, ro
 from moorage.api.address_sets import SETS
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
 from moorage.api.groups import GROUPS
+from moorage.api.handovers import HANDOVERS
 from moorage.api.providers import INVENTORY
 from moorage.api.records import RECORDS
 from moorage.api.set_templates import TEMPLATES
+from moorage.api.shares import SHARED_RANGES
 from moorage.catalog import KINDS
 from moorage.consumers import vsphere
 from moorage.kube.discovery import DEFINITION_NAMES, DefinitionHead
@@ -26,6 +28,8 @@ CLUSTER = CLUSTERS[0].group_kind
 MACHINE = MACHINES[0].group_kind
 HOST = HOSTS.group_kind
 RECORD = RECORDS.group_kind
+SHARED_RANGE = SHARED_RANGES.group_kind
+HANDOVER = HANDOVERS.group_kind
 SET = SETS.group_kind
 TEMPLATE = TEMPLATES.group_kind
 SECRET = SECRETS.group_kind
@@ -39,6 +43,7 @@ CORE: dict[Kind, type[KubeObject]] = {
     metal3_data.METAL3_MACHINE: metal3_data.Metal3Machine,
     **{resource.group_kind: resource.model for resource in (SETS, cluster_api.CLAIMS[0], metal3.CLAIMS)},
     **{resource.group_kind: resource.model for resource in (cluster_api.ADDRESSES[0], metal3.ADDRESSES, RECORDS)},
+    SHARED_RANGE: SHARED_RANGES.model,
     GROUP: GROUPS.model,
     **{name: kind.resource.model for name, kind in POOLS.items()},
     CLUSTER: CLUSTERS[0].model,
@@ -55,7 +60,11 @@ INFRASTRUCTURE: dict[Kind, type[KubeObject]] = {
     proxmox.CLUSTER: proxmox.ProxmoxCluster,
 }
 """These are read if a Cluster refers to one."""
-FOR_A_MOVE: dict[Kind, type[KubeObject]] = {DEFINITION: DefinitionHead, INVENTORY.group_kind: KubeObject}
+FOR_A_MOVE: dict[Kind, type[KubeObject]] = {
+    DEFINITION: DefinitionHead,
+    INVENTORY.group_kind: KubeObject,
+    HANDOVER: HANDOVERS.model,
+}
 FOR_THE_WAY_BACK: dict[Kind, type[KubeObject]] = {TEMPLATE: TEMPLATES.model}
 MODELS = CORE | CONSUMERS | OPENSTACK | INFRASTRUCTURE | FOR_A_MOVE | FOR_THE_WAY_BACK
 """The type that each kind is read as. Of any other kind, only the metadata is read."""

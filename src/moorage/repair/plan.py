@@ -90,13 +90,22 @@ def plan(saved: SavedReport, fresh: Report, named: Collection[str]) -> list[Step
     """
     require_same_cluster(saved, fresh.cluster)
     vouched = {_spelling(text) for text in named}
-    for text in named:
-        if sum(_spelling(text) in _names(each) and each.code in _FREED for each in saved.findings) != 1:
-            raise Refusal(f"--free {text}: name exactly one leak in the report, by its address or by an object's UID")
-    current: dict[tuple[str, str | None, Subject], Finding] = {
-        (each.code, each.address, subject): each for each in fresh.findings for subject in each.objects
-    }
     steps: dict[object, Step] = {}
+    for text in named:
+        reported = [found for found in saved.findings if found.code in _FREED and _spelling(text) in _names(found)]
+        # An address that has moved away is no problem, so no report has it.
+        unreported = [] if reported else [found for found in fresh.expected if _spelling(text) in _names(found)]
+        if len(reported) + len(unreported) != 1:
+            raise Refusal(
+                f"--free {text}: name exactly one leak in the report or one MovedAway address, "
+                "by its address or by an object's UID"
+            )
+        steps |= {found.identity: _step(found, is_vouched_for=True) for found in unreported}
+    current: dict[tuple[str, str | None, Subject], Finding] = {
+        (found.code, found.address, subject): found
+        for found in (*fresh.findings, *fresh.expected)
+        for subject in found.objects
+    }
     for each in saved.findings:
         # Moorage may have recorded a leak since, or a first run may have deleted half of it.
         codes = _ONE_LEAK if each.code in _ONE_LEAK else (each.code,)
@@ -132,7 +141,7 @@ def _deciding(finding: SavedFinding) -> tuple[Subject, ...]:
     return finding.objects if finding.code in _ONE_LEAK else finding.objects[:1]
 
 
-def _names(finding: SavedFinding) -> set[object]:
+def _names(finding: SavedFinding | Finding) -> set[object]:
     names = (*(each.uid for each in finding.objects), *(each.name for each in finding.objects[:1]))
     return {_spelling(finding.address or ""), *names} - {""}
 

@@ -54,4 +54,7 @@ def run_checks(holders: HolderTable, options: AuditOptions, further: Iterable[Fi
     snapshot, inputs = holders.snapshot, CheckInput(holders, options)
     results = [*snapshot.remarks, *(result for module in _CHECKS for result in module.check(inputs)), *further]
     skipped = list(dict.fromkeys(result for result in results if isinstance(result, str)))
-    return Report(snapshot.cluster_uid, findings_among(results), skipped, frozenset(snapshot.unread))
+    found = findings_among(results)
+    problems = [finding for finding in found if not finding.is_expected]
+    expected = tuple(finding for finding in found if finding.is_expected)
+    return Report(snapshot.cluster_uid, problems, skipped, frozenset(snapshot.unread), expected)

@@ -10,6 +10,7 @@ from moorage.audit import kinds
 from moorage.audit.checks import freeing
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Results, Severity, finding
+from moorage.audit.holders import ShareKind, share_kind
 from moorage.pools.pool import Pool
 from moorage.pools.withheld import Role
 
@@ -17,6 +18,7 @@ _IF_ANOTHER_HOST_HAS_IT = (
     "Nothing, unless another host has or needs that address: the claim keeps it, and no other claim gets it. "
     "If one does, replace the claim's machine"
 )
+_IF_IT_IS_A_SHARE = "Keep the share, and make the same change to the pools of the cluster that has it"
 _IF_THE_POOL_IS_RIGHT = (
     "Check the pool's gateway and prefix against the network. If they are right, replace its machine"
 )
@@ -62,7 +64,10 @@ def check_range(address: Address, pool: Pool | None) -> Results:
     block, layout = address.block, pool.layout if pool else None
     is_in_range = block and layout and layout.segment_of(block, block.prefix_length if address.is_block else None)
     withheld = pool.withheld_at(block) if pool and block else None
-    severity, fix = Severity.WARNING, _IF_ANOTHER_HOST_HAS_IT
+    share = share_kind(address.claim, address.named_pool, block)
+    if share is ShareKind.TAKEN:
+        return  # the pools that give from it pass over what they must
+    severity, fix = Severity.WARNING, _IF_IT_IS_A_SHARE if share else _IF_ANOTHER_HOST_HAS_IT
     if block is None:
         said = f"has {address.assignment.address!r}, which is not an address"
         severity, fix = Severity.ERROR, "See which address its machine runs on. If it has none, replace the machine"

@@ -40,6 +40,11 @@ def of_overlap(snapshot: Snapshot, clash: Clash) -> Finding:
 
 def _ending_an_overlap(snapshot: Snapshot, rivals: list[Holder]) -> str:
     """Return the steps in an order that replaces no machine which is alone on its address."""
+    if rivals[0].share:
+        return (
+            "Delete neither claim. Run moorage doctor with --peer-context for each cluster that has one of these "
+            "shares, which says what both have given"
+        )
     steps, pools = [], {rival.pool for rival in rivals}
     if len(pools) > 1:
         steps.append(

@@ -5,6 +5,7 @@ from moorage.api import keys
 from moorage.api.references import PoolKey
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, Subject
+from moorage.audit.holders import ShareKind
 from moorage.pools.pool import Pool
 
 _CODE = "NamespacePastLimit"
@@ -22,7 +23,7 @@ def check(inputs: CheckInput) -> Results:
         (claim.named_pool, claim.namespace): [] for claim in inputs.snapshot.claims.values()
     }
     for holder in inputs.holders.all:
-        if holder.address or holder.record:
+        if (holder.address or holder.record) and holder.share is not ShareKind.WITHDRAWN:
             held.setdefault((holder.pool, holder.namespace), []).append(holder.block)
     for (key, namespace), blocks in held.items():
         if key in limited:

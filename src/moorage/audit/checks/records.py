@@ -1,15 +1,19 @@
 """Moorage's own records: those that hold an address back, and those that should be gone."""
 
+from dataclasses import replace
+
 from moorage.api import keys, metal3_data
 from moorage.api.records import AddressRecord, RecordSpec, RecordState, Token
 from moorage.audit import kinds
 from moorage.audit.checks import freeing
 from moorage.audit.checks.inputs import CHECK_MOORAGE, CheckInput
 from moorage.audit.findings import Finding, Results, Severity, finding
+from moorage.audit.holders import share_kind
 from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.remedies import Remedy
 from moorage.consumers.lineage import KEEPERS
 from moorage.records import holds
+from moorage.records.withdrawal import WITHDRAWN
 
 _RESUME = "Its claim gets it back once Moorage serves that claim. Lift any pause, and read its status"
 
@@ -40,7 +44,7 @@ def check_record(inputs: CheckInput, record: AddressRecord, has_holder: bool) ->
     if (lost := holds.lost_holder(record)) and lost != record.spec:
         yield _given_again(record, lost)
 
-    if pool and pool.settled and record.spec.network != pool.network:
+    if pool and pool.settled and record.spec.network != pool.network and record.claim != WITHDRAWN:
         yield _leaked(record, f"is not in the network of {pool.key}")
     elif record.state.held:
         if claim is None and _is_overdue(inputs, record):
@@ -86,7 +90,17 @@ def _held(inputs: CheckInput, record: AddressRecord, has_holder: bool) -> Findin
         fix += f". Otherwise it is freed at {record.spec.until[:19]}Z"
     needs_a_person = record.state is RecordState.STRANDED and not holds.waits_for_its_machine(record)
     severity = Severity.ERROR if needs_a_person else Severity.WARNING
-    return finding("HeldAddress", severity, block, [record, address], said, fix, remedy)
+    found = finding("HeldAddress", severity, block, [record, address], said, fix, remedy)
+    return replace(found, is_expected=_has_moved_cleanly(inputs, record))
+
+
+def _has_moved_cleanly(inputs: CheckInput, record: AddressRecord) -> bool:
+    """Whether the address is another cluster's now, and nothing here has its claim's name or uses it."""
+    if record.state is not RecordState.MOVED_AWAY or record.claim in inputs.snapshot.claims:
+        return False
+    # A share that has lost its claim can no longer be returned in the usual way.
+    is_a_share = share_kind(record.claim, record.pool, record.block) is not None
+    return not (is_a_share or holds.lost_holder(record) or inputs.keeper_of(record))
 
 
 def _was_just_released(inputs: CheckInput, record: AddressRecord) -> bool:

@@ -7,8 +7,10 @@ from typing import Any
 
 from moorage.api import keys, metal3_data, rollouts
 from moorage.api.address_sets import SETS
+from moorage.api.handovers import HANDOVERS
 from moorage.api.placeholders import CONFIG_MAP, is_of_cluster_api
 from moorage.api.records import RECORDS
+from moorage.api.shares import SHARED_RANGES
 from moorage.audit import kinds
 from moorage.audit.findings import some_of
 from moorage.audit.read import wiring
@@ -40,6 +42,8 @@ async def take_snapshot(client: Client, installed: Installed, scope: NetworkScop
         resources.append(installed.clusters)
     if installed.has_records:
         resources.append(RECORDS)
+    if installed.has_ranges:
+        resources += [SHARED_RANGES, HANDOVERS]
     if installed.address_sets:
         resources.append(SETS)
     return Snapshot({resource.group_kind: (await client.list(resource)).items for resource in resources}, {}, scope)

@@ -11,10 +11,12 @@ from moorage.api.address_sets import AddressSet
 from moorage.api.claims import Address, Claim
 from moorage.api.clusters import BareMetalHost, Cluster, Machine
 from moorage.api.groups import AddressPoolGroup
+from moorage.api.handovers import RangeHandover
 from moorage.api.meta import Movable
 from moorage.api.metal3_data import RenderedSecret
 from moorage.api.records import AddressRecord, Token
 from moorage.api.references import ClaimKey, PoolKey
+from moorage.api.shares import SharedRange
 from moorage.audit import kinds
 from moorage.audit.read.gaps import Gap
 from moorage.audit.read.placeholders import StoredPlaceholder
@@ -55,7 +57,9 @@ class Snapshot:
         self._by_name: dict[Kind, dict[ObjectKey, Any]] = {}
         stored = ((kind, pool) for name, kind in kinds.POOLS.items() for pool in self.all(name))
         pools = (Pool.read(kind, pool, scope, self.labels_of(pool.namespace)) for kind, pool in stored)
-        self.pools = Pools(pools)
+        self.shared_ranges: Sequence[SharedRange] = self.all(kinds.SHARED_RANGE)
+        self.handovers: Sequence[RangeHandover] = self.all(kinds.HANDOVER)
+        self.pools = Pools(pools, self.shared_ranges)
         self.claims: dict[ClaimKey, Claim] = {
             claim.key: claim for kind in kinds.CLAIMS.values() for claim in self.all(kind)
         }
@@ -113,7 +117,8 @@ class Snapshot:
     def sees_all_holders(self, network: str) -> bool:
         """Whether an address in the network that has no holder here has none at all."""
         is_elsewhere_too = self.confined_to and NetworkScope.behind(network) is NetworkScope.CLUSTER
-        return not is_elsewhere_too and self.unread.keys().isdisjoint((*kinds.ADDRESSES.values(), kinds.RECORD))
+        needed = (*kinds.ADDRESSES.values(), kinds.RECORD, kinds.SHARED_RANGE)
+        return not is_elsewhere_too and self.unread.keys().isdisjoint(needed)
 
     def why_not(self, kind: Kind) -> str:
         return str(self.unread.get(kind, f"the input has no {kind}"))
