@@ -47,8 +47,10 @@ def test_what_a_departure_leaves_is_read_back_whole(departure, is_read_stale, lo
 @pytest.mark.parametrize("reason", [reason for reason in Reason if reason.lasts.name != "UNTIL_A_PERSON_ACTS"])
 def test_a_hold_that_needs_no_person_ends(reason):
     hold = Hold(reason, NOW + 10, frozenset({"machine"}))
-    assert hold.stands(Surroundings(NOW, has_pool=True, is_in_use=False, exists=lambda _: False))
-    assert not hold.stands(Surroundings(NOW + 10, has_pool=False, is_in_use=False, exists=lambda _: False))
+    assert hold.stands(Surroundings(NOW, has_lost_its_outside_pool=False, is_in_use=False, exists=lambda _: False))
+    assert not hold.stands(
+        Surroundings(NOW + 10, has_lost_its_outside_pool=True, is_in_use=False, exists=lambda _: False)
+    )
 
 
 @pytest.mark.parametrize("is_read_stale", [False, True])

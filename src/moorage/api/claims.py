@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from moorage.addresses import AddressError, Block, parse_address
 from moorage.api import keys
-from moorage.api.meta import AnnotationValue, Movable, read_annotation
+from moorage.api.meta import AnnotationValue, Movable, Origin, read_annotation
 from moorage.api.references import Assignment, ClaimKey, PoolKey, PoolRef
 from moorage.kube.objects import Json, Resource
 from moorage.runtime.outcome import Explanation
@@ -24,6 +24,12 @@ class Binding(AnnotationValue):
     assignment: Assignment
     allocated_to: str | None = None
     """The UID under which the address was allocated. None if it was adopted."""
+    origin: Origin | None = None
+    """Where the claim was last served. Format 2 did not say."""
+    moved: bool = False
+    """Whether a move brought the claim there."""
+    reusable: bool = False
+    """Whether it brought the address into a range of another home, which holds the address for this cluster."""
 
 
 class TokenNote(AnnotationValue):

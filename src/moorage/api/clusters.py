@@ -80,7 +80,12 @@ class Cluster(Consumer):
     @property
     def paused(self) -> bool:
         # Marking for a move wipes the annotations, a pause among them.
-        return super().paused or self.marked_for_move or (self.spec is not None and self.spec.paused)
+        return super().paused or self.marked_for_move or self.is_paused_as_for_a_move
+
+    @property
+    def is_paused_as_for_a_move(self) -> bool:
+        """clusterctl sets the field, and not the annotation."""
+        return self.spec is not None and self.spec.paused
 
     @property
     def cluster_name(self) -> str:

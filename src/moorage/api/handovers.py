@@ -5,6 +5,7 @@ that the home knows afterwards what it had offered.
 """
 
 import contextlib
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated
 
@@ -14,7 +15,9 @@ from moorage.addresses import AddressError, SpanSet, parse_spans
 from moorage.api import keys
 from moorage.api.meta import AnnotationValue, Movable, read_annotation
 from moorage.api.records import RecordedPool, RecordSpec
-from moorage.kube.objects import Kind, KubeObject, Model, ObjectKey, Resource
+from moorage.api.references import PoolKey
+from moorage.api.shares import name_for
+from moorage.kube.objects import Json, Kind, KubeObject, Model, ObjectKey, Resource
 
 MOST_LEFT_BEHIND = 16
 """A range of which more addresses would stay behind is not offered."""
@@ -76,6 +79,11 @@ class CarrierRef(Model):
     def is_a_cluster(self) -> bool:
         return self.api_group == keys.CLUSTER_API
 
+    @property
+    def pools(self) -> list[PoolKey]:
+        """The carrier itself, if it is a pool."""
+        return [] if self.is_a_cluster else [PoolKey(self.api_group, self.kind, self.namespace, self.name)]
+
     def __str__(self) -> str:
         return f"{self.kind} {self.namespace}/{self.name}"
 
@@ -104,3 +112,10 @@ class RangeHandover(KubeObject):
 
 
 HANDOVERS = Resource(keys.GROUP, "v1alpha1", "RangeHandover", "rangehandovers", RangeHandover, namespaced=False)
+
+
+def handover_manifest(offer: Offer, carrier: CarrierRef, installation: str, clusters: Iterable[str]) -> Json:
+    spec = HandoverSpec(offer.network, offer.range, offer.pool, carrier, installation, tuple(clusters))
+    return HANDOVERS.manifest(
+        {"name": name_for(offer.network, addresses_in(offer.range), carrier.uid)}, spec=spec.to_json()
+    )

@@ -39,6 +39,14 @@ class Departure(Enum):
     """A claim was deleted with our finalizer stripped, so a machine may still be running on the address."""
 
 
+class Origin(Model):
+    """Where Moorage wrote an annotation."""
+
+    installation: str
+    restore: str = ""
+    """The object's label velero.io/restore-name at the time. It stays on the object, also through a later move."""
+
+
 class Movable(KubeObject):
     @property
     def marked_for_move(self) -> bool:
@@ -60,6 +68,13 @@ class Movable(KubeObject):
     @property
     def restore_name(self) -> str | None:
         return self.metadata.labels.get(keys.RESTORE_NAME)
+
+    def origin_in(self, installation: str) -> Origin:
+        return Origin(installation, self.restore_name or "")
+
+    def was_restored_since(self, origin: Origin | None) -> bool:
+        """Whether Velero has restored the object since an annotation with this origin was written on it."""
+        return self.restore_name not in (None, origin and origin.restore)
 
     def is_flagged(self, annotation: str) -> bool:
         return self.metadata.annotations.get(annotation, "false").lower() != "false"

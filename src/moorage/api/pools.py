@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from moorage.api import keys
-from moorage.api.meta import AnnotationValue, Movable, read_annotation
+from moorage.api.meta import AnnotationValue, Movable, Origin, read_annotation
 from moorage.kube.conditions import Conditions
 from moorage.kube.objects import Json, Model
 
@@ -32,6 +32,10 @@ class Stamp(AnnotationValue):
     network: str
     uid: str
     """The pool's UID when it was stamped. If it now has another, it was moved or restored."""
+    origin: Origin | None = None
+    """Format 2 did not say."""
+    shared: bool = False
+    """Whether the pool's range had its home in another cluster."""
 
 
 class PoolObject(Movable, kw_only=True):
@@ -57,8 +61,10 @@ class PoolObject(Movable, kw_only=True):
         return f"{self.name[:_NAME_IN_MARK]}/{self.uid}"
 
     def has_the_metadata_of(self, other: "PoolObject") -> bool:
-        parts = ("uid", "deletion_timestamp", "labels", "annotations", "finalizers", "owner_references")
-        return all(getattr(self.metadata, part) == getattr(other.metadata, part) for part in parts)
+        """Whether they differ in nothing that concerns the pool's claims. An offer that it carries does not."""
+        parts = ("uid", "deletion_timestamp", "labels", "finalizers", "owner_references")
+        own, others = (pool.metadata.annotations | {keys.HANDOVER: ""} for pool in (self, other))
+        return own == others and all(getattr(self.metadata, part) == getattr(other.metadata, part) for part in parts)
 
 
 class OutsidePool(PoolObject):

@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated
 
@@ -20,6 +21,9 @@ GIVEN_SHARE = "moorage-share-"
 """How the name of a claim begins whose addresses another cluster gives. Records have the name too, and outlast it."""
 TAKEN_SHARE = "moorage-range-"
 """How the name of a claim on an outside system begins whose addresses this cluster's own pools give."""
+
+WITHDRAWN = ClaimKey("IPAddressClaim", "kube-system", f"{GIVEN_SHARE}withdrawn")
+"""Whom the records name that keep withdrawn addresses back. No such claim exists."""
 
 _Text = Annotated[str, Meta(extra_json_schema={"minLength": 1, "maxLength": 253})]
 
@@ -91,11 +95,11 @@ class SharedRange(KubeObject):
     @cached_property
     def own(self) -> SpanSet:
         """What it lets this cluster give, as far as that can be read."""
-        own = SpanSet()
-        for text in (*self.spec.shares, *self.spec.taken, *self.spec.reusable):
-            with contextlib.suppress(AddressError):
-                own.add(parse_entry(text))
-        return own
+        return _readable((*self.spec.shares, *self.spec.taken, *self.spec.reusable))
+
+    @property
+    def reusable(self) -> SpanSet:
+        return _readable(self.spec.reusable)
 
     @property
     def has_only_what_came(self) -> bool:
@@ -129,13 +133,23 @@ class SharedRange(KubeObject):
         return f"SharedRange {self.name}"
 
 
+def _readable(entries: Iterable[str]) -> SpanSet:
+    found = SpanSet()
+    for text in entries:
+        with contextlib.suppress(AddressError):
+            found.add(parse_entry(text))
+    return found
+
+
 SHARED_RANGES = Resource(keys.GROUP, "v1alpha1", "SharedRange", "sharedranges", SharedRange, namespaced=False)
 
 
-def closing(network: str, addresses: SpanSet) -> Json:
+def closing(network: str, addresses: SpanSet, *occasion: str) -> Json:
     """Return the manifest of a SharedRange with no share, which closes every pool that has any of these addresses."""
     spec = SharedRangeSpec(str(addresses), network, whole_pools=True)
-    return SHARED_RANGES.manifest({"name": name_for(network, addresses)}, spec={"network": network} | spec.to_json())
+    return SHARED_RANGES.manifest(
+        {"name": name_for(network, addresses, *occasion)}, spec={"network": network} | spec.to_json()
+    )
 
 
 def name_for(network: str, addresses: SpanSet, *more: str) -> str:

@@ -221,6 +221,10 @@ class Pool:
         return SpanSet() if isinstance(self.kind, OutsideKind) else self.withholding.addresses or SpanSet()
 
     @cached_property
+    def own_blocks(self) -> list[Block]:
+        return list(self.own_range.blocks())
+
+    @cached_property
     def sharing(self) -> Sharing:
         return self.ask_ranges(self)
 

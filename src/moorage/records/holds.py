@@ -23,7 +23,8 @@ class Lasts(Enum):
     UNTIL_ITS_DEADLINE = auto()
     WHILE_NEEDED = auto()
     """Until its deadline, and then while one of its keepers exists or anything shows the address to be in use."""
-    WHILE_THE_POOL_EXISTS = auto()
+    UNTIL_THE_OTHER_CLUSTER_LETS_GO = auto()
+    """Which a person or a handover says. An outside system keeps its own address, so there it ends with the pool."""
     UNTIL_A_PERSON_ACTS = auto()
 
 
@@ -45,7 +46,7 @@ class Reason(Enum):
     UNKNOWN = None, Lasts.UNTIL_A_PERSON_ACTS, Heir.NOBODY, "left it in a state that this release does not know"
     MOVED = (
         RecordState.MOVED_AWAY,
-        Lasts.WHILE_THE_POOL_EXISTS,
+        Lasts.UNTIL_THE_OTHER_CLUSTER_LETS_GO,
         Heir.NOBODY,
         "was moved to another cluster, where its machine may be using it",
     )
@@ -101,7 +102,7 @@ class Surroundings(NamedTuple):
     """What can end a hold."""
 
     now: float
-    has_pool: bool
+    has_lost_its_outside_pool: bool
     is_in_use: bool
     exists: Callable[[str], bool]
     """Whether there is a keeper with this UID."""
@@ -121,8 +122,8 @@ class Hold(NamedTuple):
         match self.reason.lasts:
             case Lasts.UNTIL_A_PERSON_ACTS:
                 return True
-            case Lasts.WHILE_THE_POOL_EXISTS:
-                return around.has_pool
+            case Lasts.UNTIL_THE_OTHER_CLUSTER_LETS_GO:
+                return not around.has_lost_its_outside_pool
             case Lasts.WHILE_NEEDED if around.is_in_use or self.has_a_keeper(around.exists):
                 return True
         return self.seconds_left(around.now) > 0
@@ -153,13 +154,15 @@ class Terms(NamedTuple):
     """Whether the machine's Cluster is paused."""
     is_in_place: bool = False
     """Whether the record names a Machine, and its Cluster is here with no sign of a move or a restore."""
+    is_lent: bool = False
+    """Whether the record is a share's, and the share's cluster is not known to have given it up."""
 
 
 def left_by(departure: Departure | None, record: AddressRecord, terms: Terms) -> list[Hold]:
     """Return the holds that a record has once its claim has gone in this way. None is for a way that nobody saw."""
     now, present = terms.now, holds_of(record)
     keepers, lost = terms.keepers | keepers_of(present), with_reason(present, Reason.LOST_IN_RESTORE)
-    if departure is Departure.MOVED:
+    if departure is Departure.MOVED or (terms.is_lent and departure is not Departure.UNUSED):
         return [Hold(Reason.MOVED), *lost]
     grace_ends = now + max(terms.orphan_grace, terms.reuse_delay)
     if departure is None:

@@ -2,15 +2,13 @@
 
 from moorage.addresses import Block, SpanSet, format_address
 from moorage.api.records import AddressRecord, RecordSpec, RecordState
-from moorage.api.references import Assignment, ClaimKey, PoolKey
-from moorage.api.shares import GIVEN_SHARE
+from moorage.api.references import Assignment, PoolKey
+from moorage.api.shares import WITHDRAWN as WITHDRAWN
 from moorage.base import clock
 from moorage.records import holds
 from moorage.records.holds import Hold, Reason
 from moorage.records.store import Cause, RecordStore
 
-WITHDRAWN = ClaimKey("IPAddressClaim", "kube-system", f"{GIVEN_SHARE}withdrawn")
-"""Whom the records name that keep withdrawn addresses back. No such claim exists."""
 _SECONDS = 600
 """Every watch has been renewed several times by then."""
 

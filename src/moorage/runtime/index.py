@@ -33,6 +33,10 @@ class Index(Generic[K, T]):
     def __getitem__(self, key: K) -> list[T]:
         return list(self._groups.get(key, {}).values())
 
+    def some(self, key: K) -> Iterator[T]:
+        """Yield the group without copying it, for a search that ends early. Nothing may be awaited meanwhile."""
+        return iter(self._groups.get(key, {}).values())
+
     def __iter__(self) -> Iterator[K]:
         return iter(self._groups)
 

@@ -117,6 +117,10 @@ class Informer(Generic[T]):
     def is_empty(self) -> bool:
         return not self._objects
 
+    @property
+    def size(self) -> int:
+        return len(self._objects)
+
     def add_index(self, index: Index[Any, T]) -> None:
         self._indexes.append(index)
         self._index_updates.append(index.update)
@@ -222,6 +226,14 @@ class Informer(Generic[T]):
         """List from the API server, and add what is new to the cache. It removes nothing."""
         for item in (await self._client.list(self.resource, namespace, labels, skip=self._report)).items:
             self._upsert(item)
+
+    async def refresh_exactly(self) -> None:
+        """List from the API server, add what is new to the cache, and take out what is gone."""
+        before, items = list(self), (await self._client.list(self.resource, skip=self._report)).items
+        listed = {self._upsert(item).uid for item in items}
+        for known in before:
+            if known.uid not in listed:
+                await self.refresh(*known.object_key)
 
     async def confirm(self, known: T) -> None:
         """Raise Requeue unless the object, read from the API server, is still exactly as we know it."""

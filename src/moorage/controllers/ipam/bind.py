@@ -23,11 +23,13 @@ from moorage.api.meta import Departure
 from moorage.api.reasons import ADDRESS_CONFLICT
 from moorage.api.records import AddressRecord, Holder, RecordSpec, RecordState, network_slug
 from moorage.api.references import Assignment, PoolKey
-from moorage.api.shares import is_given_share, is_taken_share
+from moorage.api.shares import is_taken_share
 from moorage.base import clock
 from moorage.consumers.metal3 import may_be_read_stale
 from moorage.controllers.ipam import gc, publish
 from moorage.controllers.ipam.allocator.gates import missing_pool
+from moorage.controllers.ipam.homes import signs
+from moorage.controllers.ipam.homes import steps as homes
 from moorage.controllers.ipam.policy import machine
 from moorage.controllers.ipam.policy.ownership import addresses_naming
 from moorage.controllers.ipam.source import Source
@@ -47,11 +49,15 @@ async def bind(state: State, source: Source, claim: Claim) -> float | None:
     obtained = await source.obtain(claim)
     claim, assignment = obtained.claim, obtained.assignment
     record = obtained.record or await _ensure_record(state, claim, obtained.origin, assignment)
+    if record.is_pending and not (claim.allocated_here and claim.block == record.block):
+        await homes.cover(state, claim, record, is_fresh=obtained.is_fresh)
 
     allocated_to = claim.uid if obtained.is_fresh else None
     if claim.binding and claim.block == record.block:
         allocated_to = claim.binding.allocated_to
-    binding = claim.bind(record.spec.network, assignment, allocated_to)
+    binding = homes.with_its_origin(
+        state.view, claim, claim.bind(record.spec.network, assignment, allocated_to), record
+    )
     annotations = {} if claim.binding == binding else {keys.BINDING: binding.encode()}
     committed = await publish.commit(state, claim, {**annotations, **obtained.annotations})
     if obtained.token:
@@ -95,6 +101,8 @@ async def ensure_record_only(state: State, source: Source, claim: Claim) -> None
     if assignment := await source.existing(claim):
         record = await _ensure_record(state, claim, state.view.origin_of(claim), assignment)
         if record.block == claim.block and not claim.releasable:
+            if record.is_pending:
+                await homes.cover(state, claim, record, is_fresh=False)
             await _mark_bound(state, claim, record, assignment, just_committed=False)
 
 
@@ -110,10 +118,12 @@ async def refresh_shown_address(state: State, claim: Claim) -> None:
 async def _ensure_record(state: State, claim: Claim, origin: PoolKey, assignment: Assignment) -> AddressRecord:
     """Return the record of this one address, naming this claim. If another has it, report that and never renumber."""
     spec = RecordSpec.for_claim(claim, origin, _network_of(state.view, claim, origin), assignment, RecordState.PENDING)
+    if not claim.address_name:
+        await homes.close_for_arrivals(state, [claim, *addresses_naming(state.view, claim)])
     record = await state.store.create_or_get(spec, Cause.STEP)
-    if not record.state.is_known or (record.claim != claim.key and not _is_for_its_user(state.view, claim, record)):
+    if not record.state.is_known or (record.claim != claim.key and not _passes_to(state.view, claim, record)):
         raise _conflict(claim, assignment, record)
-    if record.is_pending and (rival := await overlapping_winner(state, record, has_it=True)):
+    if record.is_pending and (rival := await overlapping_winner(state, record, claim)):
         raise _conflict(claim, assignment, rival)
     if record.claim_uid == claim.uid:
         return record
@@ -123,6 +133,11 @@ async def _ensure_record(state: State, claim: Claim, origin: PoolKey, assignment
     if record.state is RecordState.MOVED_AWAY and claim.block != record.block and not owns_it:
         raise _conflict(claim, assignment, record)
     return await pass_on(state, record, claim, replace(spec, state=RecordState.BOUND))
+
+
+def _passes_to(view: View, claim: Claim, record: AddressRecord) -> bool:
+    """Whether the claim may have the record of a claim of another name."""
+    return signs.comes_back_with(view, claim, record) or _is_for_its_user(view, claim, record)
 
 
 def _is_for_its_user(view: View, claim: Claim, record: AddressRecord) -> bool:
@@ -211,14 +226,14 @@ async def _give(state: State, record: R, claim: Claim, spec: RecordSpec) -> R:
     return await state.store.give(record, spec, cause, terms, view.consumers_of(claim))
 
 
-async def overlapping_winner(state: State, record: AddressRecord, *, has_it: bool = False) -> AddressRecord | None:
+async def overlapping_winner(state: State, record: AddressRecord, holder: Claim | None = None) -> AddressRecord | None:
     """Return a record of another size that overlaps this pending one and has the better right.
 
     Such records have different names, so the API server lets both exist. Each side looks at all
     records older than its own, so the younger always sees the older, and gives way. That takes no request
     unless the watch lags. It cannot be skipped where no block is known, since a lagging watch would hide the first.
 
-    A share is no rival of a claim that `has_it` already: the share's cluster gave it the address, and then it moved.
+    A `holder` has the address already. A share is no rival of one that has come from the share's cluster.
     """
     block, network = record.block, record.spec.network
     if block is None or is_taken_share(record.claim, record.pool):
@@ -227,7 +242,7 @@ async def overlapping_winner(state: State, record: AddressRecord, *, has_it: boo
         other_sizes = f"{keys.NETWORK}={network_slug(network)},{keys.PREFIX_LENGTH}!={block.prefix_length}"
         await state.records.refresh_all(labels=other_sizes)
     for other in state.view.records_overlapping(network, block):
-        if has_it and is_given_share(other.claim) != is_given_share(record.claim):
+        if holder and signs.are_nested(state.view, holder, other):
             continue
         if other.name != record.name and (not other.is_pending or other.revision < record.revision):
             return other

@@ -3,6 +3,7 @@
 import contextlib
 from functools import partial
 
+from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.reasons import ALLOCATION_FAILED, POOL_NOT_READY, RELEASE_BLOCKED
 from moorage.api.references import ClaimKey
@@ -18,6 +19,7 @@ from moorage.controllers.ipam.release import let_move, release
 from moorage.controllers.ipam.source import Source
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.topics import Topic
+from moorage.controllers.moves import look_for_cluster
 from moorage.kube import errors
 from moorage.runtime.failures import Failures
 from moorage.runtime.outcome import Explainer, Requeue, Wait, soonest
@@ -76,7 +78,11 @@ class ClaimReconciler:
         return bool(may_have_one) and not all(one.given_to.cluster_uid for one in self._view.records.of(claim))
 
     async def _advance(self, claim: Claim) -> float | None:
-        state, view, pause = self._state, self._view, pause_on(self._view, claim)
+        state, view = self._state, self._view
+        if not claim.address_name and keys.BINDING in claim.metadata.annotations and not claim.allocated_here:
+            # Serving it makes its address this cluster's, and its Cluster may have arrived paused a moment before.
+            await look_for_cluster(claim, state.clusters)
+        pause = pause_on(view, claim)
         if claim.pool_ref.is_a_group and not (claim.marked_for_move or pause):
             claim = await self._members.restore(claim)
             pause = pause_on(view, claim)

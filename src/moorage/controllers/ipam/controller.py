@@ -9,6 +9,7 @@ from moorage.controllers.environment import Environment
 from moorage.controllers.ipam.allocator.queue import WaitQueue
 from moorage.controllers.ipam.claim import ClaimReconciler
 from moorage.controllers.ipam.follower import Shared
+from moorage.controllers.ipam.homes.reconciler import HomeReconciler
 from moorage.controllers.ipam.outside.connections import Connections
 from moorage.controllers.ipam.outside.drift import DriftReconciler
 from moorage.controllers.ipam.outside.grant import reconcile_grant
@@ -44,6 +45,7 @@ class IpamController(Controller):
         queues = self._queues = Queues(
             WorkQueue(self._reconcile_claim, concurrency, self._lane_of, self._own_limit, for_one_pool),
             WorkQueue(lambda key: pools.reconcile(key), _POOL_CONCURRENCY),
+            WorkQueue(HomeReconciler(state).reconcile, 1),
             # Each pool and Secret has workers of its own, so that a slow outside system delays no other.
             WorkQueue(lambda name: tokens.reconcile(name), 1, self._pool_of_token, lambda _: _OUTSIDE_CONCURRENCY),
             WorkQueue(lambda key: drift.reconcile(key), 1, lambda pool: pool, lambda _: 1),

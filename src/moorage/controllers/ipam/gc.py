@@ -8,6 +8,7 @@ from moorage.api.records import AddressRecord, RecordSpec, RecordState
 from moorage.api.references import ClaimKey
 from moorage.base import clock
 from moorage.controllers.ipam.allocator.gates import pool_pause
+from moorage.controllers.ipam.homes import steps as homes
 from moorage.controllers.ipam.policy import gc as gc_policy
 from moorage.controllers.ipam.policy import machine
 from moorage.controllers.ipam.policy.gc import Keep, Leave, has_moved
@@ -93,6 +94,7 @@ async def _collect_address(state: State, address: Address) -> float | None:
     if pool and block and not is_leftover(view, address) and not view.records.at(pool.network, block):
         await state.addresses[key.kind].confirm(address)
         await confirm_gone(state, key)
+        await homes.close_for_arrivals(state, [address])
         # It names no UID, so that no evidence about the claim it once had can free it.
         spec = RecordSpec.of(key, "", pool.key, pool.network, address.assignment, RecordState.STRANDED)
         await state.store.create_or_get(spec, Cause.DEPARTED)

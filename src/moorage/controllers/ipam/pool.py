@@ -9,12 +9,14 @@ from moorage.api.references import PoolKey
 from moorage.controllers.ipam import network_migration
 from moorage.controllers.ipam.allocator import gates
 from moorage.controllers.ipam.allocator.queue import WaitQueue
+from moorage.controllers.ipam.homes import steps as homes
 from moorage.controllers.ipam.queues import Queues
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.status import DriftReport, trouble_of, usage_of, worth_an_event
 from moorage.controllers.ipam.topics import Topic
 from moorage.kube.objects import Json, OwnerReference
 from moorage.pools.pool import Pool
+from moorage.pools.sharing import sharing_of
 from moorage.runtime.outcome import Requeue, soonest
 
 _POLL_SECONDS = 0.05
@@ -64,7 +66,8 @@ class PoolReconciler:
     def _still_needed(self, pool: Pool) -> bool:
         """Whether the pool is in use, or retains something outside. The drift check deletes that, and then the mark."""
         state = self._state
-        if state.view.is_in_use(pool.key):
+        # A carrier that goes unseen counts as moved, so its offer is withdrawn first.
+        if state.view.is_in_use(pool.key) or any(one.spec.carrier.uid == pool.object.uid for one in state.handovers):
             return True
         retains = state.view.installed.is_outside(pool.key) and pool.object.spare_mark and not pool.object.abandoned
         if retains and pool.key not in self._drift_reports:
@@ -90,6 +93,7 @@ class PoolReconciler:
                 await claims.refresh_all(namespace)
             for addresses in state.addresses.values():
                 await addresses.refresh_all(namespace)
+            await state.shared_ranges.refresh_all()
             self._listed.add(place)
         if remaining := state.arrivals.quiet_in(*place):
             self._listed.discard(place)
@@ -126,11 +130,16 @@ class PoolReconciler:
         metadata, delay, settles = self._ties_to_cluster(pool), None, pool.settled
         if pool.settled:
             state.refused_networks.pop(key, None)
+            if pool.object.stamp != self._stamp_for(pool):
+                # Or an operator whose cache lags would write its own back.
+                await state.shared_ranges.refresh_exactly()
         elif not state.arrivals.closes(key, key.namespace):
             await self._confirm_pin(pool)
             delay = self._time_to_record(pool) or (_POLL_SECONDS if self._waiting.has_reservations(key) else None)
             if settles := not delay and await self._migrate(pool):
-                metadata["annotations"] = {keys.STAMP: Stamp(pool.wanted_network, pool.object.uid).encode()}
+                await homes.close_before_stamping(state, pool)
+        if settles and pool.object.stamp != (stamp := self._stamp_for(pool)):
+            metadata["annotations"] = {keys.STAMP: stamp.encode()}
         # A move brings no namespace's labels, so the pool must say where it belongs.
         if settles and pool.pinned_network not in (None, pool.object.metadata.labels.get(keys.NETWORK)):
             metadata["labels"] = metadata.get("labels", {}) | {keys.NETWORK: pool.pinned_network}
@@ -139,6 +148,10 @@ class PoolReconciler:
         if metadata:
             await state.pools[key.group_kind].patch(pool.object, {"metadata": metadata})
         return delay
+
+    def _stamp_for(self, pool: Pool) -> Stamp:
+        is_shared = bool(sharing_of(pool.wanted_network, pool.own_range, self._state.shared_ranges).by)
+        return Stamp(pool.wanted_network, pool.object.uid, pool.object.origin_in(self._view.installation), is_shared)
 
     async def _confirm_pin(self, pool: Pool) -> None:
         """Raise Requeue if the cache is behind on the namespace's pin. The pool would change network and back."""

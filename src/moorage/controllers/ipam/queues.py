@@ -11,6 +11,8 @@ class Queues(NamedTuple):
     claims: WorkQueue[ClaimKey]
     """One key covers a claim and all records and addresses that name it, so these never race in one process."""
     pools: WorkQueue[PoolKey]
+    homes: WorkQueue[None]
+    """Its one key stands for all ranges, their offers and the offers' carriers."""
     tokens: WorkQueue[str]
     patrols: WorkQueue[PoolKey]
     """The pools whose outside system is to be checked for drift."""

@@ -14,6 +14,7 @@ from moorage.consumers.metal3 import may_be_read_stale
 from moorage.controllers.ipam import gc
 from moorage.controllers.ipam.allocator.gates import pause_on
 from moorage.controllers.ipam.bind import note_consumers
+from moorage.controllers.ipam.homes import steps as homes
 from moorage.controllers.ipam.policy import machine
 from moorage.controllers.ipam.policy.gc import is_held, terms_for
 from moorage.controllers.ipam.policy.ownership import addresses_of
@@ -41,6 +42,7 @@ async def release(state: State, source: Source, claim: Claim) -> None:
     await _refresh(state, source, claim)
     if pause_on(view, claim):
         raise Requeue("paused")
+    await homes.close_for_arrivals(state, [claim])
     moving = any(record.state is RecordState.MOVED_AWAY for record in (*view.records.of(claim), *view.tokens.of(claim)))
     if moving or view.seen.departure(claim.uid) is Departure.MOVED:
         await let_move(state, source, claim)
@@ -66,6 +68,7 @@ async def take_back(state: State, claim: Claim, *, abandoned: bool) -> None:
         if record.state is RecordState.BOUND and _running(view, claim, frozenset()):
             # The hold ends only once this Machine has been read, and for that the record must name it.
             await note_consumers(state, claim, record)
+    await homes.keep_for_reuse(state, claim)
     for address in addresses:
         await remove_address(state, address)
     for record in view.records.of(claim):
@@ -133,6 +136,7 @@ async def let_move(state: State, source: Source, claim: Claim) -> None:
 async def _record_addresses(state: State, claim: Claim, initial: RecordState) -> None:
     """Make a record for each of the claim's IPAddresses that has none."""
     pool = state.view.pools.get(state.view.origin_of(claim))
+    await homes.close_for_arrivals(state, [claim, *addresses_of(state.view, claim)])
     for address in addresses_of(state.view, claim):
         if pool and address.block and address.named_pool == pool.key:
             spec = RecordSpec.for_claim(claim, pool.key, pool.network, address.assignment, initial)

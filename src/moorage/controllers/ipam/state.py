@@ -3,17 +3,19 @@
 These handlers are added first, so the view is up to date before `watches.py` queues any key.
 """
 
+import asyncio
 import functools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from cachetools import TTLCache
 
+from moorage.addresses import Holdings
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
 from moorage.api.clusters import Cluster, Machine
-from moorage.api.handovers import HANDOVERS
+from moorage.api.handovers import HANDOVERS, RangeHandover
 from moorage.api.meta import Departure
 from moorage.api.pools import PoolObject
 from moorage.api.records import RECORDS, AddressRecord
@@ -44,6 +46,7 @@ from moorage.records import holds
 from moorage.records.journal import Journal
 from moorage.records.store import RecordStore
 from moorage.runtime.failures import Failures
+from moorage.runtime.index import index_of
 from moorage.runtime.watches import Feed, Topics
 
 ADDRESS = "address"
@@ -74,6 +77,10 @@ class State:
         self.deletions = DeletionTracker(settings.arrival_quiet, self._departed_holders)
         self.pool_failures = Failures(settings.failure_patience, errors.KubeError, self.pool_may_have_opened)
         self.refused_networks: dict[PoolKey, str] = {}
+        self.offering: defaultdict[PoolKey, asyncio.Lock] = defaultdict(asyncio.Lock)
+        """Held by a bind while it amends an offer, since only one of several conditional writes could succeed."""
+        self._offered: defaultdict[str, Holdings[str]] = defaultdict(Holdings)
+        """By network, the names of the RangeHandovers."""
         self.settles_at = 0.0
         """Until when other replicas may be writing back what they knew before a restore of etcd."""
         self._keepers: TTLCache[str, frozenset[str]] = TTLCache(100_000, 3600, clock.monotonic)
@@ -100,15 +107,16 @@ class State:
             records=records,
             tokens=Tokens(self.records),
             claims=Claims(self.claims, installed),
-            addresses=Addresses(self.addresses, installed),
+            addresses=Addresses(self.addresses, installed, environment.installation),
             pools=self.known_pools,
             pool_objects=self.pools,
             neighbours=self.known_pools.neighbours,
             ranges=self.known_pools.ranges,
             shared_ranges=self.shared_ranges,
-            handovers=self.handovers,
+            handovers_of=self._handovers_of,
             groups=self.groups,
             clusters=self.clusters,
+            clusters_in=index_of(filter(None, [self.clusters]), lambda cluster: cluster.namespace),
             namespaces=self.namespaces,
             consumers=self.consumers,
             uses_shown_by=self.uses.shown_by,
@@ -133,6 +141,7 @@ class State:
         self.uses.changes.on_change.append(self._use_changed)
         self.records.on_change.append(self._record_changed)
         self.shared_ranges.on_change.append(self._shared_range_changed)
+        self.handovers.on_change.append(self._handover_changed)
         self.namespaces.on_change.append(self._namespace_changed)
         for claims in self.claims.values():
             claims.on_change += [self._reindex, self._claim_changed]
@@ -142,11 +151,13 @@ class State:
             addresses.on_seen_deleted.append(self._address_deleted)
         for clusters in self.consumers.clusters:
             clusters.on_change.append(self._cluster_changed)
+            clusters.on_seen_deleted.append(self._carrier_deleted)
         for machines in self.consumers.machines:
             machines.on_change.append(self._machine_changed)
             machines.on_seen_deleted.append(lambda last: self._machine_changed(None, last))
         for name, pools in self.pools.items():
             pools.on_change.append(functools.partial(self._pool_changed, installed.pool_kinds[name]))
+            pools.on_seen_deleted.append(self._carrier_deleted)
 
     def pool_may_have_opened(self, key: PoolKey) -> None:
         self.changes.topics.publish((Topic.POOL, key))
@@ -270,6 +281,25 @@ class State:
         if not (old and new and old.spec == new.spec):
             for key in self.known_pools.shared_range_changed(old, new):
                 self.changes.offers.emit(None, key)
+
+    def _handover_changed(self, old: RangeHandover | None, new: RangeHandover | None) -> None:
+        if old:
+            for block in old.addresses.blocks():
+                self._offered[old.spec.network].remove(block, old.name)
+        if new:
+            for block in new.addresses.blocks():
+                self._offered[new.spec.network].add(block, new.name)
+
+    def _handovers_of(self, pool: Pool) -> list[RangeHandover]:
+        if not (offered := self._offered.get(pool.network)):
+            return []
+        names = dict.fromkeys(name for block in pool.own_blocks for name in offered.overlapping(block))
+        return list(filter(None, (self.handovers.get("", name) for name in names)))
+
+    def _carrier_deleted(self, last: Cluster | PoolObject) -> None:
+        """Remember how a Cluster or a pool went. Only a move, or a person who finishes one, takes a paused Cluster."""
+        is_moved = last.marked_for_move or (isinstance(last, Cluster) and last.is_paused_as_for_a_move)
+        self.deletions.saw(Departure.MOVED if is_moved else Departure.DELETED, last.uid)
 
     def _claim_changed(self, old: Claim | None, new: Claim | None) -> None:
         if new and new.marked_for_move and self.view.is_responsible_for(new):

@@ -20,6 +20,8 @@ class Topic(Enum):
     """In a namespace, something changed that says which Machine or host a claim is for."""
     ADDRESS_NAME = auto()
     """An IPAddress, by its namespace and name, is gone."""
+    HANDOVER = auto()
+    """A RangeHandover, by its name, is gone, or its carrier has changed."""
     USER = auto()
     """There is news of an address that an object, by its UID, shows to be in use."""
 

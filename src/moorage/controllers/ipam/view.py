@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol, TypeVar, cast
 
 from moorage.addresses import Block
+from moorage.api import keys
 from moorage.api.claims import Address, Claim
 from moorage.api.clusters import Cluster
 from moorage.api.groups import AddressPoolGroup
@@ -92,6 +93,9 @@ class Claims:
         """A claim on a group is filed under the group until it has a member."""
         self.by_group = index_of(every, lambda claim: claim.pool_ref if claim.pool_ref.is_a_group else None)
         self.by_cluster = index_of(every, lambda claim: (claim.namespace, claim.cluster_name))
+        self.by_namespace = index_of(every, lambda claim: claim.namespace)
+        self.arriving = index_of(every, lambda claim: claim.named_pool if _brings_a_binding(claim) else None)
+        """By pool, those that were bound under another UID, and have yet to be served."""
         self.by_request = index_of(every, lambda claim: None if claim.block else claim.requested_address)
         self.by_block_length = index_of(every, _block_request)
 
@@ -106,10 +110,14 @@ class Claims:
 class Addresses:
     """The IPAddresses. Only those of the pools that are served are indexed."""
 
-    def __init__(self, caches: Mapping[str, Cache[Address]], installed: Installed) -> None:
+    def __init__(self, caches: Mapping[str, Cache[Address]], installed: Installed, installation: str) -> None:
         self._caches, every = caches, caches.values()
         self.by_claim = index_of(every, lambda address: address.claim if installed.serves(address) else None)
         self.by_pool = index_of(every, lambda address: address.named_pool if installed.serves(address) else None)
+        self.foreign = index_of(
+            every, lambda address: address.named_pool if _is_foreign(address, installation) else None
+        )
+        """By pool, those that another installation made."""
 
     def named(self, claim: ClaimKey, name: str) -> Address | None:
         """Return the IPAddress of this name in the claim's namespace and dialect, whoever's it is."""
@@ -175,9 +183,12 @@ class View:
     neighbours: Callable[[Pool], list[PoolKey]]
     ranges: Callable[[], list[Range]]
     shared_ranges: Cache[SharedRange]
-    handovers: Cache[RangeHandover]
+    handovers_of: Callable[[Pool], list[RangeHandover]]
+    """Those that offer any of the pool's addresses."""
     groups: Cache[AddressPoolGroup] | None
     clusters: Cache[Cluster] | None
+    clusters_in: Index[str, Cluster]
+    """By namespace."""
     namespaces: Cache[Namespace]
     consumers: Consumers
     uses_shown_by: Callable[[str, str], Sequence[Use]]
@@ -278,6 +289,16 @@ def _contested_name(record: AddressRecord) -> ClaimKey | None:
     """Return the IPAddress that a record's claim has or will have, unless it is simply named after the claim."""
     name = record.spec.assignment.address_name
     return None if record.state.held or name == record.claim.name else record.claim._replace(name=name)
+
+
+def _brings_a_binding(claim: Claim) -> bool:
+    """A binding that has the claim's own UID in it was made here. That is quicker to see than to decode it."""
+    written = claim.metadata.annotations.get(keys.BINDING)
+    return written is not None and not claim.address_name and claim.uid not in written
+
+
+def _is_foreign(address: Address, installation: str) -> bool:
+    return address.metadata.labels.get(keys.INSTALLATION, installation) != installation
 
 
 def _block_request(claim: Claim) -> tuple[PoolKey, int] | None:

@@ -66,6 +66,18 @@ class Watches:
         for name, kind in view.installed.pool_kinds.items():
             watch([state.pools[name]], exists, partial(_key_of, kind), recount)
 
+        roles: list[Informer[Any]] = [state.handovers, state.shared_ranges]
+        carriers: list[Informer[Any]] = [*consumers.clusters, *state.pools.values()]
+        watch(carriers, changed(_as_a_carrier), _all_ranges, self._review_ranges)
+        watch(roles, always, _all_ranges, self._review_ranges)
+        watch(entries, always, _all_ranges, self._review_ranges)
+        watch(records, edited(attrgetter("spec.state")), _all_ranges, self._review_ranges)
+        watch(claims, edited(_as_a_mover), _all_ranges, self._review_ranges)
+        watch(carriers, changed(_as_a_carrier), self._handovers_on, publish)
+        watch([state.handovers], deleted, lambda one: [(Topic.HANDOVER, one.name)], publish)
+        watch([state.handovers], deleted, lambda one: one.spec.carrier.pools, recount)
+        state.changes.topics.listeners.append(self._pool_may_have_opened)
+
         watch(entries, deleted, its("network"), lambda _network: waiting.wake())
         watch(entries, self._concerns_others, _place_of_an_entry, self._block_changed)
         watch(records, edited(attrgetter("spec")), _place_of_a_record, self._block_changed)
@@ -87,6 +99,7 @@ class Watches:
             queues.claims.add(claim.key)
         named = view.records.by_claim, view.addresses.by_claim, view.tokens.by_claim
         queues.claims.add_gradually(itertools.chain(*named))
+        queues.homes.add(None)
         for key, pool in view.pools.items():
             if pool.settled and not (pool.object.terminating or key in view.seen.arrivals):
                 self._recount(key)
@@ -154,6 +167,18 @@ class Watches:
         # The status of a pool that is being deleted says what it waits for.
         return (pool := self._view.pools.get(new.named_pool)) is not None and pool.object.terminating
 
+    def _handovers_on(self, carrier: KubeObject) -> list[tuple[Topic, str]]:
+        return [(Topic.HANDOVER, one.name) for one in self._state.handovers if one.spec.carrier.uid == carrier.uid]
+
+    def _pool_may_have_opened(self, topic: Any) -> None:
+        if topic[0] is Topic.POOL:
+            self._review_ranges(None)
+
+    def _review_ranges(self, key: None) -> None:
+        """Have the offers looked at soon. That walks every record, so it is later in a large cluster."""
+        load = self._state.records.size / 1000 + len(self._view.pools) / 100 + min(self._queues.claims.depth // 50, 8)
+        self._queues.homes.add_after(key, self._view.settings.status_delay * (1 + load))
+
     def _recount(self, pool: PoolKey, sharers: int = 1) -> None:
         """Have the pool's status written soon.
 
@@ -161,6 +186,19 @@ class Watches:
         """
         load = self._view.records.by_pool.count(pool) / 1000 + min(self._queues.claims.depth // 50, 8)
         self._queues.pools.add_after(pool, self._view.settings.status_delay * (1 + load) * max(1, sharers / 2))
+
+
+def _all_ranges(_changed: object) -> list[None]:
+    return [None]
+
+
+def _as_a_carrier(carrier: Cluster | PoolObject) -> object:
+    return carrier.paused, carrier.marked_for_move, carrier.terminating, carrier.metadata.annotations.get(keys.HANDOVER)
+
+
+def _as_a_mover(claim: Claim) -> object:
+    """Return the fields that say whether the claim would move with its namespace."""
+    return claim.metadata.labels, claim.metadata.owner_references
 
 
 def _key_of(kind: PoolKind, pool: PoolObject) -> list[PoolKey]:

@@ -9,6 +9,7 @@ from moorage.api.claims import Claim
 from moorage.api.clusters import pause_of
 from moorage.api.reasons import CLUSTER_NOT_FOUND, PAUSED, POOL_NOT_READY
 from moorage.api.references import PoolKey, name_seen_from
+from moorage.controllers.ipam.homes.signs import pools_to_close, range_of
 from moorage.controllers.ipam.topics import Topic
 from moorage.controllers.ipam.view import View
 from moorage.pools.pool import Pool
@@ -38,7 +39,12 @@ def closed(view: View, key: PoolKey, namespace: str) -> Wait | None:
     """Say why the pool may hand this namespace no new address just now. No later candidate is then tried."""
     if (pool := view.pools.get(key)) is None:
         return missing_pool(view, key)
-    return readiness(view, pool) or arrivals(view, pool, namespace) or unread_renderings(view, pool, namespace)
+    return (
+        readiness(view, pool)
+        or arrivals(view, pool, namespace)
+        or unjudged(view, pool)
+        or unread_renderings(view, pool, namespace)
+    )
 
 
 def limited(view: View, pool: Pool, claim: Claim, wanted: Block | None) -> Wait | None:
@@ -75,6 +81,17 @@ def arrivals(view: View, pool: Pool, namespace: str) -> Wait | None:
                 retry_after=max(0, arriving.limit_in(other)) or None,
                 topics=[(Topic.POOL, other)],
             )
+    return None
+
+
+def unjudged(view: View, pool: Pool) -> Wait | None:
+    """Close a pool from the moment that an arrival shows another home until a SharedRange says so, however long."""
+    if not (any(view.claims.arriving) or any(view.addresses.foreign)):
+        return None
+    for other in pools_to_close(view):
+        if pool.key in range_of(view, other).pools:
+            message = f"{pool.key} has received addresses from another cluster, and a SharedRange is being made for it"
+            return Wait(POOL_NOT_READY, message, failure=False, brief=True, retry_after=_UNREAD_POLL_SECONDS)
     return None
 
 

@@ -12,7 +12,7 @@ from moorage.runtime.index import Index
 _SHORTEST_FIRST = (
     Lasts.UNTIL_ITS_DEADLINE,
     Lasts.WHILE_NEEDED,
-    Lasts.WHILE_THE_POOL_EXISTS,
+    Lasts.UNTIL_THE_OTHER_CLUSTER_LETS_GO,
     Lasts.UNTIL_A_PERSON_ACTS,
 )
 

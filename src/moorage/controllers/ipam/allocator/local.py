@@ -11,6 +11,7 @@ from moorage.controllers.ipam.allocator.candidates import Candidates, candidates
 from moorage.controllers.ipam.allocator.queue import WaitQueue
 from moorage.controllers.ipam.allocator.shortage import why_unserved
 from moorage.controllers.ipam.bind import overlapping_winner, pass_on
+from moorage.controllers.ipam.homes import steps as homes
 from moorage.controllers.ipam.policy.existing import existing_assignment, require_fresh
 from moorage.controllers.ipam.policy.ownership import anothers_use
 from moorage.controllers.ipam.publish import resolve_name_collision
@@ -44,6 +45,7 @@ class LocalSource(Source):
             raise Wait(ALLOCATION_FAILED, claim.defect)
         if missing := gates.missing_cluster(self._view, claim):
             raise missing
+        homes.require_no_move(self._state, claim)
         outranked: set[str] = set()
         tried: set[Block] = set()
         while True:
@@ -94,7 +96,7 @@ class LocalSource(Source):
             is_usable = block and is_from_here and pool.offers(block, wanted, claim.prefix_length)
             users = self._view.index.users_for(pool, block) if block else []
             use = anothers_use(self._view, claim, users, is_meant_for_it=wanted is not None)
-            is_contested = record.name in outranked or use
+            is_contested = record.name in outranked or use or not homes.may_give(pool, record)
             if is_usable and not is_contested:
                 return record
         return None

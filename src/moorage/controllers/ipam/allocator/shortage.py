@@ -17,7 +17,7 @@ from moorage.runtime.outcome import soonest
 _HELD = {
     Lasts.UNTIL_ITS_DEADLINE: ("released addresses are resting", "the first until"),
     Lasts.WHILE_NEEDED: ("addresses are held until the machines that had them are gone", "and at least until"),
-    Lasts.WHILE_THE_POOL_EXISTS: ("addresses stay held for claims that moved to another cluster", None),
+    Lasts.UNTIL_THE_OTHER_CLUSTER_LETS_GO: ("addresses stay held for claims that moved to another cluster", None),
     Lasts.UNTIL_A_PERSON_ACTS: ("addresses stay held until a person frees them, as moorage doctor advises", None),
 }
 """For each way in which a hold ends: what to say, and the words that lead to its deadline."""

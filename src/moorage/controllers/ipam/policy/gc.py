@@ -3,9 +3,11 @@
 from datetime import datetime
 from typing import NamedTuple
 
+from moorage.api import keys
 from moorage.api.claims import Address
 from moorage.api.meta import Departure
 from moorage.api.records import AddressRecord, RecordState, Token
+from moorage.api.shares import is_given_share
 from moorage.controllers.ipam.allocator.gates import pool_pause
 from moorage.controllers.ipam.policy import machine
 from moorage.controllers.ipam.policy.ownership import is_leftover, unclaimed_address_of
@@ -68,7 +70,14 @@ def terms_for(view: View, record: AddressRecord, now: float) -> Terms:
         is_in_use=machine.shows_the_address(view, record),
         is_paused=machine.is_paused(view, record),
         is_in_place=machine.is_in_place(view, record),
+        is_lent=is_lent(view, record),
     )
+
+
+def is_lent(view: View, record: AddressRecord) -> bool:
+    """Whether another cluster may give from the record's block. Deleting the share's claim does not tell it to stop."""
+    holder = view.holder_of(record) if is_given_share(record.claim) else None
+    return is_given_share(record.claim) and not (holder and holder.is_flagged(keys.RETURNED))
 
 
 def was_never_committed(view: View, record: AddressRecord) -> bool:
@@ -101,7 +110,8 @@ def removable_in(view: View, address: Address, now: float) -> float | None:
 
 def _review(view: View, record: AddressRecord, terms: Terms) -> Keep | Leave:
     """Keep a held record as it is while its holds stand."""
-    around = Surroundings(terms.now, record.pool in view.pools, terms.is_in_use, view.consumers.has_keeper)
+    is_left_outside = record.pool not in view.pools and view.installed.is_outside(record.pool)
+    around = Surroundings(terms.now, is_left_outside, terms.is_in_use, view.consumers.has_keeper)
     standing = holds.standing(record, around, terms)
     if not holds.is_stored_as(record, standing):
         return Leave(standing)

@@ -1,0 +1,126 @@
+"""Makes this cluster the home of the ranges whose offers a move has brought."""
+
+import structlog
+from msgspec.structs import replace
+
+from moorage.addresses import SpanSet
+from moorage.api.handovers import CarrierRef, Offer, addresses_in, handover_manifest, offers_on
+from moorage.api.meta import Movable, Origin
+from moorage.api.records import RecordState
+from moorage.api.shares import SharedRange, closing, is_given_share
+from moorage.controllers.ipam.homes import carriers, signs
+from moorage.controllers.ipam.state import State
+from moorage.controllers.ipam.view import View
+from moorage.pools.ranges import Range
+from moorage.records import holds
+from moorage.records.store import Cause
+
+log = structlog.get_logger()
+
+
+async def accept(state: State, reference: CarrierRef, carrier: Movable) -> None:
+    """Accept or turn down the offers that came with the carrier, once the move is over.
+
+    The annotation goes last, so that a crash leaves it to try again with.
+    """
+    view, written = state.view, offers_on(carrier)
+    assert written is not None
+    is_moved = written.installation != view.installation
+    is_moved = is_moved and not carrier.was_restored_since(Origin(written.installation, written.restore))
+    offers = written.ranges if is_moved else ()
+    if not has_all_arrived(view, reference, carrier, offers):
+        return
+    if offers:
+        await _read_what_came(state, reference)
+        if not has_all_arrived(view, reference, carrier, offers):
+            return
+    taken = [offer for offer in offers if may_accept(view, reference, offer)]
+    closed = {shared.name: shared for offer in taken for shared in _closing(view, offer)}
+    for offer in taken:
+        # If the carrier leaves again before it has lost the annotation, this closes the range again.
+        await state.handovers.create_or_get(handover_manifest(offer, reference, view.installation, ()))
+    # After the SharedRanges were read, so that none of them is for the carrier's leaving again.
+    await carriers.informers(state)[reference.group_kind].confirm(carrier)
+    for offer in taken:
+        await hold_what_stayed(state, offer)
+    for shared in closed.values():
+        await _open(state, shared, taken)
+    await carriers.write(state, reference, carrier, ())
+    for offer in taken:
+        log.info("range taken over", network=offer.network, range=offer.range, carrier=str(reference))
+
+
+def has_all_arrived(view: View, reference: CarrierRef, carrier: Movable, offers: tuple[Offer, ...]) -> bool:
+    """Whether the move is over, and nothing that it brought will close the ranges once more."""
+    beside = [] if reference.is_a_cluster else view.clusters_in[reference.namespace]
+    if any(one.paused or one.marked_for_move for one in (carrier, *beside)):
+        return False
+    for offer in offers:
+        addresses = addresses_in(offer.range)
+        near = (pool for pool in view.pools.values() if pool.network == offer.network)
+        for pool in (pool for pool in near if pool.own_range.overlaps(addresses)):
+            if pool.arrived or pool.key in view.seen.arrivals or any(signs.unexpected_in(view, pool.key)):
+                return False
+        claims = (claim for key in view.claims.arriving if key not in view.pools for claim in view.claims.arriving[key])
+        if any(claim.block and addresses.meets(claim.block.span) for claim in claims):
+            return False
+    return True
+
+
+def may_accept(view: View, reference: CarrierRef, offer: Offer) -> bool:
+    """Whether the former home is sure to have stopped giving.
+
+    It has not if no claim came with a Cluster. Nor does a home that has given this cluster a share make an offer, so
+    such an annotation is an old one, from a manifest or a failed move.
+    """
+    claims = view.claims.by_namespace.some(reference.namespace)
+    has_claims = any(claim.binding and (claim.binding.moved or signs.was_moved(view, claim)) for claim in claims)
+    is_whole = bool(addresses_in(offer.range)) and (has_claims or not reference.is_a_cluster)
+    return is_whole and all(shared.has_only_what_came for shared in _closing(view, offer))
+
+
+async def _read_what_came(state: State, reference: CarrierRef) -> None:
+    for pools in state.pools.values():
+        await pools.refresh_all()
+    for claims in state.claims.values():
+        await claims.refresh_all(reference.namespace)
+    for addresses in state.addresses.values():
+        await addresses.refresh_all(reference.namespace)
+    if state.clusters and not reference.is_a_cluster:
+        await state.clusters.refresh_all(reference.namespace)
+    await state.shared_ranges.refresh_exactly()
+
+
+def _closing(view: View, offer: Offer) -> list[SharedRange]:
+    addresses = addresses_in(offer.range)
+    return [one for one in view.shared_ranges if one.spec.network == offer.network and one.governed(addresses)]
+
+
+async def hold_what_stayed(state: State, offer: Offer) -> None:
+    """Hold what the former home still uses, and free all else that was held for it."""
+    view, addresses, stayed = state.view, addresses_in(offer.range), set()
+    for written in offer.left_behind:
+        spec = replace(written, network=offer.network, state=RecordState.MOVED_AWAY, until=None, outside=None)
+        block = spec.assignment.block(spec.pool.key)
+        if block and addresses.meets(block.span):
+            stayed.add(block)
+            record = await state.store.create_or_get(spec, Cause.DEPARTED)
+            if record.state.held and record.state.is_known:
+                await state.store.hold(record, holds.after_a_move(record), Cause.DEPARTED)
+    for record in signs.records_in(view, Range(offer.network, addresses, ())):
+        block = record.block
+        if record.state is RecordState.MOVED_AWAY and block and block not in stayed:
+            is_needed = view.holder_of(record) or view.index.uses(offer.network, block) or holds.lost_holder(record)
+            if not (is_needed or is_given_share(record.claim) or view.installed.is_outside(record.pool)):
+                await state.store.delete(record, Cause.DEPARTED)
+
+
+async def _open(state: State, shared: SharedRange, offers: list[Offer]) -> None:
+    """Delete the SharedRange. What it covers beyond the offers stays closed, as the former home may still give it."""
+    network = shared.spec.network
+    offered = SpanSet(span for offer in offers if offer.network == network for span in addresses_in(offer.range))
+    if rest := (shared.addresses or SpanSet()) - offered:
+        manifest = closing(network, rest, shared.uid)
+        del manifest["spec"]["wholePools"]
+        await state.shared_ranges.create_or_get(manifest)
+    await state.shared_ranges.delete(shared)

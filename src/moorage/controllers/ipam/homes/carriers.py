@@ -1,0 +1,66 @@
+"""The writes to a carrier's annotation. Each is conditional on a state in which the carrier was not paused."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from moorage.api import keys
+from moorage.api.handovers import CarrierRef, Offer, Offers, RangeHandover, offers_on
+from moorage.api.meta import Movable
+from moorage.consumers.lineage import CLUSTER
+from moorage.controllers.ipam.homes.offers import is_frozen
+from moorage.controllers.ipam.state import State
+from moorage.kube.objects import Kind
+from moorage.runtime.informer import Informer
+
+
+def informers(state: State) -> dict[Kind, Informer[Any]]:
+    """Return the informers of the kinds that can carry an offer."""
+    return ({CLUSTER: state.clusters} if state.clusters else {}) | state.pools
+
+
+def annotated(state: State) -> Iterator[CarrierRef]:
+    for kind, informer in informers(state).items():
+        for carrier in informer:
+            if keys.HANDOVER in carrier.metadata.annotations and state.view.settings.covers(carrier.namespace):
+                yield CarrierRef(*kind, carrier.namespace, carrier.name, carrier.uid)
+
+
+def cached(state: State, reference: CarrierRef) -> Movable | None:
+    informer = informers(state).get(reference.group_kind)
+    found: Movable | None = informer.get(*reference.object_key) if informer else None
+    return found if found and found.uid == reference.uid else None
+
+
+async def read(state: State, reference: CarrierRef) -> Movable | None:
+    if informer := informers(state).get(reference.group_kind):
+        await informer.refresh(*reference.object_key)
+    return cached(state, reference)
+
+
+def has_anothers_offers(carrier: Movable) -> bool:
+    """Whether the annotation came with the carrier, and has yet to be accepted or turned down."""
+    return (written := offers_on(carrier)) is not None and written.uid != carrier.uid
+
+
+def own_offers(carrier: Movable) -> dict[tuple[str, str], Offer]:
+    written = offers_on(carrier)
+    return {offer.key: offer for offer in written.ranges} if written and written.uid == carrier.uid else {}
+
+
+async def write(state: State, reference: CarrierRef, carrier: Movable, offers: Iterable[Offer]) -> Movable:
+    """Replace the carrier's offers. It always changes the carrier, so no write that is still on its way can land."""
+    assert not is_frozen(carrier)
+    ranges, value = tuple(offers), None
+    if ranges or keys.HANDOVER not in carrier.metadata.annotations:
+        version, restore = carrier.metadata.resource_version, carrier.restore_name or ""
+        value = Offers(state.view.installation, carrier.uid, version, ranges, restore).encode()
+    changes = {"metadata": {"annotations": {keys.HANDOVER: value}}}
+    written: Movable = await informers(state)[reference.group_kind].patch(carrier, changes)
+    return written
+
+
+async def withdraw(state: State, handover: RangeHandover, carrier: Movable) -> None:
+    """Take the offer off its carrier, and only then forget that it was made."""
+    others = [offer for key, offer in own_offers(carrier).items() if key != handover.key]
+    await write(state, handover.spec.carrier, carrier, others)
+    await state.handovers.delete(handover)

@@ -1,0 +1,169 @@
+"""Which ranges would leave whole with a move of one namespace, and which binds an offer covers."""
+
+import itertools
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from moorage.addresses import format_address
+from moorage.api import keys
+from moorage.api.claims import Claim
+from moorage.api.clusters import Cluster
+from moorage.api.handovers import MOST_LEFT_BEHIND, CarrierRef, Offer, RangeHandover
+from moorage.api.meta import Movable
+from moorage.api.reasons import POOL_NOT_READY
+from moorage.api.records import AddressRecord, RecordedPool, RecordSpec, RecordState
+from moorage.api.references import Assignment, ClaimKey
+from moorage.api.shares import is_given_share
+from moorage.consumers.lineage import CLUSTER, HOST, SET
+from moorage.consumers.uses import Use
+from moorage.controllers.ipam.homes.signs import records_in
+from moorage.controllers.ipam.topics import Topic
+from moorage.controllers.ipam.view import View
+from moorage.kube.objects import Kind
+from moorage.pools.pool import Pool
+from moorage.pools.ranges import Range
+from moorage.runtime.outcome import Wait
+
+_GROUPS_THAT_MOVE = (keys.CLUSTER_API, "metal3.io", keys.GROUP)
+_SIBLINGS_SEARCHED = 4 * MOST_LEFT_BEHIND
+_WITHOUT_A_CLAIM = "used-in-the-former-home"
+
+
+class Plan(NamedTuple):
+    offer: Offer
+    carriers: list[CarrierRef]
+    """The objects that could take the offer along, all in one namespace."""
+
+
+def plan_for(view: View, found: Range) -> Plan | None:
+    """Return the offer for a range that a move of one namespace would take whole, but for a few addresses."""
+    pools = [view.pools[key] for key in found.pools]
+    if any(pool.sharing.by for pool in pools):
+        return None
+    records = [record for record in records_in(view, found) if record.state is not RecordState.RESTING]
+    if any(record.state is RecordState.MOVED_AWAY or is_given_share(record.claim) for record in records):
+        return None
+    namespace = _namespace_of(view, found, records)
+    if namespace is None or not view.settings.covers(namespace):
+        return None
+    staying = (left_behind(record) for record in records if not _leaves(view, record))
+    used = (_for_a_use(use, found, namespace) for use in _unclaimed_uses(view, pools, found, namespace))
+    left = list(itertools.islice(itertools.chain(staying, used), MOST_LEFT_BEHIND + 1))
+    if len(left) > MOST_LEFT_BEHIND or not (carriers := _carriers(view, pools, namespace)):
+        return None
+    return Plan(Offer(found.network, str(found.addresses), RecordedPool(*found.pools[0]), tuple(left)), carriers)
+
+
+def _namespace_of(view: View, found: Range, records: list[AddressRecord]) -> str | None:
+    """Return the one namespace that has the range's claims. With no claims, that has its pools or else all Clusters."""
+    namespaces = {record.claim.namespace for record in records if not record.state.held}
+    namespaces = namespaces or {pool.namespace for pool in found.pools if pool.namespace} or set(view.clusters_in)
+    return namespaces.pop() if len(namespaces) == 1 else None
+
+
+def _carriers(view: View, pools: list[Pool], namespace: str) -> list[CarrierRef]:
+    """Return the namespace's Clusters, or if they would take no claim along, its pools.
+
+    Whether claims were released is all that tells an operator that was down a deleted Cluster from a moved one.
+    """
+    clusters = sorted(view.clusters_in[namespace], key=lambda cluster: cluster.name)
+    if clusters and any(claim.binding and moves(view, claim) for claim in view.claims.by_namespace.some(namespace)):
+        return [_reference(CLUSTER, cluster) for cluster in clusters if not cluster.terminating]
+    if any(pool.key.namespace != namespace for pool in pools):
+        return []
+    return [_reference(pool.key.group_kind, pool.object) for pool in pools if not pool.object.terminating]
+
+
+def _reference(kind: Kind, carrier: Movable) -> CarrierRef:
+    return CarrierRef(*kind, carrier.namespace, carrier.name, carrier.uid)
+
+
+def moves(view: View, claim: Claim) -> bool:
+    """Whether clusterctl would move the claim with its namespace. It leaves an object behind if one owner stays."""
+    metadata = claim.metadata
+    if not metadata.owner_references:
+        return keys.MOVE in metadata.labels or keys.MOVE_HIERARCHY in metadata.labels
+    if not all(owner.group.endswith(_GROUPS_THAT_MOVE) for owner in metadata.owner_references):
+        return False
+    if view.cluster(claim.namespace, claim.cluster_name):
+        return True
+    lineage = view.lineage_of(claim)
+    return bool(view.cluster(claim.namespace, lineage.cluster) or lineage.owner(SET) or lineage.owner(HOST))
+
+
+def _leaves(view: View, record: AddressRecord) -> bool:
+    holder = None if record.state.held else view.holder_of(record)
+    return holder is not None and moves(view, holder)
+
+
+def left_behind(record: AddressRecord) -> RecordSpec:
+    return replace(record.spec, state=RecordState.MOVED_AWAY, until=None)
+
+
+def _unclaimed_uses(view: View, pools: list[Pool], found: Range, namespace: str) -> list[Use]:
+    """Return a use of each address that no record has and another namespace shows, such as an endpoint."""
+    counting = [pools[0], *(pool for pool in pools[1:] if pool.key.is_cluster_scoped)]
+    uses = (use for pool in counting for block in found.addresses.blocks() for use in view.index.users_for(pool, block))
+    staying = {use.block: use for use in uses if use.namespace != namespace and not use.is_a_network}
+    return [use for block, use in sorted(staying.items()) if not view.records_overlapping(found.network, block)]
+
+
+def _for_a_use(use: Use, found: Range, namespace: str) -> RecordSpec:
+    """The user goes unnamed, since the carrier's namespace can read this."""
+    block = use.block
+    given = Assignment(_WITHOUT_A_CLAIM, format_address(block.first), block.prefix_length, is_block=block.size > 1)
+    holder = ClaimKey("IPAddressClaim", namespace, _WITHOUT_A_CLAIM)
+    return RecordSpec.of(holder, "", found.pools[0], found.network, given, RecordState.MOVED_AWAY)
+
+
+def is_frozen(carrier: Movable) -> bool:
+    """Whether clusterctl may have copied the carrier already, so that a write would not reach the copy."""
+    return carrier.marked_for_move or (isinstance(carrier, Cluster) and carrier.is_paused_as_for_a_move)
+
+
+def uncovering(view: View, claim: Claim, pool: Pool) -> list[RangeHandover]:
+    """Return the known offers of the pool's addresses that would leave the claim behind."""
+    return [
+        handover
+        for handover in view.handovers_of(pool)
+        if not (claim.namespace == handover.spec.carrier.namespace and _goes_along(view, claim, handover))
+    ]
+
+
+def _goes_along(view: View, claim: Claim, handover: RangeHandover) -> bool:
+    if not handover.spec.carrier.is_a_cluster:
+        return moves(view, claim)
+    # clusterctl pauses only the Clusters that it has discovered, and moves no later one.
+    cluster = view.cluster(claim.namespace, claim.cluster_name)
+    return cluster is not None and cluster.uid in handover.spec.clusters and moves(view, claim)
+
+
+def needs_no_look(view: View, claim: Claim, record: AddressRecord) -> bool:
+    """Whether bound records show that no offer can stand which leaves the claim behind, even an unknown one.
+
+    Each of them was checked against the offers of its time, and every later offer against it. After the bind's own
+    record is made, the cache has all that are older.
+    """
+    siblings = itertools.islice(view.records.by_tenant.some((record.pool, claim.namespace)), _SIBLINGS_SEARCHED)
+    bound = (sibling for sibling in siblings if sibling.state is RecordState.BOUND and sibling.name != record.name)
+    holders = filter(None, map(view.holder_of, bound))
+    if moves(view, claim):
+        return any(moves(view, holder) for holder in holders)
+    staying = (holder for holder in holders if not moves(view, holder))
+    return any(itertools.islice(staying, MOST_LEFT_BEHIND, None))
+
+
+def leaving(handover: RangeHandover, pool: Pool, namespace: str) -> Wait:
+    """Say why a claim in this namespace must wait for the handover's carrier."""
+    carrier = handover.spec.carrier
+    named = str(carrier) if carrier.namespace == namespace else f"another namespace's {carrier.kind}"
+    return Wait(
+        POOL_NOT_READY,
+        f"{named} is paused or being moved, and takes the range of {pool.key} to any cluster that it is moved to. The "
+        f"claim is served once it is unpaused. If no move is under way, removing its annotation {keys.HANDOVER} "
+        "does too",
+        failure=False,
+        brief=True,
+        topics=[(Topic.HANDOVER, handover.name)],
+    )

@@ -1,0 +1,151 @@
+"""Tells from what has arrived whether a range has its home in another cluster.
+
+A home holds every address that another cluster has or may give. So an address that a move brings to its home is held
+there already, and one that is free on arrival was given by a cluster that knows nothing of this one.
+"""
+
+from collections.abc import Iterator
+
+from moorage.api import keys
+from moorage.api.claims import Address, Claim
+from moorage.api.meta import Origin
+from moorage.api.records import AddressRecord, RecordState
+from moorage.api.references import PoolKey
+from moorage.api.shares import WITHDRAWN, is_given_share
+from moorage.controllers.ipam.view import View
+from moorage.pools.pool import Pool
+from moorage.pools.ranges import Range
+from moorage.records import holds
+
+
+def is_closed(pool: Pool) -> bool:
+    """Whether this cluster is the home of none of the pool's addresses."""
+    return pool.sharing.governed == pool.own_range
+
+
+def is_from_elsewhere(view: View, claim: Claim) -> bool:
+    """Whether another installation bound the claim, and this one has yet to serve it."""
+    binding = claim.binding
+    if claim.address_name or binding is None or binding.allocated_to == claim.uid:
+        return False
+    if binding.origin:
+        return binding.origin.installation != view.installation
+    # An earlier release wrote it, or a person did. Neither says where.
+    labels = (address.metadata.labels.get(keys.INSTALLATION) for address in view.addresses.by_claim[claim.key])
+    return claim.has_provider_finalizer and view.installation not in labels
+
+
+def was_moved(view: View, user: Claim | Address) -> bool:
+    """Whether the object came from another cluster, and nothing shows that a restore brought it.
+
+    A move keeps finalizers and owners.
+    """
+    if isinstance(user, Claim):
+        origin = user.binding.origin if user.binding else None
+        return is_from_elsewhere(view, user) and user.has_provider_finalizer and not user.was_restored_since(origin)
+    metadata = user.metadata
+    if user.restore_name or not (metadata.finalizers and metadata.owner_references):
+        return False
+    if keys.INSTALLATION in metadata.labels:
+        return metadata.labels[keys.INSTALLATION] != view.installation
+    # Another provider made it. That one goes on giving from a global pool, which a move leaves on the source too.
+    pool, claim = view.pools.get(user.named_pool), view.claims.get(user.claim)
+    came_along = pool is not None and pool.key.is_cluster_scoped and pool.arrived and pool.object.stamp is None
+    return came_along and not (claim and claim.address_name)
+
+
+def is_unexpected(view: View, user: Claim | Address) -> bool:
+    """Whether a move brought the object with an address that this cluster did not hold for another."""
+    pool, block = view.pools.get(user.named_pool), user.block
+    if pool is None or block is None or not pool.own_range:
+        return False
+    records = view.records_overlapping(pool.network, block)
+    if isinstance(user, Address):
+        return not records and was_moved(view, user)
+    if any(_accounts_for(view, record, user) for record in records) or not was_moved(view, user):
+        return False
+    return user.binding is not None and pool.could_have_assigned(user, user.binding.assignment)
+
+
+def _accounts_for(view: View, record: AddressRecord, claim: Claim) -> bool:
+    if record.claim_uid == claim.uid:
+        return True
+    if holder := view.holder_of(record):
+        # A move can bring two claims with one address. The first has been judged.
+        return is_given_share(record.claim) or _has_come_by_a_move(view, holder)
+    is_its_name = record.claim == claim.key and record.state is RecordState.ORPHANED
+    return is_its_name or _may_be_elsewhere(record) or record.state is RecordState.BOUND
+
+
+def _has_come_by_a_move(view: View, claim: Claim) -> bool:
+    return claim.binding is not None and (claim.binding.moved or was_moved(view, claim))
+
+
+def _may_be_elsewhere(record: AddressRecord) -> bool:
+    """Whether the record is held for a claim that left this cluster, or may have."""
+    has_vanished = record.state is RecordState.STRANDED and record.claim_uid and not holds.lost_holder(record)
+    return record.state is RecordState.MOVED_AWAY or bool(has_vanished)
+
+
+def unexpected_in(view: View, pool: PoolKey) -> Iterator[Claim | Address]:
+    users: list[Claim | Address] = [*view.claims.arriving[pool], *view.addresses.foreign[pool]]
+    return (user for user in users if is_unexpected(view, user))
+
+
+def pools_to_close(view: View) -> list[Pool]:
+    """Return the pools in which an arrival shows another home, and that no SharedRange has closed yet."""
+    pools = filter(None, map(view.pools.get, dict.fromkeys([*view.claims.arriving, *view.addresses.foreign])))
+    return [pool for pool in pools if not is_closed(pool) and any(unexpected_in(view, pool.key))]
+
+
+def came_from_another_home(view: View, pool: Pool) -> bool:
+    """Whether a pool that is about to be stamped here shows another home, where no address of its range has."""
+    stamp, arrived = pool.object.stamp, pool.object
+    if stamp is None or not pool.arrived or is_closed(pool) or _was_stamped_here(view, stamp.origin, stamp.uid):
+        return False
+    is_moved = pool.kind.finalizer in arrived.metadata.finalizers and not arrived.was_restored_since(stamp.origin)
+    # A restore keeps the role that the backup had, even if the backup lacks the SharedRange.
+    if not (is_moved or stamp.shared):
+        return False
+    return not any(_shows_a_home(view, record) for record in records_in(view, range_of(view, pool)))
+
+
+def _was_stamped_here(view: View, origin: Origin | None, uid: str) -> bool:
+    if origin:
+        return origin.installation == view.installation
+    return any(pool.object.uid == uid for pool in view.pools.values())
+
+
+def _shows_a_home(view: View, record: AddressRecord) -> bool:
+    """Whether the record holds an address for another cluster, or did until its claim came back."""
+    if holder := view.holder_of(record):
+        return is_given_share(record.claim) or _has_come_by_a_move(view, holder)
+    return _may_be_elsewhere(record)
+
+
+def comes_back_with(view: View, claim: Claim, record: AddressRecord) -> bool:
+    """Whether the claim brings back an address that is held for another cluster, which may have reused it."""
+    if claim.block != record.block or view.holder_of(record) or not is_from_elsewhere(view, claim):
+        return False
+    return record.claim == WITHDRAWN or (_may_be_elsewhere(record) and not is_given_share(record.claim))
+
+
+def are_nested(view: View, claim: Claim, other: AddressRecord) -> bool:
+    """Whether of the claim's address and the other record, one is a share and the other was given from it."""
+    if is_given_share(claim.key):
+        return not is_given_share(other.claim) or other.claim == WITHDRAWN
+    has_come = is_from_elsewhere(view, claim) or _has_come_by_a_move(view, claim)
+    return other.claim == WITHDRAWN or (is_given_share(other.claim) and has_come)
+
+
+def range_of(view: View, pool: Pool) -> Range:
+    alone = Range(pool.network, pool.own_range, (pool.key,))
+    return next((found for found in view.ranges() if pool.key in found.pools), alone)
+
+
+def records_in(view: View, found: Range) -> list[AddressRecord]:
+    """Return the records of the range's addresses, through whichever pool they were given."""
+    records = (
+        record for block in found.addresses.blocks() for record in view.records_overlapping(found.network, block)
+    )
+    return list({record.name: record for record in records}.values())
