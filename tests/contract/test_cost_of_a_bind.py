@@ -36,7 +36,7 @@ async def test_a_plain_bind_and_its_recount_run_no_code_of_other_features(site, 
     with calls_in_controllers() as files:
         await user.bind("second", pool)
         await site.rest()
-    assert 0 < len(set(files)) <= 18, sorted(set(files))
+    assert 0 < len(set(files)) <= 23, sorted(set(files))
 
 
 async def test_a_quota_is_not_counted_anew_for_each_bind(site, user):

@@ -4,13 +4,14 @@ import pytest
 
 from tests.support.metal3 import speaking
 from tests.support.moving import ADDRESSES, MOVERS, belonging, move, populate, shown
-from tests.support.tester import GLOBAL_POOL, RECORD
+from tests.support.tester import GLOBAL_POOL
 
 pytestmark = pytest.mark.simulated
 
 in_or_out_of_a_cluster = pytest.mark.parametrize("in_cluster", [True, False], ids=["in a Cluster", "in none"])
 with_each_mover = pytest.mark.parametrize("how", MOVERS)
 BOUND = dict.fromkeys(ADDRESSES.values(), "Bound")
+MOVED = dict.fromkeys(ADDRESSES.values(), "MovedAway")
 
 
 async def assert_arrived(site):
@@ -33,11 +34,10 @@ async def test_a_namespaced_pool_moves_there_and_back(site, other_site, how, in_
         await assert_arrived(target)
         await source.rest()
         user = source.user
-        assert [await user.all(kind) for kind in (user.pool_kind, user.claim_kind, user.address_kind, RECORD)] == [
-            []
-        ] * 4
+        assert [await user.all(kind) for kind in (user.pool_kind, user.claim_kind, user.address_kind)] == [[]] * 3
+        assert await user.records() == MOVED
+        await target.time_passes(60)
 
-    await site.time_passes(30)
     assert await site.user.bind("new", pool) == "10.0.0.11"
     await site.user.release("db")
     assert "10.0.0.10" not in await site.user.records()
@@ -55,11 +55,16 @@ async def test_a_global_pool_holds_what_moved_away_until_it_comes_back(site, oth
         await move(source, target, how)
         await assert_arrived(target)
         await source.time_passes(365 * 86400)
-        assert await source.user.records() == dict.fromkeys(ADDRESSES.values(), "MovedAway")
-        await source.user.counts_become(pool, used=0, held=2, free=8)
+        assert await source.user.records() == MOVED
+        # With no Cluster to take it along, a global range stays with its home.
+        is_home = source is site and not in_cluster
+        await source.user.counts_become(pool, used=0, held=2, free=8 if is_home else 0)
         assert len(await source.user.events("MovedAway")) == 2
+        await target.time_passes(60)
 
-    assert await other_site.user.within("site-b").bind("new", pool) == "10.0.0.11"
+    assert await site.user.within("site-b").bind("new", pool) == "10.0.0.11"
+    await other_site.user.within("site-b").claim("new", pool)
+    assert "moorage share pool --size" in await other_site.user.within("site-b").waiting("new", "NeedsShare")
 
 
 @with_each_mover
@@ -104,4 +109,4 @@ async def test_a_metal3_pool_moves_with_the_cluster_that_it_names(site, other_si
         await move(source, target, how)
         await assert_arrived(target)
         await source.rest()
-        assert (await source.user.records(), await source.user.all("IPPool")) == ({}, [])
+        assert (await source.user.records(), await source.user.all("IPPool")) == (MOVED, [])

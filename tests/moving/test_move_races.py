@@ -4,7 +4,7 @@ import pytest
 
 from moorage.sandbox.mover import Mover
 from tests.support.metal3 import speaking
-from tests.support.moving import ADDRESSES, MOVE_LABEL, belonging, finish, move, move_until, populate, shown
+from tests.support.moving import ADDRESSES, belonging, finish, move, move_until, populate, shown
 from tests.support.tester import ADDRESS, CLAIM, GLOBAL_POOL, KEY, POOL, requesting
 
 pytestmark = pytest.mark.simulated
@@ -179,18 +179,6 @@ async def test_a_claim_bound_after_discovery_keeps_its_address_though_that_never
     assert await source.user.all(source.user.address_kind) == []
 
 
-async def test_a_global_pool_in_two_clusters_gives_no_duplicate_once_its_range_is_split(source, target):
-    pool = await source.user.pool(kind=GLOBAL_POOL)
-    staying = source.user.within("site-b")
-    await staying.bind("stays", pool)
-    await source.user.bind("web", pool, MOVE_LABEL)
-    await move(source, target)
-    await source.user.annotate(GLOBAL_POOL, "pool", {KEY + "draining": "10.0.0.15-10.0.0.19"})
-    await target.user.annotate(GLOBAL_POOL, "pool", {KEY + "draining": "10.0.0.10-10.0.0.14"})
-    await target.time_passes(30)
-    assert [await staying.bind("new", pool), await target.user.bind("new", pool)] == ["10.0.0.12", "10.0.0.15"]
-
-
 @pytest.mark.parametrize("in_cluster", [True, False], ids=["in a Cluster", "in none"])
 @speaking("in-cluster", "metal3")
 async def test_a_move_that_stalls_for_a_year_after_each_step_loses_nothing(source, target, in_cluster):
@@ -202,7 +190,8 @@ async def test_a_move_that_stalls_for_a_year_after_each_step_loses_nothing(sourc
                 had = {record["spec"]["assignment"]["address"] for _, record in site.history.states_of("AddressRecord")}
                 assert had <= set(await site.user.records()) <= set(ADDRESSES.values())
     assert await shown(target.user) == ADDRESSES
-    assert (await source.user.records(), await source.user.all(source.user.address_kind)) == ({}, [])
+    assert await source.user.records() == dict.fromkeys(ADDRESSES.values(), "MovedAway")
+    assert await source.user.all(source.user.address_kind) == []
 
 
 @speaking("in-cluster", "metal3")

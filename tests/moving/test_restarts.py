@@ -90,6 +90,7 @@ async def test_a_pool_that_arrives_opens_on_time(site, user, operator):
 
 async def test_a_pool_that_was_overwritten_while_no_operator_ran_waits_a_whole_spell(site, user, operator):
     pool = await user.pool()
+    await user.bind("old", pool, requesting("10.0.0.19"))
     await site.time_passes(3600)
     await operator.crash()
     await user.annotate(user.pool_kind, "pool", {KEY + "stamp": json.dumps({"network": "default", "uid": "other"})})

@@ -64,7 +64,9 @@ async def test_every_claim_ends_with_its_address_in_every_order(site, other_site
     async def bind(name, addresses, _first, metadata):
         await site.user.bind(name, await site.user.pool(name, addresses), metadata)
 
-    await check_every_order(site, other_site, bind, owners=owners, finalizers=finalizers)
+    await check_every_order(
+        site, other_site, bind, owners=owners, finalizers=finalizers, by_velero=finalizers and "nightly"
+    )
 
 
 @pytest.mark.slow
@@ -114,7 +116,7 @@ async def test_an_address_restored_without_its_claim_is_held_and_reported(site, 
         await target.start_operator()
     user = target.user
     for part in ("pool", "address"):
-        await restore(user, *backup[part])
+        await restore(user, *backup[part], by_velero="nightly")
     await target.time_passes(365 * 86400)
 
     assert await user.records() == {"10.0.0.10": "Stranded"}

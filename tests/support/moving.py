@@ -33,6 +33,7 @@ async def shown(user, names=ADDRESSES):
 
 async def move(source, target, how="stepwise"):
     """Our mover lets both operators finish reacting to each step, which gives them every chance to err."""
+    await source.rest()
     if how == "clusterctl":
         await clusterctl(source, "--to-kubeconfig", target.plane.kubeconfig)
     else:
@@ -43,6 +44,7 @@ async def move(source, target, how="stepwise"):
 
 async def move_until(last_step, source, target):
     """Returns the remaining steps."""
+    await source.rest()
     steps = Mover(source.user, target.user).steps()
     async for step in steps:
         await source.rest()
@@ -78,11 +80,13 @@ async def clusterctl(site, *flags):
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-async def restore(user, kind, saved, *, owners="dropped", finalizers=True, new_uids=None):
-    """Owners are "dropped", left "dangling", or "remapped" to those already restored."""
+async def restore(user, kind, saved, *, owners="dropped", finalizers=True, new_uids=None, by_velero=False):
+    """Owners are "dropped", left "dangling", or "remapped" to those already restored. `by_velero` names the restore."""
     new_uids = {} if new_uids is None else new_uids
     metadata = saved["metadata"]
     kept = {part: metadata.get(part) for part in ("labels", "annotations", *(["finalizers"] if finalizers else []))}
+    if by_velero:
+        kept["labels"] = (kept["labels"] or {}) | {"velero.io/restore-name": by_velero}
     references = metadata.get("ownerReferences", [])
     if owners == "dangling":
         kept["ownerReferences"] = references

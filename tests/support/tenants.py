@@ -3,7 +3,7 @@
 import json
 
 from tests.support.proxy import failure
-from tests.support.tester import CLAIM_FINALIZER, KEY
+from tests.support.tester import KEY
 
 
 async def copy(tenant, kind, original, name=None, **changes):
@@ -13,7 +13,7 @@ async def copy(tenant, kind, original, name=None, **changes):
 
 
 async def bring_from_another_cluster(tenant, name, pool, address):
-    """Create a claim with the binding that another cluster gave it."""
+    """Create a claim with the binding that another cluster gave it, as a restore that drops finalizers would."""
     binding = {
         "claim": f"{tenant.namespace}/{name}",
         "pool": f"{pool['kind']}/{pool['metadata']['name']}",
@@ -21,7 +21,7 @@ async def bring_from_another_cluster(tenant, name, pool, address):
         "assignment": {"addressName": name, "address": address, "prefix": 24},
         "allocatedTo": "a-uid-in-another-cluster",
     }
-    metadata = {"annotations": {KEY + "binding": json.dumps(binding)}, "finalizers": [CLAIM_FINALIZER]}
+    metadata = {"annotations": {KEY + "binding": json.dumps(binding)}}
     await tenant.claim(name, pool, metadata)
 
 

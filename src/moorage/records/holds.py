@@ -311,6 +311,10 @@ def waits_for_its_machine(record: AddressRecord) -> bool:
     return record.state.held and any(hold.reason.lasts is Lasts.WHILE_NEEDED for hold in holds_of(record))
 
 
+def waits_for_a_person(record: AddressRecord) -> bool:
+    return record.state.held and any(hold.reason.lasts is Lasts.UNTIL_A_PERSON_ACTS for hold in holds_of(record))
+
+
 def with_reason(holds: Iterable[Hold], reason: Reason) -> list[Hold]:
     return [hold for hold in holds if hold.reason is reason]
 

@@ -8,6 +8,7 @@ from functools import partial
 
 from moorage.api import keys
 from moorage.api.claims import Claim
+from moorage.api.handovers import HANDOVERS
 from moorage.catalog import find_installed
 from moorage.kube import errors
 from moorage.kube.objects import Json, KubeObject, Resource
@@ -17,7 +18,7 @@ from moorage.takeover.job import Job
 from moorage.takeover.survey import get_raw
 
 _AT_ONCE = 16
-_MARKS = (keys.STAMP, keys.BINDING, keys.CLAIM_UID, keys.ARRIVED, keys.INSTALLATION)
+_MARKS = (keys.STAMP, keys.BINDING, keys.CLAIM_UID, keys.ARRIVED, keys.INSTALLATION, keys.HANDOVER)
 _PARTS = ("labels", "annotations")
 _EXPLANATIONS = ("errorMessage", "conditions", "deprecated", "v1beta2")
 """The fields of a claim's status that say why it waits, in either dialect and at any version."""
@@ -44,6 +45,12 @@ async def unmark(job: Job) -> str | None:
 
     for marked in (pools, claims, addresses):
         await _in_batches(attempt(resource, each, _erase_marks(job, resource, each)) for resource, each in marked)
+    for handover in (one for one in snapshot.handovers if mine(one.spec.pool.key)):
+        # The provider would not keep an offer true. A Cluster's other offers are made again.
+        if installed.clusters and handover.spec.carrier.is_a_cluster:
+            erased = {"metadata": {"annotations": {keys.HANDOVER: None}}}
+            await job.edit(installed.clusters, handover.spec.carrier.object_key, erased)
+        await job.remove(HANDOVERS, handover.object_key)
     explained = [(resource, claim) for resource, claim in claims if claim.explanation]
     await _in_batches(attempt(resource, each, _erase_explanation(job, resource, each)) for resource, each in explained)
     store = RecordStore.uncached(job.client)

@@ -12,7 +12,8 @@ Where an outside system keeps the addresses, the claim gets its resource there f
 """
 
 import asyncio
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -123,7 +124,9 @@ async def _ensure_record(state: State, claim: Claim, origin: PoolKey, assignment
     record = await state.store.create_or_get(spec, Cause.STEP)
     if not record.state.is_known or (record.claim != claim.key and not _passes_to(state.view, claim, record)):
         raise _conflict(claim, assignment, record)
-    if record.is_pending and (rival := await overlapping_winner(state, record, claim)):
+    if record.is_pending and (
+        rival := await overlapping_winner(state, record, partial(signs.are_nested, state.view, claim))
+    ):
         raise _conflict(claim, assignment, rival)
     if record.claim_uid == claim.uid:
         return record
@@ -226,14 +229,16 @@ async def _give(state: State, record: R, claim: Claim, spec: RecordSpec) -> R:
     return await state.store.give(record, spec, cause, terms, view.consumers_of(claim))
 
 
-async def overlapping_winner(state: State, record: AddressRecord, holder: Claim | None = None) -> AddressRecord | None:
+async def overlapping_winner(
+    state: State, record: AddressRecord, is_nested: Callable[[AddressRecord], bool] = lambda _: False
+) -> AddressRecord | None:
     """Return a record of another size that overlaps this pending one and has the better right.
 
     Such records have different names, so the API server lets both exist. Each side looks at all
     records older than its own, so the younger always sees the older, and gives way. That takes no request
     unless the watch lags. It cannot be skipped where no block is known, since a lagging watch would hide the first.
 
-    A `holder` has the address already. A share is no rival of one that has come from the share's cluster.
+    A share is no rival of an address that was given from it. `is_nested` says which records are related so.
     """
     block, network = record.block, record.spec.network
     if block is None or is_taken_share(record.claim, record.pool):
@@ -242,9 +247,8 @@ async def overlapping_winner(state: State, record: AddressRecord, holder: Claim 
         other_sizes = f"{keys.NETWORK}={network_slug(network)},{keys.PREFIX_LENGTH}!={block.prefix_length}"
         await state.records.refresh_all(labels=other_sizes)
     for other in state.view.records_overlapping(network, block):
-        if holder and signs.are_nested(state.view, holder, other):
-            continue
-        if other.name != record.name and (not other.is_pending or other.revision < record.revision):
+        is_stronger = not other.is_pending or other.revision < record.revision
+        if other.name != record.name and is_stronger and not is_nested(other):
             return other
     return None
 

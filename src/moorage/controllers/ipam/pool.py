@@ -143,7 +143,9 @@ class PoolReconciler:
         # A move brings no namespace's labels, so the pool must say where it belongs.
         if settles and pool.pinned_network not in (None, pool.object.metadata.labels.get(keys.NETWORK)):
             metadata["labels"] = metadata.get("labels", {}) | {keys.NETWORK: pool.pinned_network}
-        if pool.kind.finalizer not in pool.object.metadata.finalizers:
+        # Until it is stamped here, a pool's finalizer tells a move from a restore.
+        is_unjudged = pool.object.stamp and pool.arrived and not settles
+        if pool.kind.finalizer not in pool.object.metadata.finalizers and not is_unjudged:
             metadata["finalizers"] = [*pool.object.metadata.finalizers, pool.kind.finalizer]
         if metadata:
             await state.pools[key.group_kind].patch(pool.object, {"metadata": metadata})

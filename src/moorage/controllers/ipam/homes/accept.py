@@ -11,6 +11,7 @@ from moorage.api.shares import SharedRange, closing, is_given_share
 from moorage.controllers.ipam.homes import carriers, signs
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
+from moorage.controllers.moves import age_of
 from moorage.pools.ranges import Range
 from moorage.records import holds
 from moorage.records.store import Cause
@@ -18,7 +19,7 @@ from moorage.records.store import Cause
 log = structlog.get_logger()
 
 
-async def accept(state: State, reference: CarrierRef, carrier: Movable) -> None:
+async def accept(state: State, reference: CarrierRef, carrier: Movable) -> float | None:
     """Accept or turn down the offers that came with the carrier, once the move is over.
 
     The annotation goes last, so that a crash leaves it to try again with.
@@ -29,11 +30,14 @@ async def accept(state: State, reference: CarrierRef, carrier: Movable) -> None:
     is_moved = is_moved and not carrier.was_restored_since(Origin(written.installation, written.restore))
     offers = written.ranges if is_moved else ()
     if not has_all_arrived(view, reference, carrier, offers):
-        return
+        return None
+    # A restore by hand brings the carrier unpaused, and perhaps before all else.
+    if offers and (remaining := view.settings.arrival_quiet - age_of(carrier)) > 0:
+        return remaining
     if offers:
         await _read_what_came(state, reference)
         if not has_all_arrived(view, reference, carrier, offers):
-            return
+            return None
     taken = [offer for offer in offers if may_accept(view, reference, offer)]
     closed = {shared.name: shared for offer in taken for shared in _closing(view, offer)}
     for offer in taken:
@@ -48,6 +52,7 @@ async def accept(state: State, reference: CarrierRef, carrier: Movable) -> None:
     await carriers.write(state, reference, carrier, ())
     for offer in taken:
         log.info("range taken over", network=offer.network, range=offer.range, carrier=str(reference))
+    return None
 
 
 def has_all_arrived(view: View, reference: CarrierRef, carrier: Movable, offers: tuple[Offer, ...]) -> bool:
@@ -105,7 +110,7 @@ async def hold_what_stayed(state: State, offer: Offer) -> None:
         if block and addresses.meets(block.span):
             stayed.add(block)
             record = await state.store.create_or_get(spec, Cause.DEPARTED)
-            if record.state.held and record.state.is_known:
+            if record.state.held and not holds.waits_for_a_person(record):
                 await state.store.hold(record, holds.after_a_move(record), Cause.DEPARTED)
     for record in signs.records_in(view, Range(offer.network, addresses, ())):
         block = record.block

@@ -113,14 +113,13 @@ class HomeReconciler:
         if (latest := _plan_again(view, listed)) and _entries(latest.offer) != _entries(listed):
             await carriers.write(state, reference, carrier, (written | {listed.key: latest.offer}).values())
 
-    async def _tidy(self, reference: CarrierRef) -> None:
+    async def _tidy(self, reference: CarrierRef) -> float | None:
         """Deal with the offers on a carrier for which there is no RangeHandover."""
         state = self._state
         if (carrier := carriers.cached(state, reference)) is None or is_frozen(carrier):
-            return
+            return None
         if carriers.has_anothers_offers(carrier):
-            await accept(state, reference, carrier)
-            return
+            return await accept(state, reference, carrier)
 
         def backed(written: list[Offer]) -> list[Offer]:
             made = {handover.key for handover in state.handovers if handover.spec.carrier == reference}
@@ -131,6 +130,7 @@ class HomeReconciler:
             await state.handovers.refresh_all()
         if keys.HANDOVER in carrier.metadata.annotations and (not written or backed(written) != written):
             await carriers.write(state, reference, carrier, backed(written))
+        return None
 
     async def _make_offers(self) -> None:
         """Create a RangeHandover for each new offer, then read what binds have done meanwhile, and then annotate.

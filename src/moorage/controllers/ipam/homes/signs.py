@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
-from moorage.api.meta import Origin
 from moorage.api.records import AddressRecord, RecordState
 from moorage.api.references import PoolKey
 from moorage.api.shares import WITHDRAWN, is_given_share
@@ -101,19 +100,17 @@ def pools_to_close(view: View) -> list[Pool]:
 def came_from_another_home(view: View, pool: Pool) -> bool:
     """Whether a pool that is about to be stamped here shows another home, where no address of its range has."""
     stamp, arrived = pool.object.stamp, pool.object
-    if stamp is None or not pool.arrived or is_closed(pool) or _was_stamped_here(view, stamp.origin, stamp.uid):
+    if stamp is None or not pool.arrived or is_closed(pool):
         return False
     is_moved = pool.kind.finalizer in arrived.metadata.finalizers and not arrived.was_restored_since(stamp.origin)
     # A restore keeps the role that the backup had, even if the backup lacks the SharedRange.
     if not (is_moved or stamp.shared):
         return False
-    return not any(_shows_a_home(view, record) for record in records_in(view, range_of(view, pool)))
-
-
-def _was_stamped_here(view: View, origin: Origin | None, uid: str) -> bool:
-    if origin:
-        return origin.installation == view.installation
-    return any(pool.object.uid == uid for pool in view.pools.values())
+    records = records_in(view, range_of(view, pool))
+    if stamp.origin is None:
+        # An earlier release did not say where. The stamp may be from a manifest that was exported here.
+        return not (records or any(other.object.uid == stamp.uid for other in view.pools.values()))
+    return stamp.origin.installation != view.installation and not any(_shows_a_home(view, one) for one in records)
 
 
 def _shows_a_home(view: View, record: AddressRecord) -> bool:
