@@ -29,6 +29,7 @@ data:
   resource.customizations.health.ipam.metal3.io_IPPool: *by-ready-condition
   resource.customizations.health.ipam.moorage.dev_NeutronFloatingIPPool: *by-ready-condition
   resource.customizations.health.ipam.moorage.dev_NetBoxPool: *by-ready-condition
+  resource.customizations.health.ipam.moorage.dev_RemotePool: *by-ready-condition
   resource.customizations.health.ipam.moorage.dev_AddressPoolGroup: *by-ready-condition
   resource.customizations.health.ipam.moorage.dev_AddressSet: *by-ready-condition
   resource.customizations.health.ipam.moorage.dev_AddressSetTemplate: *by-ready-condition

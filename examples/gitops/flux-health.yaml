@@ -28,6 +28,7 @@ spec:
     - {apiVersion: ipam.metal3.io/v1alpha1, kind: IPPool, current: *ready, failed: *needs-a-person}
     - {apiVersion: ipam.moorage.dev/v1alpha1, kind: NeutronFloatingIPPool, current: *ready, failed: *needs-a-person}
     - {apiVersion: ipam.moorage.dev/v1alpha1, kind: NetBoxPool, current: *ready, failed: *needs-a-person}
+    - {apiVersion: ipam.moorage.dev/v1alpha1, kind: RemotePool, current: *ready, failed: *needs-a-person}
     - {apiVersion: ipam.moorage.dev/v1alpha1, kind: AddressPoolGroup, current: *ready, failed: *needs-a-person}
     - {apiVersion: ipam.moorage.dev/v1alpha1, kind: AddressSet, current: *ready, failed: *needs-a-person}
     - {apiVersion: ipam.moorage.dev/v1alpha1, kind: AddressSetTemplate, current: *ready, failed: *needs-a-person}

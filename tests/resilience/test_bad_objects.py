@@ -153,7 +153,7 @@ async def test_a_backend_may_have_the_kind_of_another_groups_pool(servers, clock
 def test_a_backend_with_one_of_moorages_own_kinds_is_left_out(monkeypatch, log_lines):
     monkeypatch.setattr(NetBox, "kind", "AddressRecord")
     assert importlib.metadata.entry_points(group=backend_registry.ENTRY_POINT).names >= {"netbox", "neutron"}
-    assert list(backend_registry.installed_backends(taken_kinds=["AddressRecord"])) == ["neutron"]
+    assert list(backend_registry.installed_backends(taken_kinds=["AddressRecord"])) == ["neutron", "remote"]
     assert [line["name"] for line in log_lines if line["event"] == "backend left out"] == ["netbox"]
 
 

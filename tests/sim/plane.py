@@ -35,7 +35,7 @@ class MemoryPlane:
     async def apply(self, manifests):
         for each in manifests:
             if each["apiVersion"].startswith(rbac.ROLES.group):
-                self._granted |= set(_permissions_in(each))
+                self._granted |= set(permissions_in(each))
             else:
                 self.api.apply(each)
 
@@ -126,17 +126,17 @@ _shipped_crds = functools.cache(sandbox_crds)
 @functools.cache
 def _permissions_on_secrets():
     (role,) = (each for each in rbac.manifests(Choices()) if each["metadata"]["name"] == SECRETS_ROLE)
-    return frozenset(_permissions_in(role))
+    return frozenset(permissions_in(role))
 
 
 @functools.cache
 def _shipped_permissions(secret_namespaces):
     manifests = rbac.manifests(Choices(secret_namespaces=secret_namespaces))
     bound = {each["roleRef"]["name"] for each in manifests if "roleRef" in each}
-    return frozenset(each for role in manifests if role["metadata"]["name"] in bound for each in _permissions_in(role))
+    return frozenset(each for role in manifests if role["metadata"]["name"] in bound for each in permissions_in(role))
 
 
-def _permissions_in(role):
+def permissions_in(role):
     return [
         (group, resource, verb, name)
         for rule in role.get("rules", ())

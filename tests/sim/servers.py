@@ -1,5 +1,6 @@
 """Everything that a test runs against, in memory and on virtual time."""
 
+import asyncio
 import contextlib
 import random
 from types import SimpleNamespace
@@ -8,14 +9,17 @@ import pytest
 
 from moorage.backends import connection, http
 from moorage.backends.neutron import api as neutron_api
+from moorage.backends.remote import hub
 from tests.sim import neutron
+from tests.sim.hub import MemoryWay
 from tests.sim.netbox import MemoryNetBox
 from tests.sim.plane import MemoryPlane
-from tests.sim.threads import Fiber
+from tests.sim.threads import Fiber, block_on
 from tests.support.site import NAMESPACES
 from tests.support.tester import Tester
 
 _SYSTEMS = {"neutron": neutron.MemoryNeutron, "netbox": MemoryNetBox}
+_FIRST_HUB_PORT = 100
 
 
 class MemoryServers:
@@ -25,6 +29,7 @@ class MemoryServers:
 
     def __init__(self, clock, patch):
         self.clock, self._patch = clock, patch
+        self._system, self._hubs = None, {}
 
     @classmethod
     @contextlib.contextmanager
@@ -49,6 +54,7 @@ class MemoryServers:
             patch.setattr(connection, "threading", SimpleNamespace(Thread=Fiber))
             patch.setattr(http, "_proxies", lambda _url: {})
             patch.setattr(neutron_api, "Api", neutron.Client)
+            patch.setattr(hub, "sleep", lambda seconds: block_on(asyncio.sleep(seconds)))
             random.seed(seed)
             yield cls(clock, patch)
 
@@ -65,6 +71,18 @@ class MemoryServers:
     async def system(self, name, with_bystander=False):
         system = _SYSTEMS[name]() if name in _SYSTEMS else None
         if system:
-            self._patch.setattr(http._Adapter, "send", system.send)
+            self._system = system
+            self._patch.setattr(http._Adapter, "send", self._send)
             await system.set_bystander(with_bystander)
         yield system
+
+    async def way_to(self, plane):
+        """Return a new way by which a RemotePool reaches the plane, as its hub."""
+        way = MemoryWay(plane, f"http://127.0.0.1:{_FIRST_HUB_PORT + len(self._hubs)}")
+        self._hubs[way.url] = way
+        self._patch.setattr(http._Adapter, "send", self._send)
+        return way
+
+    def _send(self, prepared, **options):
+        origin = prepared.url.removesuffix(prepared.path_url)
+        return self._hubs.get(origin, self._system).send(prepared, **options)

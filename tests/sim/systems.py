@@ -21,6 +21,12 @@ class _Body(io.BytesIO):
         return super().read1(size)
 
 
+def as_response(answer):
+    response = requests.Response()
+    response.status_code, response.raw = answer.status, _Body(answer.body)
+    return response
+
+
 class MemorySystem:
     """A subclass has `serve(method, path, query, headers, body)`."""
 
@@ -41,7 +47,4 @@ class MemorySystem:
         """Stands in for the adapter of a backend's HTTP session."""
         request = OutsideRequest(prepared.method, prepared.path_url, dict(prepared.headers), prepared.body or b"")
         link = self._direct if prepared.url.startswith(self.DIRECT_URL) else self.proxy
-        answer = block_on(link.exchange(request, timeout))
-        response = requests.Response()
-        response.status_code, response.raw = answer.status, _Body(answer.body)
-        return response
+        return as_response(block_on(link.exchange(request, timeout)))

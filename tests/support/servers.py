@@ -4,6 +4,7 @@ import contextlib
 import tempfile
 from pathlib import Path
 
+from tests.support.hub import RealWay
 from tests.support.site import control_plane
 from tests.support.systems import NetBoxSystem, NeutronSystem
 
@@ -28,6 +29,10 @@ class RealServers:
         if number not in self._running:
             self._running[number] = await self._stack.enter_async_context(control_plane())
         yield self._running[number]
+
+    async def way_to(self, plane):
+        """Return a new way by which a RemotePool reaches the plane, as its hub."""
+        return await RealWay.to(plane, self._stack)
 
     @contextlib.asynccontextmanager
     async def system(self, name, with_bystander=False):

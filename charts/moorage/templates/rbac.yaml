@@ -99,7 +99,7 @@ rules:
   - subjectaccessreviews
   verbs:
   - create
-{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) (has "all" (.Values.secretNamespaces | default list)) -}}
+{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve) (has "remote" .Values.serve)) (has "all" (.Values.secretNamespaces | default list)) -}}
 - apiGroups:
   - ''
   resources:
@@ -116,7 +116,7 @@ rules:
   verbs:
   - get
 {{ end -}}
-{{ if and (or (empty .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) (has "all" (.Values.secretNamespaces | default list)) -}}
+{{ if and (or (empty .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve) (has "remote" .Values.serve)) (has "all" (.Values.secretNamespaces | default list)) -}}
 - apiGroups:
   - ''
   resources:
@@ -140,7 +140,7 @@ rules:
   - create
   - delete
 {{ end -}}
-{{ if and (or (empty .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) (has "all" (.Values.secretNamespaces | default list)) -}}
+{{ if and (or (empty .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve) (has "remote" .Values.serve)) (has "all" (.Values.secretNamespaces | default list)) -}}
 - apiGroups:
   - rbac.authorization.k8s.io
   resources:
@@ -174,7 +174,7 @@ metadata:
   labels:
     cluster.x-k8s.io/provider: ipam-moorage
 rules:
-{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) -}}
+{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve) (has "remote" .Values.serve)) -}}
 - apiGroups:
   - ''
   resources:
@@ -191,7 +191,7 @@ rules:
   verbs:
   - get
 {{ end -}}
-{{ if and (or (empty .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) -}}
+{{ if and (or (empty .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve) (has "remote" .Values.serve)) -}}
 - apiGroups:
   - ''
   resources:
@@ -215,7 +215,7 @@ rules:
   - create
   - delete
 {{ end -}}
-{{ if and (or (empty .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) -}}
+{{ if and (or (empty .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve) (has "remote" .Values.serve)) -}}
 - apiGroups:
   - rbac.authorization.k8s.io
   resources:
@@ -244,6 +244,7 @@ rules:
   - addresspoolgroups
   - netboxpools
   - neutronfloatingippools
+  - remotepools
   verbs:
   - list
 - apiGroups:
@@ -307,7 +308,7 @@ subjects:
 - kind: ServiceAccount
   name: moorage
   namespace: {{ quote $.Release.Namespace }}
-{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) -}}
+{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve) (has "remote" .Values.serve)) -}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -374,7 +375,7 @@ rules:
   verbs:
   - update
 {{ end -}}
-{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) -}}
+{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve) (has "remote" .Values.serve)) -}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -391,7 +392,7 @@ subjects:
   name: moorage
   namespace: {{ quote $.Release.Namespace }}
 {{ end -}}
-{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) -}}
+{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve) (has "remote" .Values.serve)) -}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -446,7 +447,7 @@ rules:
   verbs:
   - create
 {{ end -}}
-{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve)) -}}
+{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve) (has "remote" .Values.serve)) -}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -734,6 +735,54 @@ subjects:
   name: moorage
   namespace: {{ quote $.Release.Namespace }}
 {{ end -}}
+{{ if and (or (empty .Values.serve) (has "remote" .Values.serve)) -}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: moorage-remote
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+rules:
+- apiGroups:
+  - ipam.moorage.dev
+  resources:
+  - remotepools
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+- apiGroups:
+  - ipam.moorage.dev
+  resources:
+  - remotepools/status
+  verbs:
+  - patch
+- apiGroups:
+  - ipam.moorage.dev
+  resources:
+  - remotepools/finalizers
+  verbs:
+  - update
+{{ end -}}
+{{ if and (or (empty .Values.serve) (has "remote" .Values.serve)) -}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: moorage-remote
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: moorage-remote
+subjects:
+- kind: ServiceAccount
+  name: moorage
+  namespace: {{ quote $.Release.Namespace }}
+{{ end -}}
 {{ if and (or (empty .Values.serve) (has "address-sets" .Values.serve)) -}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -1006,10 +1055,34 @@ rules:
   - addresspoolgroups
   - netboxpools
   - neutronfloatingippools
+  - remotepools
   verbs:
   - get
   - list
   - watch
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: moorage-remote-pool
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+rules:
+- apiGroups:
+  - ipam.cluster.x-k8s.io
+  resources:
+  - ipaddressclaims
+  verbs:
+  - list
+  - create
+  - patch
+  - delete
+- apiGroups:
+  - ipam.cluster.x-k8s.io
+  resources:
+  - ipaddresses
+  verbs:
+  - list
 {{ if and .Values.monitoring -}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

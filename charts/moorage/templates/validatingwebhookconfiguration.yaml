@@ -268,6 +268,72 @@ webhooks:
   sideEffects: NoneOnDryRun
   timeoutSeconds: 3
 {{ end -}}
+{{ if and (or (empty .Values.serve) (has "remote" .Values.serve)) -}}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: moorage-remote
+  annotations:
+    cert-manager.io/inject-ca-from: {{ $.Release.Namespace }}/moorage-webhook
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+webhooks:
+- name: pools.remote.ipam.moorage.dev
+  admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      namespace: {{ quote $.Release.Namespace }}
+      name: moorage-webhook
+      port: 443
+      path: /validate
+  rules:
+  - apiGroups:
+    - ipam.moorage.dev
+    apiVersions:
+    - v1alpha1
+    resources:
+    - remotepools
+    operations:
+    - CREATE
+    - UPDATE
+    - DELETE
+    scope: '*'
+  matchPolicy: Equivalent
+  matchConditions:
+  - name: pools
+    expression: request.operation != 'UPDATE' || object.?spec != oldObject.?spec
+  failurePolicy: Fail
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 25
+- name: annotations.remote.ipam.moorage.dev
+  admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      namespace: {{ quote $.Release.Namespace }}
+      name: moorage-webhook
+      port: 443
+      path: /validate
+  rules:
+  - apiGroups:
+    - ipam.moorage.dev
+    apiVersions:
+    - v1alpha1
+    resources:
+    - remotepools
+    operations:
+    - UPDATE
+    scope: '*'
+  matchPolicy: Equivalent
+  matchConditions:
+  - name: annotations
+    expression: '!(request.operation != ''UPDATE'' || object.?spec != oldObject.?spec) && (object.metadata.?labels[?''ipam.moorage.dev/network''] != oldObject.metadata.?labels[?''ipam.moorage.dev/network''] || object.metadata.?annotations.orValue({}).exists(key, key.startsWith(''ipam.moorage.dev/'') && !(key in [''ipam.moorage.dev/stamp'', ''ipam.moorage.dev/spare-mark'']) && object.metadata.?annotations[?key] != oldObject.metadata.?annotations[?key]))'
+  failurePolicy: Ignore
+  sideEffects: NoneOnDryRun
+  timeoutSeconds: 3
+{{ end -}}
 {{ if and (or (empty .Values.serve) (has "address-sets" .Values.serve)) -}}
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -34,3 +34,6 @@ INTERFACE_NOT_FOUND = "InterfaceNotFound"
 # In the Ready condition of a pool on an outside system.
 OUTSIDE_UNREACHABLE = "Unreachable"
 OUTSIDE_MISCONFIGURED = "Misconfigured"
+
+NO_ALIGNED_BLOCK = "has no aligned"
+"""Words in a message of `AllocationFailed`. By them another cluster knows that only a smaller block can be had."""

@@ -15,7 +15,7 @@ from moorage.addresses import parse_address, subnet_of
 from moorage.backends.endpoints import Endpoints
 from moorage.backends.errors import BackendError, Misconfigured, TimedOut, Unavailable
 from moorage.backends.http import GuardedSession
-from moorage.backends.interface import Allocation, Backend, Request, Spec
+from moorage.backends.interface import Allocation, Backend, Request, Spec, block_of
 from moorage.base import clock
 
 T = TypeVar("T")
@@ -152,7 +152,10 @@ class Connection:
 
 
 def _checked(allocation: Allocation) -> Allocation:
-    subnet_of(parse_address(allocation.address), allocation.prefix)
+    if block := block_of(allocation):
+        subnet_of(block.first, allocation.prefix)
+        if block.first != parse_address(allocation.address):
+            raise ValueError("a block's address must be its first")
     if allocation.gateway:
         parse_address(allocation.gateway)
     if not (isinstance(allocation.id, str) and allocation.id):

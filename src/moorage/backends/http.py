@@ -23,7 +23,8 @@ class _Adapter(HTTPAdapter):
     def __init__(self, cacert: str) -> None:
         super().__init__()
         self._cacert = cacert
-        self._trust: ssl.SSLContext | None = None
+        self.trust: ssl.SSLContext | None = None
+        self.server_name: str | None = None
 
     def build_connection_pool_key_attributes(self, request: Any, verify: Any, cert: Any = None) -> tuple[Any, Any]:
         host, _ = super().build_connection_pool_key_attributes(request, True)
@@ -32,10 +33,11 @@ class _Adapter(HTTPAdapter):
         if verify is False:
             return host, {"cert_reqs": "CERT_NONE"}
         try:
-            self._trust = self._trust or network.trusting(self._cacert or None)
+            self.trust = self.trust or network.trusting(self._cacert or None)
         except ValueError:
             raise Misconfigured("the Secret's key 'cacert' holds no PEM certificate") from None
-        return host, {"ssl_context": self._trust}
+        checks = "CERT_NONE" if self.trust.verify_mode is ssl.CERT_NONE else "CERT_REQUIRED"
+        return host, {"ssl_context": self.trust, "cert_reqs": checks, "server_hostname": self.server_name}
 
     def cert_verify(self, conn: Any, url: Any, verify: Any, cert: Any) -> None:
         """Do nothing, because `build_connection_pool_key_attributes` has set up the verification."""
@@ -53,9 +55,14 @@ class GuardedSession(requests.Session):
         self._closed = False
         self.bytes_read = 0
         """The size of all answers in the current call of a backend, so that pages cannot add up without end."""
-        adapter = _Adapter(secret.get("cacert", "").strip())
+        self._adapter = _Adapter(secret.get("cacert", "").strip())
+        self._source_of_trust = "the Secret's 'cacert'"
         for scheme in ("http://", "https://"):
-            self.mount(scheme, adapter)
+            self.mount(scheme, self._adapter)
+
+    def use_tls(self, context: ssl.SSLContext, server_name: str | None, source: str) -> None:
+        """Use this context in place of the Secret's `cacert`. `source` says where a person would correct it."""
+        self._adapter.trust, self._adapter.server_name, self._source_of_trust = context, server_name, source
 
     def close(self) -> None:
         """Close the session, so that an abandoned call, which cannot be stopped, begins no further request."""
@@ -90,7 +97,7 @@ class GuardedSession(requests.Session):
         except (requests.Timeout, urllib3.exceptions.TimeoutError, TimeoutError):
             raise TimedOut(f"{origin} did not answer within {self._timeout:g} s") from None
         except requests.exceptions.SSLError as error:
-            raise Misconfigured(f"TLS with {origin} failed: {_cause(error)}; check the Secret's 'cacert'") from None
+            raise Misconfigured(f"TLS with {origin} failed: {_cause(error)}; check {self._source_of_trust}") from None
         except (OSError, urllib3.exceptions.HTTPError) as error:
             raise Unavailable(f"no answer from {origin}: {_cause(error)}") from None
         return response

@@ -8,6 +8,8 @@ from typing import ClassVar, Generic, TypeVar
 import msgspec
 import requests
 
+from moorage.addresses import Block, parse_address, subnet_of
+from moorage.backends import marks
 from moorage.backends.errors import Misconfigured
 
 
@@ -20,7 +22,7 @@ S = TypeVar("S", bound=Spec)
 
 @dataclass(frozen=True)
 class Allocation:
-    """One address, as the outside system has it."""
+    """One address or block, as the outside system has it."""
 
     id: str
     address: str
@@ -36,6 +38,21 @@ class Allocation:
     """The claim options that it satisfies now."""
     version: str = ""
     """A version for the backend's own use, to make its next write conditional."""
+    is_block: bool = False
+    """Whether it is a block. `address` is then the block's first, and `prefix` is its length."""
+    unfinished: bool = False
+    """Whether a create has left it half made. No claim gets it as it is, and its `address` may be empty."""
+
+    def __str__(self) -> str:
+        return f"{self.address}/{self.prefix}" if self.is_block else self.address or self.id
+
+
+def block_of(allocation: Allocation) -> Block | None:
+    """Return the addresses of an allocation, or None if it has none yet."""
+    if allocation.unfinished and not allocation.address:
+        return None
+    address = parse_address(allocation.address)
+    return subnet_of(address, allocation.prefix) if allocation.is_block else Block(address)
 
 
 @dataclass(frozen=True)
@@ -43,19 +60,23 @@ class Request:
     token: str
     claim_name: str
     address: str | None = None
-    """The one address that will do."""
+    """The one address that will do, or the first address of the one block."""
     options: Mapping[str, str] = field(default_factory=dict)
     in_use: int = 0
     """How many addresses the pool's other claims hold."""
     drained: Sequence[tuple[str, str]] = ()
     """The first and last address of each range that is being drained. `is_taken` covers these too."""
     is_taken: Callable[[str], bool] = lambda _: False
-    """Whether Moorage would turn this address down. A backend that can choose should pass those over."""
+    """Whether Moorage would turn this address or CIDR down. A backend that can choose should pass those over."""
+    prefix_length: int | None = None
+    """The length of the block that is asked for. It is only ever set for a backend that `gives_blocks`."""
 
     def accepts(self, allocation: Allocation) -> bool:
-        return (
-            allocation.usable and self.address in (None, allocation.address) and not self.is_taken(allocation.address)
-        )
+        if allocation.unfinished or not allocation.usable:
+            return False
+        length = allocation.prefix if allocation.is_block else None
+        is_as_asked = length == self.prefix_length and self.address in (None, allocation.address)
+        return is_as_asked and not self.is_taken(str(allocation))
 
 
 class Backend(ABC, Generic[S]):
@@ -69,6 +90,8 @@ class Backend(ABC, Generic[S]):
     spec_type: type[S]
     claim_options: ClassVar[tuple[str, ...]] = ()
     """Annotations under `ipam.moorage.dev/` that are passed on from a claim."""
+    gives_blocks: ClassVar[bool] = False
+    """Whether `create` heeds `Request.prefix_length`."""
 
     def __init__(self, spec: S, secret: Mapping[str, str], http: requests.Session, spare_mark: str | None) -> None:
         self.spec = spec
@@ -119,13 +142,18 @@ class Backend(ABC, Generic[S]):
         """The addresses that the spec keeps for this pool. No other pool of the network then gives them."""
         return ()
 
+    @classmethod
+    def how_marked(cls, spec: S, token: str) -> str:
+        """Say how a resource bears the token, for a person who is told to "make it again, ..."."""
+        return f"described as {marks.describe(token)}"
+
     @abstractmethod
     def find(self, token: str) -> Sequence[Allocation]:
         """Return every allocation that bears exactly this token, wherever the spec points now. Raise if in doubt."""
 
     @abstractmethod
     def create(self, request: Request) -> Allocation:
-        """Allocate an address, with the token in the same request, or return one to lend.
+        """Allocate an address or a block, with the token in the same request, or return one to lend.
 
         Never resend the request after a failure.
         """

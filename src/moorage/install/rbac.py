@@ -31,6 +31,7 @@ ROLES, BINDINGS = kind(f"{_RBAC}/v1", "Role"), kind(f"{_RBAC}/v1", "RoleBinding"
 CLUSTER_ROLES = kind(f"{_RBAC}/v1", "ClusterRole", namespaced=False)
 CLUSTER_BINDINGS = kind(f"{_RBAC}/v1", "ClusterRoleBinding", namespaced=False)
 
+REMOTE_POOL_ROLE = f"{NAME}-remote-pool"
 EVERY_SECRET = "Moorage gets rights on every Secret in the cluster"
 
 _READ = "get list watch"
@@ -86,6 +87,7 @@ def parts(namespace: str) -> Iterator[Part]:
     reading_metrics = [{"nonResourceURLs": ["/metrics"], "verbs": ["get"]}]
     yield Part(CLUSTER_ROLES.manifest(named(f"{NAME}-metrics-reader"), rules=reading_metrics))
     yield Part(_tenant_role())
+    yield Part(_remote_pool_role())
 
 
 def binding(role: str, roles: Resource[KubeObject], account: str, namespace: str, within: str = "") -> Json:
@@ -128,6 +130,12 @@ def _tenant_role() -> Json:
     rules = _allow(_READ, _CLAIMS, _ADDRESSES, metal3.CLAIMS, metal3.ADDRESSES, SETS, TEMPLATES, GROUPS, *pools)
     labels = {f"{_RBAC}/aggregate-to-{role}": "true" for role in ("view", "edit", "admin")}
     return CLUSTER_ROLES.manifest(named(f"{NAME}-tenant", labels=labels), rules=rules)
+
+
+def _remote_pool_role() -> Json:
+    """Return the role that another cluster's RemotePool needs here. It is bound in that cluster's namespace."""
+    rules = [*_allow("list create patch delete", _CLAIMS), *_allow("list", _ADDRESSES)]
+    return CLUSTER_ROLES.manifest(named(REMOTE_POOL_ROLE), rules=rules)
 
 
 def _always() -> list[Json]:

@@ -107,7 +107,43 @@ class Context(NamedTuple):
 
 def read_context(paths: Sequence[Path], name: str | None) -> Context:
     """Return the named context, or the current one. Where several files define a name, the first wins."""
-    files, listed = [_read(path) for path in paths], ", ".join(map(str, paths))
+    return _context_in([_read(path) for path in paths], name, ", ".join(map(str, paths)))
+
+
+def parse_untrusted(text: str) -> Context:
+    """Return the current context of a kubeconfig that a tenant may have written. No error quotes any of it.
+
+    It must not make this process read a file, run a program or connect to anything but its server.
+    """
+    try:
+        (document,) = _documents(text.encode(), "kubeconfig")
+        file = msgspec.convert(document, _File)
+    except (Unreadable, msgspec.ValidationError, ValueError):
+        raise LoginError("it is not one kubeconfig in YAML or JSON") from None
+    try:
+        context = _context_in([file], None, "it")
+    except LoginError:
+        raise LoginError("it has no current-context that names a server") from None
+    cluster, user = context.cluster, context.user
+    forbidden = {
+        "certificate-authority": cluster.certificate_authority,
+        "proxy-url": cluster.proxy_url,
+        "client-certificate": user.client_certificate,
+        "client-key": user.client_key,
+        "tokenFile": user.token_file,
+        "exec": user.exec,
+        "auth-provider": user.auth_provider,
+        "as": user.as_user or user.as_uid or user.as_groups or user.as_user_extra,
+    }
+    if found := [setting for setting, value in forbidden.items() if value]:
+        raise LoginError(
+            f"it may name no file, plugin, proxy or other user, but has {', '.join(found)}. Give it a token or "
+            "client-certificate-data, and certificate-authority-data"
+        )
+    return context
+
+
+def _context_in(files: Sequence[_File], name: str | None, listed: str) -> Context:
     name = name or next((each.current_context for each in files if each.current_context), None)
     if not name:
         raise LoginError(f"{listed} has no current context; name one with --context")
@@ -133,10 +169,13 @@ def material(setting: str, path: str, data: str) -> bytes | None:
         raise LoginError(f"the kubeconfig's {setting}-data is not base64") from None
 
 
+def _documents(content: bytes, name: str) -> list[Any]:
+    return [parsed.value for parsed in parse_yaml(Source(name, content, 0).utf8(), name) if parsed.value]
+
+
 def _read(path: Path) -> _File:
     try:
-        text = Source(str(path), path.read_bytes(), 0).utf8()
-        documents = [parsed.value for parsed in parse_yaml(text, str(path)) if parsed.value]
+        documents = _documents(path.read_bytes(), str(path))
         file = msgspec.convert(documents[0] if documents else {}, _File)
     except OSError as error:
         raise LoginError(f"cannot read {path}: {error.strerror}") from None

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from moorage.base import clock, network
 from moorage.kube import login_plugins
 from moorage.kube.errors import LoginError
-from moorage.kube.kubeconfig import Cluster, Context, User, material, read_context
+from moorage.kube.kubeconfig import Cluster, Context, User, material, parse_untrusted, read_context
 from moorage.kube.login_plugins import Granted
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
@@ -49,29 +49,8 @@ class Login:
         name, cluster, user, namespace = read_context(files, self.context) if files else self._of_the_pod()
         asked = {"as_user": self.as_user, "as_groups": self.as_groups, "as_uid": self.as_uid}
         user = replace(user, **{setting: value for setting, value in asked.items() if value})
-        authority = material("certificate-authority", cluster.certificate_authority, cluster.certificate_authority_data)
-        server = _server_of(cluster)
-        headers = [*_impersonation(user), *([("Accept-Encoding", "identity")] if cluster.disable_compression else [])]
-
-        # kubectl sends no credentials in plain text. On loopback nobody can overhear them.
-        is_private = server.startswith("https:") or network.is_loopback(urlsplit(server).hostname or "")
-        granted = await _granted(user, cluster, authority) if is_private else Granted()
-        if granted.token:
-            headers.append(("Authorization", f"Bearer {granted.token}"))
-        elif is_private and (user.username or user.password):
-            headers.append(
-                ("Authorization", f"Basic {base64.b64encode(f'{user.username}:{user.password}'.encode()).decode()}")
-            )
-        if not all(value.isprintable() for _, value in headers):
-            raise LoginError("the token, or whom to act as, has a line break or another control character")
-        tls = _tls(
-            authority, cluster.insecure_skip_tls_verify, granted.client_certificate_data, granted.client_key_data
-        )
-        proxy = _checked_proxy(cluster.proxy_url or network.proxy_for(server))
-        expires = _expiry(granted, user)
-        return Credentials(
-            server, name, namespace, tuple(headers), tls, cluster.tls_server_name or None, proxy, expires
-        )
+        granted = await _granted(user, cluster) if _is_private(cluster) else Granted()
+        return _credentials(Context(name, cluster, user, namespace), granted)
 
     def _files(self) -> list[Path]:
         if self.kubeconfig:
@@ -91,6 +70,45 @@ class Login:
         cluster = Cluster(server, certificate_authority=str(SERVICE_ACCOUNT / "ca.crt"))
         namespace = _text_of(SERVICE_ACCOUNT / "namespace")
         return Context("", cluster, User(token_file=str(SERVICE_ACCOUNT / "token")), namespace)
+
+
+def credentials_in(kubeconfig: str) -> Credentials:
+    """Return the credentials that are written in a kubeconfig which a tenant may have made."""
+    context = parse_untrusted(kubeconfig)
+    return _credentials(context, _written(context.user) if _is_private(context.cluster) else Granted())
+
+
+def _credentials(context: Context, granted: Granted) -> Credentials:
+    name, cluster, user, namespace = context
+    server = _server_of(cluster)
+    headers = [*_impersonation(user), *([("Accept-Encoding", "identity")] if cluster.disable_compression else [])]
+    if granted.token:
+        headers.append(("Authorization", f"Bearer {granted.token}"))
+    elif _is_private(cluster) and (user.username or user.password):
+        headers.append(
+            ("Authorization", f"Basic {base64.b64encode(f'{user.username}:{user.password}'.encode()).decode()}")
+        )
+    if not all(value.isprintable() for _, value in headers):
+        raise LoginError("the token, or whom to act as, has a line break or another control character")
+    tls = _tls(
+        _authority_of(cluster),
+        cluster.insecure_skip_tls_verify,
+        granted.client_certificate_data,
+        granted.client_key_data,
+    )
+    proxy = _checked_proxy(cluster.proxy_url or network.proxy_for(server))
+    expires = _expiry(granted, user)
+    return Credentials(server, name, namespace, tuple(headers), tls, cluster.tls_server_name or None, proxy, expires)
+
+
+def _authority_of(cluster: Cluster) -> bytes | None:
+    return material("certificate-authority", cluster.certificate_authority, cluster.certificate_authority_data)
+
+
+def _is_private(cluster: Cluster) -> bool:
+    """Whether to send credentials. kubectl sends none in plain text, but on loopback nobody can overhear them."""
+    server = _server_of(cluster)
+    return server.startswith("https:") or network.is_loopback(urlsplit(server).hostname or "")
 
 
 def _server_of(cluster: Cluster) -> str:
@@ -125,8 +143,8 @@ def _impersonation(user: User) -> Iterator[tuple[str, str]]:
         yield from ((f"Impersonate-Extra-{quote(key, safe='')}", each) for each in values)
 
 
-async def _granted(user: User, cluster: Cluster, authority: bytes | None) -> Granted:
-    """Return the user's token and certificate. As in kubectl, a plugin runs only if the kubeconfig has neither."""
+def _written(user: User) -> Granted:
+    """Return the token and the certificate that the kubeconfig has, or whose files it names."""
     certificate = material("client-certificate", user.client_certificate, user.client_certificate_data) or b""
     key = material("client-key", user.client_key, user.client_key_data) or b""
     token = _text_of(Path(user.token_file)) if user.token_file else user.token
@@ -134,12 +152,17 @@ async def _granted(user: User, cluster: Cluster, authority: bytes | None) -> Gra
         raise LoginError("the kubeconfig's user has both a token and a password; remove one")
     if certificate and not key:
         raise LoginError("the kubeconfig's user has a client-certificate, but no client-key")
-    written = Granted(token, certificate.decode("latin-1"), key.decode("latin-1"))
-    if user.auth_provider and not token:
+    return Granted(token, certificate.decode("latin-1"), key.decode("latin-1"))
+
+
+async def _granted(user: User, cluster: Cluster) -> Granted:
+    """Return the user's token and certificate. As in kubectl, a plugin runs only if the kubeconfig has neither."""
+    written = _written(user)
+    if user.auth_provider and not written.token:
         granted = await login_plugins.ask_provider(user.auth_provider)
         return replace(written, token=granted.token, expiration_timestamp=granted.expiration_timestamp)
-    if user.exec and not (token or certificate or user.username):
-        return await login_plugins.run_plugin(user.exec, cluster, authority)
+    if user.exec and not (written.token or written.client_certificate_data or user.username):
+        return await login_plugins.run_plugin(user.exec, cluster, _authority_of(cluster))
     return written
 
 

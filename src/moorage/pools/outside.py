@@ -8,7 +8,7 @@ import msgspec
 
 from moorage.addresses import Block
 from moorage.api.pools import OutsidePool, PoolObject
-from moorage.api.records import Access
+from moorage.api.records import Access, Token
 from moorage.backends import Backend, Misconfigured, Spec
 from moorage.kube.fields import SPEC, FieldError
 from moorage.kube.objects import Json
@@ -54,6 +54,9 @@ class OutsideKind(PoolKind):
     def access(self, pool: PoolObject) -> Access:
         written = _written_spec(pool)
         return Access(self.backend.secret_name(self.read_spec(written)), written)
+
+    def how_marked(self, token: Token) -> str:
+        return self.backend.how_marked(self.read_spec(token.outside.access.pool_spec), token.name)
 
 
 def _field_error(fault: str) -> FieldError:

@@ -14,6 +14,7 @@ from moorage.addresses import (
     Span,
     SpanSet,
     format_address,
+    is_ipv4,
     parse_address,
     parse_cidr,
     subnet_of,
@@ -21,6 +22,7 @@ from moorage.addresses import (
 from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.pools import PoolObject
+from moorage.api.reasons import NO_ALIGNED_BLOCK
 from moorage.api.records import Access
 from moorage.api.references import Assignment, PoolKey
 from moorage.base.clock import parse_duration
@@ -169,6 +171,18 @@ class Pool:
         """How to reach a valid pool's outside system, if it has one."""
         return self.kind.access(self.object) if isinstance(self.kind, OutsideKind) and not self.errors else None
 
+    @property
+    def gives_blocks(self) -> bool:
+        return not isinstance(self.kind, OutsideKind) or self.kind.backend.gives_blocks
+
+    def size_given(self, length: int | None) -> int:
+        """Return how many addresses a claim for a block of this length gets, or with None an ordinary claim."""
+        if self.layout or length is None:
+            return max((1 << room.host_bits for room in self.room_for(length)), default=1)
+        # An outside pool may not tell its IP version. No IPv6 pool gives blocks as large as a /32.
+        is_ipv6 = not is_ipv4(self.written.nth(0)) if self.written else length > 32
+        return 1 << max(0, (128 if is_ipv6 else 32) - length)
+
     @cached_property
     def stamped_network(self) -> str | None:
         stamp = self.object.stamp
@@ -287,7 +301,7 @@ class Pool:
         if wanted is None:
             if length is not None and not (self.room_for(length) or self.sharing.closed):
                 raise UnusableRequest(
-                    f"{self.key} has no aligned /{length} among the addresses that it hands out. A block contains "
+                    f"{self.key} {NO_ALIGNED_BLOCK} /{length} among the addresses that it hands out. A block contains "
                     "no gateway and no excluded, reserved, pre-allocated or draining address"
                 )
             return None
@@ -303,7 +317,7 @@ class Pool:
         return wanted
 
     def requested_by(self, claim: Claim) -> Block | None:
-        if claim.asks_for_a_block and isinstance(self.kind, OutsideKind):
+        if claim.asks_for_a_block and not self.gives_blocks:
             raise UnusableRequest(f"it has the annotation {keys.PREFIX_LENGTH}, but {self.key} gives no blocks")
         if claim.asks_for_a_block and claim.prefix_length is None:
             written = claim.metadata.annotations[keys.PREFIX_LENGTH]

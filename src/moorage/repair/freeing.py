@@ -41,7 +41,7 @@ async def delete_outside(repairer: Repairer, remedy: DeleteOutside) -> str:
     """Delete a stray resource. Where the system has conditional writes, one that was attached since is kept."""
     allocation = remedy.allocation
     repairer.backup.save(
-        {"outside": {"id": allocation.id, "address": allocation.address, "description": remedy.description}}
+        {"outside": {"id": allocation.id, "address": str(allocation), "description": remedy.description}}
     )
     await remedy.connection.release(allocation)
     return ""

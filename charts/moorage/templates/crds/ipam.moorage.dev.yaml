@@ -772,6 +772,137 @@ spec:
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
+  name: remotepools.ipam.moorage.dev
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+    clusterctl.cluster.x-k8s.io: ''
+    clusterctl.cluster.x-k8s.io/move-hierarchy: ''
+  annotations:
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  group: ipam.moorage.dev
+  scope: Namespaced
+  names:
+    kind: RemotePool
+    listKind: RemotePoolList
+    plural: remotepools
+    singular: remotepool
+    categories:
+    - cluster-api
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        description: A pool of the addresses of a pool in another cluster.
+        type: object
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            type: object
+            properties:
+              credentialsRef:
+                type: object
+                properties:
+                  name:
+                    description: A Secret in the pool's namespace, with the key kubeconfig or value.
+                    type: string
+                required:
+                - name
+              namespace:
+                description: Where its claims are made, in the other cluster.
+                type: string
+              poolRef:
+                type: object
+                properties:
+                  apiGroup:
+                    type: string
+                  kind:
+                    type: string
+                  name:
+                    type: string
+                required:
+                - apiGroup
+                - kind
+                - name
+                description: The pool that those claims name.
+            required:
+            - credentialsRef
+            - namespace
+            - poolRef
+          status:
+            type: object
+            properties:
+              ipAddresses:
+                type: object
+                properties:
+                  used:
+                    type: integer
+                    description: Held by claims of this pool.
+                  held:
+                    type: integer
+                    description: 'Kept back with no claim: resting, moved or lost.'
+                  draining:
+                    type: integer
+                    description: Still in use in the entries being drained.
+              conditions:
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
+                type: array
+                items:
+                  type: object
+                  properties:
+                    type:
+                      type: string
+                    status:
+                      type: string
+                    reason:
+                      type: string
+                    message:
+                      type: string
+                    severity:
+                      type: string
+                    lastTransitionTime:
+                      type: string
+                    observedGeneration:
+                      type: integer
+                  required:
+                  - type
+                  - status
+        required:
+        - spec
+    additionalPrinterColumns:
+    - name: Used
+      type: integer
+      jsonPath: .status.ipAddresses.used
+    - name: Held
+      type: integer
+      jsonPath: .status.ipAddresses.held
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      priority: 1
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    subresources:
+      status: {}
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
   name: addresssets.ipam.moorage.dev
   labels:
     cluster.x-k8s.io/provider: ipam-moorage

@@ -1,10 +1,9 @@
-"""Compares Neutron and NetBox with what the cluster has recorded. Nothing here writes."""
+"""Compares the outside systems with what the cluster has recorded. Nothing here writes."""
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from typing import Any
 
-from moorage.addresses import Block, parse_address
 from moorage.api.records import Access, RecordState, Token
 from moorage.api.references import PoolKey
 from moorage.audit import kinds
@@ -18,6 +17,7 @@ from moorage.audit.use_index import UseIndex
 from moorage.backends import Allocation, Backend, BackendError, Misconfigured, Spec, marks
 from moorage.backends.connection import Connection
 from moorage.backends.endpoints import Endpoints
+from moorage.backends.interface import block_of
 from moorage.kube.objects import ObjectKey
 from moorage.pools.outside import OutsideKind
 
@@ -40,7 +40,7 @@ class BackendReader:
 
 
 def outside_subject(kind: str, allocation: Allocation) -> Subject:
-    return Subject("", kind, "", allocation.address, allocation.id)
+    return Subject("", kind, "", str(allocation), allocation.id)
 
 
 async def check(backend_reader: BackendReader, holders: HolderTable) -> AsyncIterator[Finding | str]:
@@ -83,17 +83,17 @@ async def _compare(
             seen.add((allocation.token, allocation.id))
             findings += _stray(holders.uses, connection, key, allocation, tokens.get(allocation.token))
 
-    present = {(allocation.token, _block(allocation)) for allocation in listed}
+    present = {(allocation.token, block_of(allocation)) for allocation in listed}
     for token in snapshot.tokens:
         is_here = (token.pool, token.outside.access) == (key, access) and token.state is RecordState.BOUND
         if not is_here or token.outside.lent or (token.name, token.address) in present:
             continue
-        if all(_block(allocation) != token.address for allocation in await connection.find(token.name)):
+        if all(block_of(allocation) != token.address for allocation in await connection.find(token.name)):
             said = (
                 f"keeps {token.address} for {token.claim}, "
                 f"but the outside system of {key} does not, and may give it to another"
             )
-            again = f"make it again, described as {marks.describe(token.name)}"
+            again = f"make it again, {kind.how_marked(token)}"
             fix = f"If it is still free there, {again}. Otherwise replace the machine"
             findings.append(finding("MissingOutside", Severity.ERROR, token.address, [token], said, fix))
     return findings
@@ -110,22 +110,22 @@ def _stray(
     elif (
         token.state is RecordState.BOUND
         and token.outside.resource != allocation.id
-        and _block(allocation) != token.address
+        and block_of(allocation) != token.address
     ):
         why = f"bears the token of {token.claim}, which has {token.address}"
     else:
         return []
     remedy = DeleteOutside(connection, allocation, marks.describe(allocation.token or ""), doubt=doubt)
+    block = block_of(allocation)
+    name = str(block or allocation)
     in_use = bool(doubt and allocation.options)
-    fix = "It is attached, so it is probably another cluster's" if in_use else advice(remedy, allocation.address)
-    if users := uses.on(_block(allocation)):
+    fix = "It is attached, so it is probably another cluster's" if in_use else advice(remedy, name)
+    if doubt and allocation.is_block:
+        # No object here shows what the pools of another cluster give from it.
+        in_use, fix = True, "It may be a cluster's share. Delete it there only if no cluster has addresses from it"
+    if block and (users := uses.on(block)):
         in_use, fix = True, f"Do not delete it: it is in use, as {users[0]} shows"
     severity = Severity.WARNING if doubt else Severity.ERROR
     subjects = (outside_subject("OutsideAddress", allocation), *([Subject.of(token)] if token else []))
-    message = f"{allocation.address}, in the outside system of {key}, {why}"
-    address = str(_block(allocation))
-    return [Finding(CODE, severity, address, subjects, message, fix, None if in_use else remedy, key.namespace)]
-
-
-def _block(allocation: Allocation) -> Block:
-    return Block(parse_address(allocation.address))
+    message = f"{allocation}, in the outside system of {key}, {why}"
+    return [Finding(CODE, severity, name, subjects, message, fix, None if in_use else remedy, key.namespace)]

@@ -91,7 +91,9 @@ def _waits(claim: Claim) -> bool:
 def _count(pool: Pool | None, holders: list[Holder], states: Collection[HolderState]) -> int:
     # While its pool changes networks, a claim holds its address in both.
     holdings = {(holder.claim_key, holder.block) for holder in holders if holder.state in states}
-    return sum(pool.count(block) for _, block in holdings) if pool and pool.layout else len(holdings)
+    if pool is None or pool.errors:
+        return len(holdings)
+    return sum(pool.count(block) for _, block in holdings)
 
 
 def _unclaimed(holders: HolderTable) -> defaultdict[PoolKey, set[Block]]:

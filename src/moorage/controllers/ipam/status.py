@@ -91,7 +91,7 @@ def usage_of(view: View, pool: Pool, trouble: Explanation | None, remarks: Mappi
 
 def _count(pool: Pool, holdings: Collection[_Holding]) -> int:
     """Count them, and a block that is larger than the pool's unit by its size."""
-    larger = (each[3] for each in holdings if each[3].host_bits) if pool.layout else ()
+    larger = (block for *_, block in holdings if block.host_bits) if pool.layout or pool.access else ()
     return min(len(holdings) + sum(pool.count(block) - 1 for block in larger), _LARGEST_COUNT)
 
 

@@ -45,6 +45,7 @@ class Obstacle(NamedTuple):
 
 
 BEING_TAKEN = Obstacle("an older claim is getting it", is_passing=True)
+DRAINED = Obstacle("it is being drained")
 NOT_SHARED = Obstacle("this cluster has no share of it")
 
 
@@ -101,7 +102,8 @@ def _would_give(view: View, pool: Pool, claim: Claim, block: Block) -> bool:
     if pool.layout:
         return pool.offers(block, None, claim.prefix_length)
     is_kept = any(token.address == block and not token.is_given_up for token in view.tokens.by_claim[claim.key])
-    return is_kept and not pool.draining.meets(block.span)
+    has_its_size = block.prefix_length == claim.prefix_length if claim.asks_for_a_block else not block.host_bits
+    return is_kept and has_its_size and not pool.draining.meets(block.span)
 
 
 def obstacle(
@@ -126,7 +128,7 @@ def obstacle(
     if shown := [seen.claim for seen in view.index.uses(network, block) if seen.claim != claim.key]:
         return Obstacle(f"it belongs to {name_seen_from(namespace, min(shown))}")
     if not has_it and pool.draining.meets(block.span):
-        return Obstacle("it is being drained")
+        return DRAINED
     if not has_it and (withheld := pool.withheld_at(block)):
         return Obstacle(f"it is {withheld.seen_from(namespace)}")
     if not (has_it or any(not one.is_pending for one in records)) and pool.sharing.closed.meets(block.span):

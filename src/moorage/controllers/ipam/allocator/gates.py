@@ -146,7 +146,8 @@ def _has_it_already(view: View, pool: Pool, claim: Claim, wanted: Block | None) 
 
     A use does not show that, since a tenant can write one.
     """
-    if any(token.claim_uid == claim.uid for token in view.tokens.pending[pool.key]):
+    has_begun = any(token.claim_uid == claim.uid for token in view.tokens.pending[pool.key])
+    if has_begun and not claim.asks_for_a_block:  # the size that it asks for may have been edited since
         return True
     if wanted is None:
         return False
@@ -158,11 +159,10 @@ def _use_with(view: View, pool: Pool, claim: Claim, wanted: Block | None) -> int
     tally, unfinished = view.tally(pool, claim.namespace), _unfinished(view, pool, claim)
     given_up = (tally.within(block) - tally.within(block, unfinished) for block in unfinished.values())
     held = tally.size - SpanSet(span for spans in given_up for span in spans).size
-    if wanted:
-        more = wanted.size - tally.within(wanted, unfinished).size
-    else:
-        more = max((1 << room.host_bits for room in pool.room_for(claim.prefix_length)), default=1)
-    return pool.count(held) + view.tokens.pending.count(pool.key) + pool.count(more)
+    more = wanted.size - tally.within(wanted, unfinished).size if wanted else pool.size_given(claim.prefix_length)
+    creating = (view.holder_of(token) for token in view.tokens.pending[pool.key] if token.claim_uid != claim.uid)
+    begun = sum(pool.size_given(other.prefix_length if other else None) for other in creating)
+    return pool.count(held) + begun + pool.count(more)
 
 
 def _unfinished(view: View, pool: Pool, claim: Claim) -> dict[str, Block]:

@@ -7,19 +7,21 @@
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from moorage.addresses import Block, SpanSet, format_address, parse_address
+from moorage.addresses import Block, SpanSet, format_address, parse_entry
 from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.reasons import ADDRESS_CONFLICT, ADDRESS_LOST
 from moorage.api.records import Access, Outside, RecordSpec, RecordState, Token
 from moorage.api.references import Assignment
+from moorage.api.shares import is_taken_share
 from moorage.backends import Allocation, BackendError, Refused, Request, Unavailable
 from moorage.backends.connection import Connection
-from moorage.controllers.ipam.allocator.candidates import Obstacle, may_take, obstacle
+from moorage.backends.interface import block_of
+from moorage.controllers.ipam.allocator.candidates import DRAINED, Obstacle, may_take, obstacle
 from moorage.controllers.ipam.bind import overlapping_winner
 from moorage.controllers.ipam.outside import tokens
 from moorage.controllers.ipam.outside.backoff import RETRY_SECONDS
@@ -30,6 +32,7 @@ from moorage.controllers.ipam.publish import commit, resolve_name_collision
 from moorage.controllers.ipam.state import State
 from moorage.pools.pool import Pool
 from moorage.records.store import Cause
+from moorage.records.withdrawal import WITHDRAWN
 from moorage.runtime.outcome import Requeue, Wait
 
 _MOST_BEARERS = 3
@@ -49,6 +52,18 @@ class Creation:
     shown: Assignment | None
     require_turn: Callable[[], None]
     """Raises Wait if an older claim waits for the outside system."""
+    _turned_down: list[Allocation] = field(default_factory=list)
+
+    @property
+    def _length(self) -> int | None:
+        """The length of the block that the claim is to get, or None for one address."""
+        if self.shown:
+            return self.shown.prefix if self.shown.is_block else None
+        return self.claim.prefix_length
+
+    @property
+    def _is_a_share(self) -> bool:
+        return is_taken_share(self.claim.key, self.pool.key)
 
     @property
     def _nothing_yet(self) -> Assignment:
@@ -78,17 +93,21 @@ class Creation:
         for allocation in bearers:
             if chosen := await self._choose(token, allocation, surplus=len(bearers) > 1):
                 return chosen
+        self._turned_down = [bearer for bearer in bearers if not bearer.unfinished]
         self.require_turn()
         for _ in range(_MOST_CREATES):
-            if len(bearers) >= _MOST_BEARERS:
-                raise self._clash(bearers)
+            if len(self._turned_down) >= _MOST_BEARERS:
+                raise self._clash()
             allocation = await self._create(connection, token)
-            if chosen := await self._choose(token, allocation, surplus=bool(bearers)):
+            if chosen := await self._choose(token, allocation, surplus=bool(bearers or self._turned_down)):
                 return chosen
-            bearers += [allocation] if allocation.token else []
+            if allocation.token:
+                self._turned_down.append(allocation)
         raise Refused("all that it offers belongs to other claims")
 
     def _require_available(self) -> None:
+        if self._length is not None and not self.pool.gives_blocks:
+            raise Refused("it gives no blocks")
         if self.wanted and (why := self._obstacle(self.wanted)):
             raise Refused(f"the claim must get {self.wanted}, but {why.words}")
 
@@ -142,11 +161,12 @@ class Creation:
         request = Request(
             token=token.name,
             claim_name=claim.name,
-            address=str(self.wanted) if self.wanted else None,
+            address=format_address(self.wanted.first) if self.wanted else None,
             options=tokens.options_of(view, claim),
             in_use=len(holders - {claim.key}),
             drained=[(format_address(first), format_address(last)) for first, last in self.pool.draining],
-            is_taken=lambda address: taken.meets(Block(parse_address(address)).span),
+            is_taken=lambda text: taken.meets(parse_entry(text)),
+            prefix_length=self._length,
         )
         self.drift.note_activity(key)
         return await connection.create(request)
@@ -154,24 +174,42 @@ class Creation:
     def _taken_now(self) -> SpanSet:
         """Return a copy for the backend's thread. It may grow stale, so what the backend chooses is checked again."""
         state, key = self.state, self.claim.key
+        turned_down = SpanSet(block.span for block in map(block_of, self._turned_down) if block)
+        if self._is_a_share:
+            return turned_down if self.shown else turned_down | self._pool_now.draining
         own = [each.block for each in state.view.records.by_claim[key]]
         own += [self.claim.block, self.wanted, *(each.block for each in state.view.addresses.by_claim[key])]
         pool = self._pool_now
         taken = state.view.index.taken(pool) | (SpanSet() if self.shown else pool.draining | pool.withheld_addresses)
-        return taken - SpanSet(each.span for each in own if each and not self._obstacle(each))
+        return (taken | turned_down) - SpanSet(block.span for block in own if block and not self._obstacle(block))
 
     def _obstacle(self, block: Block) -> Obstacle | None:
         is_asked_for, has_it = block == self.wanted, self.shown is not None
+        if self._is_a_share:
+            # The local pools give from it, and they pass over whatever is recorded, used or kept back inside it.
+            return DRAINED if not has_it and self._pool_now.draining.meets(block.span) else None
         return obstacle(self.state.view, self.claim, self._pool_now, block, is_asked_for=is_asked_for, has_it=has_it)
+
+    def _is_as_asked(self, allocation: Allocation) -> bool:
+        length = allocation.prefix if allocation.is_block else None
+        is_ready = allocation.usable and not allocation.unfinished
+        return is_ready and length == self._length and self.wanted in (None, block_of(allocation))
 
     async def _choose(self, token: Token, allocation: Allocation, surplus: bool) -> Token | None:
         """Record the allocation's address and make it the token's, unless the claim may not have it."""
-        claim, block = self.claim, tokens.block_of(allocation)
-        if not allocation.usable or self.wanted not in (None, block) or self._obstacle(block):
+        claim, block = self.claim, block_of(allocation)
+        if block is None or not self._is_as_asked(allocation) or self._obstacle(block):
             return None
-        assignment = self.shown or Assignment(claim.name, str(block), allocation.prefix, allocation.gateway)
+        given = Assignment(
+            claim.name, format_address(block.first), allocation.prefix, allocation.gateway, is_block=allocation.is_block
+        )
+        assignment = self.shown or given
         spec = RecordSpec.for_claim(claim, self.pool.key, self.pool.network, assignment, RecordState.PENDING)
         record = await self.state.store.create_or_get(spec, Cause.STEP)
+        if self._is_a_share and record.claim == WITHDRAWN:
+            # It was part of a share that went back a moment ago, and is this cluster's again.
+            await self.state.store.delete(record, Cause.STEP)
+            record = await self.state.store.create_or_get(spec, Cause.STEP)
         if not may_take(self.state.view, claim, record, block, is_asked_for=block == self.wanted):
             return None
         if record.is_pending and await overlapping_winner(self.state, record):
@@ -185,8 +223,8 @@ class Creation:
             self.drift.queues.patrols.add(self.pool.key)
         return chosen
 
-    def _clash(self, bearers: list[Allocation]) -> Wait:
-        addresses = ", ".join(sorted(each.address for each in bearers))
+    def _clash(self) -> Wait:
+        addresses = ", ".join(sorted(map(str, self._turned_down)))
         return Wait(
             ADDRESS_CONFLICT,
             f"{self.pool.key} gave {addresses}, which are taken or kept back in network {self.pool.network!r}. "

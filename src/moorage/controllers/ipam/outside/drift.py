@@ -13,8 +13,9 @@ from moorage.api import keys
 from moorage.api.reasons import ADDRESS_LOST, OUTSIDE_MISCONFIGURED, OUTSIDE_UNREACHABLE
 from moorage.api.records import Access, RecordState, Token, record_name
 from moorage.api.references import PoolKey
-from moorage.backends import Allocation, BackendError, Refused, Unavailable, marks
+from moorage.backends import Allocation, BackendError, Refused, Unavailable
 from moorage.backends.connection import Connection
+from moorage.backends.interface import block_of
 from moorage.base import clock
 from moorage.controllers.ipam.allocator.gates import pool_pause
 from moorage.controllers.ipam.outside import tokens
@@ -46,8 +47,8 @@ class _Listing:
         return (None if token.outside.lent else token.name, token.address) in self._holdings
 
     @functools.cached_property
-    def _holdings(self) -> set[tuple[str | None, Block]]:
-        return {(each.token, tokens.block_of(each)) for each in self.allocations}
+    def _holdings(self) -> set[tuple[str | None, Block | None]]:
+        return {(each.token, block_of(each)) for each in self.allocations}
 
 
 class DriftReconciler:
@@ -113,12 +114,12 @@ class DriftReconciler:
                 if state.view.in_scope(token.claim) and self._is_unchanged(token):
                     await self._state.store.update_token(token, access=here.access)
             elif own and await self._is_missing(token, own):
-                missing.append(token.spec.assignment.address)
+                missing.append(str(token.address))
                 await self._report_missing(token)
         if pool.object.terminating and pool.object.spare_mark:
             await self._delete_spares(pool, here)
 
-        foreign = [each.address for each in here.allocations if each.token and not state.records.get("", each.token)]
+        foreign = [str(found) for found in here.allocations if found.token and not state.records.get("", found.token)]
         return {
             **_remark("AddressesMissing", missing, "belong to claims, but the outside system no longer has them"),
             **_remark(
@@ -139,10 +140,10 @@ class DriftReconciler:
 
     async def _report_missing(self, token: Token) -> None:
         if (claim := self._view.holder_of(token)) and self.is_news(token.name):
+            kind = self._view.installed.outside_kinds[token.pool.group_kind]
             message = (
                 f"{token.address} was deleted from the outside system of {token.pool}, or lost its token there, "
-                f"so others may be given it. The claim keeps it; make it again, "
-                f"described as {marks.describe(token.name)}"
+                f"so others may be given it. The claim keeps it; make it again, {kind.how_marked(token)}"
             )
             await self._state.claims[claim.KIND].warn(claim, ADDRESS_LOST, message)
 
@@ -172,7 +173,7 @@ class DriftReconciler:
                 live = await records.refresh("", token.name)
                 if isinstance(live, Token) and self._is_surplus(live, allocation, ids):
                     await connection.release(allocation)
-                    log.info("surplus address deleted", address=allocation.address, claim=str(token.claim))
+                    log.info("surplus address deleted", address=str(allocation), claim=str(token.claim))
 
     def _is_surplus(self, token: Token, allocation: Allocation, ids: set[str]) -> bool:
         if not self._view.in_scope(token.claim) or is_paused(self._view, token):
@@ -180,7 +181,7 @@ class DriftReconciler:
         if token.state is RecordState.RELEASED:
             return True
         chosen, is_ours = token.outside.resource, token.state.is_known and token.state is not RecordState.MOVED_AWAY
-        stands_in_for_it = tokens.block_of(allocation) == token.address and chosen not in ids
+        stands_in_for_it = block_of(allocation) == token.address and chosen not in ids
         return is_ours and chosen not in (None, allocation.id) and not stands_in_for_it
 
     async def _delete_spares(self, pool: Pool, listing: _Listing) -> None:
@@ -191,9 +192,10 @@ class DriftReconciler:
             return
         deleted = set()
         for spare in (each for each in listing.allocations if each.spare):
-            record = await state.records.refresh("", record_name(pool.network, tokens.block_of(spare)))
+            block = block_of(spare)
+            record = await state.records.refresh("", record_name(pool.network, block)) if block else None
             if spare.options or (record and record.state is not RecordState.RESTING):
-                message = f"{spare.address}, which {pool.key} retained, may be in use and is left; delete it by hand"
+                message = f"{spare}, which {pool.key} retained, may be in use and is left; delete it by hand"
                 await pools.warn(pool.object, "LeftOutside", message)
             else:
                 await listing.connection.release(spare)

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from moorage.addresses import Block
+from moorage.addresses import Block, format_address
 from moorage.api import keys
 from moorage.api.claims import Claim, TokenNote
 from moorage.api.reasons import ADDRESS_CONFLICT, POOL_NOT_READY
@@ -30,7 +30,10 @@ def shown_by(view: View, claim: Claim) -> Assignment | None:
     if claim.binding and claim.block:
         written = claim.binding.assignment
         plausible = written.is_well_formed and written.address_name == claim.name
-        return written if plausible else Assignment(claim.name, str(claim.block), claim.block.prefix_length)
+        if plausible:
+            return written
+        first = format_address(claim.block.first)
+        return Assignment(claim.name, first, claim.block.prefix_length, is_block=written.is_block)
     return None
 
 

@@ -10,6 +10,7 @@ from moorage.api.reasons import RELEASE_BLOCKED
 from moorage.api.records import RecordState, Token
 from moorage.backends import Allocation, BackendError, Refused, Unavailable
 from moorage.backends.connection import Connection
+from moorage.backends.interface import block_of
 from moorage.base.clock import seconds_until, timestamp
 from moorage.controllers.ipam.allocator import gates
 from moorage.controllers.ipam.gc import confirmed_decision
@@ -67,7 +68,7 @@ class TokenReconciler:
                 for latecomer in await connection.find(token.name):
                     await self._state.records.confirm(token)
                     await connection.release(latecomer)
-                    log.info("surplus address deleted", address=latecomer.address, claim=str(token.claim))
+                    log.info("surplus address deleted", address=str(latecomer), claim=str(token.claim))
         await self._state.store.delete(token, Cause.STEP)
         return None
 
@@ -122,12 +123,12 @@ class TokenReconciler:
         if lent:
             await connection.keep(lent, _to_undo(token, lent))
         for bearer in bearers:
-            if retains and tokens.block_of(bearer) == token.address:
+            if retains and block_of(bearer) == token.address:
                 await connection.keep(bearer, _to_undo(token, bearer))
             else:
                 await connection.release(bearer)
         if bearers and (left := await connection.find(token.name)):
-            raise Refused(f"{left[0].address} is still there; check that the credentials may delete it")
+            raise Refused(f"{left[0]} is still there; check that the credentials may delete it")
 
         until = timestamp(seconds_ahead=state.view.settings.late_reply_window, precise=True)
         done = {"failure": None, "abandoned": False, "released": timestamp(precise=True)}

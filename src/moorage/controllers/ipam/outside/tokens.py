@@ -2,13 +2,14 @@
 
 from msgspec.structs import replace
 
-from moorage.addresses import Block, parse_address
+from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Claim, TokenNote
 from moorage.api.records import Outside, RecordSpec, RecordState, Token
 from moorage.api.references import Assignment
 from moorage.backends import Allocation, marks
 from moorage.backends.connection import Connection
+from moorage.backends.interface import block_of
 from moorage.controllers.ipam.view import View
 from moorage.pools.pool import Pool
 
@@ -38,10 +39,6 @@ def spec_from_note(
     assert pool.access is not None
     spec = RecordSpec.for_claim(claim, pool.key, pool.network, given or Assignment(claim.name, "", 0), state)
     return replace(spec, outside=Outside(pool.access, note.resource, note.lent, note.applied, note.applied))
-
-
-def block_of(allocation: Allocation) -> Block:
-    return Block(parse_address(allocation.address))
 
 
 async def look_up(connection: Connection, token: str, block: Block | None, lent: bool) -> Allocation | None:
