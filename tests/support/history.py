@@ -383,7 +383,9 @@ class _Judge:
             self._look_at((holder["kind"], holder["namespace"], holder["name"]))
         if change == "DELETED" and "outside" not in record["spec"]:
             if fault := self._fault_in_freeing(record["spec"]):
-                kind = FREED_AFTER_A_MOVE if record["spec"]["state"] == "MovedAway" else "wrong free"
+                state, uid = record["spec"]["state"], record["spec"]["claim"]["uid"]
+                has_moved = state == "MovedAway" or (state == "Stranded" and uid in self.moved)
+                kind = FREED_AFTER_A_MOVE if has_moved else "wrong free"
                 self._report(kind, f"record {name} was deleted although {fault}")
         elif change == "MODIFIED" and before and before["spec"]["claim"] != record["spec"]["claim"]:
             # In place of a deletion, the record goes on holding the address for a claim that a restore of etcd lost.

@@ -11,7 +11,7 @@ from msgspec import Meta
 
 from moorage.addresses import AddressError, Block, SpanSet, parse_entry, parse_spans
 from moorage.api import keys
-from moorage.api.records import record_name
+from moorage.api.records import AddressRecord, record_name
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.kube.conditions import Conditions
 from moorage.kube.fields import SPEC, FieldError
@@ -35,6 +35,15 @@ def is_given_share(claim: ClaimKey) -> bool:
 def is_taken_share(claim: ClaimKey, pool: PoolKey) -> bool:
     """Only the pools of outside systems are in Moorage's own group."""
     return claim.name.startswith(TAKEN_SHARE) and pool.group == keys.GROUP
+
+
+def released_in(share: AddressRecord) -> list[str]:
+    """Return the `digest_of` each claim that came to the share's home with one of its addresses, and released it."""
+    return share.metadata.annotations.get(keys.RELEASED_HERE, "").split()
+
+
+def digest_of(claim: ClaimKey, block: Block) -> str:
+    return hashlib.sha256(f"{claim} {block}".encode()).hexdigest()[:12]
 
 
 class ParentRef(Model):
@@ -96,6 +105,10 @@ class SharedRange(KubeObject):
     def own(self) -> SpanSet:
         """What it lets this cluster give, as far as that can be read."""
         return _readable((*self.spec.shares, *self.spec.taken, *self.spec.reusable))
+
+    @property
+    def shares(self) -> SpanSet:
+        return _readable(self.spec.shares)
 
     @property
     def reusable(self) -> SpanSet:

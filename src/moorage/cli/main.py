@@ -16,6 +16,7 @@ from moorage.cli import version
 _COMMANDS = (
     "doctor",
     "repair",
+    "share",
     "pools",
     "map",
     "who",

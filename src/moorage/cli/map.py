@@ -5,10 +5,9 @@ from typing import Annotated
 import typer
 
 from moorage.addresses import format_address
-from moorage.audit import Snapshot
 from moorage.audit.read.live import Reader
+from moorage.audit.read.naming import pool_called
 from moorage.audit.views.map import AddressState, UsageMap, usage_map_of
-from moorage.base.failure import Failure
 from moorage.cli.common import Scope
 from moorage.cli.flags import Namespace, login_from
 from moorage.cli.grid import MARKS, PARTLY_USED, Cell, Grid, caveat_of
@@ -64,7 +63,7 @@ def command(
     """Draw a pool, with the state of each address."""
     holders = holders_from(login, saved, network_scope, namespace, owners=True)
     snapshot = holders.snapshot
-    chosen = _choose(snapshot, pool, namespace)
+    chosen = pool_called(snapshot, pool, namespace, gaps_in(snapshot))
     usage_map = usage_map_of(holders, chosen)
     if output is Format.TABLE:
         page = Page()
@@ -79,22 +78,6 @@ def command(
         {"pool": pool_data(chosen.key), "network": chosen.network, "ranges": ranges, "skipped": gaps_in(snapshot)},
         output,
     )
-
-
-def _choose(snapshot: Snapshot, text: str, namespace: str) -> Pool:
-    kind, _, name = text.rpartition("/")
-    found = [
-        pool
-        for key, pool in snapshot.pools.items()
-        if key.name == name and kind.lower() in ("", key.kind.lower(), pool.kind.resource.plural)
-        if not namespace or key.namespace in ("", namespace)
-    ]
-    if not found:
-        gaps = "".join(f". {gap}" for gap in gaps_in(snapshot)[:1])
-        raise Failure(f"no pool of a kind that Moorage knows is called {text!r}; moorage pools lists them{gaps}")
-    if found[1:]:
-        raise Failure(f"{text!r} could be {' or '.join(str(each.key) for each in found[:4])}; give -n, or KIND/NAME")
-    return found[0]
 
 
 def draw(page: Page, pool: Pool, usage_map: UsageMap) -> None:

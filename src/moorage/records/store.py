@@ -164,6 +164,15 @@ class RecordStore:
         """Write down on a record that was written back which one the restore of etcd had left as it was."""
         return await self._update(record, record.spec, Cause.STEP, {keys.LAST_SURVIVOR: version_of(survivor)})
 
+    async def annotate(self, record: R, key: str, value: str | None) -> R:
+        """Write or remove an annotation that is no hold."""
+        assert key not in holds.ANNOTATIONS
+        return await self._update(record, record.spec, Cause.STEP, {key: value})
+
+    async def replace(self, record: R, spec: RecordSpec, annotations: Mapping[str, str]) -> R:
+        """Have a record that only rests hold its address for another, with no moment at which that is free."""
+        return await self._update(record, spec, Cause.BY_HAND, _only(annotations))
+
     async def hold(self, record: AddressRecord, standing: Sequence[Hold], cause: Cause) -> None:
         """Leave the record with just these holds, or delete it if there are none."""
         if standing:

@@ -69,6 +69,7 @@ async def take_back(state: State, claim: Claim, *, abandoned: bool) -> None:
             # The hold ends only once this Machine has been read, and for that the record must name it.
             await note_consumers(state, claim, record)
     await homes.keep_for_reuse(state, claim)
+    await homes.note_release_in_a_share(state, claim)
     for address in addresses:
         await remove_address(state, address)
     for record in view.records.of(claim):

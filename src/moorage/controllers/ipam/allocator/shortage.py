@@ -14,6 +14,7 @@ from moorage.pools.pool import Pool
 from moorage.records.holds import Lasts
 from moorage.runtime.outcome import soonest
 
+_MORE_TO_SHARE = 16
 _HELD = {
     Lasts.UNTIL_ITS_DEADLINE: ("released addresses are resting", "the first until"),
     Lasts.WHILE_NEEDED: ("addresses are held until the machines that had them are gone", "and at least until"),
@@ -77,11 +78,12 @@ def how_to_get_a_share(view: View, pool: Pool) -> str:
         if parent := shared.spec.parent:
             return f"{shared} takes shares from {parent.kind} {parent.name}; if none comes, its status says why"
     named = f"{pool.key.name} -n {pool.key.namespace}" if pool.key.namespace else pool.key.name
-    theirs = "POOL" if pool.key.namespace else named
+    # The size is that of all its shares, so that the command can be run again.
+    size = sum(pool.count(shared.shares & pool.own_range) for shared in governing) + _MORE_TO_SHARE
     return (
         f"Its range has its home in another management cluster (SharedRange {pool.sharing.by[0]}). Against that one, "
-        f"run `moorage share {theirs} --size 16 --to-kubeconfig THIS_CLUSTER --apply`. If that one is gone for good, "
-        f"run `moorage share {named} --take-all --apply` against this one"
+        f"run `moorage share {named} --size {size} --to-kubeconfig THIS_CLUSTER --apply`. If that one is gone for "
+        f"good, run `moorage share {named} --take-all --apply` against this one"
     )
 
 

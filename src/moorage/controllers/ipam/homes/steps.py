@@ -6,10 +6,11 @@ import structlog
 from msgspec.structs import replace
 
 from moorage.addresses import SpanSet
+from moorage.api import keys
 from moorage.api.claims import Address, Binding, Claim
 from moorage.api.handovers import MOST_LEFT_BEHIND, RangeHandover
 from moorage.api.records import AddressRecord, RecordState, record_name
-from moorage.api.shares import closing, is_given_share
+from moorage.api.shares import WITHDRAWN, closing, digest_of, is_given_share, released_in
 from moorage.controllers.ipam.homes import carriers, offers, signs
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
@@ -19,6 +20,8 @@ from moorage.records import holds
 from moorage.runtime.outcome import Requeue
 
 log = structlog.get_logger()
+
+_MOST_RELEASES_NOTED = 4096
 
 
 async def close(state: State, network: str, addresses: SpanSet, cause: str, *occasion: str) -> None:
@@ -83,6 +86,20 @@ async def keep_for_reuse(state: State, claim: Claim) -> None:
     sharing = sharing_of(network, address, state.shared_ranges)
     if bound and sharing.closed and (shared := state.shared_ranges.get("", sharing.by[0])):
         await state.shared_ranges.patch(shared, {"spec": {"reusable": (shared.reusable | address).entries}})
+
+
+async def note_release_in_a_share(state: State, claim: Claim) -> None:
+    """Write on a share that one of its addresses has come here and is being released.
+
+    The share's cluster knows only that the claim left. Without this, a return must assume that a third has it.
+    """
+    for record in state.view.records.of(claim):
+        if record.state is RecordState.BOUND and record.block and not is_given_share(claim.key):
+            digest = digest_of(claim.key, record.block)
+            for other in state.view.records_overlapping(record.spec.network, record.block):
+                if is_given_share(other.claim) and other.claim != WITHDRAWN and digest not in released_in(other):
+                    digests = [*released_in(other)[-_MOST_RELEASES_NOTED:], digest]
+                    await state.store.annotate(other, keys.RELEASED_HERE, " ".join(digests))
 
 
 def may_give(pool: Pool, record: AddressRecord) -> bool:

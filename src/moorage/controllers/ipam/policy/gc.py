@@ -67,7 +67,8 @@ def terms_for(view: View, record: AddressRecord, now: float) -> Terms:
         orphan_grace=view.settings.orphan_grace,
         keepers=keepers,
         running=machine.running(view, keepers),
-        is_in_use=machine.shows_the_address(view, record),
+        # A machine inside a share has a record of its own, or else its use keeps its one address back.
+        is_in_use=not is_given_share(record.claim) and machine.shows_the_address(view, record),
         is_paused=machine.is_paused(view, record),
         is_in_place=machine.is_in_place(view, record),
         is_lent=is_lent(view, record),

@@ -1,0 +1,13 @@
+import pytest
+
+
+@pytest.fixture
+async def home(site):
+    await site.start_operator()
+    return site
+
+
+@pytest.fixture
+async def edge(other_site):
+    await other_site.start_operator()
+    return other_site
