@@ -447,8 +447,11 @@ class _Judge:
         return None
 
     def _is_this_clusters_to_free(self, spec):
-        """Whether an address that moved away came back with its whole range, or is still held by a share around it."""
+        """Whether an address that moved away came back, with its Cluster or its range, or is held by a share."""
         network, block = spec["network"], _recorded_block(spec)
+        holder = spec["claim"]
+        if ("Cluster", holder["namespace"], holder["name"].partition("endpoint-of-")[2]) in self.pools:
+            return True
         if any(name == network and first <= int(block[0]) <= last for name, first, last in self.handed_over):
             return True
         others = (record["spec"] for record in self.records.values() if "outside" not in record["spec"])

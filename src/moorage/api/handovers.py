@@ -11,7 +11,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from moorage.addresses import AddressError, SpanSet, parse_spans
+from moorage.addresses import AddressError, Block, SpanSet, parse_address, parse_spans
 from moorage.api import keys
 from moorage.api.meta import AnnotationValue, Movable, read_annotation
 from moorage.api.records import RecordedPool, RecordSpec
@@ -95,6 +95,9 @@ class HandoverSpec(Model):
     carrier: Annotated[CarrierRef, Meta(description="The Cluster or pool that takes the range along if it is moved.")]
     installation: Annotated[str, Meta(description="The UID of kube-system in the cluster that made the offer.")]
     clusters: Annotated[tuple[str, ...], Meta(description="The UIDs of the Clusters that would move with it.")] = ()
+    endpoint: Annotated[
+        str, Meta(description="In place of a range: the carrier's endpoint, which is held if the carrier is moved.")
+    ] = ""
 
 
 class RangeHandover(KubeObject):
@@ -110,6 +113,12 @@ class RangeHandover(KubeObject):
     def addresses(self) -> SpanSet:
         return addresses_in(self.spec.range)
 
+    @cached_property
+    def endpoint(self) -> Block | None:
+        with contextlib.suppress(AddressError):
+            return Block(parse_address(self.spec.endpoint))
+        return None
+
 
 HANDOVERS = Resource(keys.GROUP, "v1alpha1", "RangeHandover", "rangehandovers", RangeHandover, namespaced=False)
 
@@ -119,3 +128,10 @@ def handover_manifest(offer: Offer, carrier: CarrierRef, installation: str, clus
     return HANDOVERS.manifest(
         {"name": name_for(offer.network, addresses_in(offer.range), carrier.uid)}, spec=spec.to_json()
     )
+
+
+def endpoint_manifest(network: str, endpoint: Block, pool: PoolKey, cluster: CarrierRef, installation: str) -> Json:
+    """Return the manifest of a RangeHandover that offers nothing, and only notes a Cluster's endpoint."""
+    spec = HandoverSpec(network, "", RecordedPool(*pool), cluster, installation, endpoint=str(endpoint))
+    name = name_for(network, SpanSet([endpoint.span]), cluster.uid, "endpoint")
+    return HANDOVERS.manifest({"name": name}, spec=spec.to_json())

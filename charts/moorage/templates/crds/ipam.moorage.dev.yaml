@@ -434,6 +434,9 @@ spec:
                 type: array
                 items:
                   type: string
+              endpoint:
+                description: 'In place of a range: the carrier''s endpoint, which is held if the carrier is moved.'
+                type: string
             required:
             - network
             - range

@@ -81,6 +81,8 @@ class State:
         """Held by a bind while it amends an offer, since only one of several conditional writes could succeed."""
         self._offered: defaultdict[str, Holdings[str]] = defaultdict(Holdings)
         """By network, the names of the RangeHandovers."""
+        self._endpoint_notes = index_of([self.handovers], lambda one: one.endpoint and one.spec.carrier.uid)
+        self._departed_endpoints: dict[str, RangeHandover] = {}
         self.settles_at = 0.0
         """Until when other replicas may be writing back what they knew before a restore of etcd."""
         self._keepers: TTLCache[str, frozenset[str]] = TTLCache(100_000, 3600, clock.monotonic)
@@ -114,6 +116,7 @@ class State:
             ranges=self.known_pools.ranges,
             shared_ranges=self.shared_ranges,
             handovers_of=self._handovers_of,
+            departed_endpoints=self._departed_endpoints.values(),
             groups=self.groups,
             clusters=self.clusters,
             clusters_in=index_of(filter(None, [self.clusters]), lambda cluster: cluster.namespace),
@@ -284,11 +287,22 @@ class State:
 
     def _handover_changed(self, old: RangeHandover | None, new: RangeHandover | None) -> None:
         if old:
+            self._departed_endpoints.pop(old.uid, None)
             for block in old.addresses.blocks():
                 self._offered[old.spec.network].remove(block, old.name)
         if new:
             for block in new.addresses.blocks():
                 self._offered[new.spec.network].add(block, new.name)
+            self._look_for_carrier(new)
+
+    def _look_for_carrier(self, note: RangeHandover) -> None:
+        """Keep track of whether the Cluster is gone whose endpoint this notes."""
+        carrier = note.spec.carrier
+        cluster = self.view.cluster(carrier.namespace, carrier.name)
+        if note.endpoint and not (cluster and cluster.uid == carrier.uid):
+            self._departed_endpoints[note.uid] = note
+        else:
+            self._departed_endpoints.pop(note.uid, None)
 
     def _handovers_of(self, pool: Pool) -> list[RangeHandover]:
         if not (offered := self._offered.get(pool.network)):
@@ -311,6 +325,9 @@ class State:
         for cluster in (old, new):
             if cluster and cluster.paused:
                 self._paused_clusters[cluster.uid] = None
+            if cluster:
+                for note in self._endpoint_notes[cluster.uid]:
+                    self._look_for_carrier(note)
         # One that leaves while it is paused was moved, even if its mark was missed.
         if old and (new.marked_for_move if new else old.paused):
             self._note_move_of(old)

@@ -185,6 +185,8 @@ class View:
     shared_ranges: Cache[SharedRange]
     handovers_of: Callable[[Pool], list[RangeHandover]]
     """Those that offer any of the pool's addresses."""
+    departed_endpoints: Collection[RangeHandover]
+    """Those that note the endpoint of a Cluster which is gone. It is yet to be judged whether that was moved."""
     groups: Cache[AddressPoolGroup] | None
     clusters: Cache[Cluster] | None
     clusters_in: Index[str, Cluster]

@@ -10,6 +10,7 @@ from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
 from moorage.api.clusters import BareMetalHost, Cluster, Machine
+from moorage.api.handovers import RangeHandover
 from moorage.api.pools import PoolObject
 from moorage.api.records import AddressRecord
 from moorage.api.references import ClaimKey, PoolKey
@@ -76,6 +77,7 @@ class Watches:
         watch(carriers, changed(_as_a_carrier), self._handovers_on, publish)
         watch([state.handovers], deleted, lambda one: [(Topic.HANDOVER, one.name)], publish)
         watch([state.handovers], deleted, lambda one: one.spec.carrier.pools, recount)
+        watch([state.handovers], deleted, self._closed_for_its_endpoint, state.pool_may_have_opened)
         state.changes.topics.listeners.append(self._pool_may_have_opened)
 
         watch(entries, deleted, its("network"), lambda _network: waiting.wake())
@@ -169,6 +171,9 @@ class Watches:
 
     def _handovers_on(self, carrier: KubeObject) -> list[tuple[Topic, str]]:
         return [(Topic.HANDOVER, one.name) for one in self._state.handovers if one.spec.carrier.uid == carrier.uid]
+
+    def _closed_for_its_endpoint(self, note: RangeHandover) -> list[PoolKey]:
+        return list(self._state.known_pools.handing_out(note.spec.network, note.endpoint)) if note.endpoint else []
 
     def _pool_may_have_opened(self, topic: Any) -> None:
         if topic[0] is Topic.POOL:

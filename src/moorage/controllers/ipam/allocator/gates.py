@@ -43,6 +43,7 @@ def closed(view: View, key: PoolKey, namespace: str) -> Wait | None:
         readiness(view, pool)
         or arrivals(view, pool, namespace)
         or unjudged(view, pool)
+        or departed_endpoint(view, pool)
         or unread_renderings(view, pool, namespace)
     )
 
@@ -92,6 +93,16 @@ def unjudged(view: View, pool: Pool) -> Wait | None:
         if pool.key in range_of(view, other).pools:
             message = f"{pool.key} has received addresses from another cluster, and a SharedRange is being made for it"
             return Wait(POOL_NOT_READY, message, failure=False, brief=True, retry_after=_UNREAD_POLL_SECONDS)
+    return None
+
+
+def departed_endpoint(view: View, pool: Pool) -> Wait | None:
+    """Close a pool from the moment that a Cluster with an endpoint in it is gone, until it is known how it went."""
+    for note in view.departed_endpoints:
+        is_in_it = note.endpoint and note.spec.network == pool.network and pool.own_range.meets(note.endpoint.span)
+        if is_in_it and view.settings.covers(note.spec.carrier.namespace):
+            message = f"a Cluster with its endpoint in {pool.key} is gone, and may have been moved"
+            return Wait(POOL_NOT_READY, message, failure=False, brief=True, topics=[(Topic.HANDOVER, note.name)])
     return None
 
 

@@ -40,9 +40,9 @@ async def accept(state: State, reference: CarrierRef, carrier: Movable) -> float
             return None
     taken = [offer for offer in offers if may_accept(view, reference, offer)]
     closed = {shared.name: shared for offer in taken for shared in _closing(view, offer)}
-    for offer in taken:
-        # If the carrier leaves again before it has lost the annotation, this closes the range again.
-        await state.handovers.create_or_get(handover_manifest(offer, reference, view.installation, ()))
+    # If the carrier leaves again before it has lost the annotation, these close the ranges again.
+    manifests = [handover_manifest(offer, reference, view.installation, ()) for offer in taken]
+    handovers = [await state.handovers.create_or_get(manifest) for manifest in manifests]
     # After the SharedRanges were read, so that none of them is for the carrier's leaving again.
     await carriers.informers(state)[reference.group_kind].confirm(carrier)
     for offer in taken:
@@ -50,6 +50,8 @@ async def accept(state: State, reference: CarrierRef, carrier: Movable) -> float
     for shared in closed.values():
         await _open(state, shared, taken)
     await carriers.write(state, reference, carrier, ())
+    for handover in handovers:
+        await state.handovers.delete(handover)
     for offer in taken:
         log.info("range taken over", network=offer.network, range=offer.range, carrier=str(reference))
     return None

@@ -131,6 +131,12 @@ def uncovering(view: View, claim: Claim, pool: Pool) -> list[RangeHandover]:
     ]
 
 
+def to_look_at(view: View, claim: Claim, pool: Pool) -> list[RangeHandover]:
+    """Return the offers that would leave the claim behind, and those on a pool, which may have left before it came."""
+    left = uncovering(view, claim, pool)
+    return [handover for handover in view.handovers_of(pool) if handover in left or handover.spec.carrier.pools]
+
+
 def _goes_along(view: View, claim: Claim, handover: RangeHandover) -> bool:
     if not handover.spec.carrier.is_a_cluster:
         return moves(view, claim)

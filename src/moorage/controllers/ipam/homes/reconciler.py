@@ -9,7 +9,7 @@ from moorage.api.handovers import CarrierRef, Offer, RangeHandover, addresses_in
 from moorage.api.meta import Departure, Movable
 from moorage.api.records import AddressRecord, RecordState, record_name
 from moorage.api.references import PoolKey
-from moorage.controllers.ipam.homes import carriers, signs, steps
+from moorage.controllers.ipam.homes import carriers, endpoints, signs, steps
 from moorage.controllers.ipam.homes.accept import accept
 from moorage.controllers.ipam.homes.offers import Plan, is_frozen, plan_for
 from moorage.controllers.ipam.state import State
@@ -31,6 +31,8 @@ class HomeReconciler:
         work: list[_Step] = [partial(self._close, pool.key) for pool in signs.pools_to_close(view)]
         work += [partial(self._keep, handover) for handover in state.handovers if self._is_ours(handover)]
         work += [partial(self._tidy, reference) for reference in carriers.annotated(state)]
+        if state.clusters:
+            work += [partial(endpoints.note, state, cluster) for cluster in state.clusters if cluster.endpoint]
         delays, failures = [], list[Exception]()
         for step in (*work, self._make_offers):
             try:
@@ -57,6 +59,11 @@ class HomeReconciler:
         carrier = carriers.cached(state, reference) or await carriers.read(state, reference)
         if carrier is None:
             return await self._judge_the_departure(handover)
+        if handover.spec.endpoint:
+            if not endpoints.still_has(view, handover):
+                await carriers.informers(state)[reference.group_kind].confirm(carrier)
+                await state.handovers.delete(handover)
+            return None
         if carriers.has_anothers_offers(carrier):
             return None
         offer, found = carriers.own_offers(carrier).get(handover.key), _range_for(view, handover)
@@ -68,9 +75,15 @@ class HomeReconciler:
                 await state.handovers.delete(handover)
         elif offer and found and (plan := plan_for(view, found)) and reference in plan.carriers:
             await self._update(handover, carrier, plan)
-        else:
+        elif offer is None and (remaining := self._may_be_in_the_making(handover)) > 0:
+            return remaining
+        elif not is_beside_a_move(view, reference):
             await carriers.withdraw(state, handover, carrier)
         return None
+
+    def _may_be_in_the_making(self, handover: RangeHandover) -> float:
+        """Return how long to leave a RangeHandover that has no offer yet. Two operators would undo each other's."""
+        return self._view.settings.evidence_wait - self._state.deletions.missing_for(handover.uid)
 
     async def _give_up(self, handover: RangeHandover) -> None:
         state, spec = self._state, handover.spec
@@ -88,7 +101,10 @@ class HomeReconciler:
             # A pool keeps its finalizer for as long as it carries an offer, and a move strips that.
             is_moved = not reference.is_a_cluster or await has_lost_claims(state, reference.namespace)
             departure = Departure.MOVED if is_moved else Departure.DELETED
-        if departure is Departure.MOVED:
+        if departure is Departure.MOVED and handover.spec.endpoint:
+            await endpoints.hold(state, handover)
+            await state.handovers.delete(handover)
+        elif departure is Departure.MOVED:
             await self._give_up(handover)
         else:
             await state.handovers.delete(handover)
@@ -196,6 +212,12 @@ async def look_again(state: State) -> None:
     await state.records.refresh_all()
     await state.handovers.refresh_all()
     await state.shared_ranges.refresh_all()
+
+
+def is_beside_a_move(view: View, reference: CarrierRef) -> bool:
+    """Whether the carrier is a pool that clusterctl may have copied. Only the Clusters of its namespace show that."""
+    beside = [] if reference.is_a_cluster else view.clusters_in[reference.namespace]
+    return any(map(is_frozen, beside))
 
 
 def is_being_taken_away(view: View, handover: RangeHandover) -> bool:

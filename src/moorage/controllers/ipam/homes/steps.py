@@ -136,7 +136,7 @@ async def cover(state: State, claim: Claim, record: AddressRecord, *, is_fresh: 
     if not any(standing):
         await state.handovers.refresh_exactly()
         async with state.offering[pool.key]:
-            for handover in offers.uncovering(view, claim, pool):
+            for handover in offers.to_look_at(view, claim, pool):
                 await _amend(state, handover, claim, record, is_fresh)
         # A range is closed before its RangeHandover goes.
         await state.shared_ranges.refresh_all()

@@ -1,0 +1,65 @@
+"""A pool that carries an offer cannot be paused, and two operators may make an offer at once."""
+
+import asyncio
+
+import pytest
+
+from moorage.sandbox.mover import Mover
+from moorage.sandbox.waiting import until
+from tests.support.moving import belonging, finish, move_until
+from tests.support.tester import KEY, POOL
+
+pytestmark = pytest.mark.simulated
+
+
+async def test_a_claim_after_the_move_gets_nothing_from_an_operator_that_has_yet_to_see_the_pool_leave(
+    site, other_site
+):
+    operator = await site.start_operator()
+    pool = await site.user.pool()
+    await site.rest()
+    operator.proxy.hold_watches("inclusterippools")
+    await finish(Mover(site.user, other_site.user).steps())
+    await site.user.pool()
+    await site.user.claim("new", pool, await belonging(site.user, in_cluster=False))
+    await site.rest()
+    assert await site.user.address_of("new") is None
+    await operator.proxy.release_watches()
+    await site.time_passes(10)
+    await site.user.waiting("new", "NeedsShare")
+    await other_site.start_operator()
+
+
+async def test_an_offer_stays_on_a_pool_while_a_cluster_beside_it_is_paused(site, other_site):
+    await site.start_operator()
+    await site.user.cluster()
+    await site.user.pool()
+    await site.rest()
+    steps = await move_until(f"copy {POOL} pool", site, other_site)
+    await site.user.within("site-b").pool("overlapping")
+    await site.rest()
+    assert KEY + "handover" in (await site.user.get(POOL, "pool"))["metadata"]["annotations"]
+    await finish(steps)
+    await site.rest()
+    assert len(await site.user.all("SharedRange")) == 1
+    await other_site.start_operator()
+
+
+async def test_an_operator_does_not_undo_the_offer_that_another_is_making(site):
+    slow = await site.start_operator()
+    resumed = asyncio.Event()
+
+    async def stall(_request):
+        await resumed.wait()
+
+    slow.proxy.always("LIST rangehandovers", stall)
+    await site.user.pool()
+    slow.frozen = True
+    await until(lambda: site.user.all("RangeHandover"), "the RangeHandover")
+    await site.start_operator()
+    await site.rest()
+    slow.frozen = False
+    resumed.set()
+    await site.rest()
+    assert [change for change, _ in site.history.states_of("RangeHandover")] == ["ADDED"]
+    assert KEY + "handover" in (await site.user.get(POOL, "pool"))["metadata"]["annotations"]
