@@ -1,5 +1,6 @@
 """Starts today's operator on a fixture, and checks what it makes of that. It looks only at stored objects."""
 
+import json
 from urllib.parse import parse_qsl
 
 from tests.compatibility import stored
@@ -24,15 +25,20 @@ def address_records(objects):
 def settled_parts(objects):
     """Return each object that no unfinished work concerns, by kind and name. Only claims keep their status.
 
-    An upgrade adds the older form of a claim's conditions to its status, and to a record whom it was given to. Those
-    are left out.
+    An upgrade adds the older form of a claim's conditions to its status, to a record whom it was given to, to a stamp
+    where it was written, and to a Cluster or a pool an offer. Those are left out.
     """
     parts = {}
     for each in objects:
+        if each["kind"] == "RangeHandover":
+            continue
         claim = each["spec"]["claim"] if each["kind"] == RECORD else each["metadata"]
         if claim["name"] not in UNFINISHED and not (each["kind"] == "IPAddress" and holder_of(each) in UNFINISHED):
             metadata = {name: value for name, value in each["metadata"].items() if name != "generation"}
             annotations = {key: value for key, value in metadata.get("annotations", {}).items() if key != GIVEN_TO}
+            annotations.pop(KEY + "handover", None)
+            if stamp := annotations.get(KEY + "stamp"):
+                annotations[KEY + "stamp"] = json.loads(stamp) | {"origin": None}
             metadata["annotations"] = annotations
             status = each.get("status") if each["kind"] in CLAIM_KINDS else None
             status = status and {name: value for name, value in status.items() if name != "deprecated"}
@@ -66,6 +72,7 @@ async def upgrade(site, path):
     await site.time_passes(120)
     upgraded = await stored.everything(site.user)
     assert settled_parts(upgraded) == settled_parts(map(with_owner_flags, objects))
+    assert await site.user.all("SharedRange") == [], "an upgrade never closes a pool"
     assert given_to(objects) <= given_to(upgraded)
     return objects
 

@@ -164,6 +164,7 @@ async def test_stripped_marks_are_put_back(site, user, operator):
 
     async def marks():
         objects = [await user.get(kind, name) for kind, name in ((ADDRESS, "node"), (CLAIM, "node"), (POOL, "pool"))]
+        assert objects[2]["metadata"]["annotations"].pop(KEY + "handover")  # each write of it differs
         return [{part: each["metadata"].get(part) for part in parts} for each in objects]
 
     before = await marks()

@@ -23,6 +23,8 @@ async def orphaned(_site, user, _operator):
 
 
 async def moved(site, user, _operator):
+    await user.within("site-b").pool(addresses="10.0.0.10")  # or the whole range would go with the claim
+    await site.rest()
     await user.annotate(CLAIM, "old", {keys.DELETE_FOR_MOVE: ""})
     await site.rest()
     await user.force_delete(CLAIM, "old")

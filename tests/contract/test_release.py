@@ -108,7 +108,7 @@ async def test_a_terminating_claim_that_was_never_served_is_not_written_to(site,
     await user.delete(CLAIM, "node")
     restarted = await site.start_operator()
     await site.rest()
-    assert [write for write in restarted.proxy.writes if "pools" not in write] == []
+    assert [write for write in restarted.proxy.writes if "pools" not in write and "handovers" not in write] == []
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from moorage.consumers import uses
 from moorage.consumers.metal3 import may_be_read_stale
 from moorage.controllers.ipam.allocator import gates
 from moorage.controllers.ipam.policy.machine import is_anothers_endpoint, may_inherit
-from moorage.controllers.ipam.policy.ownership import anothers_use
+from moorage.controllers.ipam.policy.ownership import anothers_use, runs_on
 from moorage.controllers.ipam.view import View
 from moorage.kube.conditions import shorten
 from moorage.pools.pool import Pool, UnusableRequest
@@ -131,11 +131,19 @@ def obstacle(
         return DRAINED
     if not has_it and (withheld := pool.withheld_at(block)):
         return Obstacle(f"it is {withheld.seen_from(namespace)}")
-    if not (has_it or any(not one.is_pending for one in records)) and pool.sharing.closed.meets(block.span):
+    if not (has_it or is_ours_to_give(view, claim, pool, block, records)):
         return NOT_SHARED
     if any(other != claim.key for other in view.index.reserving(network, block)):
         return BEING_TAKEN
     return None
+
+
+def is_ours_to_give(view: View, claim: Claim, pool: Pool, block: Block, records: Sequence[AddressRecord]) -> bool:
+    """Whether this cluster is the block's home, has a share of it, or only gives it again to the machine that has it."""
+    if not pool.sharing.closed.meets(block.span):
+        return True
+    is_held_here = any(not record.is_pending or holds.is_taken_from_a_machine(record) for record in records)
+    return is_held_here or runs_on(view, claim, block)
 
 
 def may_take(view: View, claim: Claim, record: AddressRecord, block: Block, *, is_asked_for: bool) -> bool:

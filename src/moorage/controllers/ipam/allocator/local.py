@@ -7,7 +7,7 @@ from moorage.api.records import AddressRecord, RecordSpec, RecordState
 from moorage.api.references import Assignment
 from moorage.base import clock
 from moorage.controllers.ipam.allocator import gates
-from moorage.controllers.ipam.allocator.candidates import Candidates, candidates_for, may_take
+from moorage.controllers.ipam.allocator.candidates import Candidates, candidates_for, is_ours_to_give, may_take
 from moorage.controllers.ipam.allocator.queue import WaitQueue
 from moorage.controllers.ipam.allocator.shortage import why_unserved
 from moorage.controllers.ipam.bind import overlapping_winner, pass_on
@@ -96,8 +96,8 @@ class LocalSource(Source):
             is_usable = block and is_from_here and pool.offers(block, wanted, claim.prefix_length)
             users = self._view.index.users_for(pool, block) if block else []
             use = anothers_use(self._view, claim, users, is_meant_for_it=wanted is not None)
-            is_contested = record.name in outranked or use or not homes.may_give(pool, record)
-            if is_usable and not is_contested:
+            is_contested = record.name in outranked or use
+            if block and is_usable and not is_contested and is_ours_to_give(self._view, claim, pool, block, [record]):
                 return record
         return None
 

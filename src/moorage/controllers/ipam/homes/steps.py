@@ -11,12 +11,12 @@ from moorage.api.claims import Address, Binding, Claim
 from moorage.api.handovers import MOST_LEFT_BEHIND, RangeHandover
 from moorage.api.records import AddressRecord, RecordState, record_name
 from moorage.api.shares import WITHDRAWN, closing, digest_of, is_given_share, released_in
+from moorage.controllers.ipam.allocator.candidates import is_ours_to_give
 from moorage.controllers.ipam.homes import carriers, offers, signs
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
 from moorage.pools.pool import Pool
 from moorage.pools.sharing import sharing_of
-from moorage.records import holds
 from moorage.runtime.outcome import Requeue
 
 log = structlog.get_logger()
@@ -102,12 +102,6 @@ async def note_release_in_a_share(state: State, claim: Claim) -> None:
                     await state.store.annotate(other, keys.RELEASED_HERE, " ".join(digests))
 
 
-def may_give(pool: Pool, record: AddressRecord) -> bool:
-    """Whether the address of a pending record is this cluster's to give. One that it has given before still is."""
-    is_closed = record.block is not None and pool.sharing.closed.meets(record.block.span)
-    return not is_closed or holds.is_taken_from_a_machine(record)
-
-
 def require_no_move(state: State, claim: Claim) -> None:
     """Raise Wait if the claim's range is known to be leaving without it. That saves making a record in vain."""
     pool = state.view.pools.get(claim.named_pool)
@@ -140,7 +134,8 @@ async def cover(state: State, claim: Claim, record: AddressRecord, *, is_fresh: 
                 await _amend(state, handover, claim, record, is_fresh)
         # A range is closed before its RangeHandover goes.
         await state.shared_ranges.refresh_all()
-    if is_fresh and not may_give(view.pools.get(record.pool, pool), record):
+    pool = view.pools.get(record.pool, pool)
+    if is_fresh and record.block and not is_ours_to_give(view, claim, pool, record.block, [record]):
         raise Requeue("the range has another home now")
 
 

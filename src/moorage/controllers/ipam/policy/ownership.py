@@ -40,6 +40,12 @@ def has_own_use(view: View, claim: Claim, block: Block | None) -> bool:
     return any(use.block == block for use in shown)
 
 
+def runs_on(view: View, claim: Claim, block: Block) -> bool:
+    """Whether the claim's machine has been given the block already. A Cluster's endpoint may be only a wish."""
+    shown = (use for uid in view.lineage_of(claim).uids for use in view.uses_shown_by(claim.namespace, uid))
+    return any(use.block == block and use.kind != uses.CLUSTER for use in shown)
+
+
 def addresses_naming(view: View, claim: Claim) -> list[Address]:
     addresses = view.addresses.by_claim[claim.key]
     return [address for address in addresses if address.named_pool == claim.named_pool and address.block]
