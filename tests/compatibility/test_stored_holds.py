@@ -61,7 +61,7 @@ async def test_a_new_claim_gets_a_held_address_only_once_its_hold_has_ended(site
     await user.release("rival-moved")
     await user.force_delete(user.pool_kind, "moved")
     await site.rest()
-    assert held["moved"] not in await user.records()
+    assert (await user.records())[held["moved"]] == "MovedAway", "it outlasts its pool"
 
 
 @with_each_saved_hold

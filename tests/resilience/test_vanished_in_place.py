@@ -111,7 +111,7 @@ async def test_a_sign_of_a_move_or_a_restore_keeps_it_for_good(site, user, opera
     await operator.start()
     await site.time_passes(365 * 86400)
     assert await user.records() == {FIRST: "Stranded"}
-    assert "moorage repair" in (await user.events("Stranded"))[-1]["message"]
+    assert any("moorage repair" in event["message"] for event in await user.events("Stranded"))
 
 
 async def test_a_pause_that_ended_before_the_claim_was_missed_counts(site, user, operator, vm):

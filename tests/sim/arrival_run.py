@@ -45,6 +45,7 @@ class ArrivalRun(SeededRun):
             self._watch(target)
             restarts = asyncio.create_task(self._keep_restarting(target))
             self._stack.callback(restarts.cancel)
+            self._stack.callback(asyncio.create_task(journeys.declare_the_source_gone(target, 700)).cancel)
             await self._travel(source, target, askers)
             await asyncio.sleep(_QUIET + 10)
             restarts.cancel()

@@ -46,6 +46,15 @@ async def restore_backup(chance, backup, target):
     return new_uids
 
 
+async def declare_the_source_gone(target, seconds=90):
+    """Open each range that the journey closes. Runs of several clusters are for a source that goes on giving."""
+    for _ in range(seconds):
+        await asyncio.sleep(1)
+        for shared in target.history.now("SharedRange"):
+            with contextlib.suppress(errors.KubeError):
+                await target.user.delete("SharedRange", shared["metadata"]["name"])
+
+
 async def restore_etcd(chance, counts, chaos, site, backup):
     """Put etcd back to the backup, under the running operators or with a reboot before or soon after."""
     how = chance.choice(["bumped", "not bumped", "not bumped, and overtaken"])

@@ -105,6 +105,7 @@ class SeededRun:
                 shown = await judges.addresses_shown(site)
                 users.site = await self._open_site()
                 await journey(site, users)
+                self._stack.callback(asyncio.create_task(journeys.declare_the_source_gone(users.site)).cancel)
                 if _has_copied_a_stray(site, users.site):
                     users.site.tolerate("DuplicateAddress")
                 await asyncio.sleep(chance.choice([0, 5, 40]))

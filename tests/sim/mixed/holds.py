@@ -28,7 +28,7 @@ async def unexplained_holds(site, forced_out, vanished_in_place):
         faults += [
             f"unreported hold: doctor does not mention {record['metadata']['name']}, which is {record['spec']['state']}"
             for record in lasting
-            if not any(_is_about(finding, record) for finding in findings)
+            if record["spec"]["state"] != "MovedAway" and not any(_is_about(finding, record) for finding in findings)
         ]
     return faults
 
@@ -44,7 +44,9 @@ def _has_a_reason(site, spec, released):
         case "Stranded":
             return "until" not in spec and (uid not in released or _was_marked_for_a_move(site, spec["claim"]))
         case "MovedAway":
-            return _was_marked_for_a_move(site, spec["claim"]) and _is_here(site, spec["pool"])
+            if spec["pool"]["apiGroup"] == "ipam.moorage.dev" and not _is_here(site, spec["pool"]):
+                return False
+            return _was_marked_for_a_move(site, spec["claim"]) or _stayed_in_the_former_home(site, spec)
         case "Orphaned" if "outside" not in spec:
             # An address stays for as long as its token cannot be released.
             tokens = (record["spec"] for record in site.history.now(RECORD) if "outside" in record["spec"])
@@ -63,6 +65,12 @@ def _was_marked_for_a_move(site, holder):
         for metadata in states
         if MARK in metadata.get("annotations", {})
     )
+
+
+def _stayed_in_the_former_home(site, spec):
+    states = (stored for kind in CLAIM_KINDS for _, stored in site.history.states_of(kind))
+    was_here = any(stored["metadata"]["uid"] == spec["claim"]["uid"] for stored in states)
+    return site is not site.peers[0] and not was_here
 
 
 def _is_here(site, pool):

@@ -7,8 +7,3 @@ No other file keeps a run from a known fault. When a limit is lifted, delete its
 def switch_off_lost_machines_that_had_no_record(wire, records):
     """Only records are written back after a restore of etcd. An address that nothing but a use protected is not."""
     wire.stop_the_forgotten(unless_on={record["spec"]["assignment"]["address"] for record in records})
-
-
-def namespaces_to_move(namespaces):
-    """Two clusters that each have a pool on one range give the same addresses. So every namespace moves, not one."""
-    return list(namespaces)

@@ -160,8 +160,7 @@ class MixedRun(SeededRun):
         self.counts["moves"] += 1
         source = await self._leave()
         target, fails = _knowing_machines(self._site.user), "failed move" in self._features
-        namespaces = limits.namespaces_to_move(team.namespace for team in self._present_teams())
-        users = [_knowing_machines(source.user.within(namespace)) for namespace in namespaces]
+        users = [_knowing_machines(source.user.within(team.namespace)) for team in self._present_teams()]
         async with self._outage(source) if fails else contextlib.nullcontext():
             for user in users:
                 await journeys.move(self._chance, user, target, leaves_the_cluster=fails)
@@ -212,6 +211,7 @@ class MixedRun(SeededRun):
         return source
 
     async def _arrive(self):
+        self._stack.callback(asyncio.create_task(journeys.declare_the_source_gone(self._site)).cancel)
         for team in self._teams:
             team.go_to(self._site)
         await self._take_up_the_machines()
