@@ -6,6 +6,7 @@ import pytest
 
 from moorage.sandbox.user import in_parallel
 from tests.support import moving
+from tests.support.machines import ProxmoxVm
 from tests.support.moving import MOVE_LABEL, MOVERS, belonging, finish, move, move_until
 from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, POOL, in_network, owner, ready, requesting
 
@@ -376,3 +377,20 @@ async def test_deleting_a_shares_claim_frees_it_only_if_it_was_returned(source, 
     await user.release("moorage-share-edge")
     await source.time_passes(86400)
     assert await user.records() == ({} if returned else {"10.0.0.12": "MovedAway"})
+
+
+@pytest.mark.parametrize("families", [["in-cluster", "address-sets"]], ids=["with Machines"])
+@pytest.mark.parametrize("how", ["released", "forced out"])
+async def test_an_address_that_is_held_for_a_machine_stays_held_if_nobody_sees_that_move(source, target, how):
+    user, pool, (operator,) = source.user, await two_tenants(source), source.operators
+    vm = await ProxmoxVm.create(user)
+    address = await user.bind("nic", pool, vm.claim_metadata)
+    await source.rest()
+    await (user.release("nic") if how == "released" else user.force_delete(CLAIM, "nic"))
+    await source.rest()
+    await operator.crash()
+    await move(source, target)
+    await vm.delete()
+    await operator.start()
+    await source.time_passes(86400)
+    assert (await user.records())[address] == "Stranded"

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
-from moorage.addresses import Block, SpanSet
+from moorage.addresses import Block, Holdings, SpanSet
 from moorage.api.references import PoolKey
 from moorage.api.shares import SharedRange
 from moorage.pools.pool import Pool
@@ -84,6 +84,7 @@ class Pools(dict[PoolKey, Pool]):
     def _forget_layouts(self) -> None:
         self._neighbours: dict[PoolKey, list[PoolKey]] = {}
         self._ranges: list[Range] | None = None
+        self._ranges_by_block: Holdings[Range] | None = None
         self._bounds: list[tuple[int, int, PoolKey]] | None = None
         self._withholding: list[tuple[int, int, PoolKey]] | None = None
 
@@ -101,6 +102,15 @@ class Pools(dict[PoolKey, Pool]):
         if self._ranges is None:
             self._ranges = ranges_of(self.values())
         return self._ranges
+
+    def ranges_at(self, block: Block) -> list[Range]:
+        """Return the ranges, in any network, that have some of the block."""
+        if self._ranges_by_block is None:
+            self._ranges_by_block = Holdings()
+            for found in self.ranges():
+                for part in found.addresses.blocks():
+                    self._ranges_by_block.add(part, found)
+        return list({found.pools: found for found in self._ranges_by_block.overlapping(block)}.values())
 
     def neighbours(self, pool: Pool) -> list[PoolKey]:
         """Return the pools that may compete with this one for an address, itself included."""

@@ -154,6 +154,8 @@ class Terms(NamedTuple):
     """Whether the machine's Cluster is paused."""
     is_in_place: bool = False
     """Whether the record names a Machine, and its Cluster is here with no sign of a move or a restore."""
+    has_lost_its_cluster: bool = False
+    """Whether the machine's Cluster is gone, and other claims of it left without a release."""
     is_lent: bool = False
     """Whether the record is a share's, and the share's cluster is not known to have given it up."""
 
@@ -208,6 +210,9 @@ def standing(record: AddressRecord, around: Surroundings, terms: Terms) -> list[
             holds.append(hold)
         elif hold.reason is Reason.STILL_IN_USE and hold.kept_for and terms.is_paused:
             # Cluster API finishes no deletion under a pause, so the Machine may have been moved.
+            holds.append(Hold(Reason.VANISHED, kept_for=hold.kept_for))
+        elif hold.reason.lasts is Lasts.WHILE_NEEDED and hold.kept_for and terms.has_lost_its_cluster:
+            # A move that nobody saw takes the Machine as it takes the claims.
             holds.append(Hold(Reason.VANISHED, kept_for=hold.kept_for))
         elif hold.reason is Reason.STILL_IN_USE:
             # Switches begin to forget an address only once its machine has stopped.

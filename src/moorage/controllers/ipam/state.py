@@ -114,6 +114,7 @@ class State:
             pool_objects=self.pools,
             neighbours=self.known_pools.neighbours,
             ranges=self.known_pools.ranges,
+            ranges_at=self.known_pools.ranges_at,
             shared_ranges=self.shared_ranges,
             handovers_of=self._handovers_of,
             departed_endpoints=self._departed_endpoints.values(),

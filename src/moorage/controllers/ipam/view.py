@@ -182,6 +182,8 @@ class View:
     pool_objects: Mapping[Kind, Cache[PoolObject]]
     neighbours: Callable[[Pool], list[PoolKey]]
     ranges: Callable[[], list[Range]]
+    ranges_at: Callable[[Block], list[Range]]
+    """Those that have any of the block, in whichever network."""
     shared_ranges: Cache[SharedRange]
     handovers_of: Callable[[Pool], list[RangeHandover]]
     """Those that offer any of the pool's addresses."""

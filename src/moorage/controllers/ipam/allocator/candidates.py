@@ -139,7 +139,7 @@ def obstacle(
 
 
 def is_ours_to_give(view: View, claim: Claim, pool: Pool, block: Block, records: Sequence[AddressRecord]) -> bool:
-    """Whether this cluster is the block's home, has a share of it, or only gives it again to the machine that has it."""
+    """Whether this cluster is the block's home, has a share of it, or only gives it again to its machine."""
     if not pool.sharing.closed.meets(block.span):
         return True
     is_held_here = any(not record.is_pending or holds.is_taken_from_a_machine(record) for record in records)

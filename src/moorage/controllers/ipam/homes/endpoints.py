@@ -28,9 +28,8 @@ def endpoints_of(view: View, cluster: Cluster) -> Iterator[tuple[Range, Block]]:
     """Yield the address that the Cluster has to itself as its endpoint, with each range from which that keeps it."""
     for use in view.uses_shown_by(cluster.namespace, cluster.uid):
         if use.port and not use.is_shared:
-            for found in view.ranges():
-                pools = (view.pools[key] for key in found.pools) if found.addresses.meets(use.block.span) else ()
-                if any(use in view.index.users_for(pool, use.block) for pool in pools):
+            for found in view.ranges_at(use.block):
+                if any(use in view.index.users_for(view.pools[key], use.block) for key in found.pools):
                     yield found, use.block
 
 

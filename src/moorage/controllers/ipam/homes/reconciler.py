@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 
+from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.handovers import CarrierRef, Offer, RangeHandover, addresses_in, handover_manifest
 from moorage.api.meta import Departure, Movable
@@ -252,7 +253,8 @@ async def has_lost_claims(state: State, namespace: str) -> bool:
 def _range_for(view: View, offered: RangeHandover | Offer) -> Range | None:
     """Return the range that has exactly the offered addresses, if the pools are still like that."""
     network, addresses = offered.key[0], addresses_in(offered.key[1])
-    return next((found for found in view.ranges() if (found.network, found.addresses) == (network, addresses)), None)
+    near = view.ranges_at(Block(addresses.nth(0))) if addresses else []
+    return next((found for found in near if (found.network, found.addresses) == (network, addresses)), None)
 
 
 def _plan_again(view: View, offer: Offer) -> Plan | None:

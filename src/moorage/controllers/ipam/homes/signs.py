@@ -137,7 +137,8 @@ def are_nested(view: View, claim: Claim, other: AddressRecord) -> bool:
 
 def range_of(view: View, pool: Pool) -> Range:
     alone = Range(pool.network, pool.own_range, (pool.key,))
-    return next((found for found in view.ranges() if pool.key in found.pools), alone)
+    near = view.ranges_at(pool.own_blocks[0]) if pool.own_range else []
+    return next((found for found in near if pool.key in found.pools), alone)
 
 
 def records_in(view: View, found: Range) -> list[AddressRecord]:

@@ -71,6 +71,7 @@ def terms_for(view: View, record: AddressRecord, now: float) -> Terms:
         is_in_use=not is_given_share(record.claim) and machine.shows_the_address(view, record),
         is_paused=machine.is_paused(view, record),
         is_in_place=machine.is_in_place(view, record),
+        has_lost_its_cluster=holds.waits_for_its_machine(record) and machine.has_lost_its_cluster(view, record),
         is_lent=is_lent(view, record),
     )
 

@@ -3,7 +3,7 @@
 from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.clusters import Cluster, Machine
-from moorage.api.records import AddressRecord, GivenTo, Token
+from moorage.api.records import AddressRecord, GivenTo, RecordState, Token
 from moorage.consumers.lineage import MACHINE
 from moorage.consumers.uses import Use, uses_of
 from moorage.controllers.ipam.policy.ownership import anothers_use
@@ -56,6 +56,18 @@ def is_paused(view: View, record: AddressRecord) -> bool:
     """Whether the machine's Cluster is paused. Nothing but a move then takes a Machine away."""
     cluster = cluster_of(view, record)
     return cluster is not None and cluster.paused
+
+
+def has_lost_its_cluster(view: View, record: AddressRecord) -> bool:
+    """Whether the machine's Cluster is gone, and another of its claims has gone in a way that nobody saw."""
+    name = given_to(view, record).names.get("cluster")
+    if name is None or cluster_of(view, record):
+        return False
+    for other in view.records.by_tenant.some((record.pool, record.claim.namespace)):
+        is_unreleased = other.state in (RecordState.BOUND, RecordState.STRANDED) and view.holder_of(other) is None
+        if is_unreleased and not view.seen.departure(other.claim_uid) and other.given_to.names.get("cluster") == name:
+            return True
+    return False
 
 
 def waiting_for(view: View, user: Machine | Cluster) -> list[AddressRecord]:
