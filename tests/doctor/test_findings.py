@@ -285,7 +285,7 @@ async def test_before_a_move_it_says_what_would_stay_or_be_renumbered(clinic, us
     assert "may be renumbered" in said["unpaused"]
     assert "would move without IPAddress site-a/unowned" in said["unowned"]
     assert "IPPool site-a/metal would stay, as its owner Secret fixed stays" in said["bare"]
-    assert "serves 2 namespaces" in said["shared"]
+    assert "would be in both clusters" in said["shared"]
 
 
 async def test_a_move_should_wait_for_deletions_and_changes_of_network(site, clinic, user):

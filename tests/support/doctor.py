@@ -10,6 +10,7 @@ import yaml
 
 from moorage.audit.checks.outside import BackendReader
 from moorage.audit.doctor import Doctor
+from moorage.audit.peers import PeerSource
 from moorage.audit.read.live import Reader
 from moorage.backends.endpoints import Endpoints
 from moorage.repair import Backup, Repairer, SavedReport, carry_out, plan
@@ -50,10 +51,11 @@ class Clinic:
     def __init__(self, client, backup):
         self.client, self.backup = client, Backup(backup)
 
-    async def doctor(self, *, outside=False, namespace="", **options):
+    async def doctor(self, *, outside=False, namespace="", peers=(), **options):
         reader = Reader(self.client, namespace=namespace)
         backend_reader = BackendReader(reader, Endpoints.parse(["127.0.0.1"]), 30) if outside else None
-        return await Doctor(reader, backend_reader=backend_reader, **options).report()
+        sources = [PeerSource(f"peer-{number}", Reader(peer.client).snapshot) for number, peer in enumerate(peers)]
+        return await Doctor(reader, backend_reader=backend_reader, peers=sources, **options).report()
 
     async def plan(self, report, free=(), **options):
         saved = msgspec.json.decode(msgspec.json.encode(report.to_json()), type=SavedReport)

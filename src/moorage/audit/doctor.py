@@ -1,6 +1,7 @@
 """An audit of a cluster that is at work. Only what is found twice, about the very same objects, is reported."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from moorage.audit import kinds
@@ -9,6 +10,7 @@ from moorage.audit.checks.outside import BackendReader
 from moorage.audit.findings import Report
 from moorage.audit.holders import HolderTable
 from moorage.audit.options import MIN_AGE, AuditOptions
+from moorage.audit.peers import PeerSource, read_peers
 from moorage.audit.read.live import Reader
 from moorage.base import clock
 
@@ -26,6 +28,7 @@ class Doctor:
     """Whether to search for stored placeholders, which takes the right to list every kind of Cluster API's."""
     rights: bool = True
     """Whether to ask which Secrets the operator may read. The operator knows that without asking."""
+    peers: Sequence[PeerSource] = ()
 
     async def report(self) -> Report:
         return (await self.report_with_holders())[0]
@@ -59,5 +62,6 @@ class Doctor:
         if self.backend_reader:
             further += [result async for result in outside.check(self.backend_reader, holders)]
             further += [result async for result in floating_ips.check(self.backend_reader, holders)]
+        peers = await read_peers(self.peers)
         self.reader.progress("Checking")
-        return await asyncio.to_thread(run_checks, holders, options, further), holders
+        return await asyncio.to_thread(run_checks, holders, options, further, peers), holders

@@ -137,6 +137,8 @@ class Report:
     unread: frozenset[Kind] = frozenset()
     expected: tuple[Finding, ...] = ()
     """What is no problem, and is left out of every output."""
+    peers: tuple[str, ...] = ()
+    """The other management clusters that it was compared with."""
 
     @property
     def has_errors(self) -> bool:
@@ -152,4 +154,4 @@ class Report:
 
     def to_json(self) -> Json:
         findings = [found.to_json() for found in self.findings]
-        return {"cluster": self.cluster, "findings": findings, "skipped": self.skipped}
+        return {"cluster": self.cluster, "peers": list(self.peers), "findings": findings, "skipped": self.skipped}

@@ -7,11 +7,12 @@ from enum import StrEnum
 from functools import cached_property
 
 from moorage.addresses import Block, Span, SpanSet
+from moorage.api import keys
 from moorage.api.claims import Address, Claim
 from moorage.api.meta import Movable
 from moorage.api.records import AddressRecord, GivenTo, RecordState
 from moorage.api.references import ClaimKey, PoolKey
-from moorage.api.shares import is_given_share, is_taken_share
+from moorage.api.shares import WITHDRAWN, is_given_share, is_taken_share
 from moorage.audit import kinds
 from moorage.audit.findings import Subject
 from moorage.audit.read.snapshot import Snapshot, grouped
@@ -22,7 +23,6 @@ from moorage.consumers.lineage import Lineage, lineage_of
 from moorage.consumers.scope import CountedUse
 from moorage.consumers.uses import Use
 from moorage.pools.pool import Pool
-from moorage.records.withdrawal import WITHDRAWN
 
 
 class HolderState(StrEnum):
@@ -85,6 +85,16 @@ class Holder:
     def share(self) -> ShareKind | None:
         claim = self.claim_key
         return share_kind(claim, self.pool, self.block) if claim else None
+
+    @property
+    def shared_with(self) -> str | None:
+        """A name for the management cluster that this holder is for. That of a RemotePool may have one address."""
+        key = self.claim_key
+        if key is None or key == WITHDRAWN or not is_given_share(key):
+            return None
+        metadata = self.claim.metadata if self.claim else None
+        named = metadata and (metadata.annotations.get(keys.SHARED_WITH) or metadata.labels.get(keys.SHARE_OF))
+        return named or "another cluster"
 
 
 def share_kind(claim: ClaimKey, pool: PoolKey, block: Block | None) -> ShareKind | None:

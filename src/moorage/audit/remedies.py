@@ -35,6 +35,13 @@ class DropClaim(Remedy):
 
 
 @dataclass(frozen=True)
+class TakeBack(Remedy):
+    """Frees the share of a management cluster that is gone for good."""
+
+    claim: Claim
+
+
+@dataclass(frozen=True)
 class RestoreClaim(Remedy):
     data: Metal3Data
     pool: Pool

@@ -16,7 +16,7 @@ from moorage.kube.login import Login
 from moorage.pools.pool import NetworkScope
 
 _IN_A_TABLE = ("address", "state", "pool", "namespace", "claim", "machine", "cluster", "since")
-_COLUMNS = (*_IN_A_TABLE, "network", "poolKind", "host")
+_COLUMNS = (*_IN_A_TABLE, "network", "poolKind", "host", "sharedWith")
 _FORMULA = re.compile(r"(^|;)(?=[\s\"]*[-=+@\uff0b\uff0d\uff1d\uff20])")
 """Where a spreadsheet would see one begin. In some locales it splits at semicolons."""
 
@@ -47,7 +47,7 @@ def command(
     if output is ListFormat.TABLE:
         page = Page()
         if rows:
-            page.table([each.upper() for each in _IN_A_TABLE], [[row[c] or "-" for c in _IN_A_TABLE] for row in rows])
+            page.table([each.upper() for each in _IN_A_TABLE], list(map(_cells, rows)))
         else:
             page.line("No addresses found.")
         page.skipped(gaps_in(snapshot))
@@ -60,6 +60,12 @@ def command(
         print_data({"addresses": rows, "skipped": gaps_in(snapshot)}, Format(output))
 
 
+def _cells(row: dict[str, str | None]) -> list[str]:
+    """A share is for a management cluster, which is shown in place of a Cluster."""
+    shown = row | {"cluster": row["sharedWith"] or row["cluster"]}
+    return [shown[column] or "-" for column in _IN_A_TABLE]
+
+
 def _row(holder: Listing) -> dict[str, str | None]:
-    own = {"pool": holder.pool.name, "poolKind": holder.pool.kind}
+    own = {"pool": holder.pool.name, "poolKind": holder.pool.kind, "sharedWith": holder.shared_with}
     return {column: own[column] if column in own else getattr(holder, column) for column in _COLUMNS}

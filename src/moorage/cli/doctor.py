@@ -11,13 +11,14 @@ from moorage.audit.checks import move, run_checks
 from moorage.audit.checks.outside import BackendReader
 from moorage.audit.doctor import Doctor
 from moorage.audit.options import MIN_AGE
+from moorage.audit.peers import read_peers
 from moorage.audit.read.saved import read_snapshot
 from moorage.base.failure import Failure
 from moorage.cli.common import AllowedEndpoints, OutsideTimeout, Scope, default, endpoints
 from moorage.cli.flags import Namespace
 from moorage.cli.html_report import html_report
 from moorage.cli.output import Format, Page, print_data, progress
-from moorage.cli.reading import MinAge, Saved, gc_paused, reader_for
+from moorage.cli.reading import MinAge, PeerContexts, PeerFiles, Saved, gc_paused, peer_sources, reader_for
 from moorage.files import sources
 from moorage.kube.client import Client
 from moorage.kube.login import Login
@@ -31,6 +32,7 @@ moorage doctor
 moorage doctor -o html > report.html
 moorage doctor --from support-bundle.tar.gz
 moorage doctor -n site-a --before-move
+moorage doctor --peer-context edge-1 --peer-from edge-2.yaml
 """
 
 
@@ -49,6 +51,8 @@ def command(
     before_a_move: Annotated[
         bool, typer.Option("--before-move", help="Also say what clusterctl move would leave behind or renumber.")
     ] = False,
+    peer_contexts: PeerContexts = None,
+    peer_files: PeerFiles = None,
     min_age: MinAge = default(MIN_AGE),
     network_scope: Scope = NetworkScope.CLUSTER,
     outside_timeout: OutsideTimeout = default(Settings.outside_timeout),
@@ -61,23 +65,27 @@ def command(
     allowed = endpoints(allowed_endpoints)
     if saved and outside:
         raise Failure("--outside compares with the cluster as it is now, so it cannot be used with --from")
+    if Path("-") in (saved or ()) and Path("-") in (peer_files or ()):
+        raise Failure("--from and --peer-from cannot both read standard input")
 
     async def examine_cluster() -> tuple[Report, HolderTable]:
         with progress() as doing:
             async with Client.connect(login) as client:
                 reader = reader_for(client, network_scope, namespace, doing)
                 backend_reader = BackendReader(reader, allowed, outside_timeout) if outside else None
-                doctor = Doctor(reader, min_age, backend_reader, before_a_move)
+                peers = peer_sources(login, peer_contexts, peer_files, network_scope, doing)
+                doctor = Doctor(reader, min_age, backend_reader, before_a_move, peers=peers)
                 return await doctor.report_with_holders()
 
     def examine_files(paths: list[Path]) -> tuple[Report, HolderTable]:
         with progress() as doing:
             snapshot = read_snapshot(sources(paths), network_scope, doing)
+            peers = asyncio.run(read_peers(peer_sources(login, peer_contexts, peer_files, network_scope, doing)))
             doing("Checking")
             options = AuditOptions(min_age, snapshot.taken_at)
             further = list(move.check(snapshot)) if before_a_move else []
             holders = HolderTable(snapshot)
-            return run_checks(holders, options, further), holders
+            return run_checks(holders, options, further, peers), holders
 
     with gc_paused():
         report, holders = examine_files(saved) if saved else asyncio.run(examine_cluster())
@@ -103,6 +111,8 @@ def show_report(page: Page, report: Report) -> None:
         show_finding(page, each)
         page.line()
     page.skipped(report.skipped)
+    if report.peers:
+        page.line(f"Compared with {', '.join(report.peers)}.")
     page.line((report.tally, "bold" if report.findings or report.unread else "bold green"))
     if report.cluster and any(each.remedy for each in report.findings):
         page.line("To see what can be mended, save the report with -o json and give it to moorage repair.")

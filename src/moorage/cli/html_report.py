@@ -40,6 +40,7 @@ def html_report(report: Report, holders: HolderTable, namespace: str) -> str:
         f"As of {datetime.fromtimestamp(snapshot.taken_at, UTC):%Y-%m-%d %H:%M} UTC",
         "read from saved objects" if snapshot.is_from_files else "",
         f"cluster {report.cluster}" if report.cluster else "",
+        f"compared with {', '.join(report.peers)}" if report.peers else "",
         f"namespace {namespace}" if namespace else "",
     ]
     title = _tag("h1", "Address report"), _tag("p", ", ".join(filter(None, facts)) + ".", class_="dim")
@@ -99,6 +100,7 @@ def _pools(holders: HolderTable, namespace: str) -> Iterator[Element]:
         if pool := holders.snapshot.pools.get(usage.pool):
             parts += _map(pool, usage_map := maps.of(pool), by_network[pool.network])
             is_open = is_open or any(usage_map.uses[state] for state in _GRAVE)
+        parts += [_tag("p", line) for line in usage.shares.lines()]
         parts += [_holders(by_pool[usage.pool])] if by_pool[usage.pool] else []
         summary = _tag("summary", str(usage.pool), _tag("span", f" in network {usage.network}", class_="dim"))
         # The anchor is inside, so that a browser opens the section when it follows the link.
@@ -108,8 +110,8 @@ def _pools(holders: HolderTable, namespace: str) -> Iterator[Element]:
 
 def _overview(number: int, usage: Usage) -> list[_Child]:
     bar = None
-    if usage.total and usage.free is not None:
-        share = str((usage.total - usage.free) * 100 // usage.total)
+    if usage.own and usage.free is not None:
+        share = str((usage.own - usage.free) * 100 // usage.own)
         bar = _tag("span", _tag("meter", value=share, max="100", low="75", high="90", optimum="0"), f" {share}%")
     counts = (usage.total, usage.used, usage.held, usage.free, usage.waiting)
     link = _tag("a", str(usage.pool), href=f"#pool-{number}")
@@ -143,7 +145,8 @@ def _cell(cell: Cell, lookup: Holdings[Listing]) -> Element:
 
 
 def _described(holder: Listing, cell: Cell) -> str:
-    facts = {"Machine": holder.machine, "Cluster": holder.cluster, "namespace": holder.namespace}
+    facts = {"Machine": holder.machine, "Cluster": holder.cluster, "share of": holder.shared_with}
+    facts["namespace"] = holder.namespace
     claim = f", claim {holder.claim}" if holder.claim and not holder.machine else ""
     place = "" if holder.block == cell.block else f"{holder.address}: "
     return place + ", ".join(f"{name} {value}" for name, value in facts.items() if value) + claim

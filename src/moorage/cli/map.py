@@ -8,6 +8,7 @@ from moorage.addresses import format_address
 from moorage.audit.read.live import Reader
 from moorage.audit.read.naming import pool_called
 from moorage.audit.views.map import AddressState, UsageMap, usage_map_of
+from moorage.audit.views.shares import shares_of
 from moorage.cli.common import Scope
 from moorage.cli.flags import Namespace, login_from
 from moorage.cli.grid import MARKS, PARTLY_USED, Cell, Grid, caveat_of
@@ -26,11 +27,14 @@ _STYLES = {
     AddressState.LEAKED: "red",
     AddressState.HELD: "yellow",
     AddressState.USED: "cyan",
+    AddressState.SHARED: "blue",
+    AddressState.WITHDRAWN: "yellow",
     AddressState.OTHER_POOL: "blue",
     AddressState.PREALLOCATED: "magenta",
     AddressState.GATEWAY: "bold",
     AddressState.EXCLUDED: "magenta",
     AddressState.DRAINING: "yellow",
+    AddressState.NOT_SHARED: "dim",
     AddressState.UNSEEN: "dim",
     AddressState.FREE: "green",
 }
@@ -64,20 +68,20 @@ def command(
     holders = holders_from(login, saved, network_scope, namespace, owners=True)
     snapshot = holders.snapshot
     chosen = pool_called(snapshot, pool, namespace, gaps_in(snapshot))
-    usage_map = usage_map_of(holders, chosen)
+    usage_map, shares = usage_map_of(holders, chosen), shares_of(holders, chosen)
     if output is Format.TABLE:
         page = Page()
         draw(page, chosen, usage_map)
+        for line in shares.lines():
+            page.line(line)
         page.skipped(gaps_in(snapshot))
         return
     spans = sorted((span, use) for use, addresses in usage_map.uses.items() for span in addresses)
     ranges = [
         {"first": format_address(span.first), "last": format_address(span.last), "state": use} for span, use in spans
     ]
-    print_data(
-        {"pool": pool_data(chosen.key), "network": chosen.network, "ranges": ranges, "skipped": gaps_in(snapshot)},
-        output,
-    )
+    drawn = {"pool": pool_data(chosen.key), "network": chosen.network, "ranges": ranges}
+    print_data(drawn | shares.to_json() | {"skipped": gaps_in(snapshot)}, output)
 
 
 def draw(page: Page, pool: Pool, usage_map: UsageMap) -> None:

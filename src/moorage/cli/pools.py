@@ -39,6 +39,9 @@ def command(
         page.table(header, [_row(each) for each in usages])
         for each in (each for each in usages if each.unclaimed):
             page.line((f"In use without a claim, and so not free: {large(each.unclaimed)} in {each.pool}", "yellow"))
+        for usage in usages:
+            for line in usage.shares.lines():
+                page.line(f"{usage.pool}: {line}")
     else:
         page.line("No pools found.")
     if groups:
@@ -62,19 +65,19 @@ def _group_rows(usage: GroupUsage) -> Iterator[list[Piece]]:
 
 
 def _bar(usage: Usage) -> Piece:
-    """Draw the share that new claims cannot get. Only an unused pool shows empty, and only a full one full."""
-    if usage.free is None or not usage.total:
+    """Draw the part that new claims cannot get. Only an unused pool shows empty, and only a full one full."""
+    if usage.free is None or not usage.own:
         return "-"
-    taken = usage.total - usage.free
-    filled = max(min(taken, 1), taken * _BAR_WIDTH // usage.total)
-    percent = taken * 100 // usage.total
+    taken = usage.own - usage.free
+    filled = max(min(taken, 1), taken * _BAR_WIDTH // usage.own)
+    percent = taken * 100 // usage.own
     style = "red" if percent >= 90 else "yellow" if percent >= 75 else "green"
     return f"[{'#' * filled}{'.' * (_BAR_WIDTH - filled)}] {percent:>3}%", style
 
 
 def _as_data(usage: Usage) -> Json:
     fields = ("network", "total", "used", "held", "free", "waiting", "unclaimed")
-    return pool_data(usage.pool) | {name: getattr(usage, name) for name in fields}
+    return pool_data(usage.pool) | {name: getattr(usage, name) for name in fields} | usage.shares.to_json()
 
 
 def _group_as_data(usage: GroupUsage) -> Json:

@@ -4,19 +4,23 @@ import asyncio
 import contextlib
 import gc
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from moorage.audit import HolderTable, Snapshot
+from moorage.audit.peers import PeerSource
 from moorage.audit.read.gaps import Unlistable, Unread
 from moorage.audit.read.live import Progress, Reader
 from moorage.audit.read.saved import read_snapshot
+from moorage.base.failure import Failure
 from moorage.cli.common import duration_option
 from moorage.cli.output import progress
 from moorage.files import sources
 from moorage.kube.client import Client
+from moorage.kube.errors import KubeError
 from moorage.kube.login import Login
 from moorage.kube.objects import Kind, KubeObject
 from moorage.pools.pool import NetworkScope
@@ -29,6 +33,14 @@ Saved = Annotated[
         metavar="PATH",
         help="Read saved objects instead: a file, a folder, an archive, or - for standard input.",
     ),
+]
+PeerContexts = Annotated[
+    list[str] | None,
+    typer.Option("--peer-context", help="Also read the management cluster of this context. It can be repeated."),
+]
+PeerFiles = Annotated[
+    list[Path] | None,
+    typer.Option("--peer-from", help="Also read one management cluster's saved objects. It can be repeated."),
 ]
 
 
@@ -46,6 +58,34 @@ def gc_paused() -> Iterator[None]:
 def reader_for(client: Client, scope: NetworkScope, namespace: str, report: Progress) -> Reader:
     """Return a reader that falls back on the context's namespace, for a tenant who gave no -n."""
     return Reader(client, scope, namespace, report, home=client.namespace)
+
+
+def peer_sources(
+    login: Login, contexts: list[str] | None, paths: list[Path] | None, scope: NetworkScope, report: Progress
+) -> list[PeerSource]:
+    """Return a source for each peer. A cluster is read anew each time, and saved objects only once, here."""
+
+    def of_context(context: str) -> PeerSource:
+        async def read() -> Snapshot:
+            try:
+                async with Client.connect(replace(login, context=context)) as client:
+                    return await Reader(client, scope, progress=lambda doing: report(f"{context}: {doing}")).snapshot()
+            except KubeError as error:
+                raise Failure(f"--peer-context {context}: {error}") from None
+
+        return PeerSource(context, read)
+
+    def of_path(path: Path) -> PeerSource:
+        snapshot = read_snapshot(sources([path]), scope, report)
+
+        async def read() -> Snapshot:
+            return snapshot
+
+        return PeerSource(str(path), read)
+
+    if "" in (contexts or ()):
+        raise Failure("--peer-context needs the name of a context; kubectl config get-contexts lists them")
+    return [*map(of_context, dict.fromkeys(contexts or ())), *map(of_path, dict.fromkeys(paths or ()))]
 
 
 def holders_from(

@@ -20,7 +20,7 @@ from moorage.cli.common import (
 )
 from moorage.cli.flags import Namespace
 from moorage.cli.output import Format, Output, Page, counted, print_data, progress
-from moorage.cli.reading import MinAge, reader_for
+from moorage.cli.reading import MinAge, PeerContexts, PeerFiles, peer_sources, reader_for
 from moorage.files import sources
 from moorage.kube.client import Client
 from moorage.kube.login import Login
@@ -59,6 +59,8 @@ def command(
         Path | None, typer.Option(help="Where to save what is deleted. Default: moorage-repair-<time>.yaml, here.")
     ] = None,
     namespace: Namespace = "",
+    peer_contexts: PeerContexts = None,
+    peer_files: PeerFiles = None,
     min_age: MinAge = default(MIN_AGE),
     network_scope: Scope = NetworkScope.CLUSTER,
     outside_timeout: OutsideTimeout = default(Settings.outside_timeout),
@@ -78,7 +80,9 @@ def command(
                 reader = reader_for(client, network_scope, namespace, doing)
                 is_outside = saved.has(OUTSIDE_CODE, "MissingOutside")
                 backend_reader = BackendReader(reader, allowed, outside_timeout) if is_outside else None
-                fresh = await Doctor(reader, min_age, backend_reader, saved.has("LeftBehindByMove")).report()
+                peers = peer_sources(login, peer_contexts, peer_files, network_scope, doing)
+                before_a_move = saved.has("LeftBehindByMove")
+                fresh = await Doctor(reader, min_age, backend_reader, before_a_move, peers=peers).report()
             repairer = Repairer(client, reader.mapper, kept)
             for planned in plan(saved, fresh, entries(free or [])):
                 if planned.finding.concerns(namespace):

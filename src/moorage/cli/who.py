@@ -9,6 +9,7 @@ from moorage.api.references import PoolKey
 from moorage.audit import HolderTable, Snapshot
 from moorage.audit.clashes import clashes_in
 from moorage.audit.findings import Subject
+from moorage.audit.holders import HolderState, ShareKind
 from moorage.audit.views.map import AddressState, UsageMaps
 from moorage.audit.views.who import Listing, listings_of
 from moorage.base.failure import Failure
@@ -56,7 +57,7 @@ def command(
         for listing in listings:
             _show(page, listing)
         if not listings:
-            page.line(_nobody(snapshot, wanted, namespace, bool(states), has_holders=bool(everywhere)))
+            page.line(_nobody(snapshot, wanted, namespace, list(states.values()), has_holders=bool(everywhere)))
             for key, state in states.items():
                 page.line(f"  {key}: {state}")
         named = {subject for listing in listings for chain in listing.chains for subject in chain}
@@ -108,18 +109,22 @@ def _parse(text: str) -> Block:
     return Block(first)
 
 
-def _nobody(snapshot: Snapshot, wanted: Block, namespace: str, is_in_a_pool: bool, has_holders: bool) -> str:
+def _nobody(snapshot: Snapshot, wanted: Block, namespace: str, states: list[AddressState], has_holders: bool) -> str:
     if has_holders:
         return f"{wanted} has a holder, but not in the namespace {namespace}."
     if not snapshot.sees_all_holders(""):
         return f"No holder of {wanted} can be seen, but it may have one."
-    return f"Nobody holds {wanted}." if is_in_a_pool else f"Nobody holds {wanted}, and no pool here hands it out."
+    if AddressState.NOT_SHARED in states:
+        return f"Nobody holds {wanted} here. It is another management cluster's, so ask the home of its range."
+    return f"Nobody holds {wanted}." if states else f"Nobody holds {wanted}, and no pool here hands it out."
 
 
 def _show(page: Page, holder: Listing) -> None:
-    state = holder.state, "green" if holder.state == "Bound" else "yellow"
+    state = holder.state, "green" if holder.state in (HolderState.BOUND, ShareKind.GIVEN, ShareKind.TAKEN) else "yellow"
     page.line((holder.address, "bold cyan"), " ", state, f" from {holder.pool}, in network {holder.network}")
     facts = [("Namespace", holder.namespace), ("Machine", holder.machine), ("Cluster", holder.cluster)]
+    if holder.shared_with:
+        facts[1:] = [("Share of", holder.shared_with)]
     if holder.host:
         facts.append(("Host", holder.host))
     if holder.group:
@@ -133,5 +138,6 @@ def _show(page: Page, holder: Listing) -> None:
 def _as_data(holder: Listing) -> Json:
     fields = ("address", "state", "network", "namespace", "machine", "cluster", "host")
     described = {name: getattr(holder, name) for name in fields}
+    described["sharedWith"] = holder.shared_with
     described["chains"] = msgspec.to_builtins(holder.chains)
     return described | {"pool": pool_data(holder.pool), "group": pool_data(holder.group) if holder.group else None}

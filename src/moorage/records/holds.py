@@ -16,7 +16,14 @@ from moorage.api.meta import Departure, read_annotation
 from moorage.api.records import AddressRecord, RecordSpec, RecordState
 from moorage.api.references import ClaimKey
 
-ANNOTATIONS = (keys.KEPT_FOR, keys.RELEASED_AT, keys.REUSABLE_AT, keys.LOST_IN_RESTORE, keys.ALSO_GIVEN_TO)
+ANNOTATIONS = (
+    keys.KEPT_FOR,
+    keys.ONE_HOME,
+    keys.RELEASED_AT,
+    keys.REUSABLE_AT,
+    keys.LOST_IN_RESTORE,
+    keys.ALSO_GIVEN_TO,
+)
 
 
 class Lasts(Enum):
@@ -382,6 +389,8 @@ def annotations_for(holds: Sequence[Hold], now: float) -> dict[str, str]:
     annotations = {}
     if (keepers := keepers_of(holds)) or any(hold == Hold(Reason.FORCED_OUT) for hold in holds):
         annotations[keys.KEPT_FOR] = ",".join(sorted(keepers))
+    if with_reason(holds, Reason.MOVED):
+        annotations[keys.ONE_HOME] = "true"
     for hold in with_reason(holds, Reason.STILL_IN_USE):
         annotations[keys.RELEASED_AT] = _text(hold.since or now)
     if with_reason(holds, Reason.STALE_READ):

@@ -3,7 +3,7 @@
 from moorage.api import keys
 from moorage.api.records import RecordState
 from moorage.audit import kinds
-from moorage.audit.remedies import DeleteOutside, DropClaim, Free
+from moorage.audit.remedies import DeleteOutside, DropClaim, Free, TakeBack
 from moorage.records.store import Cause, RecordStore
 from moorage.repair.repairer import Changed, Repairer
 
@@ -35,6 +35,15 @@ async def free(repairer: Repairer, remedy: Free) -> str:
 async def drop_claim(repairer: Repairer, remedy: DropClaim) -> str:
     kept = await repairer.delete(remedy.claim, frozenset(remedy.claim.consumer_finalizers))
     return "its provider now releases the address" if kept else ""
+
+
+async def take_back(repairer: Repairer, remedy: TakeBack) -> str:
+    """Delete a share's claim, with the annotation without which its block would stay held."""
+    await repairer.save(remedy.claim)
+    returned = {"metadata": {"annotations": {keys.RETURNED: "true"}}}
+    claims = await repairer.resource_of(remedy.claim)
+    claim = await repairer.client.patch(claims, remedy.claim, returned)
+    return "Moorage now frees it" if await repairer.client.delete(claims, claim) else ""
 
 
 async def delete_outside(repairer: Repairer, remedy: DeleteOutside) -> str:

@@ -9,7 +9,7 @@ import msgspec
 from moorage.addresses import AddressError, parse_entry
 from moorage.audit import kinds
 from moorage.audit.findings import Finding, Report, Severity, Subject
-from moorage.audit.remedies import DeleteOutside, DropClaim, Free, Remedy, RestoreClaim
+from moorage.audit.remedies import DeleteOutside, DropClaim, Free, Remedy, RestoreClaim, TakeBack
 from moorage.backends import BackendError
 from moorage.base.failure import Failure
 from moorage.files import Source, Unreadable
@@ -40,6 +40,7 @@ class SavedFinding(msgspec.Struct):
 class SavedReport(msgspec.Struct):
     cluster: str | None
     findings: list[SavedFinding]
+    peers: tuple[str, ...] = ()
 
     def has(self, *codes: str) -> bool:
         return any(each.code in codes for each in self.findings)
@@ -83,21 +84,28 @@ def require_same_cluster(saved: SavedReport, cluster: str | None) -> None:
         raise Refusal(f"the report is about cluster {saved.cluster}, and this is {cluster}; check --context")
 
 
+def require_as_many_peers(saved: SavedReport, fresh: Report) -> None:
+    """Refuse to decide without a cluster whose addresses the report took into account."""
+    if len(fresh.peers) < len(saved.peers):
+        raise Refusal(f"the report was compared with {', '.join(saved.peers)}; give repair the same --peer-* flags")
+
+
 def plan(saved: SavedReport, fresh: Report, named: Collection[str]) -> list[Step]:
     """Return a step for each saved finding, decided from the fresh report.
 
     `named` are the addresses, or objects without one, that a person vouches are not in use.
     """
     require_same_cluster(saved, fresh.cluster)
+    require_as_many_peers(saved, fresh)
     vouched = {_spelling(text) for text in named}
     steps: dict[object, Step] = {}
     for text in named:
         reported = [found for found in saved.findings if found.code in _FREED and _spelling(text) in _names(found)]
-        # An address that has moved away is no problem, so no report has it.
+        # A share, or an address that has moved away, is no problem, so no report has it.
         unreported = [] if reported else [found for found in fresh.expected if _spelling(text) in _names(found)]
         if len(reported) + len(unreported) != 1:
             raise Refusal(
-                f"--free {text}: name exactly one leak in the report or one MovedAway address, "
+                f"--free {text}: name exactly one leak in the report, one share or one MovedAway address, "
                 "by its address or by an object's UID"
             )
         steps |= {found.identity: _step(found, is_vouched_for=True) for found in unreported}
@@ -169,6 +177,8 @@ def _describe(remedy: Remedy, finding: Finding) -> str:
             return f"release {finding.address or 'what bears the token'} of {remedy.claim} in its outside system"
         case DropClaim():
             return f"delete {remedy.claim.key}, and take its consumer's finalizers off"
+        case TakeBack():
+            return f"take back the share {finding.address} of a cluster that is gone, by deleting {remedy.claim.key}"
         case RestoreClaim():
             return f"give {Subject.of(remedy.data)} the claim {remedy.name.name} on {remedy.block}"
     return f"delete {finding.address} in its outside system"
@@ -184,6 +194,8 @@ async def carry_out(repairer: Repairer, step: Step) -> Step:
                 remark = await freeing.free(repairer, remedy)
             case DropClaim():
                 remark = await freeing.drop_claim(repairer, remedy)
+            case TakeBack():
+                remark = await freeing.take_back(repairer, remedy)
             case RestoreClaim():
                 remark = await restore_claim(repairer, remedy)
             case _:

@@ -5,7 +5,7 @@ from moorage.api.claims import Address, Claim
 from moorage.api.records import RecordState
 from moorage.api.references import PoolKey
 from moorage.audit import kinds
-from moorage.audit.checks import freeing
+from moorage.audit.checks import freeing, sharing_advice
 from moorage.audit.checks.inputs import CHECK_MOORAGE, CHECK_PROVIDER, CheckInput
 from moorage.audit.findings import Results, Severity, finding
 from moorage.audit.read.snapshot import Snapshot
@@ -33,6 +33,7 @@ _STEPS = {
     reasons.ADDRESS_CONFLICT: "Run moorage who on the address, and if two machines have it, replace one",
 }
 """What ends a wait, by the reason in the claim's status."""
+_FOR_A_SHARE = "Give this cluster a share with moorage share, against the cluster that is the range's home"
 
 
 def check(inputs: CheckInput) -> Results:
@@ -117,11 +118,21 @@ def _why_it_waits(inputs: CheckInput, claim: Claim) -> tuple[str, str]:
         )
     if _is_missing(snapshot, pool):
         return f"waits for {pool}, which does not exist", "Create the pool"
+    if inputs.free.get(pool) == 0 and (closed := _closed_pool(snapshot, claim)):
+        said = f"waits for {pool}, which has no free address that this cluster may give"
+        return said, sharing_advice.getting_a_share(snapshot, closed)
     if inputs.free.get(pool) == 0:
         return f"waits for {pool}, which has no free address", _making_room(pool)
     has_room = pool in inputs.free and snapshot.sees_all_holders(snapshot.network_of_pool(pool))
     fix = CHECK_PROVIDER if has_room else f"See whether the pool is full. {CHECK_PROVIDER}"
     return f"has no address from {pool}, and does not say why", fix
+
+
+def _closed_pool(snapshot: Snapshot, claim: Claim) -> Pool | None:
+    """Return the claim's pool, or a member of its group, if that has addresses which are another cluster's."""
+    group = snapshot.groups.get(claim.named_pool)
+    pools = filter(None, map(snapshot.pools.get, group.pools if group else [claim.named_pool]))
+    return next((pool for pool in pools if pool.sharing.closed), None)
 
 
 def _making_room(key: PoolKey) -> str:
@@ -157,6 +168,9 @@ def _ending_the_wait(inputs: CheckInput, claim: Claim) -> str:
         fix = f"Create {key}, or correct the pool's name in the template that the claim was made from"
     elif claim.reason in _STEPS:
         fix = _STEPS[claim.reason].format(pool=key, cluster=f"{claim.namespace}/{claim.cluster_name}")
+    elif _lacks_a_share(inputs, claim):
+        closed = _closed_pool(inputs.snapshot, claim)
+        fix = sharing_advice.getting_a_share(inputs.snapshot, closed) if closed else _FOR_A_SHARE
     elif claim.reason == reasons.POOL_EXHAUSTED:
         fix = _making_room_outside(inputs, key) if key.group_kind in kinds.OUTSIDE_POOLS else _making_room(key)
     elif any(name in claim.metadata.annotations for name in keys.ADDRESS_REQUESTS):
@@ -168,6 +182,12 @@ def _ending_the_wait(inputs: CheckInput, claim: Claim) -> str:
     if claim.KIND == "IPClaim" and not (pool and pool.stamped_network):
         fix += ". Metal3's own provider never tries again, so then replace the machine that waits"
     return fix
+
+
+def _lacks_a_share(inputs: CheckInput, claim: Claim) -> bool:
+    if claim.reason:
+        return claim.reason == reasons.NEEDS_SHARE
+    return inputs.free.get(claim.named_pool) == 0 and _closed_pool(inputs.snapshot, claim) is not None
 
 
 def check_bound(snapshot: Snapshot, claim: Claim, address: Address, pool: Pool) -> Results:

@@ -6,8 +6,10 @@ from moorage.api.claims import Address, Claim
 from moorage.api.records import AddressRecord, RecordState, Token
 from moorage.api.references import PoolKey
 from moorage.audit import kinds
+from moorage.audit.checks import departures
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Subject
+from moorage.audit.holders import ShareKind, share_kind
 from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.remedies import Free, Remedy
 from moorage.records import holds
@@ -21,8 +23,14 @@ def of(inputs: CheckInput, address: Address | None, record: AddressRecord | None
     else:
         assert record is not None
         claim, pool, block, network = record.claim, record.pool, record.address, record.spec.network
-    if user := (address and inputs.user_of(address)) or (record and inputs.keeper_of(record)):
+    user = (address and inputs.user_of(address)) or (record and inputs.keeper_of(record))
+    # What runs here on an address of a share has come by a move, and has a record of its own.
+    if user and share_kind(claim, pool, block) is not ShareKind.GIVEN:
         return f"Do not free it: it is in use, as {user} shows. It can be freed once that is gone", None
+    if block and (giver := departures.own_giver(snapshot, claim, pool, block)):
+        return f"Do not free it: {giver} lists it as a share. Take it out there, and wait until it is empty", None
+    if block and (peer := departures.peer_that_needs(inputs, network, block, record)):
+        return f"Do not free it: {peer}", None
 
     namesake = snapshot.claims.get(claim)
     if namesake and _is_back(snapshot, namesake, block, address):
@@ -38,8 +46,10 @@ def of(inputs: CheckInput, address: Address | None, record: AddressRecord | None
     elif block and (elsewhere := inputs.holders.uncounted_users(block, network)):
         doubt = f"{elsewhere[0]} shows it, and may be in the same network"
     else:
-        doubt = _unseen_user(inputs, pool, record) or _unfinished_move(snapshot, address, record)
-        doubt = doubt or _unseen_departure(snapshot, pool, address, record, token)
+        doubt = departures.doubt_of(inputs, claim, record) or _unseen_user(inputs, pool, record)
+        if not (doubt or departures.is_given_up(inputs, record)):
+            doubt = _unfinished_move(snapshot, address, record)
+            doubt = doubt or _unseen_departure(snapshot, pool, address, record, token)
     remedy = Free(claim, namesake, address, None if record is token else record, token, doubt=doubt)
     return advice(remedy, block or (record.name if record else None)), remedy
 
@@ -74,8 +84,6 @@ def _token_of(snapshot: Snapshot, record: AddressRecord, block: Block | None) ->
 def _unseen_user(inputs: CheckInput, pool: PoolKey, record: AddressRecord | None) -> str | None:
     """Say why a machine that the snapshot does not show may have the address."""
     renderings = inputs.holders.renderings
-    if record and record.state is RecordState.MOVED_AWAY:
-        return "its claim was moved to another cluster"
     if record and holds.lost_holder(record):
         return "a restore of etcd lost the claim that had it, so the cluster does not show its machine either"
     if unknown := renderings.perhaps_using(pool):
@@ -113,6 +121,8 @@ def _unseen_departure(
     if address and _has_its_cluster(snapshot, address):
         return None
     pool = snapshot.pools.get(key)
+    if record and departures.has_left_with_its_pool(record, pool):
+        return "its pool went too, as it does in a move to another cluster"
     if address and address.cluster_name and pool and key.group_kind == metal3.POOLS.group_kind:
         stays_behind = not (pool.object.cluster_name or keys.MOVE_HIERARCHY in pool.object.metadata.labels)
     else:

@@ -1,5 +1,6 @@
 """The input of every check."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +10,7 @@ from moorage.api.references import PoolKey
 from moorage.audit.findings import Subject
 from moorage.audit.holders import HolderTable
 from moorage.audit.options import AuditOptions
+from moorage.audit.peers import THIS_CLUSTER, Side
 from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.views.usage import free_in
 from moorage.consumers.lineage import KEEPERS
@@ -22,6 +24,12 @@ CHECK_MOORAGE = "Check that Moorage is running, and read its log"
 class CheckInput:
     holders: HolderTable
     options: AuditOptions
+    peers: Sequence[Side] = ()
+    """The other management clusters that were read."""
+
+    @cached_property
+    def side(self) -> Side:
+        return Side(THIS_CLUSTER, self.holders)
 
     @property
     def snapshot(self) -> Snapshot:

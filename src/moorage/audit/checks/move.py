@@ -1,7 +1,7 @@
 """What `clusterctl move` would leave behind or renumber. Each namespace is judged as if it were the one to move."""
 
 import shlex
-from collections import Counter, defaultdict
+from collections import defaultdict
 from enum import Enum, auto
 
 from moorage.api import keys, metal3
@@ -9,14 +9,16 @@ from moorage.api.claims import Claim
 from moorage.api.clusters import HOSTS
 from moorage.api.providers import INVENTORY, OWN_LABEL
 from moorage.api.records import RecordState
+from moorage.api.shares import is_given_share
 from moorage.audit import kinds
+from moorage.audit.checks import move_ranges
+from moorage.audit.checks.move_ranges import CODE, is_handed_over
 from moorage.audit.findings import Finding, Results, Severity, Subject, finding
 from moorage.audit.read.snapshot import Snapshot
 from moorage.kube.discovery import DefinitionHead
 from moorage.kube.objects import Kind, KubeObject
 from moorage.records import holds
 
-_CODE = "LeftBehindByMove"
 _NAME_LABEL = "kubernetes.io/metadata.name"
 """The API server puts it on every namespace."""
 _ALWAYS_SEEN = (kinds.SECRET, Kind("", "ConfigMap"))
@@ -44,6 +46,12 @@ class _Graph:
     def why_stays(self, kind: Kind, movable: KubeObject) -> str | None:
         outcome, why = self._outcome(kind, movable)
         return why if outcome is _MoveOutcome.STAYS else None
+
+    def may_move(self, claim: Claim) -> bool:
+        try:
+            return not self.why_stays(kinds.CLAIMS[claim.KIND], claim)
+        except _Unknown:
+            return True
 
     def _outcome(self, kind: Kind, movable: KubeObject) -> tuple[_MoveOutcome, str]:
         key = (kind, *movable.object_key)
@@ -86,7 +94,10 @@ def check(snapshot: Snapshot) -> Results:
             "The labels of CRDs, which are taken to be as clusterctl installs them: "
             f"{snapshot.why_not(kinds.DEFINITION)}"
         )
+    moving = []
     for claim in snapshot.claims.values():
+        if graph.may_move(claim):
+            moving.append(claim)
         try:
             if claim.terminating:
                 yield from _check_deleted_claim(graph, claim)
@@ -97,40 +108,40 @@ def check(snapshot: Snapshot) -> Results:
 
     yield from _namespace_labels(snapshot)
     yield from _inventory(snapshot)
-    yield from _check_pools(snapshot)
+    yield from _check_networks(snapshot, moving)
+    yield from move_ranges.check(snapshot, moving)
     yield from _check_records(snapshot)
 
 
-def _check_pools(snapshot: Snapshot) -> Results:
-    namespaces = Counter(
-        pool for pool, _ in {(address.named_pool, address.namespace) for address in snapshot.addresses}
-    )
-    for key, pool in snapshot.pools.items():
-        if key.is_cluster_scoped and namespaces[key] > 1:
-            said = (
-                f"serves {namespaces[key]} namespaces. A move copies it with the addresses of only one, "
-                "so both clusters could give the others"
-            )
-            fix = "Move them all before anything is claimed in either cluster, or split the range"
-            yield finding(_CODE, Severity.WARNING, None, [pool], said, fix)
-        if pool.stamped_network and not pool.settled:
-            said = (
-                f"has its addresses in network {pool.network!r}, but would arrive in {pool.wanted_network!r}, "
+def _check_networks(snapshot: Snapshot, moving: list[Claim]) -> Results:
+    """Report a pool that is changing networks, to its own namespace or to those whose claims would take it along."""
+    places = {(claim.named_pool, claim.namespace) for claim in moving} | {
+        (key, key.namespace) for key in snapshot.pools
+    }
+    for key, namespace in sorted(places):
+        pool = snapshot.pools.get(key)
+        if namespace and pool and pool.stamped_network and not pool.settled:
+            message = (
+                f"{key} has its addresses in network {pool.network!r}, but would arrive in {pool.wanted_network!r}, "
                 "where other claims may hold them"
             )
             fix = f"Let its change of network finish, or put back the label {keys.NETWORK}"
-            yield finding(_CODE, Severity.ERROR, None, [pool], said, fix)
+            claims = (claim for claim in moving if (claim.named_pool, claim.namespace) == (key, namespace))
+            subjects = Subject.of(pool), *map(Subject.of, claims)
+            yield Finding(CODE, Severity.ERROR, None, subjects, message, fix, namespace=namespace)
 
 
 def _check_records(snapshot: Snapshot) -> Results:
     for record in snapshot.records:
         is_lasting = record.state.held and record.state is not RecordState.RESTING
-        if is_lasting and record.pool in snapshot.pools and snapshot.address_of(record) is None:
+        pool = snapshot.pools.get(record.pool)
+        # A handover lists what stays, and without one the target gives only what came to it.
+        if is_lasting and pool and not (pool.own_range and is_handed_over(pool)) and not snapshot.address_of(record):
             said = f"holds {record.block} back, but records do not move, so the target could give it"
             fix = "Exclude the address from the pool before the move"
             if holds.waits_for_its_machine(record):
                 fix += ", or wait until it is freed"
-            yield finding(_CODE, Severity.WARNING, record.block, [record], said, fix)
+            yield finding(CODE, Severity.WARNING, record.block, [record], said, fix)
 
 
 def _namespace_labels(snapshot: Snapshot) -> Results:
@@ -147,7 +158,7 @@ def _namespace_labels(snapshot: Snapshot) -> Results:
             create = shlex.join(["kubectl", "create", "namespace", labelled.name])
             label = shlex.join(["kubectl", "label", "namespace", labelled.name, *read])
             fix, subject = f"On the target, before the move: {create} && {label}", Subject.of(labelled, kinds.NAMESPACE)
-            yield Finding(_CODE, Severity.WARNING, None, (subject,), message, fix, namespace=labelled.name)
+            yield Finding(CODE, Severity.WARNING, None, (subject,), message, fix, namespace=labelled.name)
 
 
 def _inventory(snapshot: Snapshot) -> Results:
@@ -157,14 +168,14 @@ def _inventory(snapshot: Snapshot) -> Results:
             message = f"clusterctl installed Moorage here, and moves only to a cluster whose inventory has {OWN_LABEL}"
             command = "moorage manifests --inventory | kubectl apply -f -"
             fix = f"If kubectl or Helm installed it on the target, run there: {command}"
-            yield Finding(_CODE, Severity.WARNING, None, (Subject.of(entry, INVENTORY.group_kind),), message, fix)
+            yield Finding(CODE, Severity.WARNING, None, (Subject.of(entry, INVENTORY.group_kind),), message, fix)
 
 
 def _check_deleted_claim(graph: _Graph, claim: Claim) -> Results:
     """clusterctl copies an object that is being deleted as a live one."""
     if claim.block and not graph.why_stays(kinds.CLAIMS[claim.KIND], claim):
         said = f"is being deleted, but would arrive alive with {claim.block}, which another claim may get meanwhile"
-        yield finding(_CODE, Severity.WARNING, claim.block, [claim], said, "Wait until it has gone")
+        yield finding(CODE, Severity.WARNING, claim.block, [claim], said, "Wait until it has gone")
 
 
 def _check_claim(snapshot: Snapshot, graph: _Graph, claim: Claim) -> Results:
@@ -177,7 +188,7 @@ def _check_claim(snapshot: Snapshot, graph: _Graph, claim: Claim) -> Results:
     if pool is None:
         if not graph.why_stays(kinds.CLAIMS[claim.KIND], claim):
             said = f"would move, but {claim.named_pool} is gone. On the target nothing would hold {address.block}"
-            yield finding(_CODE, Severity.ERROR, address.block, [claim], said, "Create the pool again first")
+            yield finding(CODE, Severity.ERROR, address.block, [claim], said, "Create the pool again first")
         return
     claim_stays, pool_stays = graph.why_stays(kinds.CLAIMS[claim.KIND], claim), graph.why_stays(pool_kind, pool)
     has_cluster = (claim.namespace, claim.cluster_name or "") in snapshot.clusters
@@ -185,18 +196,24 @@ def _check_claim(snapshot: Snapshot, graph: _Graph, claim: Claim) -> Results:
     is_paused_by_move = getattr(pool, "cluster_name", None) if pool_kind == metal3.POOLS.group_kind else has_cluster
 
     if claim_stays:
-        if pool_stays and not has_cluster:
+        known = snapshot.pools.get(claim.named_pool)
+        is_kept_from_the_target = known is not None and is_handed_over(known)
+        keeps_its_pool = pool_stays or (is_kept_from_the_target and claim.named_pool.is_cluster_scoped)
+        if keeps_its_pool and not has_cluster:
             return
-        pool_moves = f"{claim.named_pool} moves, and could give {address.block} again"
-        said = f"would stay, as {claim_stays}. {'Its Cluster moves without it' if pool_stays else pool_moves}"
+        pool_moves = f"{claim.named_pool} moves"
+        pool_moves += " without it" if is_kept_from_the_target else f", and could give {address.block} again"
+        said = f"would stay, as {claim_stays}. {'Its Cluster moves without it' if keeps_its_pool else pool_moves}"
         fix = f"Have its machine or Cluster own it, or label it {keys.MOVE}"
+        if is_given_share(claim.key):
+            fix = "It is another cluster's share, and must not move. Take it back first, with moorage share --return"
     elif pool_stays:
         said = (
             f"would move, but {claim.named_pool} would stay, as {pool_stays}. "
             f"On the target nothing would hold {address.block}"
         )
         subjects, fix = (Subject.of(claim), Subject.of(pool, pool_kind)), f"Label the pool {keys.MOVE_HIERARCHY}"
-        yield Finding(_CODE, Severity.ERROR, str(address.block), subjects, f"{claim.key} {said}", fix)
+        yield Finding(CODE, Severity.ERROR, str(address.block), subjects, f"{claim.key} {said}", fix)
         return
     elif claim.binding:
         return
@@ -208,4 +225,4 @@ def _check_claim(snapshot: Snapshot, graph: _Graph, claim: Claim) -> Results:
         fix = "Stop the provider in both clusters for the move, or let Moorage serve the pool"
     else:
         return
-    yield finding(_CODE, Severity.ERROR, address.block, [claim], said, fix)
+    yield finding(CODE, Severity.ERROR, address.block, [claim], said, fix)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from moorage.addresses import Block
 from moorage.api import keys
 from moorage.audit import kinds
+from moorage.audit.checks import sharing_advice
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Results, Severity, finding, some_of
 from moorage.audit.read.snapshot import Snapshot
@@ -32,11 +33,16 @@ def check(inputs: CheckInput) -> Results:
         said = f"and {second.key} both hand out {Block(shared)}, and perhaps more"
         yield finding("OverlappingPools", Severity.WARNING, Block(shared), [first, second], said, fix)
     for key, pool in snapshot.pools.items():
+        if sharing_advice.parent_range(snapshot, pool):
+            continue  # it is meant to keep only a few addresses free
         offered, free = pool.offered, inputs.free.get(key, 0)
         # A pool of one address is there to be full.
         if offered > 1 and (offered - free) * 100 >= offered * _NEARLY_FULL_PERCENT and not pool.object.terminating:
             said = f"has {free} of {offered} addresses free"
             fix = "Add addresses to it, or remove machines that are no longer needed"
+            if pool.sharing.closed:
+                said += ", among those that this cluster may give"
+                fix = sharing_advice.getting_a_share(snapshot, pool)
             yield finding("PoolNearlyFull", Severity.WARNING, None, [pool], said, fix)
 
 

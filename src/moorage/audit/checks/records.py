@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from moorage.api import keys, metal3_data
 from moorage.api.records import AddressRecord, RecordSpec, RecordState, Token
+from moorage.api.shares import WITHDRAWN
 from moorage.audit import kinds
-from moorage.audit.checks import freeing
+from moorage.audit.checks import departures, freeing
 from moorage.audit.checks.inputs import CHECK_MOORAGE, CheckInput
 from moorage.audit.findings import Finding, Results, Severity, finding
 from moorage.audit.holders import share_kind
@@ -13,7 +14,6 @@ from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.remedies import Remedy
 from moorage.consumers.lineage import KEEPERS
 from moorage.records import holds
-from moorage.records.withdrawal import WITHDRAWN
 
 _RESUME = "Its claim gets it back once Moorage serves that claim. Lift any pause, and read its status"
 
@@ -91,7 +91,7 @@ def _held(inputs: CheckInput, record: AddressRecord, has_holder: bool) -> Findin
     needs_a_person = record.state is RecordState.STRANDED and not holds.waits_for_its_machine(record)
     severity = Severity.ERROR if needs_a_person else Severity.WARNING
     found = finding("HeldAddress", severity, block, [record, address], said, fix, remedy)
-    return replace(found, is_expected=_has_moved_cleanly(inputs, record))
+    return replace(found, is_expected=_has_moved_cleanly(inputs, record) and not departures.is_unused(inputs, record))
 
 
 def _has_moved_cleanly(inputs: CheckInput, record: AddressRecord) -> bool:

@@ -120,6 +120,12 @@ class Snapshot:
         needed = (*kinds.ADDRESSES.values(), kinds.RECORD, kinds.SHARED_RANGE)
         return not is_elsewhere_too and self.unread.keys().isdisjoint(needed)
 
+    def shows_the_sharing_of(self, pool: Pool) -> bool:
+        """Whether no SharedRange of the pool is missing. Where files lack that kind, the pool's status names one."""
+        conditions = pool.object.status.conditions if pool.object.status else ()
+        names_one = any(kinds.SHARED_RANGE.name in (condition.message or "") for condition in conditions)
+        return self.has(kinds.SHARED_RANGE) or not (names_one or kinds.SHARED_RANGE in self.unread)
+
     def why_not(self, kind: Kind) -> str:
         return str(self.unread.get(kind, f"the input has no {kind}"))
 

@@ -7,7 +7,7 @@ from enum import StrEnum
 from moorage.addresses import Block, Span, SpanSet, parse_address
 from moorage.api.references import PoolKey
 from moorage.audit.clashes import clashes_in
-from moorage.audit.holders import WITHOUT_A_CLAIM, HolderState, HolderTable
+from moorage.audit.holders import Holder, HolderState, HolderTable, ShareKind
 from moorage.pools.pool import Pool
 from moorage.pools.withheld import Role
 
@@ -21,11 +21,16 @@ class AddressState(StrEnum):
     LEAKED = "leaked"
     HELD = "held"
     USED = "used"
+    SHARED = "shared"
+    """It is in a share that another cluster has."""
+    WITHDRAWN = "withdrawn"
     OTHER_POOL = "other pool"
     PREALLOCATED = "pre-allocated"
     GATEWAY = "gateway"
     EXCLUDED = "excluded by another pool"
     DRAINING = "draining"
+    NOT_SHARED = "another cluster's"
+    """Its home is another cluster, and this one has no share of it."""
     UNSEEN = "not seen"
     """It would be free, but some holders could not be read."""
     FREE = "free"
@@ -41,6 +46,8 @@ _DRAWN_AS = {
     HolderState.PENDING: AddressState.USED,
     HolderState.DELETING: AddressState.USED,
 }
+_OF_THE_NETWORK = (AddressState.UNCLAIMED, AddressState.IN_USE, AddressState.SHARED, AddressState.WITHDRAWN)
+"""Every pool that has the address shows these, whichever pool the holder is of."""
 _WITHHELD_AS = {
     Role.GATEWAY: AddressState.GATEWAY,
     Role.GIVEN_GATEWAY: AddressState.GATEWAY,
@@ -70,8 +77,8 @@ class UsageMaps:
         self._contested_in_pool: defaultdict[PoolKey, list[Span]] = defaultdict(list)
         spans: defaultdict[tuple[str, AddressState], list[Span]] = defaultdict(list)
         for holder in holders.all:
-            if holder.state in WITHOUT_A_CLAIM:
-                spans[holder.network, _DRAWN_AS[holder.state]].append(holder.block.span)
+            if (state := _drawn_as(holder)) in _OF_THE_NETWORK:
+                spans[holder.network, state].append(holder.block.span)
         for clash in clashes_in(holders):
             widest, *inside = clash.rivals
             for rival in inside:
@@ -85,10 +92,10 @@ class UsageMaps:
         spans = self._of_the_spec(pool)
         spans[AddressState.DUPLICATE] += self._contested_in_pool.get(pool.key, ())
         for holder in self._holders.in_pool(pool.key):
-            spans[_DRAWN_AS[holder.state]].append(holder.block.span)
+            spans[_drawn_as(holder)].append(holder.block.span)
         if pool.layout:
             taken = self._holders.taken_from(pool)
-            for state in (AddressState.DUPLICATE, AddressState.UNCLAIMED, AddressState.IN_USE):
+            for state in (AddressState.DUPLICATE, *_OF_THE_NETWORK):
                 spans[state] += self._in_network.get((pool.network, state), SpanSet()) & taken
             if pool.layout.host_bits:
                 spans[AddressState.IN_USE] += (self._pod_networks_in(pool) & taken) - self._holders.held_in(pool)
@@ -120,9 +127,18 @@ class UsageMaps:
         for withheld in pool.withheld:
             spans[_WITHHELD_AS[withheld.role]] += (_widened(span, layout.host_bits) for span in withheld.addresses)
         spans[AddressState.DRAINING] += pool.draining & layout.addresses
-        is_certain = self._holders.snapshot.sees_all_holders(pool.network)
+        spans[AddressState.NOT_SHARED] += (_widened(span, layout.host_bits) for span in pool.sharing.closed)
+        snapshot = self._holders.snapshot
+        is_certain = snapshot.sees_all_holders(pool.network) and snapshot.shows_the_sharing_of(pool)
         spans[AddressState.FREE if is_certain else AddressState.UNSEEN] += layout.addresses
         return spans
+
+
+def _drawn_as(holder: Holder) -> AddressState:
+    if holder.share is ShareKind.WITHDRAWN:
+        return AddressState.WITHDRAWN
+    is_lent = holder.shared_with and holder.state is not HolderState.LEAKED
+    return AddressState.SHARED if is_lent else _DRAWN_AS[holder.state]
 
 
 def usage_map_of(holders: HolderTable, pool: Pool) -> UsageMap:

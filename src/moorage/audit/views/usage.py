@@ -10,6 +10,7 @@ from moorage.api.claims import Claim
 from moorage.api.references import PoolKey
 from moorage.audit.holders import CLAIMED, KEPT_BACK, WITHOUT_A_CLAIM, Holder, HolderState, HolderTable
 from moorage.audit.read.snapshot import Snapshot
+from moorage.audit.views.shares import NO_SHARES, Shares, shares_of
 from moorage.pools.pool import Pool
 
 
@@ -27,6 +28,12 @@ class Usage:
     """The pool's size. None where only an outside system or another provider knows, or if the pool is invalid."""
     free: int | None = None
     """Also None if some holders could not be seen."""
+    shares: Shares = NO_SHARES
+
+    @property
+    def own(self) -> int | None:
+        """How much of the pool this cluster may give."""
+        return self.total and self.total - self.shares.closed
 
 
 class MemberUsage(NamedTuple):
@@ -64,9 +71,10 @@ def usage_of(holders: HolderTable) -> list[Usage]:
         used, held = (_count(pool, holders.in_pool(key), states) for states in (CLAIMED, KEPT_BACK))
         usage = Usage(key, network, used, held, waiting[key], len(unclaimed[key]))
         if pool and pool.layout:
-            usage = replace(
-                usage, total=pool.layout.size, free=free[key] if snapshot.sees_all_holders(network) else None
-            )
+            is_certain = snapshot.sees_all_holders(network) and snapshot.shows_the_sharing_of(pool)
+            usage = replace(usage, total=pool.layout.size, free=free[key] if is_certain else None)
+        if pool:
+            usage = replace(usage, shares=shares_of(holders, pool))
         usages.append(usage)
     return usages
 

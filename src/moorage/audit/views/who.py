@@ -7,7 +7,7 @@ from moorage.addresses import Block, is_ipv4
 from moorage.api.references import PoolKey
 from moorage.audit import kinds
 from moorage.audit.findings import Chain, Subject
-from moorage.audit.holders import Holder, HolderState, HolderTable
+from moorage.audit.holders import Holder, HolderState, HolderTable, ShareKind
 from moorage.audit.read.snapshot import Snapshot
 from moorage.kube.objects import KubeObject
 
@@ -25,6 +25,8 @@ class Listing:
     machine: str | None
     cluster: str | None
     host: str | None
+    shared_with: str | None
+    """The management cluster that has it as a share."""
     since: str | None
     """When its IPAddress, record or claim was created."""
     chains: tuple[Chain, ...]
@@ -47,7 +49,7 @@ def _listing(holders: HolderTable, holder: Holder) -> Listing:
     evidence = holder.address or record or claim
     return Listing(
         block=holder.block,
-        state=record.state if record and holder.state is HolderState.HELD else holder.state,
+        state=_state_of(holder),
         network=holder.network,
         pool=holder.pool,
         group=claim.pool_ref if claim and claim.member else None,
@@ -56,9 +58,16 @@ def _listing(holders: HolderTable, holder: Holder) -> Listing:
         machine=consumer.get("machine"),
         cluster=consumer.get("cluster"),
         host=consumer.get("host"),
+        shared_with=holder.shared_with,
         since=evidence.metadata.creation_timestamp if evidence else None,
         chains=_chains_of(holders, holder),
     )
+
+
+def _state_of(holder: Holder) -> str:
+    if holder.share is ShareKind.WITHDRAWN or (holder.share and holder.state is HolderState.BOUND):
+        return holder.share
+    return holder.record.state if holder.record and holder.state is HolderState.HELD else holder.state
 
 
 def _chains_of(holders: HolderTable, holder: Holder) -> tuple[Chain, ...]:
