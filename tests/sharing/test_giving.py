@@ -21,6 +21,10 @@ from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, PREFIX_POOL, in_networ
 pytestmark = pytest.mark.simulated
 
 
+async def offered(site):
+    return [handover for handover in await site.user.all("RangeHandover") if handover["spec"]["range"]]
+
+
 async def share_claims(site):
     claims = await site.user.all(site.user.claim_kind, everywhere=True)
     return [claim["metadata"] for claim in claims if claim["metadata"]["name"].startswith("moorage-share-")]
@@ -83,12 +87,12 @@ async def test_two_data_centres_keep_what_they_use_of_a_pool_from_git(home, edge
     await populate(edge.user, pool, in_cluster=True, addresses={"web": "10.0.0.9", "db": "10.0.0.60"})
     await edge.user.create("Cluster", "manual", spec={"controlPlaneEndpoint": {"host": "10.0.0.10", "port": 6443}})
     await settle(home, edge)
-    assert await edge.user.all("RangeHandover")
+    assert await offered(edge)
 
     planned = await Command(home, edge, apply=False).give(8)
     assert not planned.writes
     assert (await Command(home, edge).give(8)).steps == planned.steps
-    assert not await edge.user.all("RangeHandover")
+    assert not await offered(edge)
     theirs = dict.fromkeys(["10.0.0.9", "10.0.0.10", "10.0.0.60"], "MovedAway")
     assert await held(home) == {"10.0.0.8": "Bound", "10.0.0.48/29": "Bound"} | theirs
     assert await home.user.bind("next", pool) == "10.0.0.11"
@@ -237,7 +241,6 @@ async def test_bad_input_is_refused(home, edge):
         (home, "pool", 2, "this very cluster"),
         (edge, "absent", 2, "is called 'absent'"),
         (edge, "pool", 2, "give -n, or KIND/NAME"),
-        (edge, "pool", 0, "give a number of addresses"),
     ]:
         with pytest.raises(Failure, match=words):
             await Command(home, there, pool).give(size)

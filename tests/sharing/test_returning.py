@@ -134,3 +134,14 @@ async def test_a_share_can_be_given_again_at_once(home, edge):
     await Command(home, edge).take_back()
     await Command(home, edge).give(4)
     assert await edge.user.bind("new", pool) == "10.0.0.60"
+
+
+async def test_an_endpoint_that_left_while_the_operator_was_down_keeps_the_share(home, edge):
+    await pivot(home, edge)
+    await Command(home, edge).give(16)
+    endpoint = {"controlPlaneEndpoint": {"host": "10.0.0.50", "port": 6443}}
+    await edge.user.within("site-b").create("Cluster", "manual", spec=endpoint)
+    await settle(home, edge)
+    await edge.operators[0].crash()
+    await edge.user.within("site-b").delete("Cluster", "manual")
+    assert not (await Command(home, edge).take_back()).steps

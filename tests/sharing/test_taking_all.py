@@ -5,7 +5,7 @@ import pytest
 from moorage.base.failure import Failure
 from tests.support.moving import finish, move, move_until, populate
 from tests.support.sharing import RANGE, Command, assert_one_wire, further_site, held, listed, pivot, settle
-from tests.support.tester import CLAIM, GLOBAL_POOL
+from tests.support.tester import CLAIM, GLOBAL_POOL, KEY
 
 pytestmark = pytest.mark.simulated
 
@@ -138,3 +138,61 @@ async def test_it_waits_until_the_old_home_offers_the_range_no_more(home, edge):
     await edge.operators[0].start()
     await Command(home, edge).take_all()
     assert not await home.user.all("SharedRange")
+
+
+async def test_an_address_that_had_moved_to_the_old_home_comes_back_once_it_is_released(home, edge):
+    pool = await home.user.pool(addresses=RANGE, kind=GLOBAL_POOL)
+    await populate(home.user, pool, in_cluster=True)
+    await settle(home, edge)
+    await move(home, edge)
+    await settle(home, edge)
+    await Command(home, edge).take_all()
+    await edge.user.release("web")
+    await Command(home, edge).take_back()
+    assert await held(home) == {"10.0.0.10": "MovedAway"}
+
+
+async def test_an_address_that_the_old_home_releases_meanwhile_is_not_given_by_both(home, edge):
+    pool = await pivot(home, edge)
+    home.operators[0].proxy.hold_watches("sharedranges")
+    neighbour = home.user.within("site-b")
+
+    async def release(request):
+        if request.reads_like("POST sharedranges"):
+            await neighbour.release("stays")
+
+    await Command(edge, home, before=release).take_all()
+    await home.user.within("site-b").claim("late", pool)
+    assert await edge.user.bind("new", pool) == "10.0.0.8"
+    await settle(home, edge)
+    assert await neighbour.address_of("late") is None
+
+
+async def test_two_clusters_cannot_both_take_the_range(home, edge, servers):
+    await pivot(home, edge)
+    async with further_site(servers, home) as third:
+        await third.user.pool(addresses=RANGE, kind=GLOBAL_POOL)
+        await Command(home, third).give(2)
+
+        async def overtake(request):
+            if request.reads_like("POST sharedranges"):
+                await Command(third, home).take_all()
+
+        with pytest.raises(Failure, match="so a third may be"):
+            await Command(edge, home, before=overtake).take_all()
+        await assert_one_wire(home, edge, third)
+
+
+async def test_a_new_home_learns_of_the_shares_that_a_lost_one_gave(home, edge, servers):
+    pool = await pivot(home, edge)
+    async with further_site(servers, home) as third:
+        await third.user.pool(addresses=RANGE, kind=GLOBAL_POOL)
+        await Command(home, third).give(4)
+        await third.user.bind("new", pool)
+        await edge.user.annotate(GLOBAL_POOL, "pool", {KEY + "draining": RANGE})
+        await Command(edge).take_all()
+        await Command(edge, third).give(1)
+        await assert_one_wire(edge, third)
+        await third.user.release("new")
+        await Command(edge, third).take_back()
+        assert (await listed(third), sorted(await held(edge))) == ([], ["10.0.0.10", "10.0.0.12"])

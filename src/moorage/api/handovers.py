@@ -15,7 +15,7 @@ from moorage.addresses import AddressError, Block, SpanSet, parse_address, parse
 from moorage.api import keys
 from moorage.api.meta import AnnotationValue, Movable, read_annotation
 from moorage.api.records import RecordedPool, RecordSpec
-from moorage.api.references import PoolKey
+from moorage.api.references import ClaimKey, PoolKey
 from moorage.api.shares import name_for
 from moorage.kube.objects import Json, Kind, KubeObject, Model, ObjectKey, Resource
 
@@ -128,6 +128,11 @@ def handover_manifest(offer: Offer, carrier: CarrierRef, installation: str, clus
     return HANDOVERS.manifest(
         {"name": name_for(offer.network, addresses_in(offer.range), carrier.uid)}, spec=spec.to_json()
     )
+
+
+def endpoint_holder(namespace: str, cluster: str) -> ClaimKey:
+    """Return whom the record of a Cluster's endpoint names. No such claim exists."""
+    return ClaimKey("IPAddressClaim", namespace, f"endpoint-of-{cluster}")
 
 
 def endpoint_manifest(network: str, endpoint: Block, pool: PoolKey, cluster: CarrierRef, installation: str) -> Json:

@@ -52,6 +52,8 @@ def command(
     """Give another management cluster a share of a pool, take it back, or change the pool's home."""
     if [size is not None, take_back, take_all].count(True) != 1:
         raise Failure("give one of --size, --return and --take-all")
+    if size is not None and size < 1:
+        raise Failure("--size: give a number of addresses, such as 16")
     # An empty value may be a variable that failed to expand, and must not declare the old home gone.
     if to_context == "" or (to_kubeconfig and Path(to_kubeconfig).is_dir()):
         raise Failure("--to-kubeconfig must name a file, and --to-context a context")

@@ -23,8 +23,6 @@ _REFUSALS = (ALLOCATION_FAILED, NAMESPACE_NOT_ALLOWED, QUOTA_EXCEEDED)
 
 async def give(client: Client, other: Client, size: int, job: Job) -> None:
     """See that the other cluster's shares of the range have at least `size` addresses in all, used or not."""
-    if size < 1:
-        raise Failure("--size: give a number of addresses, such as 16")
 
     async def attempt() -> None:
         await _give(job, await read_pair(client, other, job), size)
@@ -41,23 +39,20 @@ async def _give(job: Job, pair: Pair, size: int) -> None:
     await holding.place(job, pair, holds, f"since {THERE} has it")
     # Shares are listed last, so a cluster that has one was closed to the end.
     if was_open or not _shares_listed(pair.there):
-        await holding.close_there(job, pair)
-    if job.apply:
-        pair = await pair.read_again()
-        await holding.place(job, pair, _missing_holds(pair, was_open), f"since {THERE} has it")
-        blocks = _blocks_to_claim(job, pair, size)
+        pair = await holding.close_there(job, pair)
+        if job.apply:
+            await holding.place(job, pair, _missing_holds(pair, was_open), f"since {THERE} has it")
+            blocks = _blocks_to_claim(job, pair, size)
     for block in blocks:
         await _claim(job, pair, block)
     if job.apply:
         pair = await _once_bound(job, pair)
         if _missing_holds(pair, was_open) or _blocks_to_claim(job, pair, size):
             raise errors.Conflict("an address was taken or a share was returned meanwhile")
-    await grants.list_there(job, pair, _to_list(pair))
-    if not job.apply:
-        planned = SpanSet(block.span for block in blocks)
-        planned |= holding.addresses_held_by(hold for hold in holds if hold.is_theirs)
-        if planned := planned - pair.there.listed:
-            job.on_step(f"let {THERE} give {in_words(planned)}")
+    planned = SpanSet(block.span for block in blocks) | holding.addresses_held_by(
+        hold for hold in holds if hold.is_theirs
+    )
+    await grants.list_there(job, pair, _to_list(pair), planned)
 
 
 def _require_a_giver(pair: Pair) -> None:

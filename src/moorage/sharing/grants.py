@@ -16,13 +16,14 @@ from moorage.api.handovers import addresses_in as addresses_in_text
 from moorage.api.records import AddressRecord, RecordState, record_name
 from moorage.api.shares import GIVEN_SHARE, SHARED_RANGES, WITHDRAWN, SharedRange
 from moorage.audit import kinds
+from moorage.audit.holders import Holder
 from moorage.kube import errors
 from moorage.kube.objects import Json, Resource
 from moorage.records.store import Cause
 from moorage.records.withdrawal import withdraw
 from moorage.sharing.job import Job, in_words
 from moorage.sharing.pair import Pair
-from moorage.sharing.side import THERE, Side, freeable_record
+from moorage.sharing.side import THERE, Side, freeable_record, is_a_share
 
 
 class Grant(NamedTuple):
@@ -74,14 +75,24 @@ def grants_of(pair: Pair) -> list[Grant]:
 def held_for_them(pair: Pair) -> list[Grant]:
     here, there = pair.here, pair.there
     grants = share_claims(here, there.uid)
+    unnoted = {holder.block for holder in there.holders if _would_be_forgotten(there, holder)}
     for holder in here.holders:
         if record := freeable_record(holder):
             is_its_share = record.claim.name == share_name(there.uid, holder.block)
             is_anothers_share = record.claim.name.startswith(GIVEN_SHARE) and not is_its_share
             is_listed = there.listed.covers(holder.block.span) and not is_anothers_share
-            if is_its_share or is_listed or _is_marked_for(record, there.uid):
+            if is_its_share or is_listed or holder.block in unnoted or _is_marked_for(record, there.uid):
                 grants.append(Grant(holder.block, record, is_its_share))
     return grants
+
+
+def _would_be_forgotten(there: Side, holder: Holder) -> bool:
+    """Whether a claim has the address from when its cluster was a home. Its release would not list it as reusable."""
+    claim = holder.claim
+    if not (claim and claim.address_name and claim.binding) or is_a_share(holder):
+        return False
+    # One that is paused may be the copy that a failed move has left.
+    return not (claim.binding.reusable or there.snapshot.is_moving_or_paused(claim))
 
 
 def is_bound(here: Side, grant: Grant) -> bool:
@@ -139,23 +150,24 @@ async def free(side: Side, grant: Grant) -> None:
     await side.client.delete(claims, claim)
 
 
-async def list_there(job: Job, pair: Pair, grants: Sequence[Grant]) -> None:
-    """Let the other cluster give these addresses. They must have been read after its SharedRanges."""
-    missing = [grant for grant in grants if not pair.there.listed.covers(grant.block.span)]
-    marked = [grant for grant in grants if is_marked(grant)]
+async def list_there(job: Job, pair: Pair, grants: Sequence[Grant], planned: SpanSet | None = None) -> None:
+    """Let the other cluster give these grants, which must have been read after its SharedRanges.
 
-    async def write() -> None:
-        touched = [await mark(pair, grant) for grant in marked]
-        await _add(pair.there, missing)
+    A dry run has not made its grants, so it names the `planned` addresses too.
+    """
+    missing = [grant for grant in grants if not pair.there.listed.covers(grant.block.span)]
+    addresses = addresses_in(missing)
+    if job.apply:
+        touched = [await mark(pair, grant) for grant in grants if is_marked(grant)]
+        if missing or touched:
+            await _add(pair.there, missing)
         for grant in touched:
             await unmark(pair.here, grant)
-
-    if missing:
-        await job.step(f"let {THERE} give {in_words(addresses_in(missing))}", write)
-    elif job.apply and marked:
-        await write()
-    if job.apply:
         await _end_withdrawal(pair.there, addresses_in(grant for grant in grants if grant.is_a_share))
+    elif planned:
+        addresses |= planned - pair.there.listed
+    if addresses:
+        job.on_step(f"let {THERE} give {in_words(addresses)}")
 
 
 async def _add(there: Side, grants: Sequence[Grant]) -> None:

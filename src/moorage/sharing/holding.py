@@ -7,12 +7,14 @@ from msgspec.structs import replace
 
 from moorage.addresses import Block, Holdings, SpanSet, format_address
 from moorage.api import keys
+from moorage.api.handovers import endpoint_holder
 from moorage.api.records import RecordSpec, RecordState
 from moorage.api.references import Assignment, ClaimKey, PoolKey
 from moorage.api.shares import SHARED_RANGES, WITHDRAWN, closing
 from moorage.audit.findings import Subject, some_of
 from moorage.audit.holders import Holder, HolderState
 from moorage.base.failure import Failure
+from moorage.consumers import uses
 from moorage.kube import errors
 from moorage.records.store import Cause
 from moorage.records.withdrawal import withdraw
@@ -29,8 +31,8 @@ class NewHold(NamedTuple):
     """Whether the other cluster may give the address again. It may not if the address has gone on to a third."""
 
 
-async def close_there(job: Job, pair: Pair, name: str | None = None) -> None:
-    """Have the other cluster give nothing of the range but what it lists, and offer the range to no other."""
+async def close_there(job: Job, pair: Pair, name: str | None = None) -> Pair:
+    """Have the other cluster give nothing of the range but what it lists, and return all that it has by then."""
     there = pair.there
     if not there.is_closed:
         manifest = closing(there.network, there.addresses)
@@ -40,11 +42,21 @@ async def close_there(job: Job, pair: Pair, name: str | None = None) -> None:
             f"with SharedRange {manifest['metadata']['name']}, so that it gives only from its shares"
         )
         await job.step(words, lambda: there.client.create(SHARED_RANGES, manifest))
-    if job.apply:
-        # What a claim has now is held here in any case, so it may be given again as soon as it is released.
-        bound = addresses_of(holder for holder in there.holders if holder.state is HolderState.BOUND)
-        await withdraw(there.store, pool_in(pair), there.network, there.addresses - there.listed - bound)
-        await job.wait(lambda: _offer_in(there))
+    if not job.apply:
+        return pair
+    # What a claim has is to be held here, so it may be given again as soon as it is released.
+    spared = addresses_of(holder for holder in there.holders if holder.state is HolderState.BOUND)
+    await withdraw(there.store, pool_in(pair), there.network, there.addresses - there.listed - spared)
+    await job.wait(lambda: _offer_in(there))
+    pair = await pair.read_again()
+    if has_released(pair.there, spared):
+        raise errors.Conflict(f"an address was released in {THERE} meanwhile")
+    return pair
+
+
+def has_released(there: Side, spared: SpanSet) -> bool:
+    """Whether an address that was not withdrawn is free now, so that it would be neither kept back nor held."""
+    return bool(spared - addresses_of(there.holders) - there.listed)
 
 
 def pool_in(pair: Pair) -> PoolKey:
@@ -55,7 +67,7 @@ def pool_in(pair: Pair) -> PoolKey:
 
 
 async def _offer_in(there: Side) -> str | None:
-    for handover in await there.handovers():
+    for handover in await there.offers():
         return (
             f"in {THERE}, {handover.spec.carrier} would still take the range along in a move (RangeHandover "
             f"{handover.name}). See that Moorage runs there, and that no move has paused it"
@@ -128,7 +140,7 @@ def _clash(ours: Holder, theirs: Holder) -> str:
 def _who(holder: Holder) -> str:
     if holder.rendering:
         return str(Subject.of(holder.rendering.consumer))
-    return str(holder.claim_key or holder.uses[0])
+    return str(holder.claim_key or next(iter(holder.uses), "a Cluster that has just left"))
 
 
 def hold_for(pair: Pair, theirs: Holder) -> NewHold:
@@ -136,12 +148,19 @@ def hold_for(pair: Pair, theirs: Holder) -> NewHold:
     block = theirs.block
     if is_a_share(theirs) and not has_left(theirs):
         return _share_hold(pair, block)
-    user = theirs.rendering.consumer.name if theirs.rendering else next((use.name for use in theirs.uses), "")
-    claim = theirs.claim_key or ClaimKey(WITHDRAWN.kind, theirs.namespace, user)
-    spec = _moved_away(pair, claim, block)
+    spec = _moved_away(pair, theirs.claim_key or _stand_in_for(theirs), block)
     if theirs.record and theirs.record.spec.assignment.block(pair.pool.key) == block:
         spec = replace(spec, assignment=theirs.record.spec.assignment)
     return NewHold(block, spec, is_theirs=not is_held_for_good(theirs))
+
+
+def _stand_in_for(user: Holder) -> ClaimKey:
+    """Return whom to name in the record of an address that is in use with no claim."""
+    for use in user.uses:
+        if use.kind == uses.CLUSTER:
+            # Under this name the hold ends if the Cluster comes here.
+            return endpoint_holder(use.namespace, use.name)
+    return ClaimKey(WITHDRAWN.kind, user.namespace, "used-in-another-cluster")
 
 
 def _share_hold(pair: Pair, block: Block) -> NewHold:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from moorage.api.handovers import CarrierRef
+from moorage.api.records import AddressRecord
 from moorage.api.shares import SHARED_RANGES, SharedRange, name_for
 from moorage.audit.holders import Holder
 from moorage.base.failure import Failure
@@ -69,23 +69,19 @@ async def _take_from(job: Job, pair: Pair) -> None:
 
 async def _change_home(job: Job, pair: Pair) -> None:
     last = _require_the_home(pair)
+    _missing_holds(pair)  # a clash is refused before the first write
+    pair = await holding.close_there(job, pair, _closing_name(pair.there, last))
+    # Its carrier may have left meanwhile, or another cluster may have taken the range first.
+    _require_the_home(pair)
     holds = _missing_holds(pair)
-    offers = await pair.there.handovers()
-    await holding.close_there(job, pair, _closing_name(pair.there, last))
-    if job.apply:
-        pair = await pair.read_again()
-        _require_the_home(pair)
-        _require_no_carrier_left(pair.there, [offer.spec.carrier for offer in offers])
-        holds = _missing_holds(pair)
     await holding.place(job, pair, holds, f"since {THERE} or a third has it")
     await _free_what_came_back(job, pair)
     if job.apply:
         pair = await pair.read_again()
         if _missing_holds(pair) or _arriving(pair.here):
             raise errors.Conflict("a claim has moved meanwhile")
-        await grants.list_there(job, pair, list(filter(grants.is_marked, grants.held_for_them(pair))))
-    elif theirs := holding.addresses_held_by(hold for hold in holds if hold.is_theirs):
-        job.on_step(f"let {THERE} give {in_words(theirs)}")
+    records = [grant for grant in grants.held_for_them(pair) if isinstance(grant.holder, AddressRecord)]
+    await grants.list_there(job, pair, records, holding.addresses_held_by(hold for hold in holds if hold.is_theirs))
     await _open(job, pair.here, sorted(pair.here.shared_ranges, key=lambda shared: shared.uid == last.uid))
 
 
@@ -113,15 +109,6 @@ def _require_the_home(pair: Pair) -> SharedRange:
         )
     begun = (ours[shared.name] for shared in there.shared_ranges if shared.name in ours)
     return next(begun, next(iter(ours.values())))
-
-
-def _require_no_carrier_left(there: Side, carriers: Sequence[CarrierRef]) -> None:
-    for carrier in carriers:
-        if there.snapshot.get(carrier.group_kind, *carrier.object_key) is None:
-            raise Failure(
-                f"{carrier} has just left {THERE}, and may have taken the range along. If it was moved, the cluster "
-                "that it went to is the home now: name that one with --to-kubeconfig"
-            )
 
 
 def _missing_holds(pair: Pair) -> list[NewHold]:

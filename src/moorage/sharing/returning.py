@@ -80,10 +80,11 @@ def _empty_among(pair: Pair, granted: Sequence[Grant]) -> list[Grant]:
 
 
 def _listed_in_vain(pair: Pair) -> SpanSet:
-    """Return what the other cluster lists as reusable although its claim has come back here."""
+    """Return what the other cluster lists as reusable although it has gone on, or is not held for it here."""
     reusable = SpanSet(span for shared in pair.there.shared_ranges for span in shared.reusable)
-    in_shares = addresses_of(filter(is_a_share, pair.here.holders))
-    return (reusable & addresses_of(_gone_from(pair)) & pair.here.may_give) - in_shares
+    gone = addresses_of(_gone_from(pair)) - addresses_of(filter(is_a_share, pair.here.holders))
+    unheld = reusable - addresses_of([*pair.here.holders, *pair.there.holders])
+    return reusable & (gone | unheld) & pair.here.may_give
 
 
 async def _stop_giving(job: Job, pair: Pair, asked: Sequence[Grant], addresses: SpanSet) -> list[Grant]:
@@ -108,21 +109,26 @@ async def _pass_holds(job: Job, pair: Pair, empty: Sequence[Grant], gone: Sequen
     shares = addresses_in(grant for grant in empty if grant.is_a_share)
     recorded = addresses_of(holder for holder in pair.here.holders if holder.record and not is_a_share(holder))
     unknown = [holder for holder in gone if shares.meets(holder.block.span) and not recorded.covers(holder.block.span)]
-    holds = [holding.hold_for(pair, holder) for holder in unknown if not _was_released_here(pair.here, holder)]
+    released = _released_in_shares(pair.here)
+    holds = [holding.hold_for(pair, holder) for holder in unknown]
+    holds = [hold for hold in holds if digest_of(hold.spec.claim.key, hold.block) not in released]
     await holding.place(job, pair, holds, f"since it has left {THERE} and a third may have it")
+    if holds:
+        job.on_note("What a third cluster has stays held until you run this command for that one.")
 
 
-def _was_released_here(here: Side, theirs: Holder) -> bool:
-    assert theirs.record is not None
-    digest = digest_of(theirs.record.claim, theirs.block)
-    return any(digest in released_in(holder.record) for holder in here.holders if holder.record and is_a_share(holder))
+def _released_in_shares(here: Side) -> set[str]:
+    records = (holder.record for holder in here.holders if holder.record and is_a_share(holder))
+    return {digest for record in records for digest in released_in(record)}
 
 
 async def _free(job: Job, pair: Pair, empty: Sequence[Grant], gone: Sequence[Holder]) -> None:
     """Free the empty grants. The record of an address that has gone on stays, and is no longer the other cluster's."""
     elsewhere = addresses_of(gone)
-    staying = [grant for grant in empty if not grant.is_a_share and elsewhere.meets(grant.block.span)]
-    freed = [grant for grant in empty if grant not in staying]
+    staying, freed = list[Grant](), list[Grant]()
+    for grant in empty:
+        has_gone_on = not grant.is_a_share and elsewhere.meets(grant.block.span)
+        (staying if has_gone_on else freed).append(grant)
 
     async def write() -> None:
         # A share goes last: until then it keeps what lies in it from this cluster's claims.

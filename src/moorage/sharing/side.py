@@ -9,7 +9,7 @@ from moorage.api.handovers import HANDOVERS, RangeHandover
 from moorage.api.records import AddressRecord, RecordState, crd_missing
 from moorage.api.shares import SHARED_RANGES, WITHDRAWN, SharedRange, is_given_share, is_taken_share
 from moorage.audit import HolderTable, Snapshot
-from moorage.audit.holders import Holder
+from moorage.audit.holders import Holder, HolderState
 from moorage.audit.read.live import Reader
 from moorage.base.failure import Failure
 from moorage.kube import errors
@@ -29,6 +29,7 @@ class Reading:
     mapper: RestMapper
     uid: str
     shared_ranges: list[SharedRange]
+    handovers: list[RangeHandover]
     table: HolderTable
 
     @classmethod
@@ -38,6 +39,7 @@ class Reading:
             raise Failure(f"in {name}, {crd_missing(SHARED_RANGES.qualified_name)}, and run Moorage there")
         try:
             shared_ranges = (await client.list(SHARED_RANGES)).items
+            handovers = (await client.list(HANDOVERS)).items
         except errors.Refused as error:
             raise Failure(f"in {name}, {error}") from None
         reader = Reader(client, scope)
@@ -46,7 +48,7 @@ class Reading:
         if snapshot.unread or snapshot.cluster_uid is None:
             why = next(iter(snapshot.unread.values()), "this account may not get the namespace kube-system")
             raise Failure(f"cannot tell which addresses {name} has: {why}")
-        return cls(client, reader.mapper, snapshot.cluster_uid, shared_ranges, HolderTable(snapshot))
+        return cls(client, reader.mapper, snapshot.cluster_uid, shared_ranges, handovers, HolderTable(snapshot))
 
     @property
     def snapshot(self) -> Snapshot:
@@ -117,14 +119,24 @@ class Side:
     @cached_property
     def holders(self) -> list[Holder]:
         """All who have or use an address of the range. Withdrawn blocks and shares from a parent are nobody's."""
-        return [
+        holders = [
             holder
             for holder in self.reading.table.all
             if holder.network == self.network and self.addresses.meets(holder.block.span)
             if not ((key := holder.claim_key) and (key == WITHDRAWN or is_taken_share(key, holder.pool)))
         ]
+        return holders + self._endpoints_that_left(addresses_of(holders))
 
-    async def handovers(self) -> list[RangeHandover]:
+    def _endpoints_that_left(self, known: SpanSet) -> list[Holder]:
+        """Return a holder for each noted endpoint whose Cluster has gone, and that the operator has yet to judge."""
+        holders = []
+        for noted in self.reading.handovers:
+            spec, block = noted.spec, noted.endpoint
+            if block and spec.network == self.network and (self.addresses - known).meets(block.span):
+                holders.append(Holder(block, self.network, spec.pool.key, spec.carrier.namespace, HolderState.IN_USE))
+        return holders
+
+    async def offers(self) -> list[RangeHandover]:
         listed = (await self.client.list(HANDOVERS)).items
         in_network = (handover for handover in listed if handover.spec.network == self.network)
         return [handover for handover in in_network if handover.addresses.overlaps(self.addresses)]

@@ -8,20 +8,15 @@ from collections.abc import Iterator
 
 from moorage.addresses import Block, format_address
 from moorage.api.clusters import Cluster
-from moorage.api.handovers import CarrierRef, RangeHandover, endpoint_manifest
+from moorage.api.handovers import CarrierRef, RangeHandover, endpoint_holder, endpoint_manifest
 from moorage.api.records import RecordSpec, RecordState
-from moorage.api.references import Assignment, ClaimKey
+from moorage.api.references import Assignment
 from moorage.consumers.lineage import CLUSTER
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
 from moorage.pools.ranges import Range
 from moorage.records import holds
 from moorage.records.store import Cause
-
-
-def holder_for(namespace: str, cluster: str) -> ClaimKey:
-    """Return whom the record of a Cluster's endpoint names. No such claim exists."""
-    return ClaimKey("IPAddressClaim", namespace, f"endpoint-of-{cluster}")
 
 
 def endpoints_of(view: View, cluster: Cluster) -> Iterator[tuple[Range, Block]]:
@@ -57,7 +52,7 @@ async def _note_in(state: State, cluster: Cluster, found: Range, block: Block) -
         # Another operator may have seen the Cluster go, and a note made after that would be judged with no evidence.
         await state.clusters.confirm(cluster)
         await state.handovers.create_or_get(manifest)
-    if record and record.claim == holder_for(cluster.namespace, cluster.name) and not cluster.paused:
+    if record and record.claim == endpoint_holder(cluster.namespace, cluster.name) and not cluster.paused:
         await state.clusters.confirm(cluster)
         await state.store.delete(record, Cause.DEPARTED)
 
@@ -68,7 +63,7 @@ async def hold(state: State, noted: RangeHandover) -> None:
     if block is None:
         return
     await state.handovers.confirm(noted)
-    holder = holder_for(spec.carrier.namespace, spec.carrier.name)
+    holder = endpoint_holder(spec.carrier.namespace, spec.carrier.name)
     given = Assignment(holder.name, format_address(block.first), block.prefix_length)
     held = RecordSpec.of(holder, "", spec.pool.key, spec.network, given, RecordState.MOVED_AWAY)
     record = await state.store.create_or_get(held, Cause.DEPARTED)
