@@ -5,12 +5,12 @@ from rich.console import Console
 
 from moorage.base.failure import Failure
 from moorage.cli.common import run_until_interrupted
-from moorage.cli.demo import address_sets, basics, cluster, doctor, metal3, mishaps, outside
+from moorage.cli.demo import address_sets, basics, cluster, doctor, metal3, mishaps, outside, pivot
 from moorage.cli.demo.stage import Scenario, Stage
 
 SCENARIOS = {
     scenario.name: scenario
-    for module in (basics, mishaps, metal3, address_sets, cluster, doctor, outside)
+    for module in (basics, mishaps, pivot, metal3, address_sets, cluster, doctor, outside)
     for scenario in module.SCENARIOS
 }
 TOUR = ("fill", "race", "cluster")
