@@ -38,6 +38,10 @@ class Server:
         (folder / "tls.crt").write_bytes(self._certificate)
         (folder / "tls.key").write_bytes(key)
 
+    def call_instead(self, other):
+        """Have the manifests that are wired from now on call the other server."""
+        self._port, self._certificate = other._port, other._certificate
+
     def wired(self, manifest):
         """Return a webhook configuration or a CRD that calls this server in place of a Service."""
         manifest = copy.deepcopy(manifest)

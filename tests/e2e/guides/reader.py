@@ -34,7 +34,7 @@ class Boot:
 
 
 @contextlib.asynccontextmanager
-async def reading(name, managers, folder):
+async def reading(name, managers, folder, flags=()):
     """Yield a reader of that guide, with the managers running and Moorage installed as the guide advises."""
     guide, moorage = Guide(name), Moorage(folder)
     definitions = [*sandbox_crds(), *await managers.definitions(), *moorage.definitions()]
@@ -48,7 +48,7 @@ async def reading(name, managers, folder):
         await shell.run(f"kubectl create namespace {NAMESPACE}")
         reader = Reader(guide, shell, plane, Api(client, NAMESPACE), managers)
         async with (
-            moorage.running(plane, folder, secret_namespaces=guide.secret_namespaces),
+            moorage.running(plane, folder, flags, secret_namespaces=guide.secret_namespaces),
             managers.running(plane, reader.api),
             in_the_background(reader.watch_the_wire()),
         ):
@@ -60,6 +60,10 @@ class Reader:
     def __init__(self, guide, shell, plane, api, managers):
         self.guide, self.shell, self.plane, self.api, self.managers = guide, shell, plane, api, managers
         self.faults = []
+
+    def within(self, namespace):
+        """Return the same reader in another namespace."""
+        return Reader(self.guide, self.shell, self.plane, Api(self.api.client, namespace), self.managers)
 
     async def follow(self, *headings, change=lambda text: text):
         return "".join([await self.shell.follow(self.guide, each, change) for each in headings])
@@ -80,15 +84,17 @@ class Reader:
         try:
             return await until(probe, awaited, self.managers.patience)
         except GaveUp as error:
-            said = await self.shell.run(f"kubectl get -n {NAMESPACE} clusters,machines -o yaml | grep -v '^ *[fk]:'")
+            said = await self.shell.run(
+                f"kubectl get -n {self.api.namespace} clusters,machines -o yaml | grep -v '^ *[fk]:'"
+            )
             (self.shell.folder / "objects.yaml").write_text(said.stdout)
             raise AssertionError(f"{error}; the objects are in {self.shell.folder}") from None
 
     async def get(self, kind, name):
-        return await self.api.get(kind, NAMESPACE, name)
+        return await self.api.get(kind, self.api.namespace, name)
 
     async def all(self, kind):
-        return await self.api.list(kind, NAMESPACE)
+        return await self.api.list(kind, self.api.namespace)
 
     async def machines(self, cluster="edge-1"):
         """Return the cluster's Machines, the control plane's first."""
@@ -131,7 +137,7 @@ class Reader:
         return await self.roll()
 
     async def delete(self, cluster="edge-1"):
-        await self.shell.run(f"kubectl delete -n {NAMESPACE} cluster {cluster} --wait=false")
+        await self.shell.run(f"kubectl delete -n {self.api.namespace} cluster {cluster} --wait=false")
 
         async def gone():
             sets = [each for each in await self.all(kinds.SETS) if each.name == f"{cluster}-net"]
@@ -152,7 +158,7 @@ class Reader:
 
     async def moorage(self, command):
         """Return what a command prints as JSON. A finding is no failure."""
-        result = await self.shell.run(f"moorage {command} -n {NAMESPACE} -o json", check=False)
+        result = await self.shell.run(f"moorage {command} -n {self.api.namespace} -o json", check=False)
         assert result.returncode in (0, 1), result.stderr
         return json.loads(result.stdout)
 

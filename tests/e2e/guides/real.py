@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import contextlib
+import copy
 import os
 import re
 import shutil
@@ -36,6 +37,16 @@ class RealManagers:
         self._programs = programs.all_of(*programs.KUBEADM, self.variable)
         self._servers = {name: self.server(folder / name.lower()) for name in self._programs}
         self._components, self._processes = {}, {}
+        self._apis = []
+        """One for each management cluster. The first is also the workload cluster."""
+        self._listing = asyncio.Lock()
+
+    def twin(self, folder):
+        """Return the managers for a second management cluster, on the same platform and with the same VMs."""
+        twin = copy.copy(self)
+        twin.folder, twin._components, twin._processes = folder, {}, {}
+        twin._servers = {name: twin.server(folder / name.lower()) for name in self._programs}
+        return twin
 
     def server(self, folder):
         return Server(folder)
@@ -76,14 +87,11 @@ class RealManagers:
     @contextlib.asynccontextmanager
     async def running(self, plane, api):
         self.api = api
-        # The workload cluster is this same API server. Without such a Secret the managers would dial the endpoint.
-        for cluster in ("edge-1", "edge-2"):
-            metadata = {
-                "namespace": api.namespace,
-                "name": f"{cluster}-kubeconfig",
-                "labels": {kinds.CLUSTER_NAME: cluster},
-            }
-            await api.create(kinds.SECRETS, metadata, stringData={"value": whole_kubeconfig(plane)})
+        self._apis.append(api)
+        is_first = api is self._apis[0]
+        if is_first:
+            for cluster in ("edge-1", "edge-2"):
+                await self.lead_to(plane, api.namespace, cluster)
         async with contextlib.AsyncExitStack() as stack:
             for name, server in self._servers.items():
                 flags, environment = self.process(name, server)
@@ -91,8 +99,23 @@ class RealManagers:
                 command = [self._programs[name].path, *flags]
                 self._processes[name] = Process(name, command, self.folder / f"{name.lower()}.log", environment)
                 await stack.enter_async_context(server.running(self._processes[name]))
-            await stack.enter_async_context(in_the_background(self._join_nodes()))
-            yield
+            if is_first:
+                await stack.enter_async_context(in_the_background(self._join_nodes()))
+            try:
+                yield
+            finally:
+                async with self._listing:
+                    self._apis.remove(api)
+
+    async def lead_to(self, plane, namespace, cluster):
+        """Make this API server the workload cluster. Without such a Secret the managers would dial the endpoint."""
+        metadata = {"namespace": namespace, "name": f"{cluster}-kubeconfig", "labels": {kinds.CLUSTER_NAME: cluster}}
+        await self.api.create(kinds.SECRETS, metadata, stringData={"value": whole_kubeconfig(plane)})
+
+    async def _machines(self):
+        """Return each Machine of any management cluster, with the way to that."""
+        async with self._listing:
+            return [(machine, api) for api in list(self._apis) for machine in await api.list(kinds.MACHINES, "")]
 
     async def kill_provider(self):
         self._processes[self.variable].kill()
@@ -100,17 +123,18 @@ class RealManagers:
 
     async def user_data(self, machine):
         """Return the bootstrap data of the Machine of that name."""
-        name = (await self.api.get(kinds.MACHINES, self.api.namespace, machine)).spec["bootstrap"]["dataSecretName"]
-        return base64.b64decode((await self.api.get(kinds.SECRETS, self.api.namespace, name)).data["value"]).decode()
+        found, api = next(pair for pair in await self._machines() if pair[0].name == machine)
+        secret = await api.get(kinds.SECRETS, found.namespace, found.spec["bootstrap"]["dataSecretName"])
+        return base64.b64decode(secret.data["value"]).decode()
 
     async def _join_nodes(self):
         """Do what kubeadm and the kubelet would in each VM."""
         await self.control_planes_start.wait()
         joined = set()
         while True:
-            for machine in await self.api.list(kinds.MACHINES, self.api.namespace):
-                if machine.uid not in joined and (provider_id := machine.spec.get("providerID")):
-                    joined.add(machine.uid)
+            for machine, _ in await self._machines():
+                if machine.name not in joined and (provider_id := machine.spec.get("providerID")):
+                    joined.add(machine.name)
                     is_first = kinds.CONTROL_PLANE in machine.metadata.labels
                     metadata = {
                         "name": machine.name,

@@ -30,6 +30,7 @@ _STORAGE = {"storage": "local", "enabled": 1, "content": "iso"}
 
 class RealProxmox(RealManagers):
     name, variable = "proxmox", "CAPMOX_MANAGER"
+    serves_webhooks = True
 
     def server(self, folder):
         if folder.name != self.variable.lower():
@@ -37,11 +38,19 @@ class RealProxmox(RealManagers):
         # No flag moves this manager's webhook or its certificate.
         return Server(folder / "k8s-webhook-server" / "serving-certs", port=9443)
 
+    def twin(self, folder):
+        """Only one process can have the webhook's port, so the first cluster's serves both. It reads no object."""
+        twin = super().twin(folder)
+        twin.serves_webhooks = False
+        twin._servers[self.variable].call_instead(self._servers[self.variable])
+        return twin
+
     def process(self, name, server):
         if name != self.variable:
             return super().process(name, server)
         login = {"PROXMOX_URL": self._url, "PROXMOX_TOKEN": "root@pam!test", "PROXMOX_SECRET": "secret"}
         flags = [f"--health-probe-bind-address={server.health}", "--diagnostics-address=0"]
+        flags.append(f"--enable-webhooks={self.serves_webhooks}")
         return flags, login | {"TMPDIR": str(server.folder.parents[1])}
 
     @contextlib.asynccontextmanager
