@@ -55,7 +55,8 @@ async def test_size_counts_all_shares_and_a_claim_that_finds_them_full_asks_for_
     assert "for 2 more give --size 4" in again.notes[0]
 
     await edge.user.claim("c", pool)
-    assert "--size 18 " in await edge.user.waiting("c", "NeedsShare")
+    message = await edge.user.waiting("c", "NeedsShare")
+    assert ("--size 18 " in message, "resting" in message) == (True, False)
     await Command(home, edge).give(18)
     assert await listed(edge) == ["10.0.0.62/31", "10.0.0.32/28"]
     assert await edge.user.bound("c") == "10.0.0.32"

@@ -32,8 +32,7 @@ def getting_a_share(snapshot: Snapshot, pool: Pool, more: int = USUAL_SIZE) -> s
         return f"Read the status of {taking}, which takes shares by itself"
     # The flag counts the shares that the cluster has already.
     present = SpanSet(span for shared in governing for span in shared.own - shared.reusable) & pool.own_range
-    # A namespaced pool may have moved, and the home then knows the range by another.
-    giving = command(pool if pool.key.is_cluster_scoped else None, f"--size {present.size + more}", _THIS_CLUSTER)
+    giving = command(pool, f"--size {pool.count(present) + more}", _THIS_CLUSTER)
     return (
         f"Against the cluster that is the range's home, run: {giving}. "
         f"If that cluster and its machines are gone for good, run against this one: {command(pool, '--take-all')}"

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from moorage.api.records import AddressRecord, RecordState
 from moorage.api.references import PoolKey
+from moorage.api.shares import WITHDRAWN
 from moorage.pools.pool import Pool
 from moorage.records.holds import Lasts, holds_of
 from moorage.runtime.index import Index
@@ -37,7 +38,9 @@ class HeldAddresses:
     def of(self, key: PoolKey) -> HeldSummary:
         pool = self._pools.get(key)
         if key not in self._summaries or self._summaries[key][0] is not pool:
-            self._summaries[key] = pool, _summarize([*self._held[key], *self._through_others(pool)])
+            records = (*self._held[key], *self._through_others(pool))
+            # A withdrawn block is not given again when its rest ends.
+            self._summaries[key] = pool, _summarize([record for record in records if record.claim != WITHDRAWN])
         return self._summaries[key][1]
 
     def _through_others(self, pool: Pool | None) -> Iterator[AddressRecord]:
