@@ -37,6 +37,7 @@ def settled_parts(objects):
             metadata = {name: value for name, value in each["metadata"].items() if name != "generation"}
             annotations = {key: value for key, value in metadata.get("annotations", {}).items() if key != GIVEN_TO}
             annotations.pop(KEY + "handover", None)
+            annotations.pop(KEY + "global-ranges", None)
             if stamp := annotations.get(KEY + "stamp"):
                 annotations[KEY + "stamp"] = json.loads(stamp) | {"origin": None}
             metadata["annotations"] = annotations

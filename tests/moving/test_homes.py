@@ -8,6 +8,7 @@ from moorage.sandbox.user import in_parallel
 from tests.support import moving
 from tests.support.machines import ProxmoxVm
 from tests.support.moving import MOVE_LABEL, MOVERS, belonging, finish, move, move_until
+from tests.support.proxy import failure
 from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, POOL, in_network, owner, ready, requesting
 
 pytestmark = pytest.mark.simulated
@@ -105,13 +106,52 @@ async def test_a_pool_that_nobody_uses_goes_with_the_only_namespace(source, targ
     assert await needs_a_share(source.user, idle)
 
 
-async def test_a_pool_that_is_copied_with_no_claim_stays_its_homes(source, target):
+@pytest.mark.parametrize("from_git", [False, True], ids=["copied", "there before"])
+async def test_a_global_pool_of_which_no_claim_moves_stays_its_homes(source, target, from_git):
+    if from_git:
+        await target.user.pool("others", "10.0.1.10-10.0.1.19", kind=GLOBAL_POOL)
     await machine(source.user, "node", await source.user.pool())
     others = await source.user.pool("others", "10.0.1.10-10.0.1.19", kind=GLOBAL_POOL)
     await machine(source.user.within("site-b"), "stays", others)
     await pivot(source, target)
     assert await needs_a_share(target.user, others)
     assert await source.user.within("site-b").bind("new", others) == "10.0.1.11"
+    await target.user.release("new")
+    await pivot(target, source)
+    assert await source.user.within("site-b").bind("later", others) == "10.0.1.12"
+
+
+async def test_a_trip_through_a_cluster_that_has_the_pools_from_git_opens_no_range(source, target):
+    await machine(source.user, "node", await source.user.pool())
+    await source.user.create(SHARED, "others", spec={"range": "10.0.1.0/24", "wholePools": True})
+    for site in (source, target):
+        others = await site.user.pool("others", "10.0.1.10-10.0.1.19", kind=GLOBAL_POOL)
+    await source.time_passes_in([source, target], 3600)
+    await pivot(source, target)
+    assert await needs_a_share(target.user.within("site-b"), others)
+    await target.user.wipe([SHARED])
+    await target.user.within("site-b").release("new")
+    await source.time_passes_in([source, target], 3600)
+    assert "10.0.1.10-10.0.1.19" in await offered_by(target.user)
+    await pivot(target, source)
+    assert await needs_a_share(source.user, others)
+
+
+async def test_a_cluster_that_refuses_the_annotation_is_told_once_and_holds_up_nothing(source):
+    user, pool, (operator,) = source.user, await source.user.pool(kind=GLOBAL_POOL), source.operators
+
+    async def refuse(_request):
+        return failure(422, "Invalid")
+
+    lift = operator.proxy.always("PATCH clusters", refuse)
+    await machine(user, "node", pool)
+    await source.time_passes(100)
+    assert len([write for write in operator.proxy.writes if "clusters" in write]) == 1
+    assert await user.bind("by-hand", pool) == "10.0.0.11"
+    assert "cannot be written to a Cluster" in (await user.events("RequestRefused"))[0]["message"]
+    lift()
+    await source.time_passes(600)
+    assert await offered_by(user) == {RANGE: ["10.0.0.11"]}
 
 
 @pytest.mark.parametrize("in_cluster", [True, False], ids=["in a Cluster", "in none"])
@@ -128,6 +168,9 @@ async def test_the_next_home_holds_what_stays_behind(source, target, in_cluster)
         "10.0.0.12": "MovedAway",
         "10.0.0.13": "Bound",
     }
+    await target.user.release("new")
+    await pivot(target, source)
+    assert await user.bind("new", pool) == "10.0.0.13", "what stayed does not keep the range from going back"
 
 
 async def test_a_range_of_which_much_would_stay_is_not_offered(source):
@@ -192,15 +235,16 @@ async def test_a_paused_cluster_holds_up_neither_its_neighbour_nor_for_longer_th
     user, pool = source.user, await source.user.pool(kind=GLOBAL_POOL)
     await machine(user, "node", pool)
     second = await user.cluster("second")
-    await source.rest()
-    await user.patch("Cluster", "cluster", {"spec": {"paused": True}})
     metadata = {"labels": {"cluster.x-k8s.io/cluster-name": "second"}, "ownerReferences": [owner(second)]}
-    assert await user.bind("beside", pool, metadata) == "10.0.0.11"
+    await source.rest()
+    await user.bind("first", pool, metadata)
+    await user.patch("Cluster", "cluster", {"spec": {"paused": True}})
+    assert await user.bind("beside", pool, metadata) == "10.0.0.12"
     other = user.within("site-b")
     await other.claim("new", pool)
     assert "site-a" not in await other.waiting("new", "PoolNotReady")
     await user.annotate("Cluster", "cluster", {KEY + "handover": None})
-    assert await other.bound("new") == "10.0.0.12"
+    assert await other.bound("new") == "10.0.0.13"
 
 
 async def test_a_move_that_fails_while_copying_changes_no_home(source, target):
@@ -243,20 +287,24 @@ async def test_deleting_the_last_cluster_closes_nothing(source, kind, seen):
     assert (await user.all(SHARED), await user.all(HANDOVER), await user.all(kind)) == ([], [], [])
 
 
-@pytest.mark.parametrize("edit", ["renamed", "replaced", "extended", "relabelled"])
+@pytest.mark.parametrize("edit", ["renamed", "replaced", "extended", "shifted", "relabelled"])
 async def test_no_edit_of_the_pool_opens_it_in_either_cluster(source, target, edit):
     pool = await two_tenants(source)
     await pivot(source, target)
     for user in (source.user, target.user):
         if edit == "extended":
             await user.patch(GLOBAL_POOL, "pool", {"spec": {"addresses": ["10.0.0.10-10.0.0.29"]}})
+        elif edit == "shifted":
+            for addresses in ([RANGE, "10.0.0.100-10.0.0.109"], ["10.0.0.100-10.0.0.109"]):
+                await user.patch(GLOBAL_POOL, "pool", {"spec": {"addresses": addresses}})
+                await source.time_passes_in([source, target], 10)
         elif edit == "relabelled":
             await user.patch(GLOBAL_POOL, "pool", {"metadata": in_network("lan")})
         else:
             await user.force_delete(GLOBAL_POOL, "pool")
             pool = await user.pool("pool" if edit == "replaced" else "lan", kind=GLOBAL_POOL)
     await source.time_passes_in([source, target], 3600)
-    assert await source.user.within("site-b").bind("new", pool) == "10.0.0.12"
+    assert await source.user.within("site-b").bind("new", pool) == ("10.0.0.100" if edit == "shifted" else "10.0.0.12")
     assert await needs_a_share(target.user, pool)
     if edit == "renamed":
         for user in (source.user, target.user):

@@ -5,7 +5,6 @@ that the home knows afterwards what it had offered.
 """
 
 import contextlib
-from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated
 
@@ -13,7 +12,7 @@ from msgspec import Meta
 
 from moorage.addresses import AddressError, Block, SpanSet, parse_address, parse_spans
 from moorage.api import keys
-from moorage.api.meta import AnnotationValue, Movable, read_annotation
+from moorage.api.meta import AnnotationValue, Movable, Origin, read_annotation
 from moorage.api.records import RecordedPool, RecordSpec
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.api.shares import name_for
@@ -51,6 +50,24 @@ class Offers(AnnotationValue):
 
 def offers_on(carrier: Movable) -> Offers | None:
     return read_annotation(carrier, keys.HANDOVER, Offers)
+
+
+class GlobalRange(Model):
+    network: str
+    range: str
+    home: bool
+    """Whether the cluster that lists it is its home."""
+
+
+class GlobalRanges(AnnotationValue):
+    """The value of the global-ranges annotation."""
+
+    origin: Origin
+    ranges: tuple[GlobalRange, ...]
+
+
+def global_ranges_on(cluster: Movable) -> GlobalRanges | None:
+    return read_annotation(cluster, keys.GLOBAL_RANGES, GlobalRanges)
 
 
 def addresses_in(text: str) -> SpanSet:
@@ -94,7 +111,6 @@ class HandoverSpec(Model):
     pool: Annotated[RecordedPool, Meta(description="One of the range's pools.")]
     carrier: Annotated[CarrierRef, Meta(description="The Cluster or pool that takes the range along if it is moved.")]
     installation: Annotated[str, Meta(description="The UID of kube-system in the cluster that made the offer.")]
-    clusters: Annotated[tuple[str, ...], Meta(description="The UIDs of the Clusters that would move with it.")] = ()
     endpoint: Annotated[
         str, Meta(description="In place of a range: the carrier's endpoint, which is held if the carrier is moved.")
     ] = ""
@@ -123,8 +139,8 @@ class RangeHandover(KubeObject):
 HANDOVERS = Resource(keys.GROUP, "v1alpha1", "RangeHandover", "rangehandovers", RangeHandover, namespaced=False)
 
 
-def handover_manifest(offer: Offer, carrier: CarrierRef, installation: str, clusters: Iterable[str]) -> Json:
-    spec = HandoverSpec(offer.network, offer.range, offer.pool, carrier, installation, tuple(clusters))
+def handover_manifest(offer: Offer, carrier: CarrierRef, installation: str) -> Json:
+    spec = HandoverSpec(offer.network, offer.range, offer.pool, carrier, installation)
     return HANDOVERS.manifest(
         {"name": name_for(offer.network, addresses_in(offer.range), carrier.uid)}, spec=spec.to_json()
     )

@@ -429,11 +429,6 @@ spec:
               installation:
                 description: The UID of kube-system in the cluster that made the offer.
                 type: string
-              clusters:
-                description: The UIDs of the Clusters that would move with it.
-                type: array
-                items:
-                  type: string
               endpoint:
                 description: 'In place of a range: the carrier''s endpoint, which is held if the carrier is moved.'
                 type: string

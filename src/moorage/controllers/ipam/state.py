@@ -81,6 +81,9 @@ class State:
         """Held by a bind while it amends an offer, since only one of several conditional writes could succeed."""
         self._offered: defaultdict[str, Holdings[str]] = defaultdict(Holdings)
         """By network, the names of the RangeHandovers."""
+        self.handovers_on = index_of([self.handovers], lambda handover: handover.spec.carrier.uid)
+        self.refusing_carriers: TTLCache[str, None] = TTLCache(100_000, 300, clock.monotonic)
+        """The UIDs of the Clusters and pools whose admission has refused an annotation."""
         self._endpoint_notes = index_of([self.handovers], lambda one: one.endpoint and one.spec.carrier.uid)
         self._departed_endpoints: dict[str, RangeHandover] = {}
         self.settles_at = 0.0

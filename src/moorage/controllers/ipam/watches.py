@@ -170,7 +170,7 @@ class Watches:
         return (pool := self._view.pools.get(new.named_pool)) is not None and pool.object.terminating
 
     def _handovers_on(self, carrier: KubeObject) -> list[tuple[Topic, str]]:
-        return [(Topic.HANDOVER, one.name) for one in self._state.handovers if one.spec.carrier.uid == carrier.uid]
+        return [(Topic.HANDOVER, one.name) for one in self._state.handovers_on[carrier.uid]]
 
     def _closed_for_its_endpoint(self, note: RangeHandover) -> list[PoolKey]:
         return list(self._state.known_pools.handing_out(note.spec.network, note.endpoint)) if note.endpoint else []
@@ -198,7 +198,8 @@ def _all_ranges(_changed: object) -> list[None]:
 
 
 def _as_a_carrier(carrier: Cluster | PoolObject) -> object:
-    return carrier.paused, carrier.marked_for_move, carrier.terminating, carrier.metadata.annotations.get(keys.HANDOVER)
+    written = [carrier.metadata.annotations.get(key) for key in (keys.HANDOVER, keys.GLOBAL_RANGES)]
+    return carrier.paused, carrier.marked_for_move, carrier.terminating, written
 
 
 def _as_a_mover(claim: Claim) -> object:

@@ -80,10 +80,12 @@ def how_to_get_a_share(view: View, pool: Pool) -> str:
     named = f"{pool.key.name} -n {pool.key.namespace}" if pool.key.namespace else pool.key.name
     # The size is that of all its shares, so that the command can be run again.
     size = sum(pool.count(shared.shares & pool.own_range) for shared in governing) + _MORE_TO_SHARE
+    causes = (shared.metadata.annotations.get(keys.CAUSE) for shared in governing[:1])
+    source = ", since ".join([f"SharedRange {pool.sharing.by[0]}", *filter(None, causes)])
     return (
-        f"Its range has its home in another management cluster (SharedRange {pool.sharing.by[0]}). Against that one, "
-        f"run `moorage share {named} --size {size} --to-kubeconfig THIS_CLUSTER --apply`. If that one is gone for "
-        f"good, run `moorage share {named} --take-all --apply` against this one"
+        f"Its range has its home in another management cluster ({source}). Against that one, "
+        f"run `moorage share {named} --size {size} --to-kubeconfig THIS_CLUSTER --apply`. If there is none any "
+        f"more, run `moorage share {named} --take-all --apply` against this one"
     )
 
 

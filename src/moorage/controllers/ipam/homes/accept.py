@@ -8,7 +8,7 @@ from moorage.api.handovers import CarrierRef, Offer, addresses_in, handover_mani
 from moorage.api.meta import Movable, Origin
 from moorage.api.records import RecordState
 from moorage.api.shares import SharedRange, closing, is_given_share
-from moorage.controllers.ipam.homes import carriers, signs
+from moorage.controllers.ipam.homes import carriers, global_ranges, signs
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
 from moorage.controllers.moves import age_of
@@ -38,10 +38,10 @@ async def accept(state: State, reference: CarrierRef, carrier: Movable) -> float
         await _read_what_came(state, reference)
         if not has_all_arrived(view, reference, carrier, offers):
             return None
-    taken = [offer for offer in offers if may_accept(view, reference, offer)]
+    taken = [offer for offer in offers if may_accept(view, reference, carrier, offer)]
     closed = {shared.name: shared for offer in taken for shared in _closing(view, offer)}
     # If the carrier leaves again before it has lost the annotation, these close the ranges again.
-    manifests = [handover_manifest(offer, reference, view.installation, ()) for offer in taken]
+    manifests = [handover_manifest(offer, reference, view.installation) for offer in taken]
     handovers = [await state.handovers.create_or_get(manifest) for manifest in manifests]
     # After the SharedRanges were read, so that none of them is for the carrier's leaving again.
     await carriers.informers(state)[reference.group_kind].confirm(carrier)
@@ -62,6 +62,8 @@ def has_all_arrived(view: View, reference: CarrierRef, carrier: Movable, offers:
     beside = [] if reference.is_a_cluster else view.clusters_in[reference.namespace]
     if any(one.paused or one.marked_for_move for one in (carrier, *beside)):
         return False
+    if any(global_ranges.brought_by(view, cluster) for cluster in view.clusters_in[reference.namespace]):
+        return False
     for offer in offers:
         addresses = addresses_in(offer.range)
         near = (pool for pool in view.pools.values() if pool.network == offer.network)
@@ -74,16 +76,30 @@ def has_all_arrived(view: View, reference: CarrierRef, carrier: Movable, offers:
     return True
 
 
-def may_accept(view: View, reference: CarrierRef, offer: Offer) -> bool:
-    """Whether the former home is sure to have stopped giving.
+def may_accept(view: View, reference: CarrierRef, carrier: Movable, offer: Offer) -> bool:
+    """Whether the offer is the home's, and that home is sure to have stopped giving.
 
     It has not if no claim came with a Cluster. Nor does a home that has given this cluster a share make an offer, so
     such an annotation is an old one, from a manifest or a failed move.
     """
-    claims = view.claims.by_namespace.some(reference.namespace)
-    has_claims = any(claim.binding and (claim.binding.moved or signs.was_moved(view, claim)) for claim in claims)
-    is_whole = bool(addresses_in(offer.range)) and (has_claims or not reference.is_a_cluster)
-    return is_whole and all(shared.has_only_what_came for shared in _closing(view, offer))
+    addresses, closed = addresses_in(offer.range), _closing(view, offer)
+    if not addresses or not all(shared.has_only_what_came for shared in closed):
+        return False
+    if not reference.is_a_cluster:
+        return True
+    came = [claim for claim in view.claims.by_namespace[reference.namespace] if signs.has_come_by_a_move(view, claim)]
+    if any(claim.block and addresses.meets(claim.block.span) for claim in came):
+        return True
+    return bool(came) and may_accept_unused(view, carrier, Range(offer.network, addresses, ()), closed)
+
+
+def may_accept_unused(view: View, carrier: Movable, offered: Range, closed: list[SharedRange]) -> bool:
+    """Whether a range of which no address came is new here. A cluster that only has its pool offers it too."""
+    longest = age_of(carrier) + view.settings.arrival_quiet
+    pools = (pool for pool in view.pools.values() if pool.network == offered.network)
+    if any(pool.own_range.overlaps(offered.addresses) and age_of(pool.object) <= longest for pool in pools):
+        return True
+    return not signs.records_in(view, offered) and all(age_of(shared) <= longest for shared in closed)
 
 
 async def _read_what_came(state: State, reference: CarrierRef) -> None:
@@ -107,7 +123,9 @@ async def hold_what_stayed(state: State, offer: Offer) -> None:
     """Hold what the former home still uses, and free all else that was held for it."""
     view, addresses, stayed = state.view, addresses_in(offer.range), set()
     for written in offer.left_behind:
-        spec = replace(written, network=offer.network, state=RecordState.MOVED_AWAY, until=None, outside=None)
+        spec = replace(
+            written.for_no_claim(), network=offer.network, state=RecordState.MOVED_AWAY, until=None, outside=None
+        )
         block = spec.assignment.block(spec.pool.key)
         if block and addresses.meets(block.span):
             stayed.add(block)

@@ -6,9 +6,11 @@ from typing import Any
 from moorage.api import keys
 from moorage.api.handovers import CarrierRef, Offer, Offers, RangeHandover, offers_on
 from moorage.api.meta import Movable
+from moorage.api.reasons import REQUEST_REFUSED
 from moorage.consumers.lineage import CLUSTER
 from moorage.controllers.ipam.homes.offers import is_frozen
 from moorage.controllers.ipam.state import State
+from moorage.kube import errors
 from moorage.kube.objects import Kind
 from moorage.runtime.informer import Informer
 
@@ -54,9 +56,31 @@ async def write(state: State, reference: CarrierRef, carrier: Movable, offers: I
     if ranges or keys.HANDOVER not in carrier.metadata.annotations:
         version, restore = carrier.metadata.resource_version, carrier.restore_name or ""
         value = Offers(state.view.installation, carrier.uid, version, ranges, restore).encode()
-    changes = {"metadata": {"annotations": {keys.HANDOVER: value}}}
-    written: Movable = await informers(state)[reference.group_kind].patch(carrier, changes)
+    return await annotate(state, reference, carrier, keys.HANDOVER, value)
+
+
+async def annotate(state: State, reference: CarrierRef, carrier: Movable, key: str, value: str | None) -> Movable:
+    """Set or remove one annotation. A carrier whose admission refuses that is passed over for some minutes."""
+    informer = informers(state)[reference.group_kind]
+    try:
+        written: Movable = await informer.patch(carrier, {"metadata": {"annotations": {key: value}}})
+    except (errors.Refused, errors.Unavailable) as error:
+        failure = type(error)(f"the annotation {key} cannot be written to a {reference.kind}: {error}")
+        if isinstance(error, errors.Refused) and carrier.uid not in state.refusing_carriers:
+            state.refusing_carriers[carrier.uid] = None
+            await informer.warn(carrier, REQUEST_REFUSED, f"{failure}. A move of it may then need moorage share")
+        raise failure from None
     return written
+
+
+def writable(state: State, reference: CarrierRef) -> Movable | None:
+    """Return the carrier, unless it is paused or has refused a write lately."""
+    carrier = cached(state, reference)
+    return carrier if carrier and not (is_frozen(carrier) or carrier.uid in state.refusing_carriers) else None
+
+
+def retry_in(state: State) -> float | None:
+    return state.refusing_carriers.ttl if state.refusing_carriers else None
 
 
 async def withdraw(state: State, handover: RangeHandover, carrier: Movable) -> None:

@@ -1,23 +1,24 @@
 """Which ranges would leave whole with a move of one namespace, and which binds an offer covers."""
 
 import itertools
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from moorage.addresses import format_address
+from moorage.addresses import Block, format_address
 from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.clusters import Cluster
-from moorage.api.handovers import MOST_LEFT_BEHIND, CarrierRef, Offer, RangeHandover
+from moorage.api.handovers import MOST_LEFT_BEHIND, CarrierRef, Offer, RangeHandover, addresses_in
 from moorage.api.meta import Movable
 from moorage.api.reasons import POOL_NOT_READY
 from moorage.api.records import AddressRecord, RecordedPool, RecordSpec, RecordState
-from moorage.api.references import Assignment, ClaimKey
+from moorage.api.references import Assignment, ClaimKey, PoolKey
 from moorage.api.shares import is_given_share
 from moorage.consumers.lineage import CLUSTER, HOST, SET
 from moorage.consumers.uses import Use
-from moorage.controllers.ipam.homes.signs import records_in
+from moorage.controllers.ipam.homes.signs import has_moved_away, records_in
 from moorage.controllers.ipam.topics import Topic
 from moorage.controllers.ipam.view import View
 from moorage.kube.objects import Kind
@@ -32,8 +33,11 @@ _WITHOUT_A_CLAIM = "used-in-the-former-home"
 
 class Plan(NamedTuple):
     offer: Offer
-    carriers: list[CarrierRef]
-    """The objects that could take the offer along, all in one namespace."""
+    namespace: str
+    pools: tuple[PoolKey, ...]
+    """Those that can carry the offer. If there are none, the namespace's Clusters can."""
+    cluster: str | None
+    """The name of a Cluster that uses the range."""
 
 
 def plan_for(view: View, found: Range) -> Plan | None:
@@ -42,7 +46,7 @@ def plan_for(view: View, found: Range) -> Plan | None:
     if any(pool.sharing.by for pool in pools):
         return None
     records = [record for record in records_in(view, found) if record.state is not RecordState.RESTING]
-    if any(record.state is RecordState.MOVED_AWAY or is_given_share(record.claim) for record in records):
+    if any(has_moved_away(record) or is_given_share(record.claim) for record in records):
         return None
     namespace = _namespace_of(view, found, records)
     if namespace is None or not view.settings.covers(namespace):
@@ -50,9 +54,20 @@ def plan_for(view: View, found: Range) -> Plan | None:
     staying = (left_behind(record) for record in records if not _leaves(view, record))
     used = (_for_a_use(use, found, namespace) for use in _unclaimed_uses(view, pools, found, namespace))
     left = list(itertools.islice(itertools.chain(staying, used), MOST_LEFT_BEHIND + 1))
-    if len(left) > MOST_LEFT_BEHIND or not (carriers := _carriers(view, pools, namespace)):
+    if len(left) > MOST_LEFT_BEHIND:
         return None
-    return Plan(Offer(found.network, str(found.addresses), RecordedPool(*found.pools[0]), tuple(left)), carriers)
+    offer = Offer(found.network, str(found.addresses), RecordedPool(*found.pools[0]), tuple(left))
+    if _has_a_cluster_with_a_claim(view, namespace):
+        holders = filter(None, map(view.holder_of, records))
+        return Plan(offer, namespace, (), next(filter(None, (holder.cluster_name for holder in holders)), None))
+    return Plan(offer, namespace, found.pools, None) if all(key.namespace == namespace for key in found.pools) else None
+
+
+def range_offered_as(view: View, key: tuple[str, str]) -> Range | None:
+    """Return the range that has exactly an offer's network and addresses, if the pools are still like that."""
+    network, addresses = key[0], addresses_in(key[1])
+    near = view.ranges_at(Block(addresses.nth(0))) if addresses else []
+    return next((found for found in near if (found.network, found.addresses) == (network, addresses)), None)
 
 
 def _namespace_of(view: View, found: Range, records: list[AddressRecord]) -> str | None:
@@ -62,17 +77,28 @@ def _namespace_of(view: View, found: Range, records: list[AddressRecord]) -> str
     return namespaces.pop() if len(namespaces) == 1 else None
 
 
-def _carriers(view: View, pools: list[Pool], namespace: str) -> list[CarrierRef]:
-    """Return the namespace's Clusters, or if they would take no claim along, its pools.
+def _has_a_cluster_with_a_claim(view: View, namespace: str) -> bool:
+    """Whether claims were released is all that tells an operator that was down a deleted Cluster from a moved one."""
+    claims = view.claims.by_namespace.some(namespace) if view.clusters_in.count(namespace) else ()
+    return any(moves(view, claim) and claim.binding for claim in claims)
 
-    Whether claims were released is all that tells an operator that was down a deleted Cluster from a moved one.
-    """
-    clusters = sorted(view.clusters_in[namespace], key=lambda cluster: cluster.name)
-    if clusters and any(claim.binding and moves(view, claim) for claim in view.claims.by_namespace.some(namespace)):
-        return [_reference(CLUSTER, cluster) for cluster in clusters if not cluster.terminating]
-    if any(pool.key.namespace != namespace for pool in pools):
-        return []
-    return [_reference(pool.key.group_kind, pool.object) for pool in pools if not pool.object.terminating]
+
+def carriers_for(view: View, plan: Plan) -> Iterator[CarrierRef]:
+    """Yield the objects that could take the offer along. The Cluster that uses the range comes first."""
+    references = [_reference(key.group_kind, view.pools[key].object) for key in plan.pools]
+    if not references:
+        clusters = sorted(view.clusters_in[plan.namespace], key=lambda one: (one.name != plan.cluster, one.name))
+        references = [_reference(CLUSTER, cluster) for cluster in clusters]
+    return (reference for reference in references if may_carry(view, plan, reference))
+
+
+def may_carry(view: View, plan: Plan, reference: CarrierRef) -> bool:
+    carrier: Movable | None
+    if reference.is_a_cluster:
+        carrier = None if plan.pools else view.cluster(plan.namespace, reference.name)
+    else:
+        carrier = next((view.pools[key].object for key in reference.pools if key in plan.pools), None)
+    return carrier is not None and carrier.uid == reference.uid and not carrier.terminating
 
 
 def _reference(kind: Kind, carrier: Movable) -> CarrierRef:
@@ -140,9 +166,9 @@ def to_look_at(view: View, claim: Claim, pool: Pool) -> list[RangeHandover]:
 def _goes_along(view: View, claim: Claim, handover: RangeHandover) -> bool:
     if not handover.spec.carrier.is_a_cluster:
         return moves(view, claim)
-    # clusterctl pauses only the Clusters that it has discovered, and moves no later one.
-    cluster = view.cluster(claim.namespace, claim.cluster_name)
-    return cluster is not None and cluster.uid in handover.spec.clusters and moves(view, claim)
+    # clusterctl moves no Cluster that is made after its discovery. One that has an address of the pool came before.
+    beside = view.claims.by_cluster.some((claim.namespace, claim.cluster_name)) if claim.cluster_name else ()
+    return any(other.address_name and other.named_pool == claim.named_pool for other in beside) and moves(view, claim)
 
 
 def needs_no_look(view: View, claim: Claim, record: AddressRecord) -> bool:
@@ -168,7 +194,7 @@ def leaving(handover: RangeHandover, pool: Pool, namespace: str) -> Wait:
         POOL_NOT_READY,
         f"{named} is paused or being moved, and takes the range of {pool.key} to any cluster that it is moved to. The "
         f"claim is served once it is unpaused. If no move is under way, removing its annotation {keys.HANDOVER} "
-        "does too",
+        f"does too. `kubectl get rangehandover {handover.name}` names it",
         failure=False,
         brief=True,
         topics=[(Topic.HANDOVER, handover.name)],

@@ -71,12 +71,12 @@ def _accounts_for(view: View, record: AddressRecord, claim: Claim) -> bool:
         return True
     if holder := view.holder_of(record):
         # A move can bring two claims with one address. The first has been judged.
-        return is_given_share(record.claim) or _has_come_by_a_move(view, holder)
+        return is_given_share(record.claim) or has_come_by_a_move(view, holder)
     is_its_name = record.claim == claim.key and record.state is RecordState.ORPHANED
     return is_its_name or _may_be_elsewhere(record) or record.state is RecordState.BOUND
 
 
-def _has_come_by_a_move(view: View, claim: Claim) -> bool:
+def has_come_by_a_move(view: View, claim: Claim) -> bool:
     return claim.binding is not None and (claim.binding.moved or was_moved(view, claim))
 
 
@@ -84,6 +84,11 @@ def _may_be_elsewhere(record: AddressRecord) -> bool:
     """Whether the record is held for a claim that left this cluster, or may have."""
     has_vanished = record.state is RecordState.STRANDED and record.claim_uid and not holds.lost_holder(record)
     return record.state is RecordState.MOVED_AWAY or bool(has_vanished)
+
+
+def has_moved_away(record: AddressRecord) -> bool:
+    """Whether a claim took the address from here. A record that names no UID holds what never was this cluster's."""
+    return record.state is RecordState.MOVED_AWAY and bool(record.claim_uid)
 
 
 def unexpected_in(view: View, pool: PoolKey) -> Iterator[Claim | Address]:
@@ -116,7 +121,7 @@ def came_from_another_home(view: View, pool: Pool) -> bool:
 def _shows_a_home(view: View, record: AddressRecord) -> bool:
     """Whether the record holds an address for another cluster, or did until its claim came back."""
     if holder := view.holder_of(record):
-        return is_given_share(record.claim) or _has_come_by_a_move(view, holder)
+        return is_given_share(record.claim) or has_come_by_a_move(view, holder)
     return _may_be_elsewhere(record)
 
 
@@ -131,7 +136,7 @@ def are_nested(view: View, claim: Claim, other: AddressRecord) -> bool:
     """Whether of the claim's address and the other record, one is a share and the other was given from it."""
     if is_given_share(claim.key):
         return not is_given_share(other.claim) or other.claim == WITHDRAWN
-    has_come = is_from_elsewhere(view, claim) or _has_come_by_a_move(view, claim)
+    has_come = is_from_elsewhere(view, claim) or has_come_by_a_move(view, claim)
     return other.claim == WITHDRAWN or (is_given_share(other.claim) and has_come)
 
 

@@ -26,7 +26,9 @@ _MOST_RELEASES_NOTED = 4096
 
 async def close(state: State, network: str, addresses: SpanSet, cause: str, *occasion: str) -> None:
     """Store that another cluster is the home of these addresses."""
-    shared = await state.shared_ranges.create_or_get(closing(network, addresses, *occasion))
+    manifest = closing(network, addresses, *occasion)
+    manifest["metadata"]["annotations"] = {keys.CAUSE: cause}
+    shared = await state.shared_ranges.create_or_get(manifest)
     log.info("range closed", network=network, range=str(addresses), shared_range=shared.name, cause=cause)
 
 
@@ -40,7 +42,7 @@ async def close_for_arrivals(state: State, users: Iterable[Claim | Address]) -> 
             await state.records.refresh("", record_name(pool.network, user.block))
             if signs.is_unexpected(view, user):
                 found = signs.range_of(view, pool)
-                await close(state, found.network, found.addresses, "an address came from another cluster")
+                await close(state, found.network, found.addresses, "an address of it came from another cluster")
 
 
 async def close_before_stamping(state: State, pool: Pool) -> None:
@@ -48,14 +50,16 @@ async def close_before_stamping(state: State, pool: Pool) -> None:
     if signs.came_from_another_home(state.view, pool):
         await state.pools[pool.key.group_kind].confirm(pool.object)
         found = signs.range_of(state.view, pool)
-        await close(state, found.network, found.addresses, "a pool came from another cluster")
+        await close(state, found.network, found.addresses, "a pool of it came from another cluster")
     elif pool.network != pool.wanted_network and pool.own_range:
         await state.shared_ranges.refresh_exactly()
         before, after = (
             sharing_of(name, pool.own_range, state.shared_ranges) for name in (pool.network, pool.wanted_network)
         )
         if before.governed - after.governed:
-            await close(state, pool.wanted_network, before.governed, "a pool changed its network")
+            await close(
+                state, pool.wanted_network, before.governed, "its pool came from a network in which it was closed"
+            )
 
 
 def with_its_origin(view: View, claim: Claim, binding: Binding, record: AddressRecord) -> Binding:

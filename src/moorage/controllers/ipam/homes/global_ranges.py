@@ -1,0 +1,82 @@
+"""Tells the target of a move which global ranges the source has.
+
+clusterctl leaves a global pool as it is if the target has it already, as from Git. If no claim of that pool moves,
+nothing else would show that both clusters give from it. So one Cluster in each namespace lists them.
+"""
+
+from moorage.api import keys
+from moorage.api.clusters import Cluster
+from moorage.api.handovers import CarrierRef, GlobalRange, GlobalRanges, addresses_in, global_ranges_on
+from moorage.consumers.lineage import CLUSTER
+from moorage.controllers.ipam.homes import carriers, signs, steps
+from moorage.controllers.ipam.homes.offers import is_frozen
+from moorage.controllers.ipam.state import State
+from moorage.controllers.ipam.view import View
+from moorage.pools.ranges import Range
+from moorage.pools.sharing import sharing_of
+
+_MOST = 500
+
+
+def of(view: View) -> tuple[GlobalRange, ...]:
+    """Return this cluster's ranges that have a global pool."""
+    listed = []
+    for found in view.ranges():
+        if any(key.is_cluster_scoped for key in found.pools):
+            is_home = not any(view.pools[key].sharing.by for key in found.pools)
+            listed.append(GlobalRange(found.network, str(found.addresses), is_home))
+    return tuple(listed[:_MOST])
+
+
+def brought_by(view: View, cluster: Cluster) -> tuple[GlobalRange, ...]:
+    """Return the ranges that another cluster listed on this Cluster before it was moved."""
+    written = global_ranges_on(cluster)
+    if written is None or written.origin.installation == view.installation:
+        return ()
+    return () if cluster.was_restored_since(written.origin) else written.ranges
+
+
+async def keep(state: State, namespace: str, own: tuple[GlobalRange, ...]) -> None:
+    """Close the ranges that a move has shown to be another cluster's. Once it is over, list this cluster's own."""
+    view = state.view
+    clusters = sorted(view.clusters_in[namespace], key=lambda cluster: cluster.name)
+    for cluster in clusters:
+        for listed in brought_by(view, cluster):
+            if is_anothers(view, listed, namespace):
+                await _close(state, cluster, listed)
+    writable = [cluster for cluster in clusters if not cluster.terminating and _is_writable(state, cluster)]
+    # One that is paused may stay so, and takes along what it has.
+    bearer = next((cluster for cluster in writable if global_ranges_on(cluster)), writable[0] if writable else None)
+    for cluster in writable:
+        wanted = GlobalRanges(cluster.origin_in(view.installation), own).encode() if own and cluster is bearer else None
+        if cluster.metadata.annotations.get(keys.GLOBAL_RANGES) != wanted:
+            await carriers.annotate(state, _reference(cluster), cluster, keys.GLOBAL_RANGES, wanted)
+
+
+def _is_writable(state: State, cluster: Cluster) -> bool:
+    return not is_frozen(cluster) and carriers.writable(state, _reference(cluster)) is not None
+
+
+def _reference(cluster: Cluster) -> CarrierRef:
+    return CarrierRef(*CLUSTER, cluster.namespace, cluster.name, cluster.uid)
+
+
+def is_anothers(view: View, listed: GlobalRange, namespace: str) -> bool:
+    """Whether this cluster is open for the range, and has never used it.
+
+    The source may itself have had it from this cluster. That cannot be so if this one has nothing but what has come.
+    """
+    addresses = addresses_in(listed.range)
+    if sharing_of(listed.network, addresses, view.shared_ranges).governed == addresses:
+        return False
+    if signs.records_in(view, Range(listed.network, addresses, ())):
+        return False
+    is_new = all(holder.namespace == namespace for holder in (*view.records.by_claim, *view.tokens.by_claim))
+    return listed.home or is_new
+
+
+async def _close(state: State, cluster: Cluster, listed: GlobalRange) -> None:
+    assert state.clusters is not None
+    # Another operator may have dealt with it long ago, and this cluster may have become the home since.
+    await state.clusters.confirm(cluster)
+    await steps.close(state, listed.network, addresses_in(listed.range), "a Cluster came from one that has it too")
