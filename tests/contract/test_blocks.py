@@ -9,14 +9,10 @@ from moorage.audit.views.usage import usage_of
 from moorage.audit.views.who import listings_of
 from tests.support.metal3 import speaking
 from tests.support.moving import MOVE_LABEL, move
-from tests.support.tester import ADDRESS, CLAIM, KEY, POOL, PREFIX_POOL, resting_for
+from tests.support.tester import ADDRESS, CLAIM, KEY, POOL, PREFIX_POOL, block, resting_for
 
 pytestmark = pytest.mark.simulated
 LENGTH, SHARD = KEY + "prefix-length", "cluster.x-k8s.io/watch-filter"
-
-
-def block(length, at=None):
-    return {"annotations": {LENGTH: str(length)} | ({KEY + "requested-address": at} if at else {})}
 
 
 async def cidr(user, name, pool=None, metadata=None):

@@ -4,23 +4,13 @@ import copy
 
 import pytest
 
-from moorage.api import crds
 from moorage.catalog import FAMILIES, own_crds
 from moorage.sandbox.waiting import until
 from tests.support import at_rest
-from tests.support.site import Site, crds_under_test
+from tests.support.site import Site, crds_under_test, serving_v1beta1_only
 from tests.support.tester import ADDRESS, CLAIM, RECORD, Tester, in_network, ready
 
 pytestmark = pytest.mark.simulated
-
-
-def serving_v1beta1_only():
-    stand_ins = {each["metadata"]["name"]: each for each in crds.stand_in_crds("v1beta1")}
-    for definition in copy.deepcopy(crds_under_test()):
-        older = [version for version in definition["spec"]["versions"] if version["name"] == "v1beta1"]
-        if older:
-            definition["spec"]["versions"] = [older[0] | {"storage": True}]
-        yield definition if older else stand_ins.get(definition["metadata"]["name"], definition)
 
 
 async def test_claims_are_served_at_v1beta1_where_that_is_all_there_is(servers, clock):

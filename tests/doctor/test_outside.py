@@ -11,8 +11,8 @@ from moorage.kube.objects import KubeObject, Resource
 from tests.support.doctor import summary
 from tests.support.outside import SECRET
 from tests.support.proxy import hang_up
-from tests.support.systems import on_each_system
-from tests.support.tester import CLAIM
+from tests.support.systems import NETBOX, on_each_system
+from tests.support.tester import CLAIM, block
 
 pytestmark = pytest.mark.slow
 MADE_FOR = "Created by cluster-api-provider-openstack "
@@ -50,6 +50,29 @@ async def test_what_does_not_match_the_records_is_found_and_freed(site, clinic, 
 
     await system.delete((await system.holdings())[0])
     assert summary(await clinic.doctor(outside=True)) == [("MissingOutside", await user.address_of("healthy"))]
+
+
+@pytest.mark.parametrize("dialect", [NETBOX])
+async def test_blocks_are_compared_too_and_a_strangers_is_never_offered(site, clinic, user, operator, system):
+    pool = await user.pool()
+    for name in ("healthy", "released"):
+        await user.bind(name, pool, block(28))
+    token = await user.token_of("released")
+    await user.release("released")
+    await site.rest()
+    assert (await clinic.doctor(outside=True)).findings == []
+
+    await operator.crash()
+    for prefix, bearer in (("10.30.0.32/28", token), ("10.30.0.48/28", uuid.uuid4())):
+        row = {"prefix": prefix, "description": f"moorage:{bearer}"}
+        await system.netbox.admin.call("POST", "/ipam/prefixes/", row)
+    report = await clinic.doctor(outside=True)
+    assert summary(report) == [("OrphanedOutside", "10.30.0.32/28"), ("OrphanedOutside", "10.30.0.48/28")]
+    await clinic.repair(report, outside=True)
+    assert [finding.remedy for finding in (await clinic.doctor(outside=True)).findings] == [None]
+
+    await system.delete((await system.holdings())[0])
+    assert ("MissingOutside", "10.30.0.16/28") in summary(await clinic.doctor(outside=True))
 
 
 async def test_a_stranded_address_is_released_outside_too(site, clinic, user, operator, system):

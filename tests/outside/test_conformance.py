@@ -1,10 +1,17 @@
 """The kit, on the real servers and on the simulator's."""
 
+import asyncio
+import threading
+
 import pytest
 
 from moorage.backends.netbox import NetBox
 from moorage.backends.neutron import Neutron
+from moorage.backends.remote import Remote, hub
 from moorage.testing import BackendCase, BackendConformance
+from tests.sim import hub as hub_in_memory
+from tests.support.hub import HUB_NAMESPACE, remote_spec
+from tests.support.tester import GLOBAL_POOL
 
 
 class TestNeutron(BackendConformance):
@@ -53,3 +60,45 @@ class TestNetBoxInMemory(BackendConformance):
         await system.leave_room_for(5)
         direct = system.direct_secret()
         return BackendCase(NetBox, system.spec(), direct, system.wrong_secret() | {"url": direct["url"]})
+
+
+@pytest.mark.netbox
+class TestNetBoxBlocks(BackendConformance):
+    @pytest.fixture
+    def dialect(self):
+        return "netbox"
+
+    @pytest.fixture
+    async def case(self, system):
+        direct = system.direct_secret()
+        wrong = system.wrong_secret() | {"url": direct["url"]}
+        return BackendCase(NetBox, system.spec(), direct, wrong, prefix_length=27)
+
+
+@pytest.mark.simulated
+class TestNetBoxBlocksInMemory(BackendConformance):
+    dialect, case = TestNetBoxBlocks.dialect, TestNetBoxBlocks.case
+
+
+@pytest.mark.simulated(also_real=True)
+class TestRemote(BackendConformance):
+    @pytest.fixture
+    def dialect(self):
+        return "in-cluster"
+
+    @pytest.fixture(params=[None, 30], ids=["addresses", "blocks"])
+    async def case(self, servers, site, operator, loop, monkeypatch, request):
+        turn = threading.Lock()
+
+        def run(coroutine):
+            """The kit blocks, and the hub's operator is on the loop. So it runs whenever the backend waits."""
+            with turn:
+                return loop.run_until_complete(coroutine)
+
+        monkeypatch.setattr(hub, "sleep", lambda seconds: run(asyncio.sleep(seconds)))
+        monkeypatch.setattr(hub_in_memory, "block_on", run)
+        addresses = "10.0.0.16-10.0.0.35" if request.param else "10.0.0.16-10.0.0.20"
+        pool = await site.user.within(HUB_NAMESPACE).pool("lan", addresses, kind=GLOBAL_POOL, gateway="10.0.0.1")
+        way = await servers.way_to(site.plane)
+        await site.rest()
+        return BackendCase(Remote, remote_spec(pool), way.direct_secret(), way.direct_secret("wrong"), request.param)

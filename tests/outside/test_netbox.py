@@ -193,6 +193,8 @@ async def test_a_page_that_netbox_cut_short_does_not_end_the_search(where, user,
     if where == "real":
         pytest.skip("MAX_PAGE_SIZE is fixed when NetBox starts")
     system.max_page_size = 100
-    system.ranges = [{"id": 1, "start_address": "10.30.0.128/24", "end_address": "10.30.0.129/24"}]
+    await system.make(
+        "ipam/ip-ranges", start_address="10.30.0.128/24", end_address="10.30.0.129/24", mark_populated=True
+    )
     pool = await user.pool(metadata={"annotations": {KEY + "draining": "10.30.0.0/25"}})
     assert await user.bind("node", pool) == "10.30.0.130"

@@ -11,7 +11,7 @@ from moorage.backends import connection, http
 from moorage.backends.neutron import api as neutron_api
 from moorage.backends.remote import hub
 from tests.sim import neutron
-from tests.sim.hub import MemoryWay
+from tests.sim.hub import MemoryHub, MemoryWay
 from tests.sim.netbox import MemoryNetBox
 from tests.sim.plane import MemoryPlane
 from tests.sim.threads import Fiber, block_on
@@ -69,6 +69,11 @@ class MemoryServers:
 
     @contextlib.asynccontextmanager
     async def system(self, name, with_bystander=False):
+        if name == "remote":
+            async with MemoryHub.running(self) as remote:
+                await remote.set_bystander(with_bystander)
+                yield remote
+            return
         system = _SYSTEMS[name]() if name in _SYSTEMS else None
         if system:
             self._system = system

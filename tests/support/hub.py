@@ -6,6 +6,7 @@
 The site must serve the family "remote". `way.proxy` takes the usual faults, such as `once` and `always`.
 """
 
+import base64
 import contextlib
 import json
 
@@ -37,6 +38,9 @@ class Way:
     def secret(self, token=None):
         return {"kubeconfig": kubeconfig({"server": self.url}, {"token": token or self.token})}
 
+    direct_secret = secret
+    """One that leads past the proxy, where there is a real one."""
+
     async def remote_pool(self, user, pool, name="hub", metadata=None, namespace=HUB_NAMESPACE, texts=None):
         """Create a RemotePool for the hub's pool, and a Secret of the same name."""
         with contextlib.suppress(errors.AlreadyExists):
@@ -62,8 +66,13 @@ class RealWay(Way):
         await way.proxy.start()
         stack.push_async_callback(way.proxy.stop)
         way.url = way.proxy.url
+        authority = base64.b64encode(plane.credentials.certificate.read_bytes()).decode()
+        way.cluster = {"server": plane.server, "certificate-authority-data": authority}
         async with Client.connect(plane.login) as client:
             path = f"{rbac.ACCOUNTS.path(HUB_NAMESPACE, cls.ACCOUNT)}/token"
             asked = {"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": {}}
             way.token = json.loads(await client.request("POST", path, asked))["status"]["token"]
         return way
+
+    def direct_secret(self, token=None):
+        return {"kubeconfig": kubeconfig(self.cluster, {"token": token or self.token})}

@@ -37,6 +37,11 @@ class OutsideTester(Tester):
         return json.loads((await self.get(self.claim_kind, name))["metadata"]["annotations"][KEY + "token"])["token"]
 
 
+def _id_of(held, spec):
+    """Return the id under which a token's record would name this. A block in NetBox goes by its CIDR."""
+    return str(held.id) if held.table == "ip-addresses" else f"{held.address}/{spec['assignment']['prefix']}"
+
+
 async def outside_faults(system, sites):
     """Exactly one resource for each living claim, and none otherwise but for those that a record reports as held."""
     holdings, faults = await system.holdings(), []
@@ -62,7 +67,7 @@ async def outside_faults(system, sites):
             if spec["state"] == "Bound" and name in living:
                 # After a restore of etcd, another claim can be back on its address. The token's record releases it.
                 resource = spec["outside"]["resource"]
-                accounted |= {(each.address, each.token) for each in holdings if str(each.id) == resource}
+                accounted |= {(each.address, each.token) for each in holdings if _id_of(each, spec) == resource}
             if spec["state"] in ("MovedAway", "Orphaned", "Stranded") or (
                 spec["state"] == "Resting" and "outside" in spec
             ):

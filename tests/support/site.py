@@ -1,13 +1,14 @@
 """One control plane with its operators, emptied before a test and judged after it."""
 
 import contextlib
+import copy
 import os
 from dataclasses import replace
 from pathlib import Path
 
 import yaml
 
-from moorage.api import keys, metal3_data
+from moorage.api import crds, keys, metal3_data
 from moorage.api.clusters import MACHINES
 from moorage.audit import Severity, Snapshot, take_snapshot
 from moorage.catalog import ADDRESS_SETS, KINDS, POOL_GROUPS, own_crds
@@ -49,6 +50,15 @@ def crds_under_test():
                 real["metadata"]["labels"] = {keys.CLUSTERCTL: ""} if name.endswith("metal3.io") else ours
                 definitions[name] = real
     return list(definitions.values())
+
+
+def serving_v1beta1_only():
+    stand_ins = {each["metadata"]["name"]: each for each in crds.stand_in_crds("v1beta1")}
+    for definition in copy.deepcopy(crds_under_test()):
+        older = [version for version in definition["spec"]["versions"] if version["name"] == "v1beta1"]
+        if older:
+            definition["spec"]["versions"] = [older[0] | {"storage": True}]
+        yield definition if older else stand_ins.get(definition["metadata"]["name"], definition)
 
 
 class RealPlane(RestorablePlane):

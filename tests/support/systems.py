@@ -40,6 +40,8 @@ class Held(NamedTuple):
     description: str
     id: str
     port: str | None = None
+    table: str = "ip-addresses"
+    """In NetBox a block is two of these, in the tables of prefixes and of ranges. `address` is then its first."""
 
     @property
     def token(self):
@@ -213,11 +215,16 @@ class NetBoxSystem(System):
     def spec(self, secret="credentials"):
         return {"credentialsRef": {"name": secret}, "prefix": PREFIX, "gateway": "10.30.0.1"}
 
-    async def rows(self):
-        return (await self.netbox.admin.call("GET", "/ipam/ip-addresses/"))["results"]
+    async def rows(self, table="ip-addresses"):
+        return (await self.netbox.admin.call("GET", f"/ipam/{table}/"))["results"]
 
     async def holdings(self):
-        return [Held(each["address"].partition("/")[0], each["description"], each["id"]) for each in await self.rows()]
+        found = [
+            Held(row[field].partition("/")[0], row["description"], row["id"], table=table)
+            for table, field in (("ip-addresses", "address"), ("ip-ranges", "start_address"), ("prefixes", "prefix"))
+            for row in await self.rows(table)
+        ]
+        return [held for held in found if held.token or held.table == "ip-addresses"]
 
     async def make(self, path, **fields):
         """Any object, for the length of one test."""
@@ -253,7 +260,7 @@ class NetBoxSystem(System):
         await self.make_by_hand(description, address)
 
     async def delete(self, held):
-        await self.netbox.admin.call("DELETE", f"/ipam/ip-addresses/{held.id}/")
+        await self.netbox.admin.call("DELETE", f"/ipam/{held.table}/{held.id}/")
 
     async def leave_room_for(self, count):
         bounds = {"start_address": f"10.30.0.{2 + count}/24", "end_address": "10.30.0.254/24"}

@@ -24,6 +24,11 @@ def requesting(address):
     return {"annotations": {KEY + "requested-address": address}}
 
 
+def block(length, address=None):
+    wishes = requesting(address)["annotations"] if address else {}
+    return {"annotations": {KEY + "prefix-length": str(length), **wishes}}
+
+
 def resting_for(duration):
     return {"annotations": {KEY + "reuse-delay": duration}}
 

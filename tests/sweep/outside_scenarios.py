@@ -5,7 +5,7 @@ import contextlib
 from moorage.kube import errors
 from tests.support.moving import populate
 from tests.support.outside import SECRET, on_port
-from tests.support.tester import requesting
+from tests.support.tester import block, requesting
 from tests.sweep import scenarios
 from tests.sweep.faults import FAULTS
 from tests.sweep.run import OUTSIDE
@@ -20,21 +20,22 @@ class OnNeutron(scenarios.Scenario):
 
     dialects = ("neutron",)
     faults_left_out = tuple(FAULTS.keys() - AT_AN_OUTSIDE_WRITE)
-    sweeps_the_api_server = True
+    sweeps_the_api_server = sweeps_reads = True
 
     def sweeps(self, point, dialect, fault):
         is_write = not point.startswith(("GET", "LIST", "POST events", "POST v3/auth")) and "pool/status" not in point
         if point.endswith(OUTSIDE):
-            return is_write or fault in AT_AN_OUTSIDE_READ
+            # A hub is polled, and a block is looked for many times. A fault at one read is much like any other.
+            return is_write or (fault in AT_AN_OUTSIDE_READ and self.sweeps_reads and dialect != "remote")
         # The API server is asked the same for every backend, so one will do.
         return is_write and dialect == "neutron" and self.sweeps_the_api_server and fault in AT_ANY_WRITE
 
 
-class OnBoth(OnNeutron):
-    dialects = ("neutron", "netbox")
+class OnAny(OnNeutron):
+    dialects = ("neutron", "netbox", "remote")
 
 
-class Bind(OnBoth):
+class Bind(OnAny):
     """Includes the first login."""
 
     async def prepare(self, run):
@@ -50,7 +51,7 @@ class Bind(OnBoth):
         assert await run.user.address_of("node")
 
 
-class Release(OnBoth):
+class Release(OnAny):
     async def prepare(self, run):
         await super().prepare(run)
         await run.user.bind("node", run.pool)
@@ -60,6 +61,25 @@ class Release(OnBoth):
 
     async def verify(self, run):
         assert await run.user.get(run.user.claim_kind, "node") is None
+
+
+class BindBlock(Bind):
+    dialects = ("netbox",)
+    sweeps_reads = False
+
+    async def prepare(self, run):
+        await super().prepare(run)
+        run.annotations = block(28)["annotations"]
+
+
+class ReleaseBlock(Release):
+    dialects = ("netbox",)
+    sweeps_reads = False
+
+    async def prepare(self, run):
+        await OnAny.prepare(self, run)
+        run.annotations = block(28)["annotations"]
+        await run.user.bind("node", run.pool, block(28))
 
 
 class Orphan(OnNeutron, scenarios.SweepOrphan):
@@ -178,7 +198,7 @@ class Retain(OnNeutron):
         assert await run.user.get(run.user.pool_kind, "pool") is None
 
 
-class Surplus(OnBoth):
+class Surplus(OnAny):
     """A create has landed after its retry, and the patrol finds it."""
 
     async def prepare(self, run):

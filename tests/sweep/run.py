@@ -12,7 +12,7 @@ from tests.sweep.faults import BLINDING, FAULTS
 
 OUTSIDE = " outside"
 """Ends the name of a point that is a request to an outside system."""
-_DIFFERS_EACH_TIME = re.compile(r"([0-9a-f-]{36})|203-0-113-\d+")
+_DIFFERS_EACH_TIME = re.compile(r"([0-9a-f]{8}-[0-9a-f-]{27})|203-0-113-\d+")
 _UNSWEPT = ("customresourcedefinitions", "namespaces", "deployments", "leases")
 """Read at the start, before anything is at stake. A failure there ends the process."""
 

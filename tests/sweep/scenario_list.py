@@ -27,6 +27,8 @@ SCENARIOS = {
     "outside-take-back": outside.TakeBack(),
     "outside-retain": outside.Retain(),
     "outside-surplus": outside.Surplus(),
+    "outside-bind-block": outside.BindBlock(),
+    "outside-release-block": outside.ReleaseBlock(),
     "set-render": sets.Render(),
     "set-add-entry": sets.AddEntry(),
     "set-remake": sets.Remake(),

@@ -20,6 +20,8 @@ CASES = [
     for fault in FAULTS
     if fault not in scenario.faults_left_out
 ]
+SAMPLE = [case for case in CASES if case[0] != "remote"][::SAMPLED_ONE_IN]
+"""Only the simulator has a hub that stands where an outside system does."""
 
 
 def parameters(cases, marks):
@@ -55,7 +57,7 @@ async def test_the_promises_hold(execute, points_of, record_property, dialect, s
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("dialect", "scenario", "fault"), parameters(CASES[::SAMPLED_ONE_IN], MARKS))
+@pytest.mark.parametrize(("dialect", "scenario", "fault"), parameters(SAMPLE, MARKS))
 async def test_they_hold_on_real_servers_too(execute, points_of, dialect, scenario, fault):
     # On real time, pool status is written in batches and retries vary, so some requests differ from run to run.
     points = await points_for(points_of, dialect, scenario, fault)

@@ -11,14 +11,16 @@ import msgspec
 import pytest
 import requests
 
-from moorage.addresses import parse_address, subnet_of
+from moorage.addresses import SpanSet, parse_address, subnet_of
 from moorage.api.schema import part_schema
 from moorage.backends import Allocation, Backend, BackendError, Exhausted, Refused, Request, Unavailable
 from moorage.backends.endpoints import Endpoints
 from moorage.backends.http import GuardedSession
+from moorage.backends.interface import block_of
 
 _TIMEOUT_SECONDS = 30
 _LARGEST_POOL = 32
+_MOST_STEPS = 8
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class BackendCase:
     secret: Mapping[str, str]
     wrong_secret: Mapping[str, str]
     """A Secret that is well formed, but whose credentials the system refuses."""
+    prefix_length: int | None = None
+    """If set, every request is for a block of this length, and the pool must have between 4 and 32 of those free."""
 
 
 class _Session(GuardedSession):
@@ -56,11 +60,17 @@ class _Bench:
 
     def request(self, **details: Any) -> Request:
         self.tokens.append(token := str(uuid.uuid4()))
-        return Request(token, "node", **details)
+        return Request(token, "node", **{"prefix_length": self.case.prefix_length, **details})
 
 
 def _identity(allocation: Allocation) -> tuple[object, ...]:
-    return allocation.id, allocation.address, allocation.prefix, allocation.gateway, allocation.token
+    given = allocation.address, allocation.prefix, allocation.gateway, allocation.is_block
+    return allocation.id, *given, allocation.token, allocation.unfinished
+
+
+def _are_apart(allocations: Sequence[Allocation]) -> bool:
+    blocks = [block for block in map(block_of, allocations) if block]
+    return SpanSet(block.span for block in blocks).size == sum(block.size for block in blocks)
 
 
 class BackendConformance:
@@ -84,6 +94,7 @@ class BackendConformance:
         assert set(case.spec) <= set(part_schema(case.backend.spec_type)["properties"])
         assert not case.backend.faults(spec)
         assert case.backend.secret_name(spec)
+        assert case.backend.gives_blocks or case.prefix_length is None
 
     def test_what_is_created_is_found_by_its_token_alone(self, bench: _Bench, backend: Backend[Any]) -> None:
         request, other = bench.request(), bench.request()
@@ -92,6 +103,9 @@ class BackendConformance:
         assert (made.token, made.usable, type(made.id)) == (request.token, True, str)
         subnet_of(parse_address(made.address), made.prefix)
         assert made.address != made.gateway
+        assert request.accepts(made)
+        if made.is_block:
+            assert subnet_of(parse_address(made.address), made.prefix).first == parse_address(made.address)
         assert [_identity(each) for each in bench.connect().find(request.token)] == [_identity(made)]
 
     def test_a_token_that_is_unknown_or_only_alike_finds_nothing(self, bench: _Bench, backend: Backend[Any]) -> None:
@@ -147,9 +161,34 @@ class BackendConformance:
     def test_concurrent_creates_get_different_addresses(self, bench: _Bench) -> None:
         with ThreadPoolExecutor(4) as threads:
             made = list(threads.map(lambda each: bench.connect().create(each), [bench.request() for _ in range(4)]))
-        usable = [each.address for each in made if each.usable]
+        usable = [allocation for allocation in made if allocation.usable]
         assert usable
-        assert len(usable) == len(set(usable))
+        assert _are_apart(usable)
+
+    def test_a_block_and_a_single_address_never_overlap(self, bench: _Bench, backend: Backend[Any]) -> None:
+        lengths = (None, bench.case.prefix_length, None, bench.case.prefix_length)
+        assert _are_apart([backend.create(bench.request(prefix_length=length)) for length in lengths])
+
+    def test_a_create_that_is_cut_short_at_any_write_leaves_only_what_a_release_takes(self, bench: _Bench) -> None:
+        """Check a backend that creates in several steps. What is left must be found, and create must go on from it."""
+        before = {allocation.id for allocation in bench.connect().list()}
+        for step in range(1, _MOST_STEPS + 1):
+            backend, request = bench.connect(), bench.request()
+            _session_of(backend).loses = _from_write(step)
+            try:
+                backend.create(request)
+            except Unavailable:
+                is_through = False
+            else:
+                is_through = True
+            backend = bench.connect()
+            if not any(map(request.accepts, backend.find(request.token))):
+                assert request.accepts(backend.create(request))
+            for allocation in backend.find(request.token):
+                backend.release(allocation)
+            assert {allocation.id for allocation in backend.list()} == before
+            if is_through:
+                return
 
     def test_a_requested_address_is_given_or_refused(self, bench: _Bench, backend: Backend[Any]) -> None:
         taken, freed = (backend.create(bench.request()) for _ in range(2))
@@ -169,7 +208,7 @@ class BackendConformance:
 
         with pytest.raises(Exhausted, match=r"\w"):
             fill()
-        assert len({each.address for each in made}) == len(made)
+        assert _are_apart(made)
         assert not backend.find(bench.tokens[-1])
         backend.release(made.pop())
         assert backend.create(bench.request(in_use=len(made))).token == bench.tokens[-1]
@@ -183,6 +222,19 @@ class BackendConformance:
 
 def _questions(backend: Backend[Any], token: str) -> list[Callable[[], Sequence[Allocation]]]:
     return [lambda: backend.find(token), backend.list]
+
+
+def _from_write(number: int) -> Callable[[requests.PreparedRequest], bool]:
+    """Return a test that is true for this write, counted from 1, and for every request after it."""
+    writes = 0
+
+    def is_lost(request: requests.PreparedRequest) -> bool:
+        nonlocal writes
+        if request.method != "GET":
+            writes += 1
+        return writes >= number
+
+    return is_lost
 
 
 def _session_of(backend: Backend[Any]) -> _Session:

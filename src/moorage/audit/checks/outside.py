@@ -83,12 +83,12 @@ async def _compare(
             seen.add((allocation.token, allocation.id))
             findings += _stray(holders.uses, connection, key, allocation, tokens.get(allocation.token))
 
-    present = {(allocation.token, block_of(allocation)) for allocation in listed}
+    present = {(allocation.token, block_of(allocation)) for allocation in listed if not allocation.unfinished}
     for token in snapshot.tokens:
         is_here = (token.pool, token.outside.access) == (key, access) and token.state is RecordState.BOUND
         if not is_here or token.outside.lent or (token.name, token.address) in present:
             continue
-        if all(block_of(allocation) != token.address for allocation in await connection.find(token.name)):
+        if all(found.unfinished or block_of(found) != token.address for found in await connection.find(token.name)):
             said = (
                 f"keeps {token.address} for {token.claim}, "
                 f"but the outside system of {key} does not, and may give it to another"

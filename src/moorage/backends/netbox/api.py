@@ -25,6 +25,10 @@ class Missing(Refused):
     """NetBox's own 404: the object is gone, or hidden from this token."""
 
 
+class Forbidden(Misconfigured):
+    """NetBox's own 401 or 403: the API token is not valid, or may not do this."""
+
+
 class Api:
     def __init__(self, url: str, token: str, http: requests.Session) -> None:
         if not (token.isascii() and token.isprintable()):
@@ -65,7 +69,7 @@ class Api:
             raise Invalid(faults)
         cause = f"NetBox answers {status}: {_words(faults.get('detail', ''))}"
         if status in (401, 403):
-            raise Misconfigured(f"{cause.rstrip('.')}; check that the token is valid and may {method} {path}")
+            raise Forbidden(f"{cause.rstrip('.')}; check that the token is valid and may {method} {path}")
         raise Missing(cause) if status == 404 else Refused(cause)
 
 

@@ -100,7 +100,7 @@ class Remote(Backend[RemoteSpec]):
             if claim is None:
                 raise Unavailable(f"the hub has not kept the claim; check that it has namespace {self.spec.namespace}")
             if _is_returned(claim):
-                raise Unavailable("the hub has yet to remove an earlier claim; check that its operator is running")
+                raise Unavailable("the hub has yet to remove an earlier claim; if this lasts, check its operator")
             if not (allocation := self._read(claim)).unfinished:
                 return allocation
             if _was_turned_down(claim):
@@ -125,7 +125,7 @@ class Remote(Backend[RemoteSpec]):
     def _give_back(self, claim: IPAddressClaim) -> None:
         """Mark the claim as returned, and delete it. Without the mark the hub would go on holding its addresses."""
         if not _is_returned(claim):
-            self._hub.annotate(claim, {keys.RETURNED: "true"})
+            claim = self._hub.annotate(claim, {keys.RETURNED: "true"})
         self._hub.delete(claim)
 
     def _read(self, claim: IPAddressClaim) -> Allocation:

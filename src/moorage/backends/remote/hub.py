@@ -43,14 +43,19 @@ class Hub:
         claims = self._resource(IPAddressClaim)
         self._call("POST", claims.path(self._namespace), claims.manifest(metadata, spec=spec))
 
-    def annotate(self, claim: IPAddressClaim, annotations: dict[str, str]) -> None:
+    def annotate(self, claim: IPAddressClaim, annotations: dict[str, str]) -> IPAddressClaim:
         """Annotate the claim, if nothing has changed it since it was read."""
         metadata = {"resourceVersion": claim.metadata.resource_version, "annotations": annotations}
-        self._call("PATCH", self._path_of(claim), {"metadata": metadata})
+        return msgspec.convert(self._call("PATCH", self._path_of(claim), {"metadata": metadata}), IPAddressClaim)
 
     def delete(self, claim: IPAddressClaim) -> None:
-        """Delete this very claim. However late the request lands, it cannot hit a later one of that name."""
-        self._call("DELETE", self._path_of(claim), {"preconditions": {"uid": claim.uid}})
+        """Delete the claim as it was read.
+
+        A late request then hits no later claim of that name, and the server cannot overlook a finalizer that the hub's
+        operator is just adding.
+        """
+        unchanged = {"uid": claim.uid, "resourceVersion": claim.metadata.resource_version}
+        self._call("DELETE", self._path_of(claim), {"preconditions": unchanged})
 
     def _resource(self, model: type[KubeObject]) -> Resource[KubeObject]:
         claims, addresses = self._versions[0]

@@ -48,7 +48,7 @@ class _Listing:
 
     @functools.cached_property
     def _holdings(self) -> set[tuple[str | None, Block | None]]:
-        return {(each.token, block_of(each)) for each in self.allocations}
+        return {(found.token, block_of(found)) for found in self.allocations if not found.unfinished}
 
 
 class DriftReconciler:

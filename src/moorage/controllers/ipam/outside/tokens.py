@@ -44,7 +44,8 @@ def spec_from_note(
 async def look_up(connection: Connection, token: str, block: Block | None, lent: bool) -> Allocation | None:
     """Find what a claim holds. It is known by its address: ids change when data is exported and imported."""
     found = await (connection.list() if lent else connection.find(token))
-    return next((each for each in found if (each.token, block_of(each)) == (None if lent else token, block)), None)
+    whole = (allocation for allocation in found if not allocation.unfinished)
+    return next((one for one in whole if (one.token, block_of(one)) == (None if lent else token, block)), None)
 
 
 async def look_up_chosen(connection: Connection, token: Token) -> Allocation | None:
