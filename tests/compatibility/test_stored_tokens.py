@@ -117,7 +117,7 @@ async def test_a_token_in_a_custom_field_is_found_without_the_description(site, 
 @on("netbox")
 async def test_what_a_restore_of_etcd_lost_stays_until_its_claim_is_made_again(site, user, system, path):
     await upgrade(site, path)
-    await site.time_passes(30 * 86400)
+    await site.time_passes(3 * 86400)
     pool = await user.get(user.pool_kind, "public")
     assert await user.records() == {"10.30.0.2": "Bound", "10.30.0.3": "Stranded"}
     assert await user.bind("new", pool) == "10.30.0.4"

@@ -1,6 +1,11 @@
 import pytest
 
+from moorage.audit import doctor
 from tests.support import moving
+from tests.support.address_sets import MACHINE
+from tests.support.doctor import Clinic
+from tests.support.history import MARK
+from tests.support.machines import ProxmoxVm
 from tests.support.outside import SECRET
 from tests.support.proxy import Hangup, hang_up
 from tests.support.systems import NETBOX, on_each_system
@@ -87,6 +92,31 @@ async def test_a_claim_moved_in_the_middle_of_its_bind_leaves_nothing_behind(sit
     await source.create("Secret", SECRET, stringData=system.secret())
     await site.time_passes(10)
     assert await system.addresses() == [address]
+
+
+@pytest.mark.parametrize("families", [["neutron", "address-sets"]])
+async def test_an_address_that_is_held_for_a_machine_that_moves_is_kept_and_reported(
+    site, other_site, system, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(doctor, "SECOND_LOOK_SECONDS", 0)
+    source, target = (Clinic(cluster.user.client, tmp_path / "backup.yaml") for cluster in (site, other_site))
+    for cluster in (site, other_site):
+        await cluster.start_operator()
+    vm = await ProxmoxVm.create(site.user)
+    address = await site.user.bind("nic", await site.user.pool(), vm.claim_metadata)
+    await site.user.release("nic")
+    (warning,) = (found for found in (await source.doctor(before_move=True)).findings if found.address == address)
+    assert "nobody would release it after a move" in warning.message
+
+    await site.user.annotate(MACHINE, vm.name, {MARK: ""})
+    await vm.delete()
+    await moving.move(site, other_site)
+    await site.time_passes_in([site, other_site], 600)
+    assert await system.addresses() == [address]
+    report = await target.doctor(outside=True)
+    assert await target.repair(report, outside=True) == ["left"]
+    assert await target.repair(report, [address], outside=True) == ["done"]
+    assert await system.addresses() == []
 
 
 async def backed_up(user, pool, name="node"):

@@ -135,8 +135,18 @@ def _check_records(snapshot: Snapshot) -> Results:
     for record in snapshot.records:
         is_lasting = record.state.held and record.state is not RecordState.RESTING
         pool = snapshot.pools.get(record.pool)
+        if not (is_lasting and pool) or snapshot.address_of(record):
+            continue
+        if pool.access:
+            said = (
+                f"holds {record.block} in the outside system of {pool.key}, where nobody would release it after a move"
+            )
+            fix = "Once no machine has the address, run moorage doctor --outside on the target"
+            if holds.waits_for_its_machine(record):
+                fix += ". Or wait with the move until it is freed"
+            yield finding(CODE, Severity.WARNING, record.block, [record], said, fix)
         # A handover lists what stays, and without one the target gives only what came to it.
-        if is_lasting and pool and not (pool.own_range and is_handed_over(pool)) and not snapshot.address_of(record):
+        elif not (pool.own_range and is_handed_over(pool)):
             said = f"holds {record.block} back, but records do not move, so the target could give it"
             fix = "Exclude the address from the pool before the move"
             if holds.waits_for_its_machine(record):
