@@ -18,6 +18,7 @@ from tests.support.tester import KEY
 from tests.support.tools import PROMETHEUS
 
 DASHBOARD = json.loads(CliRunner().invoke(app, ["manifests", "--dashboard"]).stdout)
+SHARE = {"annotations": {KEY + "prefix-length": "28", KEY + "shared-with": "edge"}}
 TARGETS = {each["title"]: each["targets"][0] for each in DASHBOARD["panels"]}
 
 
@@ -128,6 +129,17 @@ async def test_every_panel_shows_what_the_cluster_has(site, user, prometheus):
             "How much of its quota each namespace has": {"site-a in pool": 1},
         }
     )
+    await user.bind("moorage-share-edge", await user.pool("lan", "10.1.0.0/24"), SHARE)
+    parent = {"apiGroup": "ipam.moorage.dev", "kind": "NetBoxPool", "namespace": user.namespace, "name": "netbox"}
+    await user.create("SharedRange", "far", spec={"range": "10.4.0.0/24", "shares": ["10.4.0.0/30"], "from": parent})
+    await panels_become(
+        {
+            "Free addresses in shares": {"far": 4},
+            "Parents within reach": {"far": 0},
+            "Shares that this cluster has": {"far": 1},
+            "Addresses shared with other clusters": {"edge in lan": 16},
+        }
+    )
     for title in TARGETS:
         await until(lambda title=title: shown(title), f"the panel {title!r} to show something", 60)
     assert 0 < (await shown("Time to bind a claim"))["InClusterIPPool"] < 60
@@ -135,4 +147,4 @@ async def test_every_panel_shows_what_the_cluster_has(site, user, prometheus):
     assert await shown("Addresses that claims have", "netbox|other") == {outside: 0}
 
     metric, label = re.fullmatch(r"label_values\((\w+), (\w+)\)", DASHBOARD["templating"]["list"][1]["query"]).groups()
-    assert {labels[label] for labels, _ in await prometheus(metric)} == {"pool", "netbox"}
+    assert {labels[label] for labels, _ in await prometheus(metric)} == {"pool", "netbox", "lan"}

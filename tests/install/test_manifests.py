@@ -86,7 +86,7 @@ def test_a_family_that_is_not_served_grants_nothing():
     assert not [rule for rule in rules if "*" in json.dumps(rule)]
     # Only to see what Metal3's machine provider has rendered.
     assert [rule["verbs"] for rule in rules if "secrets" in rule.get("resources", [])] == [["list", "watch"]]
-    assert names(objects, "ValidatingWebhookConfiguration") == {"moorage-in-cluster"}
+    assert names(objects, "ValidatingWebhookConfiguration") == {"moorage-in-cluster", "moorage-shared-ranges"}
     container = pod_of(objects)["containers"][0]
     assert (container["image"], container["args"][-1]) == ("example/moorage:1", "--serve=in-cluster")
 

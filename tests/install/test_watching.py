@@ -199,12 +199,20 @@ async def test_no_port_is_opened_unless_a_flag_asks(site, user, tmp_path):
         await operator.stop()
 
 
+def a_range(name, free, reachable):
+    figures = {"free": free, "spare": 8, "parent_reachable": reachable}
+    return {f'shared_range_{metric}{{shared_range="{name}"}}': figure for metric, figure in figures.items()}
+
+
 # For each alert: series that must set it off, and series that must not.
 SITUATIONS = {
     "MooragePoolRunningOut": (
         {'pool_free{pool="a"}': 10, 'pool_size{pool="a"}': 100},
-        {'pool_free{pool="a"}': 11, 'pool_size{pool="a"}': 100, 'pool_free{pool="b"}': 0, 'pool_size{pool="b"}': 1},
+        {'pool_free{pool="a"}': 11, 'pool_size{pool="a"}': 100, 'pool_free{pool="b"}': 0, 'pool_size{pool="b"}': 1}
+        | {'pool_free{pool="c"}': 8, 'pool_size{pool="c"}': 100, 'pool_takes_shares{pool="c"}': 1},
     ),
+    "MoorageRangeLowAndCutOff": (a_range("a", 7, reachable=0), a_range("a", 8, reachable=0) | a_range("b", 0, 1)),
+    "MoorageRangeLow": (a_range("a", 7, reachable=1), a_range("a", 8, reachable=1) | a_range("b", 0, 0)),
     "MoorageClaimsWaiting": ({"claims_waiting": 1}, {"claims_waiting": 0}),
     "MoorageAddressesStranded": ({'held_records{state="Stranded"}': 1}, {'held_records{state="Resting"}': 9}),
     "MoorageAddressConflict": (

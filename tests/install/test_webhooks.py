@@ -133,6 +133,15 @@ async def test_a_group_may_not_gain_a_fault(installation, user):
     assert await user.bind("node", group)
 
 
+async def test_a_shared_range_may_not_gain_a_fault_and_warns_of_what_it_opens(installation, user):
+    spec = {"range": "10.0.0.0/24", "network": user.namespace}
+    await until_validated(user, "SharedRange", spec | {"spare": 1})
+    await user.create("SharedRange", "lan", spec=spec)
+    assert "outside the range" in await refusal(user.patch("SharedRange", "lan", {"spec": {"shares": ["10.9.0.0/28"]}}))
+    warnings = await patched(installation, user, "SharedRange", "lan", {"spec": {"range": "10.0.0.0/25"}})
+    assert "may now give all of 10.0.0.128/25" in warnings
+
+
 async def test_a_set_or_template_may_not_gain_a_fault(installation, user):
     user = user.speaking(SetTester)
     await installation.plane.allow_secrets_in(user.namespace)

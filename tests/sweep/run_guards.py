@@ -42,8 +42,8 @@ def lets_a_request_pass(has_it_already, view, pool, claim, wanted):
     return bool(wanted and claim.cluster_name) or has_it_already(view, pool, claim, wanted)
 
 
-def saves_nothing(save, saver, _records, evidence):
-    return save(saver, [], evidence)
+def saves_nothing(save, saver, _records, _closures, evidence):
+    return save(saver, [], [], evidence)
 
 
 RUN_GUARDS = {

@@ -163,3 +163,27 @@ def test_an_error_is_on_the_line_of_its_field_whatever_the_key(name):
     spec["preAllocations"] = {"first": "10.0.0.5", name: "10.9.9.9"}
     ((line, message),) = faults(manifest(spec, "IPPool", METAL3))
     assert (yaml.safe_load(line), message.endswith("is out of range")) == ({name: "10.9.9.9"}, True)
+
+
+PARENT = {"apiGroup": "ipam.moorage.dev", "kind": "RemotePool", "namespace": "moorage-system", "name": "hub"}
+
+
+@pytest.mark.parametrize(
+    ("spec", "line", "cause"),
+    [
+        ({"from": PARENT, "prefixLength": 28, "spare": 8, "shares": ["10.0.0.16/28"]}, None, None),
+        ({"range": "10.0.0.0/33"}, "range: 10.0.0.0/33", "not a CIDR"),
+        ({"shares": ["10.0.1.0/28"]}, "- 10.0.1.0/28", "outside the range"),
+        ({"spare": 8}, "spare: 8", "no effect without spec.from"),
+        ({"from": PARENT, "spare": 256}, "spare: 256", "only 256 addresses"),
+        ({"from": PARENT, "prefixLength": 32}, "prefixLength: 32", "at least two addresses"),
+        ({"from": PARENT, "prefixLength": 23}, "prefixLength: 23", "larger than the range"),
+        ({"from": PARENT, "range": "10.0.0.0/24,fd00::/64"}, "range: 10.0.0.0/24,fd00::/64", "cannot mix"),
+        ({"from": PARENT | {"apiGroup": IPAM, "kind": "InClusterIPPool"}}, "from:", "on an outside system"),
+        ({"from": PARENT | {"kind": "Remotepool"}}, "kind: Remotepool", "RemotePool"),
+    ],
+)
+def test_a_shared_range_is_checked(spec, line, cause):
+    found = faults(manifest({"range": "10.0.0.0/24"} | spec, "SharedRange", "ipam.moorage.dev/v1alpha1"))
+    assert [at for at, message in found if cause in message] == ([line] if line else [])
+    assert len(found) == (1 if line else 0)

@@ -11,8 +11,9 @@ import pytest
 
 from moorage.api import keys
 from moorage.api.records import RECORDS
+from moorage.api.shares import SHARED_RANGES
 from moorage.kube.client import WatchEvent
-from moorage.records.known import KnownRecords
+from moorage.records.known import Known
 from moorage.records.saving import Disk, Saver
 from moorage.records.state_file import StateFile
 from moorage.runtime.informer import Informer
@@ -27,7 +28,8 @@ class Replica:
         self.folder, self.disk = folder, Disk(folder)
         restores = RestoreDetector()
         self.records = Informer(None, RECORDS)
-        self.saver = Saver(self.disk, "cluster", KnownRecords(self.records, restores), [self.records], restores, 0)
+        known, ranges = Known(self.records, restores), Known(Informer(None, SHARED_RANGES), restores)
+        self.saver = Saver(self.disk, "cluster", known, ranges, [self.records], restores, 0)
         self._chance, self._revision, self._is_outside = random.Random(0), 123_456_789, is_outside
         self._bound = {}
 

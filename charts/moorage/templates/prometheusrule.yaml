@@ -11,12 +11,26 @@ spec:
   - name: moorage
     rules:
     - alert: MooragePoolRunningOut
-      expr: max without (instance, pod) (moorage_pool_free) <= 0.1 * (max without (instance, pod) (moorage_pool_size) > 1)
+      expr: max without (instance, pod) (moorage_pool_free) <= 0.1 * (max without (instance, pod) (moorage_pool_size) > 1) unless max without (instance, pod) (moorage_pool_takes_shares)
       for: 15m
       labels:
         severity: warning
       annotations:
         summary: '{{ "{{" }} $labels.pool_kind }} {{ "{{" }} $labels.pool_namespace }}/{{ "{{" }} $labels.pool }} has {{ "{{" }} $value }} addresses free. Add addresses, or free some.'
+    - alert: MoorageRangeLowAndCutOff
+      expr: max without (instance, pod) (moorage_shared_range_free) < max without (instance, pod) (moorage_shared_range_spare) and max without (instance, pod) (moorage_shared_range_parent_reachable) == 0
+      for: 5m
+      labels:
+        severity: critical
+      annotations:
+        summary: SharedRange {{ "{{" }} $labels.shared_range }} has {{ "{{" }} $value }} addresses free, and cannot reach its parent for more. Its status says why.
+    - alert: MoorageRangeLow
+      expr: max without (instance, pod) (moorage_shared_range_free) < max without (instance, pod) (moorage_shared_range_spare) and max without (instance, pod) (moorage_shared_range_parent_reachable) == 1
+      for: 15m
+      labels:
+        severity: warning
+      annotations:
+        summary: SharedRange {{ "{{" }} $labels.shared_range }} has {{ "{{" }} $value }} addresses free, and its parent gives it no more. Its status says why.
     - alert: MoorageClaimsWaiting
       expr: max without (instance, pod) (moorage_claims_waiting) > 0
       for: 15m

@@ -371,6 +371,13 @@ rules:
 - apiGroups:
   - ipam.cluster.x-k8s.io
   resources:
+  - ipaddressclaims
+  verbs:
+  - create
+  - delete
+- apiGroups:
+  - ipam.cluster.x-k8s.io
+  resources:
   - ipaddressclaims/finalizers
   verbs:
   - update
@@ -1056,6 +1063,14 @@ rules:
   - netboxpools
   - neutronfloatingippools
   - remotepools
+  verbs:
+  - get
+  - list
+  - watch
+- apiGroups:
+  - ipam.moorage.dev
+  resources:
+  - sharedranges
   verbs:
   - get
   - list

@@ -413,3 +413,42 @@ webhooks:
   sideEffects: None
   timeoutSeconds: 10
 {{ end -}}
+{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve) (has "remote" .Values.serve)) -}}
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: moorage-shared-ranges
+  annotations:
+    cert-manager.io/inject-ca-from: {{ $.Release.Namespace }}/moorage-webhook
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+webhooks:
+- name: ranges.shared-ranges.ipam.moorage.dev
+  admissionReviewVersions:
+  - v1
+  clientConfig:
+    service:
+      namespace: {{ quote $.Release.Namespace }}
+      name: moorage-webhook
+      port: 443
+      path: /validate
+  rules:
+  - apiGroups:
+    - ipam.moorage.dev
+    apiVersions:
+    - v1alpha1
+    resources:
+    - sharedranges
+    operations:
+    - CREATE
+    - UPDATE
+    scope: '*'
+  matchPolicy: Equivalent
+  matchConditions:
+  - name: ranges
+    expression: (request.operation != 'UPDATE' || object.?spec != oldObject.?spec) && !request.userInfo.username.matches('^system:serviceaccount:[^:]+:moorage$')
+  failurePolicy: Ignore
+  sideEffects: None
+  timeoutSeconds: 3
+{{ end -}}

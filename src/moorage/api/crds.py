@@ -90,9 +90,12 @@ def range_crds() -> list[Json]:
     """Return the CRDs that say what this very cluster may give. Neither has clusterctl's label, so neither moves."""
     place = [_column("Range", ".spec.range"), _column("Network", ".spec.network")]
     state = [_column("Ready", f"{_READY}.status"), _column("Message", f"{_READY}.message", wide=True)]
+    supply = [_column("From", ".spec.from.name")]
+    supply += [_column(count, f".status.{count.lower()}", "integer") for count in ("Shares", "Free", "Waiting")]
+    supply.append(_column("Reason", f"{_READY}.reason"))
     carrier = [_column(part, f".spec.carrier.{part.lower()}") for part in ("Kind", "Namespace")]
     return [
-        _definition(SHARED_RANGES, [*place, _column("From", ".spec.from.name"), *state], {}, category="moorage"),
+        _definition(SHARED_RANGES, [*place, *supply, *state], {}, category="moorage"),
         _definition(HANDOVERS, [*place, *carrier, _column("Carrier", ".spec.carrier.name")], {}, category="moorage"),
     ]
 

@@ -31,6 +31,16 @@ SETS_NOT_READY = "SetsNotReady"
 WAITING_FOR_INSPECTION = "WaitingForInspection"
 INTERFACE_NOT_FOUND = "InterfaceNotFound"
 
+# In the Ready condition of a SharedRange, beside InvalidSpec, NeedsShare and RequestRefused.
+PARENT_NOT_FOUND = "ParentNotFound"
+PARENT_NOT_READY = "ParentNotReady"
+PARENT_UNREACHABLE = "ParentUnreachable"
+PARENT_MISCONFIGURED = "ParentMisconfigured"
+PARENT_FULL = "ParentFull"
+SHARE_REFUSED = "ShareRefused"
+SHARE_OUTSIDE_RANGE = "ShareOutsideRange"
+SHARES_DO_NOT_HELP = "SharesDoNotHelp"
+
 # In the Ready condition of a pool on an outside system.
 OUTSIDE_UNREACHABLE = "Unreachable"
 OUTSIDE_MISCONFIGURED = "Misconfigured"

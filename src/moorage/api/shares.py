@@ -2,15 +2,17 @@
 
 import contextlib
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
-from moorage.addresses import AddressError, Block, SpanSet, parse_entry, parse_spans
+from moorage.addresses import AddressError, Block, SpanSet, is_ipv4, parse_entry, parse_spans
 from moorage.api import keys
+from moorage.api.claims import Claim
+from moorage.api.meta import AnnotationValue, read_annotation
 from moorage.api.records import AddressRecord, record_name
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.kube.conditions import Conditions
@@ -44,6 +46,22 @@ def released_in(share: AddressRecord) -> list[str]:
 
 def digest_of(claim: ClaimKey, block: Block) -> str:
     return hashlib.sha256(f"{claim} {block}".encode()).hexdigest()[:12]
+
+
+class TakenFor(AnnotationValue):
+    """The value of the annotation on a taken share's claim."""
+
+    shared_range: str
+    network: str
+    need: str = ""
+    """Claims that were made for the same need have the same text here."""
+    attempt: int = 0
+    """How many other blocks the parent had refused for that need."""
+
+
+def taken_for(claim: Claim) -> TakenFor | None:
+    """Return what a SharedRange wrote on the claim, if one made it."""
+    return read_annotation(claim, keys.TAKEN_FOR, TakenFor) if is_taken_share(claim.key, claim.named_pool) else None
 
 
 class ParentRef(Model):
@@ -84,6 +102,13 @@ class SharedRangeSpec(Model):
 
 
 class SharedRangeStatus(Model):
+    shares: Annotated[int | None, Meta(description="How many shares this cluster gives from.")] = None
+    total: Annotated[int | None, Meta(description="How many addresses of the range this cluster may give.")] = None
+    free: Annotated[int | None, Meta(description="How many of those new claims can get.")] = None
+    retiring: Annotated[
+        int | None, Meta(description="How many taken shares give no new address, and go back once they are empty.")
+    ] = None
+    waiting: Annotated[int | None, Meta(description="How many claims wait for a share.")] = None
     conditions: Conditions = ()
 
 
@@ -104,15 +129,21 @@ class SharedRange(KubeObject):
     @cached_property
     def own(self) -> SpanSet:
         """What it lets this cluster give, as far as that can be read."""
-        return _readable((*self.spec.shares, *self.spec.taken, *self.spec.reusable))
+        return readable((*self.spec.shares, *self.taken, *self.spec.reusable))
 
     @property
     def shares(self) -> SpanSet:
-        return _readable(self.spec.shares)
+        return readable(self.spec.shares)
 
     @property
     def reusable(self) -> SpanSet:
-        return _readable(self.spec.reusable)
+        return readable(self.spec.reusable)
+
+    @property
+    def taken(self) -> tuple[str, ...]:
+        """The taken shares. In a copy, such as one from a backup, none counts: they may have gone back since."""
+        written_for = self.metadata.annotations.get(keys.LISTED, self.uid).partition("/")[0]
+        return self.spec.taken if written_for == self.uid else ()
 
     @property
     def has_only_what_came(self) -> bool:
@@ -128,25 +159,56 @@ class SharedRange(KubeObject):
 
     @cached_property
     def faults(self) -> list[FieldError]:
-        faults = []
+        return [*self._range_faults(), *self._share_faults(), *self._parent_faults()]
+
+    def _range_faults(self) -> Iterator[FieldError]:
         try:
             if not parse_spans(self.spec.range):
-                faults.append((SPEC / "range").error("names no address"))
+                yield (SPEC / "range").error("names no address")
         except AddressError as error:
-            faults.append((SPEC / "range").error(str(error)))
+            yield (SPEC / "range").error(str(error))
+
+    def _share_faults(self) -> Iterator[FieldError]:
+        bounds = None if self.spec.whole_pools else self.addresses
         for name in ("shares", "taken", "reusable"):
             for index, text in enumerate(getattr(self.spec, name)):
                 try:
-                    parse_entry(text)
+                    span = parse_entry(text)
                 except AddressError as error:
-                    faults.append((SPEC / name / index).error(str(error)))
-        return faults
+                    yield (SPEC / name / index).error(str(error))
+                    continue
+                if name == "shares" and bounds and not bounds.meets(span):
+                    yield (SPEC / name / index).error(f"{text!r} is outside the range {bounds}")
+
+    def _parent_faults(self) -> Iterator[FieldError]:
+        spec = self.spec
+        if spec.parent is None:
+            for name, value in (("prefixLength", spec.prefix_length), ("spare", spec.spare)):
+                if value is not None:
+                    yield (SPEC / name).error("it has no effect without spec.from")
+            return
+        if spec.parent.api_group != keys.GROUP or spec.parent.key.is_a_group:
+            yield (SPEC / "from").error("it must be a pool on an outside system, such as a RemotePool or a NetBoxPool")
+        if self.addresses is None:
+            return
+        first, last = self.addresses.bounds
+        if is_ipv4(first) != is_ipv4(last):
+            yield (SPEC / "range").error("with spec.from it cannot mix IPv4 and IPv6; make a SharedRange for each")
+            return
+        if spec.prefix_length is not None:
+            host_bits = Block(first).prefix_length - spec.prefix_length
+            if host_bits < 1:
+                yield (SPEC / "prefixLength").error("a share has at least two addresses, so the longest is 31 in IPv4")
+            elif 1 << host_bits > self.addresses.size:
+                yield (SPEC / "prefixLength").error(f"a /{spec.prefix_length} is larger than the range")
+        if spec.spare is not None and spec.spare >= self.addresses.size:
+            yield (SPEC / "spare").error(f"the whole range has only {self.addresses.size:,} addresses")
 
     def __str__(self) -> str:
         return f"SharedRange {self.name}"
 
 
-def _readable(entries: Iterable[str]) -> SpanSet:
+def readable(entries: Iterable[str]) -> SpanSet:
     found = SpanSet()
     for text in entries:
         with contextlib.suppress(AddressError):

@@ -23,7 +23,7 @@ def command(
     network_scope: Scope = NetworkScope.CLUSTER,
     output: Output = Format.TABLE,
 ) -> None:
-    """Validate the manifests of pools, pool groups, address sets and templates, with no cluster."""
+    """Validate the manifests of pools, pool groups, SharedRanges, address sets and templates, with no cluster."""
     documents: list[tuple[str, Document]] = []
     broken: list[ValidationResult] = []
     skipped: list[str] = []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from moorage.api import crds, keys
 from moorage.api.address_sets import SETS
@@ -10,6 +11,7 @@ from moorage.api.in_cluster import FORMER_POOLS
 from moorage.api.providers import MOORAGE, PROVIDERS, Provider
 from moorage.api.schema import schema_of
 from moorage.api.set_templates import TEMPLATES
+from moorage.api.shares import SHARED_RANGES
 from moorage.catalog import ADDRESS_SETS, FAMILIES, KINDS, POOL_GROUPS
 from moorage.install.parts import NAME, NEVER_PRUNED, SELECTOR, Part, kind, named
 from moorage.kube.objects import Json, KubeObject, Resource
@@ -66,6 +68,7 @@ def parts(namespace: str) -> Iterator[Part]:
     yield Part(CERTIFICATES.manifest(named(SERVICE, namespace), spec=certificate))
     for family in FAMILIES:
         yield Part(validation(family, endpoint), (family,), family if family in PROVIDERS else None)
+    yield Part(_range_validation(endpoint), tuple(KINDS))
 
 
 def validation_name(family: str) -> str:
@@ -76,26 +79,8 @@ def validation(family: str, endpoint: Endpoint) -> Json:
     own: dict[str, list[Resource[KubeObject]]] = {ADDRESS_SETS: [SETS, TEMPLATES], POOL_GROUPS: [GROUPS]}
     resources = own.get(family) or [each.resource for each in KINDS[family]]
 
-    def webhook(name: str, operations: list[str], condition: str, failure: str, timeout: int) -> Json:
-        # With one version named, the API server converts a request at another before it asks.
-        rule = {
-            "apiGroups": [resources[0].group],
-            "apiVersions": [resources[0].version],
-            "resources": [each.plural for each in resources],
-            "operations": operations,
-            "scope": "*",  # the default, but left out it conflicts with a later server-side apply
-        }
-        return {
-            "name": f"{name}.{family}.{keys.GROUP}",
-            "admissionReviewVersions": ["v1"],
-            "clientConfig": endpoint.at(VALIDATE_PATH),
-            "rules": [rule],
-            "matchPolicy": "Equivalent",
-            "matchConditions": [{"name": name, "expression": condition}],
-            "failurePolicy": failure,
-            "sideEffects": "None" if family in own else "NoneOnDryRun",  # a refused edit to a pool may raise an event
-            "timeoutSeconds": timeout,
-        }
+    # A refused edit to a pool may raise an event.
+    webhook = partial(_webhook, family, resources, endpoint, "None" if family in own else "NoneOnDryRun")
 
     # An edit to metadata alone never depends on the webhook, so finalizers can be changed while it is down.
     if family == POOL_GROUPS:
@@ -109,6 +94,47 @@ def validation(family: str, endpoint: Endpoint) -> Json:
             webhook("annotations", ["UPDATE"], f"!({SPEC_CHANGES}) && ({_SETTING_CHANGES})", "Ignore", 3),
         ]
     return VALIDATING.manifest(named(validation_name(family), annotations=endpoint.annotations), webhooks=webhooks)
+
+
+def _range_validation(endpoint: Endpoint) -> Json:
+    """Return the webhook of SharedRanges. One must be able to close a range while no operator runs."""
+    family, condition = "shared-ranges", f"({SPEC_CHANGES}) && {_NOT_THE_OPERATOR}"
+    webhook = _webhook(
+        family, [SHARED_RANGES], endpoint, "None", "ranges", ["CREATE", "UPDATE"], condition, "Ignore", 3
+    )
+    return VALIDATING.manifest(named(validation_name(family), annotations=endpoint.annotations), webhooks=[webhook])
+
+
+def _webhook(
+    family: str,
+    resources: list[Resource[KubeObject]],
+    endpoint: Endpoint,
+    side_effects: str,
+    name: str,
+    operations: list[str],
+    condition: str,
+    failure: str,
+    timeout: int,
+) -> Json:
+    # With one version named, the API server converts a request at another before it asks.
+    rule = {
+        "apiGroups": [resources[0].group],
+        "apiVersions": [resources[0].version],
+        "resources": [resource.plural for resource in resources],
+        "operations": operations,
+        "scope": "*",  # the default, but left out it conflicts with a later server-side apply
+    }
+    return {
+        "name": f"{name}.{family}.{keys.GROUP}",
+        "admissionReviewVersions": ["v1"],
+        "clientConfig": endpoint.at(VALIDATE_PATH),
+        "rules": [rule],
+        "matchPolicy": "Equivalent",
+        "matchConditions": [{"name": name, "expression": condition}],
+        "failurePolicy": failure,
+        "sideEffects": side_effects,
+        "timeoutSeconds": timeout,
+    }
 
 
 def definitions(provider: Provider, endpoint: Endpoint | None) -> list[Json]:

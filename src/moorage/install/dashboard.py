@@ -77,6 +77,30 @@ _CHARTS = [
         "percentunit",
     ),
     _Panel(
+        "Free addresses in shares",
+        "What new claims can get in each SharedRange before this cluster needs another share.",
+        "max by (shared_range) (moorage_shared_range_free)",
+        "{{shared_range}}",
+    ),
+    _Panel(
+        "Parents within reach",
+        "1 while a SharedRange can ask its parent for a share. Its status says why it cannot.",
+        "max by (shared_range) (moorage_shared_range_parent_reachable)",
+        "{{shared_range}}",
+    ),
+    _Panel(
+        "Shares that this cluster has",
+        "By SharedRange.",
+        "max by (shared_range) (moorage_shared_range_shares)",
+        "{{shared_range}}",
+    ),
+    _Panel(
+        "Addresses shared with other clusters",
+        "By pool, and by the management cluster that has the shares.",
+        _per_pool("shares_given_addresses", ", shared_with"),
+        "{{shared_with}} in {{pool}}",
+    ),
+    _Panel(
         "Time to bind a claim",
         "The 95th percentile, from a claim's creation until it shows its address.",
         _bind_time(0.95),

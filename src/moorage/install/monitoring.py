@@ -32,13 +32,29 @@ def _alert(name: str, expression: str, lasting: str, severity: str, summary: str
     }
 
 
+_RANGE = "SharedRange {{ $labels.shared_range }}"
+_RANGE_IS_LOW = f"{_steady('shared_range_free')} < {_steady('shared_range_spare')}"
 _ALERTS = [
     _alert(
         "PoolRunningOut",
-        f"{_steady('pool_free')} <= 0.1 * ({_steady('pool_size')} > 1)",
+        f"{_steady('pool_free')} <= 0.1 * ({_steady('pool_size')} > 1) unless {_steady('pool_takes_shares')}",
         "15m",
         "warning",
         f"{_POOL} has {{{{ $value }}}} addresses free. Add addresses, or free some.",
+    ),
+    _alert(
+        "RangeLowAndCutOff",
+        f"{_RANGE_IS_LOW} and {_steady('shared_range_parent_reachable')} == 0",
+        "5m",
+        "critical",
+        f"{_RANGE} has {{{{ $value }}}} addresses free, and cannot reach its parent for more. Its status says why.",
+    ),
+    _alert(
+        "RangeLow",
+        f"{_RANGE_IS_LOW} and {_steady('shared_range_parent_reachable')} == 1",
+        "15m",
+        "warning",
+        f"{_RANGE} has {{{{ $value }}}} addresses free, and its parent gives it no more. Its status says why.",
     ),
     _alert(
         "ClaimsWaiting",

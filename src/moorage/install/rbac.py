@@ -128,6 +128,7 @@ def _tenant_role() -> Json:
     """Return the role that shows tenants why their claims wait. It writes nothing, and records are left out."""
     pools = (each.resource for kinds in KINDS.values() for each in kinds)
     rules = _allow(_READ, _CLAIMS, _ADDRESSES, metal3.CLAIMS, metal3.ADDRESSES, SETS, TEMPLATES, GROUPS, *pools)
+    rules += _allow(_READ, SHARED_RANGES)
     labels = {f"{_RBAC}/aggregate-to-{role}": "true" for role in ("view", "edit", "admin")}
     return CLUSTER_ROLES.manifest(named(f"{NAME}-tenant", labels=labels), rules=rules)
 
@@ -173,6 +174,7 @@ def _claims() -> list[Json]:
         *_allow("patch", SHARED_RANGES, part="status"),
         *_allow("patch", CLUSTERS[0]),  # for the handover annotation
         *_reconcile(_CLAIMS),
+        *_allow("create delete", _CLAIMS),  # those of the shares that a SharedRange takes
         *_allow("update", _CLAIMS, part="finalizers"),
     ]
 

@@ -7,9 +7,10 @@ from moorage.controllers.groups.controller import GroupController
 from moorage.controllers.ipam.controller import IpamController
 from moorage.controllers.ipam.notices import ClaimsWhileListing, WithoutRecords
 from moorage.controllers.metal3_claims.controller import Metal3ClaimController
+from moorage.controllers.shared_ranges.controller import SharedRangeController
 from moorage.runtime.controller import Controller
 
-_FOLLOWERS = GroupController, Metal3ClaimController
+_FOLLOWERS = GroupController, Metal3ClaimController, SharedRangeController
 
 
 def controllers_for(environment: Environment) -> list[Controller]:

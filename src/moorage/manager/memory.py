@@ -10,6 +10,7 @@ from moorage.api.records import AddressRecord
 from moorage.base import clock
 from moorage.controllers.ipam.controller import IpamController
 from moorage.controllers.ipam.restore import was_just_written_back
+from moorage.records.known import Closure, closures_of
 from moorage.records.recall import loss_shown_by
 from moorage.records.saving import Disk, Saver
 from moorage.records.state_file import Line, StateFile
@@ -32,6 +33,8 @@ class Memory:
         self.restores_noticed = 0
         self.lost: list[AddressRecord] | None = None
         """What was known before a restore, until it has been written back."""
+        self._closures: list[Closure] = []
+        """Likewise, which addresses this cluster might not give."""
         self._families, self._quiet = families, quiet
         self._installation, self._is_open = "", False
         self._unjudged: list[StateFile] = []
@@ -45,7 +48,7 @@ class Memory:
         if installation != self._installation:
             if self.lost:
                 log.warning("this is another cluster; not writing back the records of the former one")
-            self.lost, self._settles_at = None, 0.0
+            self.lost, self._closures, self._settles_at = None, [], 0.0
         elif self._is_open:
             return
         self._unjudged, self._own = [], None
@@ -90,6 +93,7 @@ class Memory:
             if loss := await loss_shown_by(file, controller.known.cache, controller.caches, restores):
                 await self._believe(file, loss.evidence)
                 losses.append(loss)
+                self._closures += file.closures
             self._settles_at = max(self._settles_at, file.settles_at)
         self._unjudged, self._own = [], None
         if losses:
@@ -107,14 +111,14 @@ class Memory:
 
     async def write_back(self, controller: IpamController) -> None:
         if self.lost is not None:
-            await controller.recover(self.lost)
-            self.lost = None
+            await controller.recover(self.lost, self._closures)
+            self.lost, self._closures = None, []
             self._settles_at = clock.now() + self._quiet
 
     async def keep(self, controller: IpamController, restores: RestoreDetector) -> None:
         """Keep the file up to date with the controller's caches, until cancelled."""
-        known, caches = controller.known, controller.caches
-        self._saver = Saver(self.disk, self._installation, known, caches, restores, self._settles_at)
+        known, ranges, caches = controller.known, controller.known_ranges, controller.caches
+        self._saver = Saver(self.disk, self._installation, known, ranges, caches, restores, self._settles_at)
         await self._saver.run()
 
     async def note_restore(self, former: IpamController | None, evidence: str) -> None:
@@ -122,9 +126,10 @@ class Memory:
         self.restores_noticed += 1
         if former:
             self.lost = [*(self.lost or ()), *former.known.all()]
+            self._closures += closures_of(former.known_ranges)
         saver, self._saver = self._saver, None
         if saver:
-            await _briefly(saver.save_for_write_back(self.lost or (), evidence))
+            await _briefly(saver.save_for_write_back(self.lost or (), self._closures, evidence))
 
     async def close(self) -> None:
         """Save the last changes of caches that no longer run. The next `open` reads the files again."""

@@ -8,8 +8,14 @@ from prometheus_client import CollectorRegistry, Histogram, Metric, ProcessColle
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from moorage.api import keys
+from moorage.api.pools import Counts
 from moorage.api.references import PoolKey
+from moorage.api.shares import is_given_share
 from moorage.controllers.ipam.controller import IpamController
+from moorage.controllers.shared_ranges.controller import SharedRangeController
+from moorage.controllers.shared_ranges.status import cut_off
+from moorage.controllers.shared_ranges.stock import Stock
 from moorage.kube.client import Client
 from moorage.manager.auditor import Auditor
 from moorage.manager.manager import Manager
@@ -73,6 +79,9 @@ class _Readings(Collector):
         for controller in operator.at_work:
             if isinstance(controller, IpamController):
                 yield from _of_pools(controller)
+                yield from _of_given_shares(controller)
+            elif isinstance(controller, SharedRangeController):
+                yield from _of_ranges(controller)
         if operator.leads and self._auditor.latest:
             moment, report = self._auditor.latest
             found = Counter((each.code, str(each.severity)) for each in report.findings)
@@ -85,7 +94,7 @@ def _of_pools(controller: IpamController) -> Iterator[Metric]:
     view, counts = controller.shared.view, controller.shared.counts
     own = {key: each for key, each in counts.items() if (pool := view.pools.get(key)) and pool.layout}
     for name, about, figures in (
-        ("size", "What a pool can hand out.", {key: each.total for key, each in own.items()}),
+        ("size", "What a pool can hand out.", {key: _size_of(view.pools[key], each) for key, each in own.items()}),
         ("free", "What new claims can still get.", {key: each.free for key, each in own.items()}),
         ("used", "Addresses that claims have.", {key: each.used for key, each in counts.items()}),
         ("held", "Addresses kept back with no claim.", {key: each.held for key, each in counts.items()}),
@@ -124,6 +133,46 @@ def _of_pools(controller: IpamController) -> Iterator[Metric]:
     )
     failures = {(*_labels(pool), error): count for (pool, error), count in controller.backend_failures.items()}
     yield _counter("backend_errors", "Failed calls to an outside system.", (*_POOL, "error"), failures)
+
+
+def _size_of(pool: Pool, counts: Counts) -> int:
+    """Return what the pool can hand out in this cluster, which is less than its total if it gives from shares."""
+    if not (pool.layout and pool.sharing.closed):
+        return counts.total or 0
+    return pool.count((pool.layout.addresses - pool.sharing.closed).whole_blocks(pool.layout.host_bits))
+
+
+def _of_given_shares(controller: IpamController) -> Iterator[Metric]:
+    view = controller.shared.view
+    shares, addresses = Counter[tuple[str, ...]](), Counter[tuple[str, ...]]()
+    for claim in view.claims:
+        if is_given_share(claim.key) and claim.block and claim.address_name:
+            labels = *_labels(claim.named_pool), claim.metadata.annotations.get(keys.SHARED_WITH, "")
+            shares[labels] += 1
+            addresses[labels] += claim.block.size
+    yield _gauge("shares_given", "Shares that other management clusters have.", (*_POOL, "shared_with"), shares)
+    yield _gauge("shares_given_addresses", "The addresses in those shares.", (*_POOL, "shared_with"), addresses)
+
+
+def _of_ranges(controller: SharedRangeController) -> Iterator[Metric]:
+    stocks = {(stock.shared.name,): stock for stock in controller.stocks()}
+    taking = {labels: stock for labels, stock in stocks.items() if stock.takes_shares}
+    for name, about, among, figure_of in (
+        ("shares", "Shares that this cluster gives from.", stocks, lambda stock: stock.share_count),
+        ("size", "Addresses of the range that this cluster may give.", stocks, lambda stock: stock.own.size),
+        ("free", "Those of them that new claims can get.", stocks, lambda stock: stock.free.size),
+        ("claims_waiting", "Claims that wait for a share.", stocks, lambda stock: stock.waiting),
+        ("spare", "Free addresses that it is to keep ready.", taking, lambda stock: stock.spare),
+        ("parent_reachable", "1 unless its parent is known to be out of reach.", taking, _reaches_its_parent),
+    ):
+        figures = {labels: figure_of(stock) for labels, stock in among.items()}
+        yield _gauge(f"shared_range_{name}", about, ("shared_range",), figures)
+    growing = {_labels(pool.key): 1 for stock in taking.values() for pool in stock.pools}
+    yield _gauge("pool_takes_shares", "1 for each pool whose SharedRange takes shares by itself.", _POOL, growing)
+
+
+def _reaches_its_parent(stock: Stock) -> bool:
+    return cut_off(stock) is None
 
 
 def _held_by(controller: IpamController, pool: Pool, namespace: str) -> int:

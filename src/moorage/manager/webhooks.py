@@ -21,6 +21,7 @@ from moorage.api.placeholders import FillError
 from moorage.api.pools import PoolObject
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.api.set_templates import TEMPLATES
+from moorage.api.shares import SHARED_RANGES
 from moorage.audit import kinds
 from moorage.fill.admission import patch_for
 from moorage.kube import errors, events
@@ -33,6 +34,7 @@ from moorage.pools.pool import NetworkScope, Pool
 from moorage.validation import address_sets, admission
 from moorage.validation.admission import Decision
 from moorage.validation.groups import on_group_write
+from moorage.validation.shared_ranges import on_range_write
 
 log = structlog.get_logger()
 T = TypeVar("T")
@@ -135,6 +137,9 @@ async def _rule_on(client: Client, scope: NetworkScope, request: _Admission) -> 
     if kind == kinds.GROUP:
         old_group, new_group = request.decoded(GROUPS.model)
         return on_group_write(old_group, new_group) if new_group else Decision()
+    if kind == SHARED_RANGES.group_kind:
+        old_range, new_range = request.decoded(SHARED_RANGES.model)
+        return on_range_write(old_range, new_range) if new_range else Decision()
     if kind in kinds.POOLS:
         return await _rule_on_pool(client, scope, kinds.POOLS[kind], request)
     return Decision(f"this Moorage does not know the kind {kind.name}; install its backend")

@@ -15,6 +15,7 @@ from moorage.api import keys
 from moorage.api.meta import Departure, read_annotation
 from moorage.api.records import AddressRecord, RecordSpec, RecordState
 from moorage.api.references import ClaimKey
+from moorage.api.shares import is_taken_share
 
 ANNOTATIONS = (
     keys.KEPT_FOR,
@@ -173,6 +174,8 @@ def left_by(departure: Departure | None, record: AddressRecord, terms: Terms) ->
     keepers, lost = terms.keepers | keepers_of(present), with_reason(present, Reason.LOST_IN_RESTORE)
     if departure is Departure.MOVED or (terms.is_lent and departure is not Departure.UNUSED):
         return [Hold(Reason.MOVED), *lost]
+    if is_an_unreleased_taken_share(departure, record):
+        return [Hold(Reason.VANISHED), *lost]
     grace_ends = now + max(terms.orphan_grace, terms.reuse_delay)
     if departure is None:
         if terms.is_in_place and not lost:
@@ -195,6 +198,11 @@ def left_by(departure: Departure | None, record: AddressRecord, terms: Terms) ->
     if departure is Departure.DELETED and is_still_in_use(terms):
         return [Hold(Reason.STILL_IN_USE, kept_for=terms.running, since=now), *holds, *lost]
     return holds + _rest(terms, was_used=departure is Departure.DELETED) + lost
+
+
+def is_an_unreleased_taken_share(departure: Departure | None, record: AddressRecord) -> bool:
+    """Whether a share's claim was forced out. Local pools have given its addresses, so no timer may return it."""
+    return departure is Departure.FORCED and is_taken_share(record.claim, record.pool)
 
 
 def is_still_in_use(terms: Terms) -> bool:

@@ -8,8 +8,9 @@ from typing import Any
 import structlog
 
 from moorage.api.records import AddressRecord
+from moorage.api.shares import SharedRange
 from moorage.base import clock
-from moorage.records.known import VANISHED_SECONDS, KnownRecords
+from moorage.records.known import VANISHED_SECONDS, Closure, Known, closures_of
 from moorage.records.state_file import Line, encoded, is_worth_saving, whole_file
 from moorage.runtime.informer import Informer
 from moorage.runtime.restores import RestoreDetector
@@ -53,13 +54,16 @@ class Saver:
         self,
         disk: Disk,
         installation: str,
-        known: KnownRecords,
+        known: Known[AddressRecord],
+        ranges: Known[SharedRange],
         caches: Iterable[Informer[Any]],
         restores: RestoreDetector,
         settles_at: float,
     ) -> None:
         self._disk, self._installation, self._known, self._restores = disk, installation, known, restores
-        self._settles_at = settles_at
+        self._ranges, self._settles_at = ranges, settles_at
+        self._closures: list[Closure] = []
+        """As the file has them."""
         self._due = asyncio.Event()
         self._due.set()
         self._trackers = {cache_name(cache): RevisionTracker(cache, self._due.set) for cache in caches}
@@ -75,6 +79,8 @@ class Saver:
         self._awaits_the_lease = True
         known.cache.on_change.append(self._record_changed)
         known.cache.on_seen_deleted.append(self._record_deleted)
+        ranges.cache.on_change.append(self._range_changed)
+        ranges.cache.on_seen_deleted.append(lambda _: self._due.set())
         restores.on_lease_change = self._lease_changed
 
     async def run(self) -> None:
@@ -93,9 +99,11 @@ class Saver:
         self._due.clear()
         return await self._disk.attempt(self._write())
 
-    async def save_for_write_back(self, records: Sequence[AddressRecord], evidence: str) -> None:
+    async def save_for_write_back(
+        self, records: Sequence[AddressRecord], closures: list[Closure], evidence: str
+    ) -> None:
         """Replace the file with records that the next start writes back, whatever is left of the evidence by then."""
-        file = whole_file(self._installation, records, lambda: Line(restored=evidence))
+        file = whole_file(self._installation, records, lambda: Line(closures=closures, restored=evidence))
         await self._disk.attempt(self._disk.folder.replace(file))
 
     async def _write(self) -> None:
@@ -104,7 +112,7 @@ class Saver:
         is_time = self._rewrite_at is not None and clock.monotonic() >= self._rewrite_at
         if size is None or is_time or not await self._append(changed, size):
             await self._rewrite()
-        if self._known.has_vanished and self._rewrite_at is None:
+        if (self._known.has_vanished or self._ranges.has_vanished) and self._rewrite_at is None:
             self._rewrite_at = clock.monotonic() + VANISHED_SECONDS
 
     async def _append(self, changed: dict[str, AddressRecord | None], size: int) -> bool:
@@ -113,6 +121,8 @@ class Saver:
         gone = [uid for uid, record in changed.items() if record is None]
         caches = {name: changes for name, tracker in self._trackers.items() if (changes := tracker.take_changes())}
         line = Line(gone=gone, caches=caches, leases=self._leases())
+        if (closures := closures_of(self._ranges)) != self._closures:
+            line.closures = self._closures = closures
         largest = _GROWTH * self._bytes_for_a_record * max(self._count, 1)
 
         def encode() -> bytes:
@@ -130,10 +140,11 @@ class Saver:
         self._changed, self._rewrite_at, count = {}, None, self._count
         caches = {name: tracker.take_all() for name, tracker in self._trackers.items()}
         leases = self._leases()
+        closures = self._closures = closures_of(self._ranges)
 
         def last() -> Line:
             revisions = {name: whole() for name, whole in caches.items()}
-            return Line(caches=revisions, leases=leases, settles_at=self._settles_at)
+            return Line(closures=closures or None, caches=revisions, leases=leases, settles_at=self._settles_at)
 
         self._size = await self._disk.folder.replace(whole_file(self._installation, self._known.all(), last))
         self._bytes_for_a_record = self._size / max(count, 1)
@@ -154,6 +165,10 @@ class Saver:
             self._changed[new.uid], self._awaits_the_lease = new, True
         elif new and was_saved:
             self._changed[new.uid] = None
+
+    def _range_changed(self, _old: SharedRange | None, _new: SharedRange | None) -> None:
+        self._awaits_the_lease = True
+        self._due.set()
 
     def _record_deleted(self, last: AddressRecord) -> None:
         self._changed[last.uid] = None

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from moorage.api.records import AddressRecord, RecordState, Token
 from moorage.kube.objects import Model, ObjectMeta
+from moorage.records.known import Closure
 from moorage.runtime.revisions import FormerCache, Revisions
 
 FORMAT = 1
@@ -30,6 +31,8 @@ class Line(Model):
     """Those that are new or changed. They are decoded only when they are needed."""
     gone: list[str] = []
     """The UIDs of the records that no longer matter."""
+    closures: list[Closure] | None = None
+    """All of them, if any has changed."""
     caches: dict[str, Revisions] = {}
     leases: dict[str, int] = {}
     """The revision of the replica's Lease, by its name. Operators that share a folder may have different ones."""
@@ -75,6 +78,7 @@ class StateFile:
     def __init__(self, content: bytes, installation: str) -> None:
         self.caches: defaultdict[str, FormerCache] = defaultdict(FormerCache)
         self.leases: dict[str, int] = {}
+        self.closures: list[Closure] = []
         self.restored, self.settles_at = "", 0.0
         length = 0
         for line, end in _lines(content):
@@ -83,6 +87,8 @@ class StateFile:
             for name, changes in line.caches.items():
                 self.caches[name].apply(changes)
             self.leases |= line.leases
+            if line.closures is not None:
+                self.closures = line.closures
             self.restored = line.restored or self.restored
             self.settles_at = line.settles_at or self.settles_at
             length = end

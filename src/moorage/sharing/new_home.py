@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from moorage.api import keys
 from moorage.api.records import AddressRecord
 from moorage.api.shares import SHARED_RANGES, SharedRange, name_for
 from moorage.audit.holders import Holder
@@ -176,7 +177,7 @@ async def _end(job: Job, here: Side, shared: SharedRange) -> None:
         raise Failure(f"correct {shared} first: {shared.faults[0]}")
     rest, own = shared.addresses - here.addresses, shared.own - here.addresses
     if not rest and not own:
-        await job.step(f"delete {shared} in {HERE}", lambda: here.client.delete(SHARED_RANGES, shared))
+        await job.step(f"delete {shared} in {HERE}", lambda: _delete_for_good(here, shared))
         return
     spec = {
         "range": str(rest or own),
@@ -185,6 +186,15 @@ async def _end(job: Job, here: Side, shared: SharedRange) -> None:
     }
     words = f"cut {in_words(here.addresses)} out of {shared} in {HERE}"
     await job.step(words, lambda: here.client.patch(SHARED_RANGES, shared, {"spec": spec}))
+
+
+async def _delete_for_good(here: Side, shared: SharedRange) -> None:
+    """Delete the SharedRange. With Moorage's finalizer, one that has a parent would leave the range closed."""
+    if keys.SHARES in shared.metadata.finalizers:
+        finalizers = [name for name in shared.metadata.finalizers if name != keys.SHARES]
+        changes = {"metadata": {"finalizers": finalizers}, "spec": dict.fromkeys(("from", "prefixLength", "spare"))}
+        shared = await here.client.patch(SHARED_RANGES, shared, changes)
+    await here.client.delete(SHARED_RANGES, shared)
 
 
 async def _drop_former_shares(job: Job, pair: Pair) -> None:

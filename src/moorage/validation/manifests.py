@@ -16,6 +16,7 @@ from moorage.api.in_cluster import FORMER_POOLS, FormerInClusterIPPool, Unconver
 from moorage.api.pools import PoolObject
 from moorage.api.schema import schema_of
 from moorage.api.set_templates import TEMPLATES, AddressSetTemplate
+from moorage.api.shares import SHARED_RANGES, SharedRange
 from moorage.audit import kinds
 from moorage.audit.checks.pools import overlaps
 from moorage.catalog import RESOURCES, own_crds
@@ -29,11 +30,19 @@ from moorage.pools.pool import NetworkScope, Pool
 from moorage.validation.address_sets import set_warnings
 from moorage.validation.groups import group_faults, unreachable_members
 from moorage.validation.schema import suggestion, violations
+from moorage.validation.shared_ranges import range_faults
 
 _FIRST_ADDRESSES = 3
 _VALIDATED: dict[tuple[str, str], Resource[KubeObject]] = {
     (each.api_version, each.kind): each
-    for each in (*(kind.resource for kind in kinds.POOLS.values()), *FORMER_POOLS, SETS, TEMPLATES, GROUPS)
+    for each in (
+        *(kind.resource for kind in kinds.POOLS.values()),
+        *FORMER_POOLS,
+        SETS,
+        TEMPLATES,
+        GROUPS,
+        SHARED_RANGES,
+    )
 }
 _TEXTS = {"type": "object", "additionalProperties": {"type": "string"}}
 _NAME = {
@@ -90,7 +99,7 @@ class ValidationResult:
 
 
 def validate_all(documents: Iterable[tuple[str, Document]], scope: NetworkScope) -> list[ValidationResult]:
-    """Validate each pool, pool group, address set and template. Documents of other kinds get no result."""
+    """Validate each pool, pool group, SharedRange, address set and template. Documents of other kinds get no result."""
     documents = [(file, each) for file, each in documents if each.content]
     results = [result for file, each in documents if (result := _validate(file, each, scope))]
     labels = dict(_namespace_labels(each for _, each in documents))
@@ -182,6 +191,8 @@ def _apply_rules(
     if isinstance(each, AddressPoolGroup):
         result.warnings += map(result.fault, unreachable_members(each))
         return group_faults(each)
+    if isinstance(each, SharedRange):
+        return range_faults(each)
     assert isinstance(each, PoolObject)
     pool = result.pool = Pool.read(kinds.POOLS[resource.group_kind], each, scope)
     result.warnings += map(result.fault, pool.warnings)

@@ -297,6 +297,21 @@ spec:
           status:
             type: object
             properties:
+              shares:
+                type: integer
+                description: How many shares this cluster gives from.
+              total:
+                type: integer
+                description: How many addresses of the range this cluster may give.
+              free:
+                type: integer
+                description: How many of those new claims can get.
+              retiring:
+                type: integer
+                description: How many taken shares give no new address, and go back once they are empty.
+              waiting:
+                type: integer
+                description: How many claims wait for a share.
               conditions:
                 x-kubernetes-list-type: map
                 x-kubernetes-list-map-keys:
@@ -334,6 +349,18 @@ spec:
     - name: From
       type: string
       jsonPath: .spec.from.name
+    - name: Shares
+      type: integer
+      jsonPath: .status.shares
+    - name: Free
+      type: integer
+      jsonPath: .status.free
+    - name: Waiting
+      type: integer
+      jsonPath: .status.waiting
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
     - name: Ready
       type: string
       jsonPath: .status.conditions[?(@.type=="Ready")].status

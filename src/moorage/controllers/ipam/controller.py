@@ -20,9 +20,10 @@ from moorage.controllers.ipam.outside.watches import OutsideWatches
 from moorage.controllers.ipam.pool import PoolReconciler
 from moorage.controllers.ipam.queues import Queues
 from moorage.controllers.ipam.restore import recover
+from moorage.controllers.ipam.restore_ranges import close_again
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.watches import Watches
-from moorage.records.known import KnownRecords
+from moorage.records.known import Closure, Known
 from moorage.runtime.controller import Controller
 from moorage.runtime.workqueue import WorkQueue
 
@@ -52,7 +53,8 @@ class IpamController(Controller):
             WorkQueue(lambda key: secrets.reconcile(key), 1, lambda secret: secret, lambda _: 1),
             WorkQueue(lambda key: reconcile_grant(state.view, connections, key), _POOL_CONCURRENCY),
         )
-        self.known = KnownRecords(state.records, environment.informers.restores)
+        self.known = Known(state.records, environment.informers.restores)
+        self.known_ranges = Known(state.shared_ranges, environment.informers.restores)
         state.records.restore_check.doubts_absences = True
         waiting = self._waiting = WaitQueue(state.view, state.index, state.quotas, queues.claims.add)
         connections: Connections = Connections(state.view, environment.informers)
@@ -64,7 +66,7 @@ class IpamController(Controller):
         self._watches = Watches(state, queues, waiting)
         self._outside = OutsideWatches(state, queues, connections, drift)
 
-        self.shared = Shared(state.view, state.changes, state.consumers, pools.counts, asyncio.Event())
+        self.shared = Shared(state.view, state.changes, state.consumers, pools.counts, asyncio.Event(), waiting)
         self.backend_failures = connections.failures
         self.queues = queues._asdict()
         self.informers = [
@@ -105,8 +107,9 @@ class IpamController(Controller):
         refusal = self.state.records.writes.lasting(self._view.settings.failure_patience)
         return super().obstacle() or (f"no AddressRecord can be written: {refusal}" if refusal else None)
 
-    async def recover(self, remembered: Sequence[AddressRecord]) -> None:
+    async def recover(self, remembered: Sequence[AddressRecord], closures: Sequence[Closure] = ()) -> None:
         """Write back what was known before a restore of etcd. This comes after the lists, and before any work."""
+        await close_again(self.state, closures)
         await recover(self.state, remembered)
 
     def check(self) -> list[str]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from moorage.api.pools import Counts
 from moorage.api.references import PoolKey
 from moorage.consumers.caches import ConsumerCaches
+from moorage.controllers.ipam.allocator.queue import WaitQueue
 from moorage.controllers.ipam.topics import Changes
 from moorage.controllers.ipam.view import View
 from moorage.runtime.controller import Controller
@@ -18,6 +19,7 @@ class Shared(NamedTuple):
     consumers: ConsumerCaches
     counts: Mapping[PoolKey, Counts]
     has_started: asyncio.Event
+    waiting: WaitQueue
 
 
 class Follower(Controller):

@@ -285,7 +285,7 @@ class State:
             self.changes.offers.emit(None, key)
 
     def _shared_range_changed(self, old: SharedRange | None, new: SharedRange | None) -> None:
-        if not (old and new and old.spec == new.spec):
+        if not (old and new and (old.spec, old.taken) == (new.spec, new.taken)):
             for key in self.known_pools.shared_range_changed(old, new):
                 self.changes.offers.emit(None, key)
 

@@ -27,6 +27,7 @@ from moorage.controllers.ipam.topics import Topic
 from moorage.controllers.ipam.view import View
 from moorage.pools.pool import Pool
 from moorage.runtime.outcome import Explanation
+from moorage.runtime.watches import Feed
 
 
 class _Request(NamedTuple):
@@ -55,6 +56,16 @@ class Reservation(NamedTuple):
     address: ClaimKey
     """The name that the IPAddress will have, among those of the claim's kind and namespace."""
     has_a_quota: bool
+
+
+class Shortage(NamedTuple):
+    """Claims with the same request, for which no address is free."""
+
+    reason: str
+    pools: tuple[PoolKey, ...]
+    length: int | None
+    block: Block | None
+    claims: int
 
 
 @dataclass(order=True)
@@ -93,6 +104,8 @@ class WaitQueue:
         self._reserved_names: Counter[ClaimKey] = Counter()
         self._sequence = itertools.count()
         self._room_may_have_appeared = False
+        self.explained: Feed[PoolKey] = Feed()
+        """The pools for which a claim has been told why it waits, or has stopped waiting without an address."""
 
     def ask(self, claim: Claim, candidates: Candidates) -> Reservation | None:
         """Join the queue, or keep one's place in it. Returns what is reserved for the claim, if anything."""
@@ -124,6 +137,8 @@ class WaitQueue:
                     self._enqueue(other.claim.key)
             line.wait, line.told = Queued.like(wait), set()
         line.told.add(wait.explanation)
+        for pool in waiter.request.pools:
+            self.explained.emit(None, pool)
 
     def leave(self, claim: ClaimKey) -> None:
         if (waiter := self._waiters.pop(claim, None)) is None:
@@ -133,6 +148,8 @@ class WaitQueue:
             return
         was_first = waiter is self._lines[waiter.request].waiters[0]
         self._unqueue(waiter)
+        for pool in waiter.request.pools:
+            self.explained.emit(pool, None)
         if was_first and waiter.request in self._lines:
             self._enqueue(self._lines[waiter.request].waiters[0].claim.key)
 
@@ -163,6 +180,13 @@ class WaitQueue:
 
     def awaited_pools(self) -> list[PoolKey]:
         return sorted({pool for request in self._lines for pool in request.pools})
+
+    def shortages(self) -> list[Shortage]:
+        return [
+            Shortage(line.wait.explanation.reason, request.pools, request.length, request.block, len(line.waiters))
+            for request, line in self._lines.items()
+            if line.wait
+        ]
 
     def requesters(self, block: Block) -> list[ClaimKey]:
         return list(self._requested.overlapping(block))
@@ -237,6 +261,9 @@ class WaitQueue:
         """
         view, name = self._view, pool.address_name(claim.name, block)
         if view.records.is_unreadable(pool.network, block):
+            return True
+        # The index lacks the record of a share that was taken from a parent, which has the name of its whole block.
+        if block.host_bits and view.records.at(pool.network, block):
             return True
         if name == claim.name:
             return False

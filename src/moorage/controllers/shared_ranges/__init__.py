@@ -1,0 +1,1 @@
+"""Keeps the status of SharedRanges, takes shares from their parents, and gives empty ones back."""

@@ -1,0 +1,97 @@
+"""Works out a SharedRange's status."""
+
+from moorage.api import reasons
+from moorage.api.references import PoolKey
+from moorage.api.shares import SharedRangeStatus
+from moorage.controllers.ipam.allocator import gates
+from moorage.controllers.ipam.status import trouble_of
+from moorage.controllers.ipam.view import View
+from moorage.controllers.shared_ranges.needs import Need, latest_for, next_attempt, was_refused
+from moorage.controllers.shared_ranges.stock import Stock
+from moorage.kube.conditions import Condition, examples_of, summarize, with_condition
+from moorage.runtime.outcome import Explanation
+
+_OF_THE_PARENT = {
+    reasons.OUTSIDE_UNREACHABLE: reasons.PARENT_UNREACHABLE,
+    reasons.OUTSIDE_MISCONFIGURED: reasons.PARENT_MISCONFIGURED,
+}
+_LARGEST_COUNT = 2**63 - 1
+_GOES_ON = "Claims are still served from the shares that this cluster has"
+
+
+def status_of(stock: Stock, needs: list[Need], failure: str | None = None) -> SharedRangeStatus:
+    shared = stock.shared
+    why = Explanation(reasons.REQUEST_REFUSED, f"a request keeps failing: {failure}") if failure else None
+    if why := why or _trouble(stock, needs):
+        ready = Condition("Ready", "False", why.reason, why.message, observed_generation=shared.metadata.generation)
+    else:
+        source = f"takes shares from {shared.spec.parent.key}" if shared.spec.parent else "gives only from its shares"
+        message = f"In this range of network {shared.spec.network!r}, this cluster {source}"
+        ready = Condition("Ready", "True", "Serving", message, observed_generation=shared.metadata.generation)
+    return SharedRangeStatus(
+        shares=stock.share_count,
+        total=min(stock.own.size, _LARGEST_COUNT),
+        free=min(stock.free.size, _LARGEST_COUNT),
+        retiring=sum(1 for share in stock.shares if share.is_bound and not share.may_be_listed(shared)),
+        waiting=stock.waiting,
+        conditions=with_condition(shared.status.conditions if shared.status else (), ready),
+    )
+
+
+def _trouble(stock: Stock, needs: list[Need]) -> Explanation | None:
+    if stock.shared.faults:
+        return Explanation(reasons.INVALID_SPEC, summarize(stock.shared.faults))
+    if stock.shared.spec.parent:
+        return cut_off(stock) or _lack(stock, needs)
+    if stock.waiting or not stock.own:
+        lack = "claims wait, and no address is free for them" if stock.waiting else "this cluster has no share"
+        advice = "Run `moorage share` against the range's home to give this cluster addresses, or set spec.from"
+        return Explanation(reasons.NEEDS_SHARE, f"{lack}. {advice}", failure=bool(stock.waiting))
+    return None
+
+
+def parent_trouble(view: View, key: PoolKey) -> Explanation | None:
+    """Say why the pool cannot be asked for a share, as its own state shows."""
+    if (parent := view.pools.get(key)) is None:
+        return Explanation(reasons.PARENT_NOT_FOUND, gates.missing_pool(view, key).explanation.message)
+    if why := trouble_of(view, parent, None):
+        message = f"{key}: {why.message}" if why.reason in _OF_THE_PARENT else why.message
+        return Explanation(_OF_THE_PARENT.get(why.reason, reasons.PARENT_NOT_READY), message, why.failure)
+    return None
+
+
+def cut_off(stock: Stock) -> Explanation | None:
+    """Say why the parent cannot be asked. A claim on it may know that before its next drift check."""
+    assert stock.shared.spec.parent is not None
+    why = parent_trouble(stock.view, stock.shared.spec.parent.key)
+    for share in stock.asked:
+        if why is None and share.claim.reason == reasons.POOL_NOT_READY and not share.block:
+            why = Explanation(reasons.PARENT_UNREACHABLE, share.claim.explanation or "")
+    return why._replace(message=f"{why.message}. {_GOES_ON}") if why and stock.own else why
+
+
+def _lack(stock: Stock, needs: list[Need]) -> Explanation | None:
+    """Say why a parent that answers does not meet a need."""
+    assert stock.shared.spec.parent is not None
+    parent = stock.shared.spec.parent.key
+    if stock.outside and needs:
+        blocks = examples_of((str(share.block) for share in stock.outside), 3)
+        message = f"{parent} gave {blocks}, outside the range, so no more is taken. Correct spec.range or spec.from"
+        return Explanation(reasons.SHARE_OUTSIDE_RANGE, message)
+    for need in needs:
+        if not need.asks:
+            message = f"no further share could {need.words}: the range has no such block left that a pool would give"
+            return Explanation(reasons.SHARES_DO_NOT_HELP, f"{message}. Check the pools' addresses, and spec.range")
+        if need.is_hopeless:
+            blocks = examples_of((str(share.block) for share in need.useless), 3)
+            message = f"the shares {blocks} did not {need.words}, so no more is taken for that"
+            return Explanation(reasons.SHARES_DO_NOT_HELP, f"{message}. `moorage map` shows what is in the way")
+        latest = latest_for(stock, need)
+        if latest and latest.claim.explanation and next_attempt(stock, need) is None:
+            is_full = latest.claim.reason == reasons.POOL_EXHAUSTED
+            if is_full:
+                message = f"{parent} has no free block, however small, to {need.words}. Add addresses at the parent"
+                return Explanation(reasons.PARENT_FULL, f"{message}, or take back another cluster's empty shares")
+            message = f"no share was given to {need.words}; {latest.claim.key} says: {latest.claim.explanation}"
+            return Explanation(reasons.SHARE_REFUSED, message, failure=was_refused(latest))
+    return None
