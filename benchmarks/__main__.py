@@ -7,7 +7,7 @@ import platform
 
 import psutil
 
-from benchmarks import allocator, binding, doctor, machines, neighbours, size, table
+from benchmarks import allocator, binding, doctor, machines, neighbours, shares, size, table
 from benchmarks.binding import Work
 from benchmarks.rig import Subject
 from moorage.sandbox.binaries import KUBERNETES_VERSION
@@ -23,6 +23,8 @@ PARTS = (
     "deployments",
     "churn",
     "machines",
+    "shares",
+    "hub",
     "allocator",
     "doctor",
 )
@@ -38,12 +40,15 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--backlog", type=int, default=2000)
     parser.add_argument("--held", type=int, default=20_000)
     parser.add_argument("--machines", type=int, default=5000)
+    parser.add_argument("--shares", type=int, default=shares.MOST, help="how many the hub gives")
     parser.add_argument("--longest", type=float, default=600, help="seconds after which a backlog is cut short")
     given = parser.parse_args()
-    if min(given.runs, given.backlog, given.held, given.machines, given.longest) <= 0:
+    if min(given.runs, given.backlog, given.held, given.machines, given.shares, given.longest) <= 0:
         parser.error("every number must be above 0")
     if given.machines > machines.MOST:
         parser.error(f"the pool has room for {machines.MOST:,} Machines")
+    if given.shares > shares.MOST:
+        parser.error(f"the pool has room for {shares.MOST:,} shares")
     if not all("{kubeconfig}" in each for each in (*given.peer, *given.metal3_peer)):
         parser.error("a peer's command must have {kubeconfig} in it, or it would run against your own cluster")
     return given
@@ -77,6 +82,10 @@ async def main(given: argparse.Namespace) -> None:
         await size.churn(work)
     if "machines" in given.only:
         await machines.measure(given.machines, given.runs)
+    if "shares" in given.only:
+        await shares.binds(work.runs)
+    if "hub" in given.only:
+        await shares.hub_costs(given.shares)
     if "allocator" in given.only:
         allocator.measure(work.runs)
     if "doctor" in given.only:

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 import psutil
 
 from benchmarks.bare import ADDRESSES, METAL3, Bare, Json
+from moorage.api.shares import TAKEN_SHARE
 from moorage.base.failure import Failure
 from moorage.sandbox.control_plane import ControlPlane
 from moorage.sandbox.credentials import ADMIN, OPERATOR
@@ -144,8 +145,10 @@ class Rig:
         await until(idle, "the machine to be quiet", 300)
 
     async def require_no_duplicates(self) -> None:
+        """A share that was taken from a parent begins at an address that a claim may have."""
         path = f"{METAL3}/ipaddresses" if self.subject.ip_claims else ADDRESSES
-        addresses = [each["spec"]["address"] for each in json.loads(await self.bare.send("GET", path))["items"]]
+        items = json.loads(await self.bare.send("GET", path))["items"]
+        addresses = [item["spec"]["address"] for item in items if not item["metadata"]["name"].startswith(TAKEN_SHARE)]
         if repeated := len(addresses) - len(set(addresses)):
             raise Failure(f"{self.subject.command or 'Moorage'} gave {repeated} addresses twice")
 

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from moorage.sandbox.waiting import until
-from tests.support.edge import A_WHILE, RANGE, parent
+from tests.support.edge import A_WHILE, LAN, RANGE, parent
 from tests.support.hub import REMOTE_POOL
 from tests.support.proxy import Hangup, hang_up
 from tests.support.sharing import Command
@@ -287,6 +287,8 @@ async def test_a_fault_at_any_write_takes_one_share_and_gives_one_back(edge, sit
 
 
 async def test_taking_all_ends_a_range_that_has_a_parent(edge, site, user, pool):
+    await user.patch(RANGE, "lan", {"spec": {"range": LAN}})
+    await edge.rest()
     await Command(site, pool="lan").take_all()
     await edge.rest()
     assert await user.all(RANGE) == []
