@@ -196,3 +196,16 @@ async def test_a_new_home_learns_of_the_shares_that_a_lost_one_gave(home, edge, 
         await third.user.release("new")
         await Command(edge, third).take_back()
         assert (await listed(third), sorted(await held(edge))) == ([], ["10.0.0.10", "10.0.0.12"])
+
+
+async def test_a_range_is_not_taken_from_a_cluster_that_has_yet_to_accept_it(home, edge):
+    await home.user.pool(addresses=RANGE)
+    await home.rest()
+    await move(home, edge)
+    await home.user.pool(addresses=RANGE)
+    with pytest.raises(Failure, match="has yet to take it over"):
+        await Command(home, edge).take_all()
+    await settle(home, edge, seconds=60)
+    await Command(home, edge).take_all()
+    await settle(home, edge, seconds=60)
+    await assert_one_wire(home, edge)

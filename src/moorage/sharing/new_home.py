@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 
 from moorage.api import keys
+from moorage.api.handovers import addresses_in, offers_on
+from moorage.api.meta import Movable
 from moorage.api.records import AddressRecord
 from moorage.api.shares import SHARED_RANGES, SharedRange, name_for
+from moorage.audit.findings import Subject
 from moorage.audit.holders import Holder
 from moorage.base.failure import Failure
 from moorage.kube import errors
@@ -69,11 +72,13 @@ async def _take_from(job: Job, pair: Pair) -> None:
 
 
 async def _change_home(job: Job, pair: Pair) -> None:
+    _require_no_offer_to_accept(pair.there)
     last = _require_the_home(pair)
     _missing_holds(pair)  # a clash is refused before the first write
     pair = await holding.close_there(job, pair, _closing_name(pair.there, last))
     # Its carrier may have left meanwhile, or another cluster may have taken the range first.
     _require_the_home(pair)
+    _require_no_offer_to_accept(pair.there)
     holds = _missing_holds(pair)
     await holding.place(job, pair, holds, f"since {THERE} or a third has it")
     await _free_what_came_back(job, pair)
@@ -110,6 +115,23 @@ def _require_the_home(pair: Pair) -> SharedRange:
         )
     begun = (ours[shared.name] for shared in there.shared_ranges if shared.name in ours)
     return next(begun, next(iter(ours.values())))
+
+
+def _require_no_offer_to_accept(there: Side) -> None:
+    """Refuse while a move has brought the range to the old home. On accepting it, Moorage there opens it again."""
+    snapshot = there.snapshot
+    carriers: dict[str, Movable] = {str(key): pool.object for key, pool in snapshot.pools.items()}
+    carriers |= {str(Subject.of(cluster)): cluster for cluster in snapshot.clusters.values()}
+    for name, carrier in carriers.items():
+        written = offers_on(carrier)
+        offers = written.ranges if written and written.uid != carrier.uid else ()
+        if any(
+            offer.network == there.network and addresses_in(offer.range).overlaps(there.addresses) for offer in offers
+        ):
+            raise Failure(
+                f"{name} has brought the range to {THERE}, which has yet to take it over. See that the "
+                "move has ended and that Moorage runs there, and run this command again in a minute"
+            )
 
 
 def _missing_holds(pair: Pair) -> list[NewHold]:
