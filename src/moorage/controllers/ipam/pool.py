@@ -53,6 +53,9 @@ class PoolReconciler:
         if pool is None or (key.namespace and not state.view.settings.covers(key.namespace)):
             return delay
 
+        # A restore may have yet to bring the records that show whether this is the home.
+        if pool.arrived and (stamp := pool.object.stamp) and not pool.object.was_restored_since(stamp.origin):
+            await homes.close_for_a_pool(state, pool)
         paused = gates.pool_pause(state.view, pool)
         if pool.object.terminating and (pool.object.marked_for_move or not (paused or self._still_needed(pool))):
             await state.pools[key.group_kind].drop_finalizers(pool.object, frozenset({pool.kind.finalizer}))

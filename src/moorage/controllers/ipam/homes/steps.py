@@ -45,12 +45,21 @@ async def close_for_arrivals(state: State, users: Iterable[Claim | Address]) -> 
                 await close(state, found.network, found.addresses, "an address of it came from another cluster")
 
 
+async def close_for_a_pool(state: State, pool: Pool) -> None:
+    """Close the range of a pool that came from another home. The pool may be deleted or move on before its stamp."""
+    if signs.came_from_another_home(state.view, pool):
+        # The cache may lack a record which shows that this is the home.
+        await state.records.refresh_all()
+        await state.pools[pool.key.group_kind].confirm(pool.object)
+    if signs.came_from_another_home(state.view, pool):
+        found = signs.range_of(state.view, pool)
+        await close(state, found.network, found.addresses, "a pool of it came from another cluster")
+
+
 async def close_before_stamping(state: State, pool: Pool) -> None:
     """Close the range of a pool that came from another home. One that changes its network stays as closed as it was."""
     if signs.came_from_another_home(state.view, pool):
-        await state.pools[pool.key.group_kind].confirm(pool.object)
-        found = signs.range_of(state.view, pool)
-        await close(state, found.network, found.addresses, "a pool of it came from another cluster")
+        await close_for_a_pool(state, pool)
     elif pool.network != pool.wanted_network and pool.own_range:
         await state.shared_ranges.refresh_exactly()
         before, after = (

@@ -1,4 +1,4 @@
-"""A pool that carries an offer cannot be paused, and two operators may make an offer at once."""
+"""Races around an offer: on a pool, which cannot be paused, between two operators, and before it is accepted."""
 
 import asyncio
 
@@ -6,8 +6,8 @@ import pytest
 
 from moorage.sandbox.mover import Mover
 from moorage.sandbox.waiting import until
-from tests.support.moving import belonging, finish, move_until
-from tests.support.tester import KEY, POOL
+from tests.support.moving import belonging, finish, move, move_until, populate
+from tests.support.tester import GLOBAL_POOL, KEY, POOL
 
 pytestmark = pytest.mark.simulated
 
@@ -63,3 +63,27 @@ async def test_an_operator_does_not_undo_the_offer_that_another_is_making(site):
     await site.rest()
     assert [change for change, _ in site.history.states_of("RangeHandover")] == ["ADDED"]
     assert KEY + "handover" in (await site.user.get(POOL, "pool"))["metadata"]["annotations"]
+
+
+async def test_an_address_that_stays_is_not_given_by_a_pool_that_the_target_had_before(site, other_site):
+    for side in (site, other_site):
+        await side.start_operator()
+        idle = await side.user.pool("idle", "10.1.0.10-10.1.0.19", kind=GLOBAL_POOL)
+    await site.user.bind("stays", idle)
+    await populate(site.user, await site.user.pool(), in_cluster=True)
+    await site.rest()
+    await move(site, other_site)
+    await other_site.user.claim("new", idle)
+    await other_site.time_passes(60)
+    assert await other_site.user.bound("new") == "10.1.0.11"
+
+
+async def test_a_pool_that_is_deleted_soon_after_it_came_leaves_its_range_closed(site, other_site):
+    for side in (site, other_site):
+        await side.start_operator()
+    await site.user.within("site-b").bind("stays", await site.user.pool(kind=GLOBAL_POOL))
+    await move(site, other_site)
+    await other_site.user.delete(GLOBAL_POOL, "pool")
+    await other_site.user.claim("new", await other_site.user.pool("renamed", kind=GLOBAL_POOL))
+    await other_site.time_passes(60)
+    await other_site.user.waiting("new", "NeedsShare")
