@@ -167,6 +167,7 @@ def test_files_that_lack_a_pools_shared_range_do_not_make_it_look_open(doctor):
     report = doctor(home=[LAN], edge=[LAN | {"status": {"conditions": [ready]}}])
     assert report["findings"] == []
     assert "What peer edge may give in network 'default': the input has no SharedRange" in str(report["skipped"])
+    assert "In peer edge: the input has no Machine.cluster.x-k8s.io" in report["skipped"]
 
 
 def test_a_moved_address_is_reported_once_no_peer_needs_it_and_files_do_not_free_it(doctor):

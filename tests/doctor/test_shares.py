@@ -51,6 +51,12 @@ def test_a_share_hides_neither_a_duplicate_nor_a_use_without_a_claim(around):
     assert found(*around, machine("a", "10.0.0.33")) == [("InUseWithoutClaim", "warning", "10.0.0.33")]
 
 
+def test_a_use_of_what_another_cluster_gives_must_be_excluded_there_too():
+    for around, is_theirs in (([LAN, *GIVEN], True), ([LAN, shared_range()], True), (EDGE, False)):
+        (finding,) = findings(*around, machine("a", "10.0.0.33"))
+        assert ("every cluster" in finding["fix"]) == is_theirs
+
+
 def test_shares_that_overlap_are_a_duplicate_unless_one_is_given_from_the_other():
     inner = share(LAN, "10.0.0.36/30", to="far")
     assert found(LAN, *GIVEN, *inner) == [("DuplicateAddress", "error", "10.0.0.32/28")]

@@ -104,6 +104,9 @@ def _of_unclaimed(holders: HolderTable, network: str, block: Block, found: list[
         message += "Its provider can give it to the next claim"
         # Not every provider honours a request, so a claim made for it could get any other address.
         fix = f"Take {block} out of the range of {some_of(other.key for other in exposed)}"
+    elif _is_another_clusters(holders, pool, block):
+        message += "Another management cluster may give it, and cannot see this use"
+        fix = f"Exclude {block} from the pools of every cluster that has the range"
     elif pool.stamped_network and all(use.is_shared for use in found):
         message += "A hosted control plane has only a port on it, so Moorage gives it only to a claim that asks for it"
         fix = (
@@ -125,6 +128,11 @@ def _of_unclaimed(holders: HolderTable, network: str, block: Block, found: list[
         fix = "Leave that IPAddress in place while the address is in use, or restore its claim"
     subjects = (*map(Subject.of_use, found), Subject.of(pool))
     return Finding(_CODE, Severity.ERROR if exposed else Severity.WARNING, str(block), subjects, message, fix)
+
+
+def _is_another_clusters(holders: HolderTable, pool: Pool, block: Block) -> bool:
+    shares = (share for share in holders.given_shares if share.network == pool.network)
+    return pool.sharing.closed.meets(block.span) or any(share.block.overlaps(block) for share in shares)
 
 
 def _of_namespace(namespace: str, found: list[tuple[Use, Pool]]) -> Finding:

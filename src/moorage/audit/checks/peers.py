@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from moorage.addresses import Block, SpanSet
 from moorage.api import keys
+from moorage.audit import kinds
 from moorage.audit.checks import peer_shares, sharing_advice
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, Subject, some_of
@@ -29,7 +30,8 @@ def check(inputs: CheckInput) -> Results:
         return
     sides = [inputs.side, *inputs.peers]
     for peer in inputs.peers:
-        yield from (f"In {peer}: {gap}" for gap in dict.fromkeys(peer.snapshot.unread.values()))
+        unseen = (kind for kind in (*peer.snapshot.unread, kinds.CLUSTER, kinds.MACHINE) if not peer.snapshot.has(kind))
+        yield from (f"In {peer}: {peer.snapshot.why_not(kind)}" for kind in unseen)
         yield from (f"In {peer}: {remark}" for remark in peer.snapshot.unread_files)
         if not (peer.local_pools or peer.parties or peer.lent):
             yield f"Addresses of {peer}: it shows no pool, no claim and no address in use"
@@ -137,7 +139,7 @@ class _Pair:
     def _protecting(self, having: Side, giving: Side, pool: Pool, addresses: SpanSet) -> str:
         if all(side.home_of(self._network[side]).overlaps(addresses) for side in (having, giving)):
             return self._choosing_a_home(addresses)
-        return f"In {giving}, exclude {some_of(addresses.entries)} from {pool.key}, for as long as {having} uses them"
+        return f"In {giving}, exclude {some_of(addresses.entries)} from {pool.key}, until {having} stops using them"
 
     def _open_twice(self) -> Results:
         one, other = self._one, self._other
