@@ -5,12 +5,14 @@ import json
 import pytest
 import yaml
 
+from moorage import sharing
 from moorage.api import keys
 from moorage.audit import doctor
+from moorage.pools.pool import NetworkScope
 from moorage.repair import Refusal
 from tests.support.doctor import Clinic, assert_one_line_failure, moorage, only, summary
 from tests.support.moving import belonging, finish, move, move_until
-from tests.support.tester import CLAIM, GLOBAL_POOL, owner
+from tests.support.tester import CLAIM, GLOBAL_POOL, owner, requesting
 
 MOVED, STAYING = "10.0.0.10", "10.0.0.11"
 simulated = pytest.mark.simulated
@@ -145,6 +147,25 @@ async def test_a_share_is_freed_by_name_unless_its_cluster_is_seen_to_give_from_
     assert await source.repair(report, ["10.0.0.12/30"], peers=[target]) == ["left"]
     assert await source.repair(report, ["10.0.0.12/30"]) == ["done"]
     await site.user.records_become({})
+
+
+@simulated
+async def test_the_share_that_doctor_advises_ends_its_findings(site, other_site, source, target):
+    async def codes():
+        await site.time_passes_in([site, other_site], 60)
+        reports = [await source.doctor(peers=[target], min_age=0), await target.doctor(peers=[source], min_age=0)]
+        return {finding.code for report in reports for finding in report.findings}
+
+    await populate(site, with_a_neighbour=False)
+    pool = await other_site.user.pool(kind=GLOBAL_POOL)
+    await other_site.user.bind("far", pool, requesting(STAYING))
+    assert await codes() == {"OfferedByAnotherCluster", "RangeOpenTwice"}
+
+    job = sharing.Job("pool", "", True, NetworkScope.CLUSTER, "edge", on_step=print, on_note=print)
+    await sharing.give(source.client, target.client, 4, job)
+    assert await codes() == set()
+    await sharing.take_all(target.client, source.client, job)
+    assert await codes() <= {"PoolNearlyFull"}
 
 
 @pytest.mark.slow
