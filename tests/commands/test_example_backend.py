@@ -46,7 +46,7 @@ def test_the_manual_shows_all_of_it_and_it_is_short():
 def test_it_passes_the_kit(installed, tmp_path):
     result = run_the_kit(tmp_path, installed)
     assert result.returncode == 0, result.stdout
-    assert re.search(r"\b12 passed", result.stdout)
+    assert re.search(r"\b14 passed", result.stdout)
 
 
 def test_the_kit_catches_a_loose_match_and_an_error_taken_for_absence(tmp_path):
