@@ -23,6 +23,7 @@ from moorage.runtime.watches import always, changed, deleted, either, its, watch
 from moorage.runtime.workqueue import WorkQueue
 
 _CONCURRENCY = 4
+_RECOUNTS_GATHERED = 3
 _LOOK_AGAIN_SECONDS = 60
 
 
@@ -77,7 +78,9 @@ class SharedRangeController(Follower):
             if parent and not self._is_in_scope(stock.shared, parent.namespace):
                 return None
             pools = [pool.key for pool in stock.pools] + ([parent.key] if parent else [])
-            self._queue.add_on(name, [(topic, key) for key in pools for topic in (Topic.POOL, Topic.USAGE)])
+            topics = [(topic, key) for key in pools for topic in (Topic.POOL, Topic.USAGE)]
+            # A pool that binds without a pause is recounted several times a second.
+            self._queue.add_on(name, topics, _RECOUNTS_GATHERED * self._delay_for(name))
         return await self._failures.run(name, self._advance(name), partial(self._report, name))
 
     def _is_in_scope(self, shared: SharedRange, namespace: str) -> bool:
