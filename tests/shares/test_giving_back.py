@@ -127,8 +127,7 @@ async def test_a_replacement_from_git_gets_its_shares_again_and_takes_no_other(e
 async def test_deleting_it_leaves_the_range_closed_and_its_live_share_taken(edge, user, pool):
     await user.delete(RANGE, "lan")
     await user.gone(RANGE, "lan")
-    (left,) = await user.all(RANGE)
-    assert left["spec"]["range"] == "10.0.0.0/24"
+    assert [left["spec"]["range"] for left in await user.all(RANGE)] == ["10.0.0.0/24"]
     await user.claim("new", pool)
     await user.waiting("new", "NeedsShare")
     await edge.time_passes(A_WHILE)

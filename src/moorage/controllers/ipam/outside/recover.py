@@ -8,6 +8,7 @@ from moorage.api.claims import Claim, TokenNote
 from moorage.api.reasons import ADDRESS_CONFLICT, POOL_NOT_READY
 from moorage.api.records import RecordState, Token
 from moorage.api.references import Assignment
+from moorage.api.shares import is_taken_share
 from moorage.controllers.ipam.allocator import gates
 from moorage.controllers.ipam.bind import pass_on
 from moorage.controllers.ipam.outside import tokens
@@ -58,11 +59,24 @@ async def recover(state: State, connections: Connections | None, claim: Claim, w
             continue
         is_named = note is not None and (note.token, claim.key, claim.block) == (token.name, token.claim, token.address)
         if is_named or (wanted == token.address and _may_have(view, claim, token)):
+            if may_have_gone_back(claim) and not await _is_still_there(connections, token):
+                continue
             assignment = replace(token.spec.assignment, address_name=claim.name)
             return await pass_on(
                 state, token, claim, replace(token.spec, assignment=assignment, state=RecordState.BOUND)
             )
     return await _rebuild(state, connections, claim, note) if note and note.resource else None
+
+
+def may_have_gone_back(claim: Claim) -> bool:
+    """Whether only the outside system is to be believed. A share is returned by a timer, and a backup may be older."""
+    return is_taken_share(claim.key, claim.named_pool)
+
+
+async def _is_still_there(connections: Connections | None, token: Token) -> bool:
+    if connections is None:
+        raise Wait(POOL_NOT_READY, f"{token.pool} has yet to be asked for {token.address}", failure=False, brief=True)
+    return bool(await tokens.look_up_chosen(await connections.connect(token.pool, token.outside.access), token))
 
 
 def _may_have(view: View, claim: Claim, token: Token) -> bool:
@@ -89,7 +103,8 @@ async def _rebuild(state: State, connections: Connections | None, claim: Claim, 
     assignment = shown_by(state.view, claim)
     if assignment is None or assignment.block(key) != claim.block:
         return None
-    if record or not any(address.block == claim.block for address in addresses_naming(state.view, claim)):
+    has_its_address = any(address.block == claim.block for address in addresses_naming(state.view, claim))
+    if record or not has_its_address or may_have_gone_back(claim):
         # A move delivers the IPAddress before long, and so needs nothing of the outside system.
         if connections is None or key in state.arrivals:
             message = f"the claim is being moved or restored, and gets {claim.block} back once that is over"

@@ -1,0 +1,42 @@
+"""An edge cluster is lost, and a new one is restored from a backup that has a share which has gone back since."""
+
+import pytest
+
+from tests.support.edge import A_WHILE, RANGE, Edge
+from tests.support.hub import REMOTE_POOL
+from tests.support.moving import restore
+from tests.support.sharing import further_site
+from tests.support.tester import ADDRESS, CLAIM, GLOBAL_POOL, RECORD, requesting
+
+pytestmark = pytest.mark.simulated
+FIRST, SECOND = "10.0.0.16/28", "10.0.0.32/28"
+KINDS = ["Secret", REMOTE_POOL, RANGE, GLOBAL_POOL, ADDRESS, CLAIM]
+
+
+@pytest.mark.parametrize(
+    "kinds", [KINDS, KINDS[::-1], [RECORD, *KINDS]], ids=["claims last", "claims first", "with records"]
+)
+async def test_the_live_share_is_used_again_and_the_other_is_not(servers, edge, site, user, operator, kinds):
+    pool = await edge.link(spare=20)
+    await edge.has(FIRST, SECOND)
+    await user.bind("node", pool)
+    await user.patch(RANGE, "lan", {"spec": {"spare": 1}})
+    await edge.rest()
+    backup = [(kind, saved) for kind in kinds for saved in await user.all(kind)]
+    await edge.time_passes(A_WHILE)
+    await edge.has(FIRST)
+    await edge.hub.bind("theirs", edge.lan, requesting("10.0.0.40"))
+    await operator.crash()
+
+    async with further_site(servers, site) as new_site:
+        new_site.tolerate("HeldAddress", "ClaimWithoutAddress", "OrphanedAddress", "AddressLost")
+        restored = Edge(new_site, edge.hub_site, edge.hub, edge.way)
+        for kind, saved in backup:
+            await restore(new_site.user, kind, saved, by_velero="nightly")
+        await restored.time_passes(40)
+        await restored.has(FIRST)
+        assert await new_site.user.bound("node") == "10.0.0.16"
+        assert await new_site.user.bind("new", pool) == "10.0.0.17"
+        await restored.time_passes(A_WHILE)
+        await restored.has(FIRST)
+        assert len(await restored.share_claims()) == 1
