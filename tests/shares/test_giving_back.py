@@ -292,3 +292,14 @@ async def test_taking_all_ends_a_range_that_has_a_parent(edge, site, user, pool)
     await edge.rest()
     assert await user.all(RANGE) == []
     assert await user.bind("new", pool, requesting("10.0.0.100")) == "10.0.0.100"
+
+
+async def test_an_edge_that_takes_the_range_from_its_hub_can_give_that_a_share(edge, site, other_site, user, pool):
+    assert await edge.hub.bind("own", edge.lan) == "10.0.0.48"
+    await Command(site, other_site, "lan").take_all()
+    await edge.time_passes(A_WHILE)
+    await Command(site, other_site, "lan").give(16)
+    await edge.time_passes(A_WHILE)
+    assert await edge.hub.bind("next", edge.lan) == "10.0.0.128"
+    assert await user.bind("new", pool, requesting("10.0.0.100")) == "10.0.0.100"
+    assert (await user.records())["10.0.0.48"] == "MovedAway"

@@ -2,6 +2,12 @@ import pytest
 
 
 @pytest.fixture
+def where():
+    """`test_command.py` has the test on real servers."""
+    return "memory"
+
+
+@pytest.fixture
 async def home(site):
     await site.start_operator()
     return site

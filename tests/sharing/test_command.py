@@ -11,6 +11,7 @@ from tests.support.tester import GLOBAL_POOL
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("where", ["real"])
 async def test_a_share_is_given_and_returned_and_the_home_changes(home, edge):
     async def share(here, there, *flags):
         result = await moorage(

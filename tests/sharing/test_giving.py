@@ -18,8 +18,6 @@ from tests.support.sharing import (
 )
 from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, PREFIX_POOL, in_network, requesting
 
-pytestmark = pytest.mark.simulated
-
 
 async def offered(site):
     return [handover for handover in await site.user.all("RangeHandover") if handover["spec"]["range"]]
@@ -252,3 +250,12 @@ async def test_an_outside_pool_needs_no_share(home, edge):
     await home.user.pool()
     with pytest.raises(Failure, match="its outside system decides"):
         await Command(home, edge).give(2)
+
+
+async def test_a_share_of_an_extended_pool_extends_the_shared_range(home, edge):
+    pool = await pivot(home, edge)
+    for site in (home, edge):
+        await site.user.patch(GLOBAL_POOL, "pool", {"spec": {"addresses": ["10.0.0.8-10.0.0.127"]}})
+    await Command(home, edge).give(16)
+    assert await edge.user.bind("new", pool) == "10.0.0.112"
+    assert [shared["spec"]["range"] for shared in await edge.user.all("SharedRange")] == ["10.0.0.8-10.0.0.127"]

@@ -1,4 +1,4 @@
-"""Each form of `moorage share` is killed at every request, and a run of its own may come between any two."""
+"""Each form of `moorage share` is killed at every write, and another run may come between any two."""
 
 import contextlib
 import itertools
@@ -9,7 +9,7 @@ from tests.support.moving import belonging, move, populate
 from tests.support.sharing import RANGE, Command, Killed, assert_one_wire, further_site, held, listed, pivot, settle
 from tests.support.tester import GLOBAL_POOL
 
-pytestmark = pytest.mark.simulated
+NIGHTLY = [pytest.mark.slow, pytest.mark.nightly]
 
 
 async def two_data_centres(home, edge):
@@ -108,29 +108,42 @@ async def test_a_run_that_is_killed_is_finished_by_the_next(servers, site, prepa
             assert await outcome(*sites) == expected, write
 
 
-@pytest.mark.parametrize("is_killed", [True, False], ids=["after a kill", "at the same time"])
+async def if_closed(run, home, edge):
+    if await edge.user.all("SharedRange"):
+        await run(home, edge)
+
+
+async def at_the_same_time(sites, first, second, number):
+    await first(*sites, before=at_write(number, lambda: if_closed(second, *sites)))
+
+
+async def after_a_kill(sites, first, second, number):
+    """The write that the dead run was sending lands only when the other run is over."""
+    with pytest.raises(Killed) as killed:
+        await first(*sites, before=at_write(number, die))
+    await if_closed(second, *sites)
+    await if_closed(outcome, *sites)
+    await killed.value.land()
+
+
+@pytest.mark.parametrize("mix", [after_a_kill, at_the_same_time])
 @pytest.mark.parametrize(
     ("prepare", "first", "second"),
-    [(two_data_centres, give, take_back), (partly_used, take_back, give), (moved_back, take_back, give)],
+    [
+        (partly_used, take_back, give),
+        pytest.param(two_data_centres, give, take_back, marks=NIGHTLY),
+        pytest.param(moved_back, take_back, give, marks=NIGHTLY),
+    ],
 )
-async def test_giving_and_returning_can_be_mixed(servers, site, prepare, first, second, is_killed):
+async def test_giving_and_returning_can_be_mixed(servers, site, prepare, first, second, mix):
     async with prepared(servers, site, prepare) as sites:
         writes = (await first(*sites)).writes
         await take_back(*sites)
         expected = await outcome(*sites)
     for number, write in enumerate(writes):
         async with prepared(servers, site, prepare) as sites:
-
-            async def other_run(sites=sites):
-                if await sites[1].user.all("SharedRange"):
-                    await second(*sites)
-                if is_killed:
-                    raise Killed
-
-            with contextlib.suppress(Killed):
-                await first(*sites, before=at_write(number, other_run))
-            if await sites[1].user.all("SharedRange"):
-                await outcome(*sites)
+            await mix(sites, first, second, number)
+            await if_closed(outcome, *sites)
             await give(*sites)
             await outcome(*sites)
             await take_back(*sites)

@@ -6,8 +6,6 @@ from tests.support.moving import belonging, move
 from tests.support.sharing import Command, assert_one_wire, further_site, held, listed, pivot, settle
 from tests.support.tester import CLAIM
 
-pytestmark = pytest.mark.simulated
-
 STAYS = {"10.0.0.8": "Bound"}
 MOVED = dict.fromkeys(["10.0.0.10", "10.0.0.12"], "MovedAway")
 

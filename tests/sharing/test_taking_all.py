@@ -7,8 +7,6 @@ from tests.support.moving import finish, move, move_until, populate
 from tests.support.sharing import RANGE, Command, assert_one_wire, further_site, held, listed, pivot, settle
 from tests.support.tester import CLAIM, GLOBAL_POOL, KEY
 
-pytestmark = pytest.mark.simulated
-
 
 async def test_the_old_home_keeps_what_it_uses_and_gives_nothing_else(home, edge):
     pool = await pivot(home, edge)

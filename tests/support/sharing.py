@@ -2,6 +2,7 @@
 
 import contextlib
 import ipaddress
+from functools import partial
 
 from moorage import sharing
 from moorage.kube.client import Client
@@ -17,7 +18,7 @@ ARRIVAL = 30
 
 
 class Killed(BaseException):
-    """The command's process has died."""
+    """The command's process has died. `land` has the server carry out the request that it was sending."""
 
 
 class _MortalLink(Link):
@@ -26,7 +27,11 @@ class _MortalLink(Link):
         self._before = before
 
     async def exchange(self, request, timeout):
-        await self._before(request)
+        try:
+            await self._before(request)
+        except Killed as killed:
+            killed.land = partial(self.forward, request)
+            raise
         return await super().exchange(request, timeout)
 
 

@@ -181,7 +181,11 @@ async def _add(there: Side, grants: Sequence[Grant]) -> None:
     new_shares = [grant for grant in grants if grant.is_a_share]
     shares = [*chosen.spec.shares, *(str(grant.block) for grant in new_shares)]
     reusable = chosen.reusable | (addresses_in(grants) - addresses_in(new_shares))
-    await _write(there, chosen, {"shares": shares or None, "reusable": reusable.entries or None})
+    spec: Json = {"shares": shares or None, "reusable": reusable.entries or None}
+    # A share must lie in its SharedRange's range, and the pool may have been extended since that was made.
+    if chosen.addresses and addresses_in(new_shares) - chosen.addresses:
+        spec["range"] = str(chosen.addresses | there.addresses)
+    await _write(there, chosen, spec)
 
 
 async def _end_withdrawal(there: Side, addresses: SpanSet) -> None:

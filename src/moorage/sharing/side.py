@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from moorage.addresses import SpanSet
+from moorage.addresses import Block, SpanSet
 from moorage.api.handovers import HANDOVERS, RangeHandover
 from moorage.api.records import AddressRecord, RecordState, crd_missing
 from moorage.api.shares import SHARED_RANGES, WITHDRAWN, SharedRange, is_given_share, is_taken_share
@@ -135,6 +135,12 @@ class Side:
             if block and spec.network == self.network and (self.addresses - known).meets(block.span):
                 holders.append(Holder(block, self.network, spec.pool.key, spec.carrier.namespace, HolderState.IN_USE))
         return holders
+
+    @cached_property
+    def taken_shares(self) -> set[Block]:
+        """The blocks that it has claimed from a parent, whether it gives from them or not."""
+        holders = self.reading.table.all
+        return {one.block for one in holders if one.claim_key and is_taken_share(one.claim_key, one.pool)}
 
     async def offers(self) -> list[RangeHandover]:
         listed = (await self.client.list(HANDOVERS)).items
