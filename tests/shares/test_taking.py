@@ -178,3 +178,17 @@ async def test_a_share_for_a_prefix_pool_has_sixteen_prefixes(edge, user):
     await edge.shared_range(range="fd00:1::/48")
     await edge.has("fd00:1::/60")
     assert await user.bind("node", pool) == "fd00:1::"
+
+
+async def test_a_bind_from_a_share_makes_the_usual_five_writes_and_asks_the_hub_nothing(edge, user, operator):
+    pool = await edge.link()
+    for number in range(20):  # the first binds of any pool also look for a handover
+        await user.bind(f"node-{number}", pool)
+    await edge.has(FIRST, SECOND)
+    here, at_the_hub = len(operator.proxy.requests), len(edge.way.proxy.requests)
+    await user.bind("second", pool)
+    await edge.rest()
+    counts = ("PATCH sharedranges/lan/status", "PATCH globalinclusterippools/lan/status")
+    made = [request for request in operator.proxy.requests[here:] if str(request) not in counts]
+    assert [request.is_write for request in made] == [True] * 5, list(map(str, made))
+    assert len(edge.way.proxy.requests) == at_the_hub
