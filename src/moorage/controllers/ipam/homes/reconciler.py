@@ -97,10 +97,13 @@ class HomeReconciler:
         listed = written[handover.key]
         if _entries(plan.offer) == _entries(listed):
             return
-        # A bind may have listed an address whose record the cache has yet to show.
-        for spec in listed.left_behind:
-            if spec.encode() not in _entries(plan.offer) and (block := spec.assignment.block(spec.pool.key)):
+        # Another operator may know better, as when its bind has listed an address. Neither must undo the other's write.
+        for spec in (*listed.left_behind, *plan.offer.left_behind):
+            is_agreed = spec.encode() in _entries(plan.offer) & _entries(listed)
+            if not is_agreed and (block := spec.assignment.block(spec.pool.key)):
                 await state.records.refresh("", record_name(listed.network, block))
+                if claims := state.claims.get(spec.claim.kind):
+                    await claims.refresh(spec.claim.namespace, spec.claim.name)
         if (latest := _plan_again(view, listed)) and _entries(latest.offer) != _entries(listed):
             await carriers.write(state, reference, carrier, (written | {listed.key: latest.offer}).values())
 
