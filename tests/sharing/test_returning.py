@@ -2,9 +2,9 @@
 
 import pytest
 
-from tests.support.moving import belonging, move
+from tests.support.moving import belonging, move, restore
 from tests.support.sharing import Command, assert_one_wire, further_site, held, listed, pivot, settle
-from tests.support.tester import CLAIM
+from tests.support.tester import CLAIM, GLOBAL_POOL
 
 STAYS = {"10.0.0.8": "Bound"}
 MOVED = dict.fromkeys(["10.0.0.10", "10.0.0.12"], "MovedAway")
@@ -143,3 +143,26 @@ async def test_an_endpoint_that_left_while_the_operator_was_down_keeps_the_share
     await edge.operators[0].crash()
     await edge.user.within("site-b").delete("Cluster", "manual")
     assert not (await Command(home, edge).take_back()).steps
+
+
+async def test_a_cluster_that_was_restored_from_a_backup_returns_the_shares_of_the_lost_one(servers, home, edge):
+    await home.user.pool(kind=GLOBAL_POOL)
+    await Command(home, edge).give(4)
+    async with further_site(servers, edge) as restored:
+        for saved in await edge.user.all("SharedRange"):
+            await restore(restored.user, "SharedRange", saved, by_velero="nightly")
+        await Command(home, restored).take_back()
+        assert await listed(restored) == []
+        assert await held(home) == {}
+
+
+async def test_a_bind_that_reads_no_shared_range_gives_nothing_from_a_returned_share(home, edge):
+    """Beside bound claims of its Cluster, a bind makes no read at all."""
+    pool = await pivot(home, edge)
+    await Command(home, edge).give(2)
+    await edge.rest()
+    edge.operators[0].proxy.hold_watches("sharedranges")
+    await Command(home, edge).take_back()
+    await edge.user.claim("new", pool, await belonging(edge.user, in_cluster=True))
+    await edge.clock.advance(5, edge.operators)
+    assert await edge.user.address_of("new") is None

@@ -207,3 +207,18 @@ async def test_a_range_is_not_taken_from_a_cluster_that_has_yet_to_accept_it(hom
     await Command(home, edge).take_all()
     await settle(home, edge, seconds=60)
     await assert_one_wire(home, edge)
+
+
+async def test_a_run_that_another_overtakes_finds_the_work_done(home, edge):
+    await pivot(home, edge)
+    overtaken = []
+
+    async def overtake(request):
+        if request.is_write and not overtaken:
+            overtaken.append(request)
+        elif len(overtaken) == 1:
+            overtaken.append(await Command(edge, home).take_all())
+
+    command = await Command(edge, home, before=overtake).take_all()
+    assert "is the home of 10.0.0.8-10.0.0.63 already" in command.notes[-1]
+    await assert_one_wire(home, edge)

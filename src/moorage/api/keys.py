@@ -88,7 +88,10 @@ CAUSE = f"{GROUP}/cause"
 SHARED_WITH = f"{GROUP}/shared-with"
 """Annotation on a share's claim: a name for the cluster that has the share."""
 SHARE_OF = f"{GROUP}/share-of"
-"""Label on a share's claim: the UID of `kube-system` in the cluster that has the share."""
+"""Label on a share's claim: the UID of `kube-system` in the cluster that has the share.
+
+That cluster's SharedRange has it as an annotation, which outlasts a restore.
+"""
 RETURNED = f"{GROUP}/returned"
 """Annotation on a share's claim: its cluster has given the share up, so deleting the claim frees it."""
 UNLISTED = f"{GROUP}/unlisted"

@@ -206,8 +206,8 @@ async def unlist_there(there: Side, addresses: SpanSet) -> None:
 
 async def _write(there: Side, shared: SharedRange, spec: Json) -> None:
     """Patch the SharedRange so that it always changes, and no other run's write to it can land afterwards."""
-    version = {"annotations": {keys.EDITED_AT: shared.metadata.resource_version}}
-    await there.client.patch(SHARED_RANGES, shared, {"metadata": version, "spec": spec})
+    annotations = {keys.EDITED_AT: shared.metadata.resource_version, keys.SHARE_OF: there.uid}
+    await there.client.patch(SHARED_RANGES, shared, {"metadata": {"annotations": annotations}, "spec": spec})
 
 
 def without(entries: Sequence[str], addresses: SpanSet) -> list[str] | None:

@@ -100,6 +100,8 @@ def _require_the_home(pair: Pair) -> SharedRange:
     """Refuse unless the other cluster is the home, or was until an earlier run. Return our SharedRange to end last."""
     here, there = pair.here, pair.there
     ours = {_closing_name(there, shared): shared for shared in here.shared_ranges if shared.governed(here.addresses)}
+    if not ours:
+        raise errors.Conflict(f"another run has opened the range in {HERE}")
     for shared in there.shared_ranges:
         if shared.name not in ours and shared.governed(there.addresses).overlaps(here.governed):
             raise Failure(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from moorage.addresses import Block, SpanSet
+from moorage.api import keys
 from moorage.api.handovers import HANDOVERS, RangeHandover
 from moorage.api.records import AddressRecord, RecordState, crd_missing
 from moorage.api.shares import SHARED_RANGES, WITHDRAWN, SharedRange, is_given_share, is_taken_share
@@ -74,7 +75,10 @@ class Side:
 
     @property
     def uid(self) -> str:
-        return self.reading.uid
+        """The UID by which its shares name it. One that Velero restored keeps that of the cluster that was lost."""
+        restored = (shared.metadata for shared in self.shared_ranges if keys.RESTORE_NAME in shared.metadata.labels)
+        former = filter(None, (metadata.annotations.get(keys.SHARE_OF) for metadata in restored))
+        return next(former, self.reading.uid)
 
     @property
     def snapshot(self) -> Snapshot:
