@@ -7,6 +7,7 @@ import pytest
 from moorage.sandbox.mover import Mover
 from moorage.sandbox.waiting import until
 from tests.support.moving import belonging, finish, move, move_until, populate
+from tests.support.proxy import hang_up
 from tests.support.tester import GLOBAL_POOL, KEY, POOL
 
 pytestmark = pytest.mark.simulated
@@ -87,3 +88,18 @@ async def test_a_pool_that_is_deleted_soon_after_it_came_leaves_its_range_closed
     await other_site.user.claim("new", await other_site.user.pool("renamed", kind=GLOBAL_POOL))
     await other_site.time_passes(60)
     await other_site.user.waiting("new", "NeedsShare")
+
+
+async def test_a_pool_gives_nothing_while_its_shared_range_cannot_be_made(site, other_site):
+    for side in (site, other_site):
+        operator = await side.start_operator()
+        pool = await side.user.pool(kind=GLOBAL_POOL)
+    await populate(site.user, pool, in_cluster=False)
+    mend = operator.proxy.always("POST sharedranges", hang_up)
+    await finish(Mover(site.user, other_site.user).steps())
+    await other_site.user.within("site-b").claim("new", pool)
+    await other_site.clock.advance(700, other_site.operators)
+    assert await other_site.user.within("site-b").address_of("new") is None
+    mend()
+    await other_site.clock.advance(60, other_site.operators)
+    await other_site.user.within("site-b").waiting("new", "NeedsShare")

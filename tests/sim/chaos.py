@@ -13,11 +13,11 @@ _CLOCK_ERRORS = (0, 0, 0.4, -0.4, 20, -20, 3600, -3600, -400 * 86400)
 
 
 class Chaos:
-    def __init__(self, chance, counts):
+    def __init__(self, chance, counts, pauses=(3, 8, 30)):
         self._chance, self._counts = chance, counts
         self._failure_rate = chance.choice([0, 0.05, 0.1, 0.25])
         self._latency = chance.choice([0, 0.01, 0.1])
-        self._pause = chance.choice([3, 8, 30])
+        self._pause = chance.choice(pauses)
         """The mean time between two mishaps."""
         self._calm = asyncio.Event()
         self._frozen = collections.Counter()
@@ -79,6 +79,10 @@ class Chaos:
         self._calm.set()
         while self._tasks:
             await self._tasks.pop()
+
+    @property
+    def is_calm(self):
+        return self._calm.is_set()
 
     def resume(self, site):
         """After `end`, trouble a site that was struck before."""

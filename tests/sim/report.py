@@ -10,6 +10,7 @@ import structlog
 
 from tests.sim.api_server import ApiServer
 from tests.sim.arrival_run import ArrivalRun
+from tests.sim.clusters.run import ClustersRun
 from tests.sim.group_run import GroupRun
 from tests.sim.machine_run import MachineRun
 from tests.sim.mixed.run import MixedRun
@@ -29,6 +30,7 @@ KINDS = {
     "arrivals": ArrivalRun,
     "neighbours": NeighbourRun,
     "mixed": MixedRun,
+    "clusters": ClustersRun,
 }
 
 

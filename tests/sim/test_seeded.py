@@ -10,11 +10,15 @@ import pytest
 
 from tests.sim.report import KINDS, kind_of, outcome_of, plain_kind_of
 from tests.sweep.guards import GUARDS
+from tests.sweep.home_guards import HOME_GUARDS
 from tests.sweep.run_guards import RUN_GUARDS
 from tests.sweep.scripted_guards import SCRIPTED_GUARDS
 from tests.sweep.use_guards import USE_GUARDS
 
-GUARDS_BY_KIND = {"claims": GUARDS, "machines": USE_GUARDS, **RUN_GUARDS}
+_IN_MEMORY = "memory or sharing"
+"""The tests in tests/sharing run in memory without saying so in their names."""
+ANY_SEED = ("mixed", "clusters")
+GUARDS_BY_KIND = {"claims": GUARDS, "machines": USE_GUARDS, "clusters": HOME_GUARDS, **RUN_GUARDS}
 LIKELY_SEEDS = {
     "a held address goes only to its own machine": 75,
     "a record that exists is another's": 188,
@@ -63,6 +67,12 @@ LIKELY_SEEDS = {
     "the state file is kept until the write-back is done": 558,
     "an answer that may be late is read again": 36,
     "a Cluster that was paused proves nothing": 16,
+    "a pivot makes the target the home": 12,
+    "the next home holds what stayed": 3,
+    "an endpoint that moved is held": 19,
+    "a share that is returned is unlisted first": 1,
+    "a new home holds what the old one has": 1,
+    "a share that was not returned stays held": 4,
 }
 """Tried first, to save time. A change to the product may move them; the test prints the seeds that it found."""
 
@@ -83,13 +93,28 @@ def test_some_seeds_break_no_promise():
     assert struck >= {"etcd restores", "lost addresses judged", "users: edit group", "claims served through a group"}
 
 
+def test_some_runs_of_three_clusters_break_no_promise():
+    outcomes = {seed: outcome_of(seed, "clusters") for seed in range(6)}
+    assert {seed: violation for seed, (violation, _) in outcomes.items() if violation} == {}
+    assert {name for _, counts in outcomes.values() for name in counts} >= {"moves", "boots", "crash", "etcd restores"}
+
+
+@pytest.mark.slow
+def test_more_runs_of_three_clusters_break_no_promise():
+    outcomes = {seed: outcome_of(seed, "clusters") for seed in range(6, 60)}
+    assert {seed: violation for seed, (violation, _) in outcomes.items() if violation} == {}
+    struck = {name for _, counts in outcomes.values() for name in counts}
+    assert struck >= {"moves: failed", "restores", "edges", "calm pivots judged", "waits: NeedsShare"}
+    assert struck >= {"share --size", "share --return", "share --take-all", "outages for a whole move"}
+
+
 def test_two_seeds_in_five_are_mixed_and_every_kind_has_some():
     kinds = collections.Counter(map(kind_of, range(5000)))
     assert kinds["mixed"] == 2000
-    assert kinds.keys() == KINDS.keys()
+    assert kinds.keys() == KINDS.keys() - {"clusters"}
 
 
-@pytest.mark.parametrize(("seed", "kind"), [("6", "claims"), ("7", "machines"), ("16", "mixed")])
+@pytest.mark.parametrize(("seed", "kind"), [("6", "claims"), ("7", "machines"), ("16", "mixed"), ("3", "clusters")])
 def test_a_seed_replays_the_very_same_run_in_another_process(seed, kind):
     def trace():
         command = [sys.executable, "-m", "tests.sim", "--replay", seed, "--kind", kind]
@@ -104,7 +129,7 @@ def test_a_seed_replays_the_very_same_run_in_another_process(seed, kind):
 @pytest.mark.parametrize(("kind", "name"), [(kind, name) for kind, guards in GUARDS_BY_KIND.items() for name in guards])
 def test_some_seed_fails_without_this_guard(monkeypatch, record_property, kind, name):
     GUARDS_BY_KIND[kind][name].cut_out(monkeypatch)
-    seeds = [seed for seed in (LIKELY_SEEDS.get(name, 0), *range(1500)) if kind in ("mixed", plain_kind_of(seed))]
+    seeds = [seed for seed in (LIKELY_SEEDS.get(name, 0), *range(1500)) if kind in (*ANY_SEED, plain_kind_of(seed))]
     seed = next((seed for seed in seeds if outcome_of(seed, kind)[0]), None)
     assert seed is not None, "no seed misses the guard"
     monkeypatch.undo()
@@ -116,6 +141,8 @@ def test_some_seed_fails_without_this_guard(monkeypatch, record_property, kind, 
 @pytest.mark.parametrize("name", SCRIPTED_GUARDS)
 def test_a_simulator_test_fails_without_this_guard(name):
     _, tests = SCRIPTED_GUARDS[name]
-    command = [sys.executable, "-m", "pytest", "-qx", "-p", "tests.sweep.scripted_guards", "-k", "memory", tests]
+    command = [sys.executable, "-m", "pytest", "-qx", "-p", "tests.sweep.scripted_guards", "-k", _IN_MEMORY, tests]
     result = subprocess.run(command, capture_output=True, text=True, env=os.environ | {"CUT_GUARD": name}, check=False)
-    assert re.search(r"^E +(AssertionError|assert)", result.stdout, re.MULTILINE), result.stdout[-2000:]
+    assert re.search(r"^E +(AssertionError|assert|Failed: DID NOT RAISE)", result.stdout, re.MULTILINE), result.stdout[
+        -2000:
+    ]

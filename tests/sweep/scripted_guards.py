@@ -20,6 +20,7 @@ from moorage.controllers.shared_ranges.giving_back import GivingBack
 from moorage.records import holds
 from moorage.records.store import RecordStore
 from tests.sweep.guards import Cut, does_nothing, returns
+from tests.sweep.home_guards import SCRIPTED_HOME_GUARDS
 
 
 def copies_only_the_spec(copy, store, record, *rest):
@@ -80,6 +81,7 @@ SCRIPTED_GUARDS = {
         Cut(ConsumerCaches, "get", knows_no_vm),
         "tests/contract/test_kept_addresses.py",
     ),
+    **SCRIPTED_HOME_GUARDS,
 }
 
 

@@ -1,0 +1,1 @@
+"""Seeded runs of three management clusters that share ranges: `make sim KIND=clusters`."""

@@ -1,0 +1,82 @@
+"""Once every machine is deleted, the documented commands must bring all of a range back to one home."""
+
+import asyncio
+import re
+
+from moorage.base.failure import Failure
+from tests.sim.clusters import model
+from tests.sim.clusters.people import delete
+from tests.support.history import GIVEN_SHARE, TAKEN_SHARE, share_kind
+from tests.support.tester import CLAIM, RECORD
+
+_BY_HAND = re.compile(GIVEN_SHARE + r"[0-9a-f]{12}-10-.*-p\d+")
+
+
+async def repair(management):
+    """Free what only `repair` can, as it does for a person who vouches that no machine has the address."""
+    for record in management.stored(RECORD):
+        spec, name = record["spec"], record["metadata"]["name"]
+        if "outside" not in spec and _needs_a_person(management, record):
+            management.site.tolerate_freeing(name)
+            await delete(management, "IPAddress", spec["claim"]["namespace"], spec["assignment"]["addressName"])
+            await delete(management, RECORD, "", name)
+
+
+def _needs_a_person(management, record):
+    """Whether it is Stranded, has left a share from a parent, or is a RemotePool's share that has lost its claim."""
+    state, holder = record["spec"]["state"], record["spec"]["claim"]["name"]
+    if state != "MovedAway":
+        return state == "Stranded" and share_kind(holder) != TAKEN_SHARE
+    if share_kind(holder):
+        return not _BY_HAND.fullmatch(holder)
+    taken = (entry for shared in management.stored("SharedRange") for entry in shared["spec"].get("taken", ()))
+    return bool(model.recorded(record) & model.numbers_in(*taken))
+
+
+async def gather(commands, shared_range):
+    """Return the range's home, after taking back what the others have."""
+    addresses, linked = shared_range.addresses, shared_range.linked
+    # A range that grew during a pivot has no home for its new part.
+    home = min(linked, key=lambda management: len(model.governed(management, addresses)))
+    try:
+        if not model.is_home(home, addresses):
+            await commands.run("take-all", shared_range, home, None)
+            await asyncio.sleep(2)
+        others = [management for management in linked if management is not home]
+        for giver in others:
+            for other in others:
+                if other is not giver and _shares_in(giver, addresses):
+                    await commands.run("return", shared_range, giver, other)
+        for other in others:
+            # After the old home was declared gone, `--size` makes the new one hold what another cluster still lists.
+            if model.shares_of(other) & model.may_give(home, addresses, after_resting=True):
+                await commands.run("size", shared_range, home, other, 1)
+            if model.shares_of(other) & addresses or _shares_in(home, addresses):
+                await commands.run("return", shared_range, home, other)
+    except Failure as failure:
+        raise AssertionError(f"refused: {failure}") from None
+    return home
+
+
+def _shares_in(management, addresses):
+    records = (record for record in model.records_in(management, addresses) if not model.is_withdrawn(record))
+    return [record["metadata"]["name"] for record in records if record["spec"]["claim"]["name"].startswith(GIVEN_SHARE)]
+
+
+def judge_leaks(home, shared_range, reusable, counts):
+    """No share is left, and all that another cluster could still give is free at the home.
+
+    Any other address that moved stays held until a person says that its machine is gone, since no cluster can tell.
+    """
+    addresses = shared_range.addresses
+    assert not (shares := _shares_in(home, addresses)), f"leak: {home} still holds the shares {shares}"
+    for management in shared_range.linked:
+        claims = [claim["metadata"]["name"] for claim in management.stored(CLAIM)]
+        assert not (left := [name for name in claims if name.startswith("node-")]), f"never released: {left}"
+        listed = model.may_give(management, addresses, after_resting=True)
+        assert management is home or not listed, f"leak: {management} may still give {model.named(listed)}"
+    for record in model.records_in(home, addresses):
+        name, state = record["metadata"]["name"], record["spec"]["state"]
+        is_excused = state == "MovedAway" and not model.recorded(record) & reusable
+        assert is_excused or state == "Resting", f"leak: {name} is {state} in {home}"
+        counts["addresses left for repair"] += is_excused

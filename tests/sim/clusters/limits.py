@@ -1,0 +1,69 @@
+"""The stated limits of sharing a range, and how runs keep within them. No other file keeps a run from a known fault."""
+
+from tests.sim.clusters.model import is_home
+from tests.sim.clusters.world import GLOBAL
+from tests.support.history import binding_of, shown_name
+from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, POOL
+
+
+def was_never_linked(management, shared_range):
+    """Clusters that no move and no share has linked know nothing of each other, so only one of them uses the range."""
+    return management not in shared_range.linked
+
+
+def has_yet_to_see_its_link(world, management):
+    """A move links a cluster once its operator has seen what came. So that does not leave again before then."""
+    pools = [pool["metadata"] for kind in (POOL, GLOBAL_POOL) for pool in management.stored(kind)]
+    has_news = any(pool["uid"] not in pool.get("annotations", {}).get(KEY + "stamp", "") for pool in pools)
+    has_news = has_news or any(binding_of(claim) and not shown_name(claim) for claim in management.stored(CLAIM))
+    uid = management.find("Namespace", "", "kube-system")["metadata"]["uid"]
+    listed = (
+        cluster["metadata"].get("annotations", {}).get(KEY + "global-ranges", uid)
+        for cluster in management.stored("Cluster")
+    )
+    has_news = has_news or any(uid not in text for text in listed)
+    later = (shared_range for shared_range in world.ranges if management in shared_range.linked[1:])
+    return has_news and any(is_home(management, shared_range.addresses) for shared_range in later)
+
+
+def would_claim_before_it_is_linked(target, waiting, running):
+    """A claim that is moved with no address links nothing. A pause keeps it waiting until one that has has come."""
+    brings_the_link = any(machine.cluster and machine.range is waiting.range for machine in running)
+    return was_never_linked(target, waiting.range) and not (waiting.cluster and brings_the_link)
+
+
+def falls_between_discovery_and_pause(move, management, namespace):
+    """clusterctl leaves such a claim behind, and nothing shows yet that a move has begun."""
+    return bool(move) and not move.has_paused and (management, namespace) == (move.source, move.namespace)
+
+
+def falls_in_a_move_with_no_cluster(move, management, shared_range):
+    """A pool cannot be paused, so neither side can tell whether such a move has begun or is over.
+
+    That holds for claims and for edits of the pools. A Cluster that has no claim counts as none.
+    """
+    if not (move and move.rests_on_a_pool and management in (move.source, move.target)):
+        return False
+    return move.namespace in shared_range.namespaces and (shared_range.form != GLOBAL or not move.clusters)
+
+
+def leaves_no_sign_of_an_endpoint(world, source, namespace):
+    """Only claims that went unreleased tell an operator that missed a Cluster's going that it was moved."""
+    has_an_endpoint = any(cluster.has_an_endpoint for cluster in world.clusters_in(source, namespace))
+    claims = (source.find(CLAIM, namespace, machine.name) for machine in world.machines_in(source, namespace))
+    return has_an_endpoint and not any(
+        claim and claim["metadata"].get("labels") and shown_name(claim) for claim in claims
+    )
+
+
+def would_restore_beside_the_original(management, source):
+    """A backup of etcd from before a move would bring back the Clusters that now run in another management cluster."""
+    return management is source
+
+
+def has_two_live_copies(move):
+    """A claim with no Cluster is never paused, so a failed move leaves it as a restore beside the original would.
+
+    Deleting either copy then releases the address. Such a move is finished, and not given up.
+    """
+    return any(machine.cluster is None and (CLAIM, machine.name) in move.copied for machine in move.machines)
