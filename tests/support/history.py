@@ -424,8 +424,8 @@ class _Judge:
         if any((twin["claim"] | {"uid": uid}, twin["assignment"]["address"]) == (holder, address) for twin in twins):
             return None
         if state == "MovedAway" or (uid in self.moved and state != "Pending"):
-            if is_in_a_local_pool(spec) and self._is_this_clusters_to_free(spec):
-                return None
+            if is_in_a_local_pool(spec):
+                return None if self._is_this_clusters_to_free(spec) else "its claim moved away and has not come back"
             here = (pool["kind"], pool["namespace"], pool["name"]) in self.pools
             return "its claim moved away and its pool is still here" if here else None
         if claim is None:

@@ -7,7 +7,7 @@ from moorage.base.failure import Failure
 from tests.sim.clusters import model
 from tests.sim.clusters.people import delete
 from tests.support.history import GIVEN_SHARE, TAKEN_SHARE, share_kind
-from tests.support.tester import CLAIM, RECORD
+from tests.support.tester import CLAIM, KEY, RECORD
 
 _BY_HAND = re.compile(GIVEN_SHARE + r"[0-9a-f]{12}-10-.*-p\d+")
 
@@ -23,8 +23,10 @@ async def repair(management):
 
 
 def _needs_a_person(management, record):
-    """Whether it is Stranded, has left a share from a parent, or is a RemotePool's share that has lost its claim."""
+    """Whether it is Stranded or given twice, has left a share from a parent, or is a RemotePool's with no claim."""
     state, holder = record["spec"]["state"], record["spec"]["claim"]["name"]
+    if KEY + "also-given-to" in record["metadata"].get("annotations", {}):
+        return True
     if state != "MovedAway":
         return state == "Stranded" and share_kind(holder) != TAKEN_SHARE
     if share_kind(holder):
@@ -43,14 +45,15 @@ async def gather(commands, shared_range):
             await commands.run("take-all", shared_range, home, None)
             await asyncio.sleep(2)
         others = [management for management in linked if management is not home]
+        for other in others:
+            # After the old home was declared gone, `--size` makes the new one hold what another cluster still lists.
+            if model.shares_of(other) & model.may_give(home, addresses, after_resting=True):
+                await commands.run("size", shared_range, home, other, 1)
         for giver in others:
             for other in others:
                 if other is not giver and _shares_in(giver, addresses):
                     await commands.run("return", shared_range, giver, other)
         for other in others:
-            # After the old home was declared gone, `--size` makes the new one hold what another cluster still lists.
-            if model.shares_of(other) & model.may_give(home, addresses, after_resting=True):
-                await commands.run("size", shared_range, home, other, 1)
             if model.shares_of(other) & addresses or _shares_in(home, addresses):
                 await commands.run("return", shared_range, home, other)
     except Failure as failure:
@@ -78,5 +81,5 @@ def judge_leaks(home, shared_range, reusable, counts):
     for record in model.records_in(home, addresses):
         name, state = record["metadata"]["name"], record["spec"]["state"]
         is_excused = state == "MovedAway" and not model.recorded(record) & reusable
-        assert is_excused or state == "Resting", f"leak: {name} is {state} in {home}"
+        assert is_excused or "until" in record["spec"], f"leak: {name} is {state} in {home}"
         counts["addresses left for repair"] += is_excused

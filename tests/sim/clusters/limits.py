@@ -1,5 +1,7 @@
 """The stated limits of sharing a range, and how runs keep within them. No other file keeps a run from a known fault."""
 
+import json
+
 from tests.sim.clusters.model import is_home
 from tests.sim.clusters.world import GLOBAL
 from tests.support.history import binding_of, shown_name
@@ -9,6 +11,12 @@ from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, POOL
 def was_never_linked(management, shared_range):
     """Clusters that no move and no share has linked know nothing of each other, so only one of them uses the range."""
     return management not in shared_range.linked
+
+
+def global_ranges_that_link(annotations):
+    """Only a home's word is sure to close a global pool that the target has from Git, if no claim of it moves."""
+    listed = json.loads(annotations.get(KEY + "global-ranges", "{}")).get("ranges", ())
+    return ",".join(entry["range"] for entry in listed if entry["home"])
 
 
 def has_yet_to_see_its_link(world, management):

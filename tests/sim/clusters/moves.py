@@ -10,7 +10,7 @@ from tests.sim.clusters import limits
 from tests.sim.clusters.people import delete
 from tests.sim.clusters.world import Move
 from tests.support.history import BINDING, HANDOVER, MARK
-from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, POOL
+from tests.support.tester import CLAIM, GLOBAL_POOL, POOL
 
 
 class Moves:
@@ -114,7 +114,7 @@ class Moves:
         text = annotations.get(BINDING, "")
         for cluster in move.clusters:
             if (kind, cluster.name) == ("Cluster", copy and copy["metadata"]["name"]):
-                cluster.brought = annotations.get(HANDOVER, "") + annotations.get(KEY + "global-ranges", "")
+                cluster.brought = annotations.get(HANDOVER, "") + limits.global_ranges_that_link(annotations)
         if kind in (POOL, GLOBAL_POOL) and _has_come_from(move.source, annotations):
             text = copy["spec"]["addresses"][0]
         self._link_those_in(move, text)
