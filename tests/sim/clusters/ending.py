@@ -35,6 +35,14 @@ def _needs_a_person(management, record):
     return bool(model.recorded(record) & model.numbers_in(*taken))
 
 
+async def take_back_from_the_others(commands, edge, shared_range):
+    """An address that left an edge may be another cluster's to reuse, until that one has returned it."""
+    held = set().union(*map(model.recorded, model.records_in(edge, shared_range.addresses)))
+    for other in shared_range.linked:
+        if other is not edge and model.shares_of(other) & held:
+            await commands.run("return", shared_range, edge, other)
+
+
 async def gather(commands, shared_range):
     """Return the range's home, after taking back what the others have."""
     addresses, linked = shared_range.addresses, shared_range.linked

@@ -58,10 +58,9 @@ def falls_in_a_move_with_no_cluster(move, management, shared_range):
 def leaves_no_sign_of_an_endpoint(world, source, namespace):
     """Only claims that went unreleased tell an operator that missed a Cluster's going that it was moved."""
     has_an_endpoint = any(cluster.has_an_endpoint for cluster in world.clusters_in(source, namespace))
-    claims = (source.find(CLAIM, namespace, machine.name) for machine in world.machines_in(source, namespace))
-    return has_an_endpoint and not any(
-        claim and claim["metadata"].get("labels") and shown_name(claim) for claim in claims
-    )
+    moving = (machine for machine in world.machines_in(source, namespace) if not machine.stays_behind)
+    claims = (source.find(CLAIM, namespace, machine.name) for machine in moving)
+    return has_an_endpoint and not any(claim and shown_name(claim) for claim in claims)
 
 
 def would_restore_beside_the_original(management, source):
@@ -75,3 +74,10 @@ def has_two_live_copies(move):
     Deleting either copy then releases the address. Such a move is finished, and not given up.
     """
     return any(machine.cluster is None and (CLAIM, machine.name) in move.copied for machine in move.machines)
+
+
+def has_yet_to_get_its_address_back(world, management, running):
+    """Only a claim that is bound when it is copied keeps its address. A restore of etcd may have undone that."""
+    machines = (machine for machine in world.machines_in(management) if machine.name in running)
+    claims = (management.find(CLAIM, machine.namespace, machine.name) for machine in machines)
+    return any(claim and not binding_of(claim) for claim in claims)

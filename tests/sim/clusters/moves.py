@@ -86,7 +86,7 @@ class Moves:
         move.clusters += [c for c in self._world.clusters_in(move.source, move.namespace) if c not in move.clusters]
         for machine in self._world.machines_in(move.source, move.namespace):
             claim = move.source.find(CLAIM, machine.namespace, machine.name)
-            if claim and claim["metadata"].get("labels") and machine not in move.machines:
+            if claim and not machine.stays_behind and machine not in move.machines:
                 move.machines.append(machine)
                 machine.is_in_transit = machine.cluster is None
 
@@ -114,7 +114,7 @@ class Moves:
         text = annotations.get(BINDING, "")
         for cluster in move.clusters:
             if (kind, cluster.name) == ("Cluster", copy and copy["metadata"]["name"]):
-                cluster.brought = annotations.get(HANDOVER, "") + limits.global_ranges_that_link(annotations)
+                cluster.brought = _ranges_told_by(move.source, annotations)
         if kind in (POOL, GLOBAL_POOL) and _has_come_from(move.source, annotations):
             text = copy["spec"]["addresses"][0]
         self._link_those_in(move, text)
@@ -159,6 +159,12 @@ class Moves:
         for machine in move.machines:
             machine.is_in_transit = False
             self._wire.look_at(machine)
+
+
+def _ranges_told_by(source, annotations):
+    """Return what a Cluster's annotations say of ranges, if its last management cluster wrote them."""
+    own = {key: text for key, text in annotations.items() if _has_come_from(source, text)}
+    return own.get(HANDOVER, "") + limits.global_ranges_that_link(own)
 
 
 def _has_come_from(source, annotations):

@@ -76,7 +76,8 @@ class People:
         pool = await self.apply_pool(management, shared_range, namespace, cluster)
         machine = Machine(f"node-{next(self._numbers)}", namespace, management, shared_range)
         if is_loose:
-            metadata = {} if chance.random() < self._staying else MOVE_LABEL
+            machine.stays_behind = chance.random() < self._staying
+            metadata = {} if machine.stays_behind else MOVE_LABEL
         else:
             machine.cluster = cluster
             metadata = await self._belonging(machine)

@@ -126,9 +126,8 @@ class ClustersRun:
     async def _move(self, route=None):
         source, target, namespace = route or self._pick_a_move()
         self.counts["moves"] += 1
-        if limits.has_yet_to_see_its_link(self._world, source):
-            await self._settle(1, [source])
-            self._resume([source])
+        await self._let_it_catch_up(source)
+        self._resume([source])
         await self._moves.prepare(source, target, namespace)
         down = self._chance.choice([[], [], [], [], [source], [target], [source, target]])
         if limits.leaves_no_sign_of_an_endpoint(self._world, source, namespace):
@@ -137,6 +136,13 @@ class ClustersRun:
         await self._moves.move(source, target, namespace, outage=self._outage(down))
         self._resume([source])
         await asyncio.sleep(self._chance.choice([0, 5, 40]))
+
+    async def _let_it_catch_up(self, management):
+        """Wait for the operators where a limit calls for that before the cluster's objects are copied."""
+        if limits.has_yet_to_get_its_address_back(self._world, management, self._wire.running):
+            await self._settle(managements=[management])
+        elif limits.has_yet_to_see_its_link(self._world, management):
+            await self._settle(1, [management])
 
     @contextlib.asynccontextmanager
     async def _outage(self, managements):
@@ -193,6 +199,8 @@ class ClustersRun:
             return None
         if any(spec["claim"]["namespace"] != namespace for spec in records) or model.shares_of(target) & addresses:
             return None
+        if self._edge and (target, shared_range) == (self._edge.management, self._edge.range):
+            return None
         has_one_pool = shared_range.form == NAMESPACED and shared_range.namespaces == (namespace,)
         if any(machine.cluster for machine in bound) or (has_one_pool and bound):
             return target
@@ -227,8 +235,7 @@ class ClustersRun:
         await self._people.finish_deletions(management)
         await management.chaos.end()
         await self._commands.let_late_requests_land()
-        if limits.has_yet_to_see_its_link(self._world, management):
-            await self._settle(1, [management])
+        await self._let_it_catch_up(management)
         for operator in management.site.operators:
             await operator.crash()
         await asyncio.sleep(1)
@@ -290,6 +297,7 @@ class ClustersRun:
         await self._people.remove_all()
         await self._judge_at_rest(settles_in=10)
         if self._edge:
+            await ending.take_back_from_the_others(self._commands, self._edge.management, self._edge.range)
             await ending.repair(self._edge.management)
             await self._edge.give_everything_back()
             await self._judge_at_rest(settles_in=100)

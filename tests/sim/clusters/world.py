@@ -106,6 +106,7 @@ class Machine:
     cluster: Cluster | None = None
     has_an_object: bool = False
     """Whether a Machine object stands for it. It then runs until that is deleted, even without its claim."""
+    stays_behind: bool = False
     is_in_transit: bool = False
     is_released: bool = False
 
