@@ -103,3 +103,25 @@ async def test_a_pool_gives_nothing_while_its_shared_range_cannot_be_made(site, 
     mend()
     await other_site.clock.advance(60, other_site.operators)
     await other_site.user.within("site-b").waiting("new", "NeedsShare")
+
+
+async def test_an_address_is_held_if_its_claim_is_moved_before_its_record_is_bound(site, other_site):
+    operator = await site.start_operator()
+    await other_site.start_operator()
+    pool = await site.user.pool(kind=GLOBAL_POOL)
+    await site.user.within("site-b").bind("stays", pool)
+    committed, moved = asyncio.Event(), asyncio.Event()
+
+    async def stall(request):
+        committed.set()
+        await moved.wait()
+        await hang_up(request)
+
+    operator.proxy.once("PATCH addressrecords", stall)
+    await site.user.claim("new", pool, await belonging(site.user, in_cluster=True))
+    await committed.wait()
+    await finish(Mover(site.user, other_site.user).steps())
+    moved.set()
+    await site.time_passes(60)
+    assert await other_site.user.bound("new") == "10.0.0.11"
+    assert (await site.user.records()).get("10.0.0.11") == "MovedAway"

@@ -90,6 +90,10 @@ SCRIPTED_HOME_GUARDS = {
         Cut(reconciler, "is_beside_a_move", returns(False)),
         _RACES + "an_offer_stays_on_a_pool_while_a_cluster_beside_it_is_paused",
     ),
+    "a pending record is held if its claim was moved": (
+        Cut(gc_policy, "may_have_left_with_its_claim", returns(False)),
+        _RACES + "an_address_is_held_if_its_claim_is_moved_before_its_record_is_bound",
+    ),
     "claims that went unreleased show a move": (
         Cut(departures, "has_lost_claims", does_nothing),
         "tests/moving/test_endpoints.py::test_it_is_held_if_the_operator_was_down_for_the_move",

@@ -40,7 +40,7 @@ def decide(view: View, record: AddressRecord, now: float, missing_for: float) ->
         return Keep() if paused else _follow_token(record, token, departure, terms)
     if record.is_pending and _is_a_copy_in_waiting(view, record):
         return Keep()
-    if was_never_committed(view, record):
+    if was_never_committed(view, record) and not may_have_left_with_its_claim(view, record):
         return Keep() if paused else Leave(holds.left_by(Departure.UNUSED, record, terms))
     if has_moved(view, record):
         return Leave(holds.after_a_move(record))
@@ -86,6 +86,13 @@ def was_never_committed(view: View, record: AddressRecord) -> bool:
     """Whether the record is pending, and no IPAddress that was adopted has its address."""
     address = unclaimed_address_of(view, record) if record.is_pending else None
     return record.is_pending and (address is None or is_leftover(view, address))
+
+
+def may_have_left_with_its_claim(view: View, record: AddressRecord) -> bool:
+    """Whether a move took the claim of a pending record. The claim commits to its address before the record says so."""
+    others = (other for other in view.records.by_claim[record.claim] if other.claim_uid == record.claim_uid)
+    is_local = not isinstance(record, Token) and not view.installed.is_outside(record.pool)
+    return is_local and has_moved(view, record) and all(other.is_pending for other in others)
 
 
 def has_moved(view: View, record: AddressRecord) -> bool:
