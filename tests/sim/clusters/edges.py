@@ -1,9 +1,10 @@
 """A management cluster that takes shares by itself, through a SharedRange whose parent is a RemotePool."""
 
 from tests.sim.clusters.people import delete
+from tests.support.history import TAKEN_SHARE, share_kind, shown_name
 from tests.support.hub import REMOTE_POOL
 from tests.support.proxy import Hangup
-from tests.support.tester import GLOBAL_POOL
+from tests.support.tester import CLAIM, GLOBAL_POOL
 
 _NAME, _NAMESPACE, _AT_THE_HUB = "hub", "moorage-system", "edge"
 
@@ -29,6 +30,10 @@ class Edge:
     async def _partition(self, _request):
         if self.hub.is_cut_off or self.management.is_cut_off:
             raise Hangup
+
+    def is_asking(self):
+        claims = self.management.stored(CLAIM)
+        return any(share_kind(claim["metadata"]["name"]) == TAKEN_SHARE and not shown_name(claim) for claim in claims)
 
     def follow_the_hub(self):
         """A hub that is restored from a backup gets the address of the one that was lost."""

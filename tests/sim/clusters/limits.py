@@ -81,3 +81,12 @@ def has_yet_to_get_its_address_back(world, management, running):
     machines = (machine for machine in world.machines_in(management) if machine.name in running)
     claims = (management.find(CLAIM, machine.namespace, machine.name) for machine in machines)
     return any(claim and not binding_of(claim) for claim in claims)
+
+
+def is_half_bound(machine):
+    """Whether its claim has an address that it does not show yet. clusterctl refuses to move such a Machine.
+
+    If the operator misses the move too, the record is still pending, and is freed.
+    """
+    claim = machine.at.find(CLAIM, machine.namespace, machine.name)
+    return bool(claim and binding_of(claim).get("allocatedTo") == claim["metadata"]["uid"] and not shown_name(claim))

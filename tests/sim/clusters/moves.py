@@ -39,6 +39,8 @@ class Moves:
         if limits.falls_in_a_move_with_no_cluster(move, machine.at, machine.range):
             return True
         beside = self._world.machines_in(move.source, move.namespace)
+        if machine in beside and limits.is_half_bound(machine):
+            return True
         running = [other for other in beside if other.name in self._wire.running]
         return machine in beside and limits.would_claim_before_it_is_linked(move.target, machine, running)
 

@@ -200,7 +200,11 @@ class People:
         """Return a pool that has the whole range, for a command to name."""
         namespace = self._chance.choice(shared_range.namespaces)
         cluster = await self._some_cluster(management, namespace) if shared_range.form == PROXMOX else None
-        return await self.apply_pool(management, shared_range, namespace, cluster)
+        pool = await self.apply_pool(management, shared_range, namespace, cluster)
+        if "deletionTimestamp" in pool["metadata"]:
+            name = f"beside-{next(self._numbers)}"
+            return await management.user(namespace).create(pool["kind"], name, spec=shared_range.spec)
+        return pool
 
     async def delete_namespace(self, management, namespace):
         """Delete it with all its machines, and create it again once it is gone."""

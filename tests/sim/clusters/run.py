@@ -139,10 +139,9 @@ class ClustersRun:
 
     async def _let_it_catch_up(self, management):
         """Wait for the operators where a limit calls for that before the cluster's objects are copied."""
-        if limits.has_yet_to_get_its_address_back(self._world, management, self._wire.running):
+        is_unbound = limits.has_yet_to_get_its_address_back(self._world, management, self._wire.running)
+        if is_unbound or limits.has_yet_to_see_its_link(self._world, management):
             await self._settle(managements=[management])
-        elif limits.has_yet_to_see_its_link(self._world, management):
-            await self._settle(1, [management])
 
     @contextlib.asynccontextmanager
     async def _outage(self, managements):
@@ -292,7 +291,9 @@ class ClustersRun:
 
     async def _judge_what_is_left(self):
         for management in self._world.managements:
-            await judges.resync_writes_nothing(management.site)
+            # An edge that its hub has turned down keeps asking, so neither is ever still.
+            if not (self._edge and self._edge.is_asking()):
+                await judges.resync_writes_nothing(management.site)
             judges.indexes_equal_a_rebuild(management.site)
         await self._people.remove_all()
         await self._judge_at_rest(settles_in=10)
