@@ -2,7 +2,7 @@
 
 import json
 
-from tests.sim.clusters.model import is_home
+from tests.sim.clusters.model import endpoints_in, is_home, numbers_in
 from tests.sim.clusters.world import GLOBAL
 from tests.support.history import binding_of, shown_name
 from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, POOL
@@ -53,6 +53,13 @@ def falls_in_a_move_with_no_cluster(move, management, shared_range):
     if not (move and move.rests_on_a_pool and management in (move.source, move.target)):
         return False
     return move.namespace in shared_range.namespaces and (shared_range.form != GLOBAL or not move.clusters)
+
+
+def has_an_endpoint_in_no_pool(management, shared_range):
+    """An endpoint is noted only while a pool has its address. Git may have deleted that pool for a while."""
+    pools = (pool for kind in (POOL, GLOBAL_POOL) for pool in management.stored(kind))
+    in_pools = numbers_in(*(entry for pool in pools for entry in pool["spec"]["addresses"]))
+    return bool((endpoints_in(management) & shared_range.addresses) - in_pools)
 
 
 def leaves_no_sign_of_an_endpoint(world, source, namespace):

@@ -139,6 +139,10 @@ class ClustersRun:
 
     async def _let_it_catch_up(self, management):
         """Wait for the operators where a limit calls for that before the cluster's objects are copied."""
+        for shared_range in self._world.ranges:
+            if management in shared_range.linked and limits.has_an_endpoint_in_no_pool(management, shared_range):
+                await self._people.apply_pools(management, shared_range)
+                await self._settle(managements=[management])
         is_unbound = limits.has_yet_to_get_its_address_back(self._world, management, self._wire.running)
         if is_unbound or limits.has_yet_to_see_its_link(self._world, management):
             await self._settle(managements=[management])
@@ -165,6 +169,7 @@ class ClustersRun:
         """With nothing going wrong, the range's home must be where the manual says, with no command."""
         source, target, namespace = self._pick_a_move()
         self.counts["moves: calm"] += 1
+        await self._let_it_catch_up(source)
         await self._moves.prepare(source, target, namespace)
         await self._settle()
         homes = {
