@@ -125,3 +125,36 @@ async def test_an_address_is_held_if_its_claim_is_moved_before_its_record_is_bou
     await site.time_passes(60)
     assert await other_site.user.bound("new") == "10.0.0.11"
     assert (await site.user.records()).get("10.0.0.11") == "MovedAway"
+
+
+async def test_a_pool_from_git_gives_nothing_once_a_cluster_has_come_from_its_home(site, other_site):
+    for side in (site, other_site):
+        operator = await side.start_operator()
+        pool = await side.user.pool(kind=GLOBAL_POOL)
+    await site.user.within("site-b").bind("stays", pool)
+    await site.user.cluster()
+    await site.rest()
+    await operator.crash()
+    await move(site, other_site)
+    await other_site.user.claim("new", pool)
+    operator.proxy.once("POST sharedranges", hang_up)
+    await operator.start()
+    await other_site.time_passes(60)
+    await other_site.user.waiting("new", "NeedsShare")
+
+
+async def test_an_offer_frees_nothing_that_a_failed_move_has_taken_onward(site, other_site):
+    for side in (site, other_site):
+        operator = await side.start_operator()
+    await populate(site.user, await site.user.pool(kind=GLOBAL_POOL), in_cluster=True)
+    await site.rest()
+    await operator.crash()
+    await move(site, other_site)
+    await other_site.time_passes(5)
+    await operator.start()
+    await other_site.user.bound("db")
+    await move_until("delete IPAddressClaim db", other_site, site)
+    await other_site.user.patch("Cluster", "cluster", {"spec": {"paused": False}})
+    await other_site.time_passes(60)
+    assert (await other_site.user.records()).get("10.0.0.10") == "MovedAway"
+    assert await other_site.user.all("SharedRange")

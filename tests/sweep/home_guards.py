@@ -6,7 +6,6 @@ from moorage.controllers.ipam.homes import (
     accept,
     departures,
     endpoints,
-    global_ranges,
     offers,
     reconciler,
     signs,
@@ -71,7 +70,7 @@ SCRIPTED_HOME_GUARDS = {
         _RACES + "a_pool_gives_nothing_while_its_shared_range_cannot_be_made",
     ),
     "a Cluster tells of the source's global ranges": (
-        Cut(global_ranges, "is_anothers", returns(False)),
+        Cut(signs, "is_anothers", returns(False)),
         _HOMES + "a_global_pool_of_which_no_claim_moves_stays_its_homes",
     ),
     "a closed range grows with its pools": (
@@ -93,6 +92,14 @@ SCRIPTED_HOME_GUARDS = {
     "a pending record is held if its claim was moved": (
         Cut(gc_policy, "may_have_left_with_its_claim", returns(False)),
         _RACES + "an_address_is_held_if_its_claim_is_moved_before_its_record_is_bound",
+    ),
+    "a pool that a Cluster says is another's gives nothing": (
+        Cut(gates, "listed_elsewhere", returns(None)),
+        _RACES + "a_pool_from_git_gives_nothing_once_a_cluster_has_come_from_its_home",
+    ),
+    "an offer is turned down once its claims have begun to move on": (
+        Cut(accept, "has_begun_to_move_on", returns(False)),
+        _RACES + "an_offer_frees_nothing_that_a_failed_move_has_taken_onward",
     ),
     "claims that went unreleased show a move": (
         Cut(departures, "has_lost_claims", does_nothing),

@@ -15,7 +15,7 @@ from moorage.addresses import Holdings
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
 from moorage.api.clusters import Cluster, Machine
-from moorage.api.handovers import HANDOVERS, RangeHandover
+from moorage.api.handovers import HANDOVERS, RangeHandover, global_ranges_on
 from moorage.api.meta import Departure
 from moorage.api.pools import PoolObject
 from moorage.api.records import RECORDS, AddressRecord
@@ -120,6 +120,7 @@ class State:
             ranges_at=self.known_pools.ranges_at,
             shared_ranges=self.shared_ranges,
             handovers_of=self._handovers_of,
+            listing_clusters=index_of(self.consumers.clusters, _lister_of),
             departed_endpoints=self._departed_endpoints.values(),
             groups=self.groups,
             clusters=self.clusters,
@@ -412,6 +413,10 @@ def _is_a_taken_share(holder: AddressRecord | Claim | Address) -> bool:
     if isinstance(holder, AddressRecord):
         return is_taken_share(holder.claim, holder.pool)
     return is_taken_share(holder.key if isinstance(holder, Claim) else holder.claim, holder.named_pool)
+
+
+def _lister_of(cluster: Cluster) -> str | None:
+    return written.origin.installation if (written := global_ranges_on(cluster)) else None
 
 
 def _gateway_of(record: AddressRecord | None) -> GivenGateway | None:

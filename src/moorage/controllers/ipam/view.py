@@ -187,6 +187,8 @@ class View:
     shared_ranges: Cache[SharedRange]
     handovers_of: Callable[[Pool], list[RangeHandover]]
     """Those that offer any of the pool's addresses."""
+    listing_clusters: Index[str, Cluster]
+    """Those that list a management cluster's global ranges, by its installation."""
     departed_endpoints: Collection[RangeHandover]
     """Those that note the endpoint of a Cluster which is gone. It is yet to be judged whether that was moved."""
     groups: Cache[AddressPoolGroup] | None

@@ -7,9 +7,10 @@ from moorage.addresses import Block, SpanSet
 from moorage.api import keys, reasons
 from moorage.api.claims import Claim
 from moorage.api.clusters import pause_of
+from moorage.api.handovers import addresses_in
 from moorage.api.reasons import CLUSTER_NOT_FOUND, PAUSED, POOL_NOT_READY
 from moorage.api.references import PoolKey, name_seen_from
-from moorage.controllers.ipam.homes.signs import pools_to_close, range_of
+from moorage.controllers.ipam.homes.signs import brought_by, is_anothers, pools_to_close, range_of
 from moorage.controllers.ipam.topics import Topic
 from moorage.controllers.ipam.view import View
 from moorage.pools.pool import Pool
@@ -43,6 +44,7 @@ def closed(view: View, key: PoolKey, namespace: str) -> Wait | None:
         readiness(view, pool)
         or arrivals(view, pool, namespace)
         or unjudged(view, pool)
+        or listed_elsewhere(view, pool)
         or departed_endpoint(view, pool)
         or unread_renderings(view, pool, namespace)
     )
@@ -93,6 +95,18 @@ def unjudged(view: View, pool: Pool) -> Wait | None:
         if pool.key in range_of(view, other).pools:
             message = f"{pool.key} has received addresses from another cluster, and a SharedRange is being made for it"
             return Wait(POOL_NOT_READY, message, failure=False, brief=True, retry_after=_UNREAD_POLL_SECONDS)
+    return None
+
+
+def listed_elsewhere(view: View, pool: Pool) -> Wait | None:
+    """Close a pool from the moment that a Cluster says its range is another's. One address given would keep it open."""
+    others = (installation for installation in view.listing_clusters if installation != view.installation)
+    for cluster in (cluster for installation in others for cluster in view.listing_clusters[installation]):
+        for listed in brought_by(view, cluster):
+            is_its = listed.network == pool.network and addresses_in(listed.range).overlaps(pool.own_range)
+            if is_its and view.settings.covers(cluster.namespace) and is_anothers(view, listed, cluster.namespace):
+                message = f"another cluster has the range of {pool.key} too, and a SharedRange is being made for it"
+                return Wait(POOL_NOT_READY, message, failure=False, brief=True, retry_after=_UNREAD_POLL_SECONDS)
     return None
 
 

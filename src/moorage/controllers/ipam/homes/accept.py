@@ -8,7 +8,7 @@ from moorage.api.handovers import CarrierRef, Offer, addresses_in, handover_mani
 from moorage.api.meta import Movable, Origin
 from moorage.api.records import RecordState
 from moorage.api.shares import SharedRange, closing, is_given_share
-from moorage.controllers.ipam.homes import carriers, global_ranges, signs
+from moorage.controllers.ipam.homes import carriers, signs
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
 from moorage.controllers.moves import age_of
@@ -62,7 +62,7 @@ def has_all_arrived(view: View, reference: CarrierRef, carrier: Movable, offers:
     beside = [] if reference.is_a_cluster else view.clusters_in[reference.namespace]
     if any(one.paused or one.marked_for_move for one in (carrier, *beside)):
         return False
-    if any(global_ranges.brought_by(view, cluster) for cluster in view.clusters_in[reference.namespace]):
+    if any(signs.brought_by(view, cluster) for cluster in view.clusters_in[reference.namespace]):
         return False
     for offer in offers:
         addresses = addresses_in(offer.range)
@@ -85,12 +85,20 @@ def may_accept(view: View, reference: CarrierRef, carrier: Movable, offer: Offer
     addresses, closed = addresses_in(offer.range), _closing(view, offer)
     if not addresses or not all(shared.has_only_what_came for shared in closed):
         return False
+    if has_begun_to_move_on(view, carrier, Range(offer.network, addresses, ())):
+        return False
     if not reference.is_a_cluster:
         return True
     came = [claim for claim in view.claims.by_namespace[reference.namespace] if signs.has_come_by_a_move(view, claim)]
     if any(claim.block and addresses.meets(claim.block.span) for claim in came):
         return True
     return bool(came) and may_accept_unused(view, carrier, Range(offer.network, addresses, ()), closed)
+
+
+def has_begun_to_move_on(view: View, carrier: Movable, offered: Range) -> bool:
+    """Whether a claim that came with the carrier has left again, in a move that failed. The offer is then too old."""
+    left = (record for record in signs.records_in(view, offered) if record.state is RecordState.MOVED_AWAY)
+    return any(record.claim_uid and age_of(record) <= age_of(carrier) for record in left)
 
 
 def may_accept_unused(view: View, carrier: Movable, offered: Range, closed: list[SharedRange]) -> bool:

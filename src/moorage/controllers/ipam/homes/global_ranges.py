@@ -12,8 +12,6 @@ from moorage.controllers.ipam.homes import carriers, signs, steps
 from moorage.controllers.ipam.homes.offers import is_frozen
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
-from moorage.pools.ranges import Range
-from moorage.pools.sharing import sharing_of
 
 _MOST = 500
 
@@ -28,21 +26,13 @@ def of(view: View) -> tuple[GlobalRange, ...]:
     return tuple(listed[:_MOST])
 
 
-def brought_by(view: View, cluster: Cluster) -> tuple[GlobalRange, ...]:
-    """Return the ranges that another cluster listed on this Cluster before it was moved."""
-    written = global_ranges_on(cluster)
-    if written is None or written.origin.installation == view.installation:
-        return ()
-    return () if cluster.was_restored_since(written.origin) else written.ranges
-
-
 async def keep(state: State, namespace: str, own: tuple[GlobalRange, ...]) -> None:
     """Close the ranges that a move has shown to be another cluster's. Once it is over, list this cluster's own."""
     view = state.view
     clusters = sorted(view.clusters_in[namespace], key=lambda cluster: cluster.name)
     for cluster in clusters:
-        for listed in brought_by(view, cluster):
-            if is_anothers(view, listed, namespace):
+        for listed in signs.brought_by(view, cluster):
+            if signs.is_anothers(view, listed, namespace):
                 await _close(state, cluster, listed)
     writable = [cluster for cluster in clusters if not cluster.terminating and _is_writable(state, cluster)]
     # One that is paused may stay so, and takes along what it has.
@@ -59,20 +49,6 @@ def _is_writable(state: State, cluster: Cluster) -> bool:
 
 def _reference(cluster: Cluster) -> CarrierRef:
     return CarrierRef(*CLUSTER, cluster.namespace, cluster.name, cluster.uid)
-
-
-def is_anothers(view: View, listed: GlobalRange, namespace: str) -> bool:
-    """Whether this cluster is open for the range, and has never used it.
-
-    The source may itself have had it from this cluster. That cannot be so if this one has nothing but what has come.
-    """
-    addresses = addresses_in(listed.range)
-    if sharing_of(listed.network, addresses, view.shared_ranges).governed == addresses:
-        return False
-    if signs.records_in(view, Range(listed.network, addresses, ())):
-        return False
-    is_new = all(holder.namespace == namespace for holder in (*view.records.by_claim, *view.tokens.by_claim))
-    return listed.home or is_new
 
 
 async def _close(state: State, cluster: Cluster, listed: GlobalRange) -> None:

@@ -8,12 +8,15 @@ from collections.abc import Iterator
 
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
+from moorage.api.clusters import Cluster
+from moorage.api.handovers import GlobalRange, addresses_in, global_ranges_on
 from moorage.api.records import AddressRecord, RecordState
 from moorage.api.references import PoolKey
 from moorage.api.shares import WITHDRAWN, is_given_share
 from moorage.controllers.ipam.view import View
 from moorage.pools.pool import Pool
 from moorage.pools.ranges import Range
+from moorage.pools.sharing import sharing_of
 from moorage.records import holds
 
 
@@ -138,6 +141,28 @@ def are_nested(view: View, claim: Claim, other: AddressRecord) -> bool:
         return not is_given_share(other.claim) or other.claim == WITHDRAWN
     has_come = is_from_elsewhere(view, claim) or has_come_by_a_move(view, claim)
     return other.claim == WITHDRAWN or (is_given_share(other.claim) and has_come)
+
+
+def brought_by(view: View, cluster: Cluster) -> tuple[GlobalRange, ...]:
+    """Return the ranges that another cluster listed on this Cluster before it was moved."""
+    written = global_ranges_on(cluster)
+    if written is None or written.origin.installation == view.installation:
+        return ()
+    return () if cluster.was_restored_since(written.origin) else written.ranges
+
+
+def is_anothers(view: View, listed: GlobalRange, namespace: str) -> bool:
+    """Whether this cluster is open for the range, and has never used it.
+
+    The source may itself have had it from this cluster. That cannot be so if this one has nothing but what has come.
+    """
+    addresses = addresses_in(listed.range)
+    if sharing_of(listed.network, addresses, view.shared_ranges).governed == addresses:
+        return False
+    if records_in(view, Range(listed.network, addresses, ())):
+        return False
+    is_new = all(holder.namespace == namespace for holder in (*view.records.by_claim, *view.tokens.by_claim))
+    return listed.home or is_new
 
 
 def range_of(view: View, pool: Pool) -> Range:
