@@ -259,3 +259,80 @@ async def test_a_share_of_an_extended_pool_extends_the_shared_range(home, edge):
     await Command(home, edge).give(16)
     assert await edge.user.bind("new", pool) == "10.0.0.112"
     assert [shared["spec"]["range"] for shared in await edge.user.all("SharedRange")] == ["10.0.0.8-10.0.0.127"]
+
+
+@pytest.mark.parametrize("was_moved", [False, True])
+async def test_an_address_in_a_third_clusters_share_is_a_clash_unless_it_came_by_a_move(home, edge, servers, was_moved):
+    pool = await home.user.pool(addresses=RANGE, kind=GLOBAL_POOL)
+    async with further_site(servers, home) as third:
+        await Command(home, third).give(16)
+        owner = third if was_moved else edge
+        await owner.user.pool(addresses=RANGE, kind=GLOBAL_POOL)
+        await populate(owner.user, pool, in_cluster=True, addresses={"web": "10.0.0.50"})
+        await edge.user.create("SharedRange", "lan", spec={"range": RANGE})
+        if was_moved:
+            await move(third, edge)
+            await settle(third, edge)
+            await Command(home, edge).give(2)
+            await assert_one_wire(home, edge, third)
+        else:
+            with pytest.raises(Failure, match=r"both clusters have 10.0.0.50 \(.*moorage-share-"):
+                await Command(home, edge).give(2)
+            with pytest.raises(Failure, match=r"both clusters have 10.0.0.48/28"):
+                await Command(edge, home).take_all()
+
+
+async def test_a_waiting_claim_gets_the_address_that_it_requests(home, edge):
+    pool, _ = [await site.user.pool(addresses=RANGE, kind=GLOBAL_POOL) for site in (home, edge)]
+    await home.user.bind("web", pool)
+    await Command(home, edge).give(16)
+    for name, address in {"vip": "10.0.0.20", "rival": "10.0.0.8"}.items():
+        await edge.user.claim(name, pool, requesting(address))
+        assert "this cluster has no share of it" in await edge.user.waiting(name, "NeedsShare")
+
+    planned = await Command(home, edge, apply=False).give(16)
+    command = await Command(home, edge).give(16)
+    assert (command.steps, planned.writes) == (planned.steps, [])
+    assert "site-a/rival in the other cluster goes on waiting: it must get 10.0.0.8" in command.notes[-1]
+    assert await edge.user.bound("vip") == "10.0.0.20"
+    assert await edge.user.address_of("rival") is None
+    assert not (await Command(home, edge).give(16)).writes
+    await assert_one_wire(home, edge)
+
+    await edge.user.release("vip")
+    await Command(home, edge).take_back()
+    assert await held(home) == {"10.0.0.8": "Bound"}
+
+
+@speaking("metal3")
+async def test_an_address_that_both_pools_preallocate_goes_to_one_cluster(home, edge):
+    for site in (home, edge):
+        pool = await site.user.pool("pool", RANGE, preAllocations={"host-1": "10.0.0.20"})
+    await Command(home, edge).give(2)
+    await edge.user.claim("host-1", pool)
+    await Command(home, edge).give(2)
+    assert await edge.user.bound("host-1") == "10.0.0.20"
+    await home.user.claim("host-1", pool)
+    await settle(home, edge)
+    assert await home.user.address_of("host-1") is None
+
+
+async def test_a_requested_address_is_not_given_if_a_block_claim_takes_it_first(home, edge):
+    pool, _ = [await site.user.pool(addresses=RANGE, kind=GLOBAL_POOL) for site in (home, edge)]
+    await Command(home, edge).give(2)
+    await edge.user.claim("vip", pool, requesting("10.0.0.9"))
+
+    async def compete(request):
+        if request.reads_like("POST addressrecords") and not await home.user.get(CLAIM, "rival"):
+            await home.user.bind("rival", pool, {"annotations": {KEY + "prefix-length": "30"}})
+
+    await Command(home, edge, before=compete).give(2)
+    assert (await listed(edge), sorted(await held(home))) == (["10.0.0.62/31"], ["10.0.0.62/31", "10.0.0.8/30"])
+
+
+async def test_a_claim_for_a_withdrawn_address_of_a_share_is_told_so(home, edge):
+    pool, _ = [await site.user.pool(addresses=RANGE, kind=GLOBAL_POOL) for site in (home, edge)]
+    await Command(home, edge).give(2)
+    await edge.user.create("SharedRange", "by-hand", spec={"range": RANGE, "shares": ["10.0.0.20/31"]})
+    await edge.user.claim("vip", pool, requesting("10.0.0.20"))
+    assert "kept back for up to ten minutes" in await edge.user.waiting("vip", "AllocationFailed")

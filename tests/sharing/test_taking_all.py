@@ -3,9 +3,10 @@
 import pytest
 
 from moorage.base.failure import Failure
+from tests.support.edge import parent
 from tests.support.moving import finish, move, move_until, populate
 from tests.support.sharing import RANGE, Command, assert_one_wire, further_site, held, listed, pivot, settle
-from tests.support.tester import CLAIM, GLOBAL_POOL, KEY
+from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, requesting
 
 
 async def test_the_old_home_keeps_what_it_uses_and_gives_nothing_else(home, edge):
@@ -222,3 +223,79 @@ async def test_a_run_that_another_overtakes_finds_the_work_done(home, edge):
     command = await Command(edge, home, before=overtake).take_all()
     assert "is the home of 10.0.0.8-10.0.0.63 already" in command.notes[-1]
     await assert_one_wire(home, edge)
+
+
+async def test_a_shared_range_that_would_govern_no_pool_is_deleted(edge):
+    spec = {"range": "10.0.0.0/24", "from": parent(), "prefixLength": 28, "spare": 8, "shares": ["10.0.0.0/28"]}
+    await edge.user.create("SharedRange", "lan", spec=spec)
+    pool = await edge.user.pool(addresses="10.0.0.10-10.0.0.254")
+    await edge.rest()
+    await Command(edge).take_all()
+    await settle(edge)
+    assert not await edge.user.all("SharedRange")
+    assert await edge.user.bind("new", pool, requesting("10.0.0.100")) == "10.0.0.100"
+
+
+@pytest.mark.parametrize(("taken", "left"), [([], {"from"}), (["10.0.0.16/28"], set())])
+async def test_what_is_left_of_a_shared_range_loses_the_fields_that_no_longer_fit(edge, taken, left):
+    await edge.user.pool(addresses="10.0.0.8-10.0.0.255")
+    await edge.user.pool("other", "10.0.0.2-10.0.0.7")
+    await edge.rest()
+    await edge.operators[0].crash()
+    spec = {"range": "10.0.0.0/24", "from": parent(), "prefixLength": 28, "spare": 16, "taken": taken}
+    await edge.user.create("SharedRange", "lan", spec=spec)
+    await Command(edge).take_all()
+    await edge.operators[0].start()
+    spec = (await edge.user.get("SharedRange", "lan"))["spec"]
+    assert (spec["range"], {"from", "prefixLength", "spare"} & set(spec)) == ("10.0.0.0/29,10.0.0.255", left)
+
+
+async def fail_a_move(home, edge):
+    """Stop a move once it has deleted db on the source, and delete the copy of the Cluster."""
+    pool = await home.user.pool(addresses=RANGE, kind=GLOBAL_POOL)
+    await populate(home.user, pool, in_cluster=True)
+    await settle(home, edge)
+    await move_until("delete IPAddressClaim db", home, edge)
+    await home.user.patch("Cluster", "cluster", {"spec": {"paused": False}})
+    await edge.user.delete("Cluster", "cluster")
+    for name in ("db", "web"):
+        if await edge.user.get(CLAIM, name):
+            await edge.user.delete(CLAIM, name)
+    await settle(home, edge)
+    return pool
+
+
+@pytest.mark.parametrize("new_home", ["source", "target"])
+async def test_either_cluster_can_become_the_home_after_a_failed_move(home, edge, new_home):
+    pool = await fail_a_move(home, edge)
+    here, there = (home, edge) if new_home == "source" else (edge, home)
+    planned = await Command(here, there, apply=False).take_all()
+    assert "You declare that no third cluster is the home" in planned.notes[0]
+    assert (await Command(here, there).take_all()).steps == planned.steps
+    await settle(home, edge)
+    assert not await here.user.all("SharedRange")
+    assert set(await held(here)) == {"10.0.0.10", "10.0.0.12"}
+    assert await here.user.bind("new", pool) == "10.0.0.8"
+    await assert_one_wire(home, edge)
+
+
+async def test_after_a_failed_move_two_opposite_runs_do_not_make_two_homes(home, edge):
+    await fail_a_move(home, edge)
+
+    async def overtake(request):
+        if request.reads_like("POST sharedranges"):
+            await Command(edge, home).take_all()
+
+    await Command(home, edge, before=overtake).take_all()
+    assert [bool(await site.user.all("SharedRange")) for site in (home, edge)] == [False, True]
+    await assert_one_wire(home, edge)
+
+
+async def test_two_targets_of_one_home_are_not_taken_for_a_failed_move(home, edge, servers):
+    pool = await pivot(home, edge)
+    async with further_site(servers, home) as third:
+        await populate(home.user, pool, in_cluster=True, addresses={"mail": "10.0.0.20"})
+        await move(home, third)
+        await settle(home, third)
+        with pytest.raises(Failure, match="so a third may be"):
+            await Command(edge, third).take_all()

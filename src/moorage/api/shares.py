@@ -151,6 +151,11 @@ class SharedRange(KubeObject):
         spec = self.spec
         return spec.whole_pools and not (spec.shares or spec.taken or spec.parent)
 
+    @property
+    def was_left_by_a_move(self) -> bool:
+        """Whether the operator made it because a move took the range from this cluster. No other cause names a move."""
+        return "move" in self.metadata.annotations.get(keys.CAUSE, "")
+
     def governed(self, addresses: SpanSet) -> SpanSet:
         """Return which of a pool's addresses it governs. With a range that cannot be read, those may be any."""
         if self.addresses is None or (self.spec.whole_pools and self.addresses.overlaps(addresses)):

@@ -9,7 +9,7 @@ from moorage.catalog import find_installed
 from moorage.kube import errors
 from moorage.kube.client import Client
 from moorage.pools.pool import Pool
-from moorage.sharing import grants, holding
+from moorage.sharing import grants, holding, requested
 from moorage.sharing.grants import Grant, addresses_in, share_name
 from moorage.sharing.holding import NewHold
 from moorage.sharing.job import Job, in_words, until_undisturbed
@@ -45,13 +45,14 @@ async def _give(job: Job, pair: Pair, size: int) -> None:
             blocks = _blocks_to_claim(job, pair, size)
     for block in blocks:
         await _claim(job, pair, block)
+    planned = SpanSet(block.span for block in blocks)
+    planned |= holding.addresses_held_by(hold for hold in holds if hold.is_theirs)
+    planned |= await requested.hold(job, pair, planned | pair.there.listed | addresses_in(_to_list(pair)))
     if job.apply:
         pair = await _once_bound(job, pair)
+        await requested.give_way(pair)
         if _missing_holds(pair, was_open) or _blocks_to_claim(job, pair, size):
             raise errors.Conflict("an address was taken or a share was returned meanwhile")
-    planned = SpanSet(block.span for block in blocks) | holding.addresses_held_by(
-        hold for hold in holds if hold.is_theirs
-    )
     await grants.list_there(job, pair, _to_list(pair), planned)
 
 

@@ -23,7 +23,7 @@ from moorage.records.store import Cause
 from moorage.records.withdrawal import withdraw
 from moorage.sharing.job import Job, in_words
 from moorage.sharing.pair import Pair
-from moorage.sharing.side import THERE, Side, freeable_record, is_a_share
+from moorage.sharing.side import THERE, Side, addresses_of, freeable_record, is_a_share
 
 
 class Grant(NamedTuple):
@@ -163,7 +163,9 @@ async def list_there(job: Job, pair: Pair, grants: Sequence[Grant], planned: Spa
             await _add(pair.there, missing)
         for grant in touched:
             await unmark(pair.here, grant)
-        await _end_withdrawal(pair.there, addresses_in(grant for grant in grants if grant.is_a_share))
+        used = addresses_of(pair.there.holders)
+        to_give = (grant for grant in grants if grant.is_a_share or not used.meets(grant.block.span))
+        await _end_withdrawal(pair.there, addresses_in(to_give))
     elif planned:
         addresses |= planned - pair.there.listed
     if addresses:

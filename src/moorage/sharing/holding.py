@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from moorage.addresses import Block, Holdings, SpanSet, format_address
 from moorage.api import keys
+from moorage.api.claims import Claim
 from moorage.api.handovers import endpoint_holder
 from moorage.api.records import RecordSpec, RecordState
 from moorage.api.references import Assignment, ClaimKey, PoolKey
@@ -32,9 +33,12 @@ class NewHold(NamedTuple):
 
 
 async def close_there(job: Job, pair: Pair, name: str | None = None) -> Pair:
-    """Have the other cluster give nothing of the range but what it lists, and return all that it has by then."""
+    """Have the other cluster give nothing of the range but what it lists, and return all that it has by then.
+
+    A SharedRange with the `name` is made even if the range is closed already.
+    """
     there = pair.there
-    if not there.is_closed:
+    if not there.is_closed or (name and all(shared.name != name for shared in there.shared_ranges)):
         manifest = closing(there.network, there.addresses)
         manifest["metadata"]["name"] = name or manifest["metadata"]["name"]
         words = (
@@ -119,10 +123,31 @@ def _is_a_clash(pair: Pair, ours: Holder, theirs: Holder) -> bool:
     if not (_is_alive(ours) and _is_alive(theirs)) or _is_the_same_claim(ours, theirs):
         return False
     if is_a_share(ours):
-        # A cluster that was never closed has had nothing by a move, so a third cluster's share is not its to use.
-        is_its_own = ours.claim_key is not None and ours.claim_key.name == share_name(pair.there.uid, ours.block)
-        return not (is_its_own or pair.there.governed)
-    return not (is_a_share(theirs) and pair.here.governed)
+        return not _is_from_the_share(pair.there, theirs, ours)
+    return not (is_a_share(theirs) and _is_from_the_share(pair.here, ours, theirs))
+
+
+def _is_from_the_share(side: Side, holder: Holder, share: Holder) -> bool:
+    """Whether the holder in that cluster got its address through the share, and did not have it before they linked."""
+    if share.claim_key is not None and share.claim_key.name == share_name(side.uid, share.block):
+        return True
+    if not side.governed:
+        return False
+    is_given_to_it = side.listed.covers(holder.block.span) or share.block in side.taken_shares
+    return is_given_to_it or is_a_share(holder) or _has_come(side, holder)
+
+
+def _has_come(side: Side, holder: Holder) -> bool:
+    """Whether a move or a restore brought the holder. One with no claim goes by the claims of its namespace."""
+    if holder.claim:
+        return _was_brought(holder.claim)
+    return any(
+        _was_brought(other.claim) for other in side.holders if other.claim and other.namespace == holder.namespace
+    )
+
+
+def _was_brought(claim: Claim) -> bool:
+    return claim.has_arrived or (claim.binding is not None and (claim.binding.moved or claim.binding.reusable))
 
 
 def _is_the_same_claim(ours: Holder, theirs: Holder) -> bool:
@@ -150,7 +175,7 @@ def hold_for(pair: Pair, theirs: Holder) -> NewHold:
     block = theirs.block
     if is_a_share(theirs) and not has_left(theirs):
         return _share_hold(pair, block)
-    spec = _moved_away(pair, theirs.claim_key or _stand_in_for(theirs), block)
+    spec = moved_away(pair, theirs.claim_key or _stand_in_for(theirs), block)
     if theirs.record and theirs.record.spec.assignment.block(pair.pool.key) == block:
         spec = replace(spec, assignment=theirs.record.spec.assignment)
     return NewHold(block, spec, is_theirs=not is_held_for_good(theirs))
@@ -167,10 +192,10 @@ def _stand_in_for(user: Holder) -> ClaimKey:
 
 def _share_hold(pair: Pair, block: Block) -> NewHold:
     claim = WITHDRAWN._replace(name=share_name(pair.there.uid, block))
-    return NewHold(block, _moved_away(pair, claim, block), is_theirs=True)
+    return NewHold(block, moved_away(pair, claim, block), is_theirs=True)
 
 
-def _moved_away(pair: Pair, claim: ClaimKey, block: Block) -> RecordSpec:
+def moved_away(pair: Pair, claim: ClaimKey, block: Block) -> RecordSpec:
     given = Assignment(claim.name, format_address(block.first), block.prefix_length, is_block=bool(block.host_bits))
     return RecordSpec.of(claim, "", pair.pool.key, pair.here.network, given, RecordState.MOVED_AWAY)
 

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 
+from moorage.addresses import Block, SpanSet
 from moorage.api import keys
 from moorage.api.handovers import addresses_in, offers_on
 from moorage.api.meta import Movable
 from moorage.api.records import AddressRecord
-from moorage.api.shares import SHARED_RANGES, SharedRange, name_for
+from moorage.api.shares import SHARED_RANGES, SharedRange, name_for, readable
 from moorage.audit.findings import Subject
 from moorage.audit.holders import Holder
 from moorage.base.failure import Failure
 from moorage.kube import errors
 from moorage.kube.client import Client
+from moorage.kube.objects import Json
 from moorage.records.store import Cause
 from moorage.records.withdrawal import reinstate
 from moorage.sharing import grants, holding
@@ -28,6 +30,8 @@ from moorage.sharing.side import (
     is_a_share,
     is_held_for_good,
 )
+
+_PARENT_FIELDS = ("from", "prefixLength", "spare")
 
 
 async def take_all(client: Client, old_home: Client | None, job: Job) -> None:
@@ -75,13 +79,22 @@ async def _change_home(job: Job, pair: Pair) -> None:
     _require_no_offer_to_accept(pair.there)
     last = _require_the_home(pair)
     _missing_holds(pair)  # a clash is refused before the first write
+    if is_homeless := _follows_a_failed_move(pair):
+        _require_no_offer_to_accept(pair.here)
+        _require_no_copies(pair)
+        job.on_note(
+            f"Neither cluster is the home of {in_words(pair.here.addresses)}, as after a move that failed. You "
+            "declare that no third cluster is the home. If a move did take the range to a third, name that one with "
+            "--to-kubeconfig, or its addresses would be given twice."
+        )
     pair = await holding.close_there(job, pair, _closing_name(pair.there, last))
     # Its carrier may have left meanwhile, or another cluster may have taken the range first.
     _require_the_home(pair)
     _require_no_offer_to_accept(pair.there)
     holds = _missing_holds(pair)
     await holding.place(job, pair, holds, f"since {THERE} or a third has it")
-    await _free_what_came_back(job, pair)
+    if not is_homeless:
+        await _free_what_came_back(job, pair)
     if job.apply:
         pair = await pair.read_again()
         if _missing_holds(pair) or _arriving(pair.here):
@@ -97,11 +110,18 @@ def _closing_name(there: Side, ours: SharedRange) -> str:
 
 
 def _require_the_home(pair: Pair) -> SharedRange:
-    """Refuse unless the other cluster is the home, or was until an earlier run. Return our SharedRange to end last."""
+    """Refuse unless the other cluster is the home, was until an earlier run, or a failed move has left none.
+
+    Return our SharedRange to end last.
+    """
     here, there = pair.here, pair.there
     ours = {_closing_name(there, shared): shared for shared in here.shared_ranges if shared.governed(here.addresses)}
     if not ours:
         raise errors.Conflict(f"another run has opened the range in {HERE}")
+    begun = (ours[shared.name] for shared in there.shared_ranges if shared.name in ours)
+    last = next(begun, None) or max(ours.values(), key=lambda shared: shared.was_left_by_a_move)
+    if _follows_a_failed_move(pair):
+        return last
     for shared in there.shared_ranges:
         if shared.name not in ours and shared.governed(there.addresses).overlaps(here.governed):
             raise Failure(
@@ -115,12 +135,32 @@ def _require_the_home(pair: Pair) -> SharedRange:
             f"{THERE} holds nothing for {HERE}, so it does not seem to be the home of {in_words(here.governed)}, and "
             "a third may be. Name the home with --to-kubeconfig"
         )
-    begun = (ours[shared.name] for shared in there.shared_ranges if shared.name in ours)
-    return next(begun, next(iter(ours.values())))
+    return last
+
+
+def _follows_a_failed_move(pair: Pair) -> bool:
+    """Whether a move has closed the range in both clusters, and nothing shows that a third is its home.
+
+    A share shows that, and so does a SharedRange that a person or this command made. A run makes one in the other
+    cluster and then looks again, so of two runs that go opposite ways, one at least is refused.
+    """
+    here, there = pair.here, pair.there
+    own_names = {_closing_name(there, shared) for shared in here.shared_ranges}
+    theirs = [shared for shared in there.shared_ranges if shared.name not in own_names]
+    both = [*here.shared_ranges, *theirs]
+    if not (theirs and all(keys.CAUSE in one.metadata.annotations and one.has_only_what_came for one in both)):
+        return False
+    left_here, left_there = (any(one.was_left_by_a_move for one in side) for side in (here.shared_ranges, theirs))
+    if left_here == left_there:
+        return False
+    # What came to the target from elsewhere has its home there.
+    source, target = (here, there) if left_here else (there, here)
+    known = addresses_of(source.holders)
+    return all(known.covers(holder.block.span) for holder in target.holders if holder.claim)
 
 
 def _require_no_offer_to_accept(there: Side) -> None:
-    """Refuse while a move has brought the range to the old home. On accepting it, Moorage there opens it again."""
+    """Refuse while a move has brought the range to that cluster. On accepting it, Moorage there opens it again."""
     snapshot = there.snapshot
     carriers: dict[str, Movable] = {str(key): pool.object for key, pool in snapshot.pools.items()}
     carriers |= {str(Subject.of(cluster)): cluster for cluster in snapshot.clusters.values()}
@@ -131,8 +171,19 @@ def _require_no_offer_to_accept(there: Side) -> None:
             offer.network == there.network and addresses_in(offer.range).overlaps(there.addresses) for offer in offers
         ):
             raise Failure(
-                f"{name} has brought the range to {THERE}, which has yet to take it over. See that the "
+                f"{name} has brought the range to {there.name}, which has yet to take it over. See that the "
                 "move has ended and that Moorage runs there, and run this command again in a minute"
+            )
+
+
+def _require_no_copies(pair: Pair) -> None:
+    """Refuse while both clusters have a claim with one address. Deleting the copy here would free that."""
+    ours = addresses_of(holder for holder in pair.here.holders if holder.claim)
+    for holder in pair.there.holders:
+        if holder.claim and ours.meets(holder.block.span):
+            raise Failure(
+                f"both clusters have {holder.claim.key} with {holder.block}, so the move is unfinished. Run the move "
+                "again, or delete the copy on the target while it is paused"
             )
 
 
@@ -196,27 +247,57 @@ async def _open(job: Job, here: Side, shared_ranges: Sequence[SharedRange]) -> N
 
 
 async def _end(job: Job, here: Side, shared: SharedRange) -> None:
-    """Delete the SharedRange, or cut the range out of it if it governs another range's pools too."""
+    """Delete the SharedRange, or cut the range out of it if it serves another range too."""
     if shared.addresses is None:
         raise Failure(f"correct {shared} first: {shared.faults[0]}")
-    rest, own = shared.addresses - here.addresses, shared.own - here.addresses
-    if not rest and not own:
+    if not _serves_another_range(here, shared):
         await job.step(f"delete {shared} in {HERE}", lambda: _delete_for_good(here, shared))
         return
-    spec = {
-        "range": str(rest or own),
+    rest = shared.addresses - here.addresses or shared.own - here.addresses
+    spec: Json = dict.fromkeys(_unfit_fields(here, shared, rest))
+    words = f"cut {in_words(here.addresses)} out of {shared} in {HERE}"
+    if spec:
+        words += f", and drop its {', '.join(spec)}"
+    spec |= {
+        "range": str(rest),
         "shares": grants.without(shared.spec.shares, here.addresses),
         "reusable": grants.without(shared.spec.reusable, here.addresses),
     }
-    words = f"cut {in_words(here.addresses)} out of {shared} in {HERE}"
     await job.step(words, lambda: here.client.patch(SHARED_RANGES, shared, {"spec": spec}))
 
 
+def _serves_another_range(here: Side, shared: SharedRange) -> bool:
+    """Whether it governs a pool outside the range, or lists addresses there, whose pool may be yet to come."""
+    if any(not SpanSet([span]).overlaps(here.addresses) for span in shared.own):
+        return True
+    pools = (pool for pool in here.snapshot.pools.values() if pool.network == here.network)
+    elsewhere = (pool.own_range - here.addresses for pool in pools)
+    return any(shared.governed(part) or shared.own.overlaps(part) for part in elsewhere)
+
+
+def _unfit_fields(here: Side, shared: SharedRange, rest: SpanSet) -> list[str]:
+    """Name the fields that make no sense once the SharedRange has only the `rest` of its range."""
+    spec, taken = shared.spec, readable(shared.taken)
+    if spec.parent is None:
+        return []
+    if taken and not any(rest.covers(span) for span in taken):
+        return list(_PARENT_FIELDS)  # all that the parent has given is of the range that it no longer decides on
+    unfit = []
+    host_bits = Block(rest.nth(0)).prefix_length - (spec.prefix_length or 0)
+    if spec.prefix_length is not None and not rest.whole_blocks(max(0, host_bits)):
+        unfit.append("prefixLength")
+    if spec.spare is not None and spec.spare >= rest.size:
+        unfit.append("spare")
+    return unfit
+
+
 async def _delete_for_good(here: Side, shared: SharedRange) -> None:
-    """Delete the SharedRange. With Moorage's finalizer, one that has a parent would leave the range closed."""
-    if keys.SHARES in shared.metadata.finalizers:
+    """Delete the SharedRange. One that has a parent or shares would leave the range closed, so it loses those first."""
+    if keys.SHARES in shared.metadata.finalizers or shared.spec.parent or shared.spec.shares:
         finalizers = [name for name in shared.metadata.finalizers if name != keys.SHARES]
-        changes = {"metadata": {"finalizers": finalizers}, "spec": dict.fromkeys(("from", "prefixLength", "spare"))}
+        # If the run ends here, the next must still see which addresses are this cluster's.
+        spec = {"shares": None, "reusable": (shared.reusable | shared.shares).entries or None}
+        changes = {"metadata": {"finalizers": finalizers}, "spec": spec | dict.fromkeys(_PARENT_FIELDS)}
         shared = await here.client.patch(SHARED_RANGES, shared, changes)
     await here.client.delete(SHARED_RANGES, shared)
 

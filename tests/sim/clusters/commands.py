@@ -7,7 +7,7 @@ from moorage import sharing
 from moorage.base.failure import Failure
 from moorage.kube import errors
 from moorage.kube.client import Client
-from tests.sim.clusters import model
+from tests.sim.clusters import limits, model
 from tests.sim.clusters.world import GLOBAL
 from tests.sim.link import Link
 from tests.support.history import FREED_AFTER_A_MOVE
@@ -70,7 +70,12 @@ class Commands:
         if shared_range.form == GLOBAL and command == "size" and self._chance.random() < 0.5:
             with contextlib.suppress(errors.AlreadyExists):
                 await here.user().create("Namespace", namespace := SHARES)
-        job = sharing.Job(f"{pool['kind']}/{pool['metadata']['name']}", namespace, apply=True)
+
+        def read(note):
+            if limits.would_declare_falsely(note, shared_range, here, there):
+                raise Failure("a third cluster may be the home")
+
+        job = sharing.Job(f"{pool['kind']}/{pool['metadata']['name']}", namespace, apply=True, on_note=read)
         clients = [side and Client(_Way(side, before or _undisturbed)) for side in (here, there)]
         for side in filter(None, (here, there)):
             side.site.tolerate(FREED_AFTER_A_MOVE)

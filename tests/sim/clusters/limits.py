@@ -97,3 +97,8 @@ def is_half_bound(machine):
     """
     claim = machine.at.find(CLAIM, machine.namespace, machine.name)
     return bool(claim and binding_of(claim).get("allocatedTo") == claim["metadata"]["uid"] and not shown_name(claim))
+
+
+def would_declare_falsely(note, shared_range, here, there):
+    """Two closed clusters cannot show that a third is not the home. The person who runs --take-all must know that."""
+    return "no third cluster is the home" in note and any(one not in (here, there) for one in shared_range.linked)

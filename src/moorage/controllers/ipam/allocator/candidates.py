@@ -9,6 +9,7 @@ from moorage.api.claims import Claim
 from moorage.api.reasons import ALLOCATION_FAILED, POOL_NOT_READY
 from moorage.api.records import AddressRecord
 from moorage.api.references import PoolKey, name_seen_from
+from moorage.api.shares import WITHDRAWN
 from moorage.consumers import uses
 from moorage.consumers.metal3 import may_be_read_stale
 from moorage.controllers.ipam.allocator import gates
@@ -47,6 +48,7 @@ class Obstacle(NamedTuple):
 BEING_TAKEN = Obstacle("an older claim is getting it", is_passing=True)
 DRAINED = Obstacle("it is being drained")
 NOT_SHARED = Obstacle("this cluster has no share of it")
+KEPT_BACK = Obstacle("it is kept back for up to ten minutes, since this cluster's shares have just changed")
 
 
 def candidates_for(view: View, claim: Claim, asked: PoolKey, pools: Sequence[PoolKey], now: float) -> Candidates:
@@ -116,7 +118,8 @@ def obstacle(
     """
     network, namespace = pool.network, claim.namespace
     records = view.records_overlapping(network, block)
-    if others := [one for one in records if not may_take(view, claim, one, block, is_asked_for=is_asked_for)]:
+    in_the_way = [one for one in records if not may_take(view, claim, one, block, is_asked_for=is_asked_for)]
+    if others := [record for record in in_the_way if record.claim != WITHDRAWN]:
         return Obstacle(max(others, key=lambda record: record.name).describe(namespace))
     users = view.index.users_for(pool, block)
     is_meant_for_it = is_asked_for and not any(is_anothers_endpoint(view, claim, record) for record in records)
@@ -131,8 +134,11 @@ def obstacle(
         return DRAINED
     if not has_it and (withheld := pool.withheld_at(block)):
         return Obstacle(f"it is {withheld.seen_from(namespace)}")
-    if not (has_it or is_ours_to_give(view, claim, pool, block, records)):
+    holding_it = [record for record in records if record.claim != WITHDRAWN]
+    if not (has_it or is_ours_to_give(view, claim, pool, block, holding_it)):
         return NOT_SHARED
+    if in_the_way:
+        return KEPT_BACK
     if any(other != claim.key for other in view.index.reserving(network, block)):
         return BEING_TAKEN
     return None
