@@ -36,7 +36,9 @@ async def test_a_plain_bind_and_its_recount_run_no_code_of_other_features(site, 
     with calls_in_controllers() as files:
         await user.bind("second", pool)
         await site.rest()
-    assert 0 < len(set(files)) <= 23, sorted(set(files))
+    of_the_bind = {file for file in files if "/homes/" not in file}
+    assert 0 < len(of_the_bind) <= 20, sorted(of_the_bind)
+    assert len(set(files) - of_the_bind) <= 9, "the check of the offers, and their review afterwards"
 
 
 async def test_a_quota_is_not_counted_anew_for_each_bind(site, user):

@@ -27,7 +27,7 @@ LAN = served(THEIRS)
 ADDRESS, SHARE = "10.0.0.33", "10.0.0.32/28"
 CLOSED = shared_range()
 IN_EDGE = {"labels": {keys.CLUSTER_NAME: "edge"}}
-MOVED = record("node", LAN, ADDRESS, "MovedAway", annotations={keys.ONE_HOME: "true"})
+MOVED = record("node", LAN, ADDRESS, "MovedAway", annotations={keys.MOVED_AT: "2025-01-01T00:00:00.000000Z"})
 
 
 def node(name="node", address=ADDRESS, source=LAN, allocated_to=None):

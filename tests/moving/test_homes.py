@@ -442,3 +442,31 @@ async def test_an_address_that_is_held_for_a_machine_stays_held_if_nobody_sees_t
     await operator.start()
     await source.time_passes(86400)
     assert (await user.records())[address] == "Stranded"
+
+
+async def test_a_bind_that_the_closing_of_its_range_overtakes_keeps_no_address(source):
+    user, pool, (operator,) = source.user, await source.user.pool(), source.operators
+    await source.rest()
+
+    async def close_first(_request):
+        await user.create(SHARED, "lan", spec={"range": RANGE})
+
+    operator.proxy.once("POST addressrecords", close_first)
+    await user.claim("new", pool, MOVE_LABEL)
+    await user.waiting("new", "NeedsShare")
+    await source.rest()
+    assert await user.records() == {}
+
+
+async def test_an_offer_is_too_old_once_a_claim_that_came_back_with_it_has_left_again(source, target):
+    pool = await source.user.pool(kind=GLOBAL_POOL)
+    for name in ("first", "second"):
+        await machine(source.user, name, pool)
+    await pivot(source, target)
+    await move(target, source)
+    await source.user.annotate(CLAIM, "first", {"clusterctl.cluster.x-k8s.io/delete-for-move": ""})
+    await source.rest()
+    await source.user.force_delete(CLAIM, "first")
+    await source.time_passes_in([source, target], 60)
+    assert await source.user.records() == {"10.0.0.10": "MovedAway", "10.0.0.11": "Bound"}
+    assert await needs_a_share(source.user, pool)

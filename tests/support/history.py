@@ -438,6 +438,8 @@ class _Judge:
                 bound = (each["spec"] for each in self.records.values() if each["spec"]["state"] == "Bound")
                 committed = next((each["assignment"]["address"] for each in bound if each["claim"] == holder), None)
             uses_it = committed == address or (committed is None and "deletionTimestamp" not in claim["metadata"])
+            if committed is None and state == "Pending" and claim.get("status") and self._has_a_shared_range():
+                return None  # the claim has been told why it waits, which defeats a late commit
             return "its claim is alive and may use it" if uses_it and uid not in self.moved else None
         metadata = claim["metadata"]
         overlooked = PROVIDER_FINALIZERS & set(metadata.get("finalizers", [])) and "deletionTimestamp" not in metadata
@@ -445,6 +447,9 @@ class _Judge:
         if has_had_no_grace and shown_name(claim) and not (overlooked or _let_go(claim)):
             return "its claim was forced out while showing it, and no grace was given"
         return None
+
+    def _has_a_shared_range(self):
+        return any(kind == "SharedRange" for kind, _, _ in self.pools)
 
     def _is_this_clusters_to_free(self, spec):
         """Whether an address that moved away came back, with its Cluster or its range, or is held by a share."""

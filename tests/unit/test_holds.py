@@ -41,7 +41,8 @@ def test_what_a_departure_leaves_is_read_back_whole(departure, is_read_stale, lo
     left = holds.left_by(departure, bound(*[lost_to("other")][:lost]), TERMS._replace(is_read_stale=is_read_stale))
     assert left
     read = holds.holds_of(record_with(*left))
-    assert sorted(read, key=str) == sorted(left, key=str)
+    dated = [hold._replace(since=NOW) if hold.reason is Reason.MOVED else hold for hold in left]
+    assert sorted(read, key=str) == sorted(dated, key=str)
 
 
 @pytest.mark.parametrize("reason", [reason for reason in Reason if reason.lasts.name != "UNTIL_A_PERSON_ACTS"])

@@ -19,7 +19,7 @@ from moorage.api.shares import is_taken_share
 
 ANNOTATIONS = (
     keys.KEPT_FOR,
-    keys.ONE_HOME,
+    keys.MOVED_AT,
     keys.RELEASED_AT,
     keys.REUSABLE_AT,
     keys.LOST_IN_RESTORE,
@@ -173,7 +173,7 @@ def left_by(departure: Departure | None, record: AddressRecord, terms: Terms) ->
     now, present = terms.now, holds_of(record)
     keepers, lost = terms.keepers | keepers_of(present), with_reason(present, Reason.LOST_IN_RESTORE)
     if departure is Departure.MOVED or (terms.is_lent and departure is not Departure.UNUSED):
-        return [Hold(Reason.MOVED), *lost]
+        return [*(with_reason(present, Reason.MOVED) or [Hold(Reason.MOVED)]), *lost]
     if is_an_unreleased_taken_share(departure, record):
         return [Hold(Reason.VANISHED), *lost]
     grace_ends = now + max(terms.orphan_grace, terms.reuse_delay)
@@ -366,7 +366,7 @@ def holds_of(record: AddressRecord) -> list[Hold]:
     if not state.is_known:
         holds.append(Hold(Reason.UNKNOWN))
     elif state is RecordState.MOVED_AWAY:
-        holds.append(Hold(Reason.MOVED))
+        holds.append(Hold(Reason.MOVED, since=_moment(written.get(keys.MOVED_AT))))
     elif state is RecordState.STRANDED:
         holds.append(Hold(Reason.VANISHED_IN_PLACE if until else Reason.VANISHED, until, keepers))
     elif released_at:
@@ -397,8 +397,8 @@ def annotations_for(holds: Sequence[Hold], now: float) -> dict[str, str]:
     annotations = {}
     if (keepers := keepers_of(holds)) or any(hold == Hold(Reason.FORCED_OUT) for hold in holds):
         annotations[keys.KEPT_FOR] = ",".join(sorted(keepers))
-    if with_reason(holds, Reason.MOVED):
-        annotations[keys.ONE_HOME] = "true"
+    for hold in with_reason(holds, Reason.MOVED):
+        annotations[keys.MOVED_AT] = _text(hold.since or now)
     for hold in with_reason(holds, Reason.STILL_IN_USE):
         annotations[keys.RELEASED_AT] = _text(hold.since or now)
     if with_reason(holds, Reason.STALE_READ):

@@ -80,7 +80,7 @@ def _left_earlier(snapshot: Snapshot, holder: Holder) -> bool:
     if address is None or holder.claim or holder.share or not snapshot.is_orphan(address):
         return False
     if record and record.state is RecordState.MOVED_AWAY:
-        return keys.ONE_HOME not in record.metadata.annotations
+        return keys.MOVED_AT not in record.metadata.annotations
     return keys.INSTALLATION not in address.metadata.labels and _has_lost_its_cluster(snapshot, address)
 
 

@@ -46,6 +46,7 @@ class LocalSource(Source):
         if missing := gates.missing_cluster(self._view, claim):
             raise missing
         homes.require_no_move(self._state, claim)
+        await homes.drop_what_is_not_ours(self._state, claim)
         outranked: set[str] = set()
         tried: set[Block] = set()
         while True:

@@ -8,6 +8,7 @@ from moorage.api.handovers import CarrierRef, Offer, addresses_in, handover_mani
 from moorage.api.meta import Movable, Origin
 from moorage.api.records import RecordState
 from moorage.api.shares import SharedRange, closing, is_given_share
+from moorage.base import clock
 from moorage.controllers.ipam.homes import carriers, signs
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
@@ -97,8 +98,9 @@ def may_accept(view: View, reference: CarrierRef, carrier: Movable, offer: Offer
 
 def has_begun_to_move_on(view: View, carrier: Movable, offered: Range) -> bool:
     """Whether a claim that came with the carrier has left again, in a move that failed. The offer is then too old."""
-    left = (record for record in signs.records_in(view, offered) if record.state is RecordState.MOVED_AWAY)
-    return any(record.claim_uid and age_of(record) <= age_of(carrier) for record in left)
+    came_at = clock.now() - age_of(carrier)
+    left = filter(signs.has_moved_away, signs.records_in(view, offered))
+    return any(hold.since and hold.since >= came_at for record in left for hold in holds.holds_of(record))
 
 
 def may_accept_unused(view: View, carrier: Movable, offered: Range, closed: list[SharedRange]) -> bool:

@@ -17,6 +17,7 @@ from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
 from moorage.pools.pool import Pool
 from moorage.pools.sharing import sharing_of
+from moorage.records.store import Cause
 from moorage.runtime.outcome import Requeue
 
 log = structlog.get_logger()
@@ -115,6 +116,20 @@ async def note_release_in_a_share(state: State, claim: Claim) -> None:
                     await state.store.annotate(other, keys.RELEASED_HERE, " ".join(digests))
 
 
+async def drop_what_is_not_ours(state: State, claim: Claim) -> None:
+    """Free the record of a bind that was begun just as its range closed. The home may send that address here.
+
+    A commit that is still on its way fails, since the claim has been told since why it waits.
+    """
+    view = state.view
+    for record in view.records.of(claim):
+        pool = view.pools.get(record.pool)
+        is_given_up = record.is_pending and claim.revision > record.revision and claim.explanation
+        if pool and record.block and is_given_up and not is_ours_to_give(view, claim, pool, record.block, [record]):
+            await state.confirm_claim(claim)
+            await state.store.delete(record, Cause.SUPERSEDED)
+
+
 def require_no_move(state: State, claim: Claim) -> None:
     """Raise Wait if the claim's range is known to be leaving without it. That saves making a record in vain."""
     pool = state.view.pools.get(claim.named_pool)
@@ -122,7 +137,7 @@ def require_no_move(state: State, claim: Claim) -> None:
         return
     for handover in offers.uncovering(state.view, claim, pool):
         carrier = carriers.cached(state, handover.spec.carrier)
-        if carrier and offers.is_frozen(carrier):
+        if carrier is None or offers.is_frozen(carrier):
             raise offers.leaving(handover, pool, claim.namespace)
 
 
