@@ -83,7 +83,8 @@ async def test_the_api_server_accepts_every_whole_manifest_of_a_kind_that_it_has
             resource = await find(kind_of(each), KubeObject, [each["apiVersion"].rpartition("/")[2]])
             query = {"dryRun": "All", "fieldValidation": "Strict"}
             try:
-                await user.client.request("POST", resource.path(user.namespace), each, query=query)
+                here = each | {"metadata": each["metadata"] | {"namespace": user.namespace}}
+                await user.client.request("POST", resource.path(user.namespace), here, query=query)
             except errors.KubeError as error:
                 pytest.fail(f"{place}: {error}")
             accepted.add(each["kind"])

@@ -414,6 +414,9 @@ async def test_a_request_outside_the_shares_waits_and_a_range_that_cannot_be_rea
     await source.rest()
     assert "until it is corrected" in await needs_a_share(user, pool)
     await user.delete(SHARED, "lan")
+    await user.gone(SHARED, "lan")
+    (left,) = await user.all(SHARED)
+    await user.delete(SHARED, left["metadata"]["name"])
     assert [await user.bound("asks"), await user.bound("new")] == ["10.0.0.10", "10.0.0.11"]
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from moorage.controllers.shared_ranges import giving_back
 from tests.support.edge import A_WHILE, LAN, RANGE, block
-from tests.support.tester import CLAIM, GLOBAL_POOL, PREFIX_POOL, requesting
+from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, PREFIX_POOL, requesting
 
 pytestmark = [pytest.mark.simulated, pytest.mark.usefixtures("operator")]
 FIRST, SECOND, THIRD = "10.0.0.16/28", "10.0.0.32/28", "10.0.0.48/28"
@@ -92,7 +92,7 @@ async def test_it_takes_smaller_shares_until_the_parent_is_full_and_goes_on_when
 
 async def test_shares_that_do_not_help_are_not_taken_without_end(edge, user):
     await user.bind("older", await user.pool("old", "10.0.0.64/26"), block(26))
-    await user.claim("node", await edge.link(at_the_hub="10.0.0.64-10.0.0.143"))
+    await user.claim("node", await edge.link(at_the_hub="10.0.0.64-10.0.0.143", shares=["10.0.0.64/26"]))
     assert "did not give an address" in await edge.says("SharesDoNotHelp")
     await edge.has("10.0.0.64/28", "10.0.0.80/28", "10.0.0.96/28")
 
@@ -103,12 +103,30 @@ async def test_a_block_that_no_pool_could_give_takes_nothing(edge, user):
     await edge.has()
 
 
-async def test_a_share_outside_the_range_is_not_listed_and_no_other_is_taken(edge, user):
-    await edge.link(range="10.0.9.0/24")
+async def test_a_share_outside_the_range_is_not_listed(edge, user):
+    await edge.link(here="10.0.9.0/28", range="10.0.9.0/24")
     assert FIRST in await edge.says("ShareOutsideRange")
     await edge.has(unlisted=[FIRST])
     await user.patch(RANGE, "lan", {"spec": {"range": "10.0.0.0/24"}})
+    await user.patch(GLOBAL_POOL, "lan", {"spec": {"addresses": [LAN]}})
     await edge.has(FIRST)
+
+
+async def test_a_parent_that_is_wider_than_the_range_is_asked_for_a_place_inside(edge, user):
+    pool = await edge.link(here="10.0.0.96-10.0.0.127", range="10.0.0.96/27")
+    assert await user.bind("node", pool) == "10.0.0.120"
+    await edge.time_passes(A_WHILE)
+    await edge.has("10.0.0.120/29")
+    for number in range(4):
+        await user.bind(f"more-{number}", pool)
+    await edge.has("10.0.0.112/29", "10.0.0.120/29")
+
+
+async def test_a_quota_at_the_hub_is_named(edge, user):
+    edge.lan = await edge.hub.pool("lan", LAN, {"annotations": {KEY + "max-per-namespace": "1"}}, kind=GLOBAL_POOL)
+    await edge.way.remote_pool(user, edge.lan)
+    await edge.shared_range(prefixLength=31)
+    assert "the hub says QuotaExceeded" in await edge.says("ParentFull")
 
 
 async def test_binds_go_on_while_the_parent_is_down_and_no_share_goes_back(edge, user):
@@ -129,11 +147,13 @@ async def test_binds_go_on_while_the_parent_is_down_and_no_share_goes_back(edge,
 
 
 async def test_a_parent_that_is_missing_or_refuses_the_credentials_is_named(edge, user):
-    await edge.shared_range()
+    await edge.shared_range(prefixLength=28)
     assert "RemotePool site-a/hub does not exist" in await edge.says("ParentNotFound")
     lan = await edge.hub.pool("lan", LAN, kind=GLOBAL_POOL)
     await edge.way.remote_pool(user, lan, texts=edge.way.secret("a-wrong-token"))
-    assert "a-wrong-token" not in await edge.says("ParentMisconfigured")
+    message = await edge.says("ParentMisconfigured")
+    assert "a-wrong-token" not in message
+    assert message.count("RemotePool site-a/hub") == 1
     await user.patch("Secret", "hub", {"stringData": edge.way.secret()})
     await edge.has(FIRST)
     await edge.says("Serving")
@@ -172,10 +192,11 @@ async def test_ipv6_shares_have_256_addresses(edge, user):
 async def test_a_share_for_a_prefix_pool_has_sixteen_prefixes(edge, user):
     spec = {"prefixes": ["fd00:1::/48"], "allocationPrefixLength": 64}
     lan = await edge.hub.create(PREFIX_POOL, "lan", spec=spec)
-    pool = await user.create(PREFIX_POOL, "lan", spec=spec)
     await edge.way.remote_pool(user, lan)
-    await edge.rest()
     await edge.shared_range(range="fd00:1::/48")
+    await edge.has()
+    assert "governs no pool yet" in await edge.says("Serving")
+    pool = await user.create(PREFIX_POOL, "lan", spec=spec)
     await edge.has("fd00:1::/60")
     assert await user.bind("node", pool) == "fd00:1::"
 

@@ -39,6 +39,9 @@ PARENT_MISCONFIGURED = "ParentMisconfigured"
 PARENT_FULL = "ParentFull"
 SHARE_REFUSED = "ShareRefused"
 SHARE_OUTSIDE_RANGE = "ShareOutsideRange"
+SHARE_LOST = "ShareLost"
+WRONG_NETWORK = "WrongNetwork"
+ADDRESSES_OUTSIDE_SHARES = "AddressesOutsideShares"
 SHARES_DO_NOT_HELP = "SharesDoNotHelp"
 
 # In the Ready condition of a pool on an outside system.

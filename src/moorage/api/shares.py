@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Annotated
@@ -26,6 +27,9 @@ TAKEN_SHARE = "moorage-range-"
 
 WITHDRAWN = ClaimKey("IPAddressClaim", "kube-system", f"{GIVEN_SHARE}withdrawn")
 """Whom the records name that keep withdrawn addresses back. No such claim exists."""
+
+_MADE_NAME = re.compile(r".+\.([0-9a-f]{1,4}-){4,8}[0-9a-f]{8}")
+"""What `name_for` returns."""
 
 _Text = Annotated[str, Meta(extra_json_schema={"minLength": 1, "maxLength": 253})]
 
@@ -100,6 +104,11 @@ class SharedRangeSpec(Model):
         bool, Meta(description="Whether a pool that overlaps the range is governed outside it too.")
     ] = False
 
+    @property
+    def governs_whole_pools(self) -> bool:
+        """A parent gives from all of its pool, so the same pool here must not be open beyond the range."""
+        return self.whole_pools or self.parent is not None
+
 
 class SharedRangeStatus(Model):
     shares: Annotated[int | None, Meta(description="How many shares this cluster gives from.")] = None
@@ -156,9 +165,19 @@ class SharedRange(KubeObject):
         """Whether the operator made it because a move took the range from this cluster. No other cause names a move."""
         return "move" in self.metadata.annotations.get(keys.CAUSE, "")
 
+    @property
+    def is_made_by_moorage(self) -> bool:
+        """Whether Moorage chose its name. That outlasts every kind of restore."""
+        return self.spec.parent is None and _MADE_NAME.fullmatch(self.name) is not None
+
+    @property
+    def stays_closed(self) -> bool:
+        """Whether its deletion must leave the range closed, since it shows that another cluster gives from that."""
+        return bool(self.spec.parent or self.spec.shares)
+
     def governed(self, addresses: SpanSet) -> SpanSet:
         """Return which of a pool's addresses it governs. With a range that cannot be read, those may be any."""
-        if self.addresses is None or (self.spec.whole_pools and self.addresses.overlaps(addresses)):
+        if self.addresses is None or (self.spec.governs_whole_pools and self.addresses.overlaps(addresses)):
             return addresses
         return addresses & self.addresses
 
@@ -174,7 +193,7 @@ class SharedRange(KubeObject):
             yield (SPEC / "range").error(str(error))
 
     def _share_faults(self) -> Iterator[FieldError]:
-        bounds = None if self.spec.whole_pools else self.addresses
+        bounds = None if self.spec.governs_whole_pools else self.addresses
         for name in ("shares", "taken", "reusable"):
             for index, text in enumerate(getattr(self.spec, name)):
                 try:

@@ -184,8 +184,8 @@ async def _add(there: Side, grants: Sequence[Grant]) -> None:
     shares = [*chosen.spec.shares, *(str(grant.block) for grant in new_shares)]
     reusable = chosen.reusable | (addresses_in(grants) - addresses_in(new_shares))
     spec: Json = {"shares": shares or None, "reusable": reusable.entries or None}
-    # A share must lie in its SharedRange's range, and the pool may have been extended since that was made.
-    if chosen.addresses and addresses_in(new_shares) - chosen.addresses:
+    # With no parent, a share must lie in the range. The pool may have been extended since that was written.
+    if chosen.addresses and not chosen.spec.parent and addresses_in(new_shares) - chosen.addresses:
         spec["range"] = str(chosen.addresses | there.addresses)
     await _write(there, chosen, spec)
 

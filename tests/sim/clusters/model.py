@@ -36,7 +36,7 @@ def governed(management, addresses):
     found = set()
     for shared in management.stored("SharedRange"):
         if inside := addresses & numbers_in(shared["spec"]["range"]):
-            found |= addresses if shared["spec"].get("wholePools") else inside
+            found |= addresses if shared["spec"].get("wholePools") or "from" in shared["spec"] else inside
     return found
 
 

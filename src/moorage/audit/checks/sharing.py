@@ -1,18 +1,21 @@
-"""Invalid SharedRanges, given shares, and ranges that an earlier move may have left open in two clusters."""
+"""Faulty SharedRanges, given shares, and ranges that an earlier move may have left open in two clusters."""
 
 from dataclasses import replace
 
+from moorage.addresses import SpanSet
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
 from moorage.api.records import RecordState
+from moorage.api.shares import SharedRange
 from moorage.audit import kinds
 from moorage.audit.checks import departures, freeing, sharing_advice
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, finding, some_of
-from moorage.audit.holders import Holder
+from moorage.audit.holders import Holder, ShareKind
 from moorage.audit.peers import is_served
 from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.remedies import TakeBack
+from moorage.pools import coverage
 from moorage.pools.pool import Pool
 from moorage.pools.ranges import Range
 
@@ -30,6 +33,9 @@ def check(inputs: CheckInput) -> Results:
             fix = "Correct it. Do not delete it, which would let this cluster give other clusters' addresses"
             said = f"is invalid, so {effect}: {shared.faults[0]}"
             yield finding("InvalidSharedRange", severity, None, [shared], said, fix)
+        else:
+            yield from _open_pools(snapshot, shared)
+            yield from _outside_shares(inputs, shared)
     for holder in inputs.holders.all:
         if holder.claim and holder.address and holder.shared_with and not holder.claim.terminating:
             yield _of_share(inputs, holder, holder.claim)
@@ -38,6 +44,34 @@ def check(inputs: CheckInput) -> Results:
             # Only a global pool is on both sides of a move.
             if key.is_cluster_scoped and not _is_settled(inputs, found):
                 yield from _earlier_pivot(inputs, snapshot.pools[key])
+
+
+def _open_pools(snapshot: Snapshot, shared: SharedRange) -> Results:
+    for pool in coverage.in_another_network(shared, snapshot.pools.values()):
+        said = f"governs no pool. {pool.key} overlaps its range, but is in network {pool.network!r} and gives all of it"
+        fix = f"Set spec.network to {pool.network!r}. Nothing, if that pool is on a separate wire"
+        yield finding("PoolNotGoverned", Severity.WARNING, None, [shared], said, fix)
+    for pool in coverage.partly_governed(shared, snapshot.pools.values()):
+        said = f"governs only a part of {pool.key}, so this cluster gives all of {coverage.open_part(pool)}"
+        fix = "If the range's home has those addresses too, widen spec.range or set spec.wholePools"
+        yield finding("PoolNotGoverned", Severity.WARNING, None, [shared], said, fix)
+
+
+def _outside_shares(inputs: CheckInput, shared: SharedRange) -> Results:
+    """Report what was bound before the SharedRange had its parent, and has no share around it yet."""
+    if shared.spec.parent is None:
+        return
+    taken = SpanSet(holder.block.span for holder in inputs.holders.all if holder.share is ShareKind.TAKEN)
+    for pool in inputs.snapshot.pools.values():
+        if shared.name not in pool.sharing.by:
+            continue
+        unshared = pool.sharing.closed - taken
+        holders = (holder for holder in inputs.holders.in_pool(pool.key) if unshared.meets(holder.block.span))
+        if blocks := sorted(one.block for one in holders if one.claim and coverage.was_served_here(one.claim)):
+            said = f"has no share around {some_of(blocks)}, which claims of {pool.key} have. Its parent may give them"
+            recording = sharing_advice.command(pool, "--size 1", sharing_advice.THIS_CLUSTER)
+            fix = f"Moorage asks for those shares. If this lasts, run against the range's home: {recording}"
+            yield finding("AddressesOutsideShares", Severity.WARNING, None, [shared], said, fix)
 
 
 def _of_share(inputs: CheckInput, share: Holder, claim: Claim) -> Finding:

@@ -6,7 +6,7 @@ from moorage.audit.read.snapshot import Snapshot
 from moorage.pools.pool import Pool
 
 USUAL_SIZE = 16
-_THIS_CLUSTER = "--to-kubeconfig THIS_CLUSTER"
+THIS_CLUSTER = "--to-kubeconfig THIS_CLUSTER"
 
 
 def command(pool: Pool | None, *flags: str) -> str:
@@ -32,7 +32,7 @@ def getting_a_share(snapshot: Snapshot, pool: Pool, more: int = USUAL_SIZE) -> s
         return f"Read the status of {taking}, which takes shares by itself"
     # The flag counts the shares that the cluster has already.
     present = SpanSet(span for shared in governing for span in shared.own - shared.reusable) & pool.own_range
-    giving = command(pool, f"--size {pool.count(present) + more}", _THIS_CLUSTER)
+    giving = command(pool, f"--size {pool.count(present) + more}", THIS_CLUSTER)
     return (
         f"Against the cluster that is the range's home, run: {giving}. "
         f"If that cluster and its machines are gone for good, run against this one: {command(pool, '--take-all')}"

@@ -32,6 +32,7 @@ from moorage.controllers.ipam.allocator.gates import missing_pool
 from moorage.controllers.ipam.homes import signs
 from moorage.controllers.ipam.homes import steps as homes
 from moorage.controllers.ipam.policy import machine
+from moorage.controllers.ipam.policy.existing import is_its_former_share
 from moorage.controllers.ipam.policy.ownership import addresses_naming
 from moorage.controllers.ipam.source import Source
 from moorage.controllers.ipam.state import State
@@ -133,7 +134,11 @@ async def _ensure_record(state: State, claim: Claim, origin: PoolKey, assignment
 
     # The record names a namesake. An address that moved away goes back only to the claim that took it.
     owns_it = any(claim.uid in address.claim_uids for address in addresses_naming(state.view, claim))
-    if record.state is RecordState.MOVED_AWAY and claim.block != record.block and not owns_it:
+    if (
+        record.state is RecordState.MOVED_AWAY
+        and claim.block != record.block
+        and not (owns_it or is_its_former_share(claim, record))
+    ):
         raise _conflict(claim, assignment, record)
     return await pass_on(state, record, claim, replace(spec, state=RecordState.BOUND))
 

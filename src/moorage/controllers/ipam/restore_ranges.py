@@ -33,15 +33,15 @@ async def make_again(state: State, closure: Closure) -> None:
         # It was edited after the backup. What it says now is left to its owner.
         if (addresses := closure.addresses) is None:
             return
-        name = name_for(spec.network, addresses, "restored", str(spec.whole_pools))
-        spec = replace(spec, parent=None, prefix_length=None, spare=None)
+        name = name_for(spec.network, addresses, "restored", str(spec.governs_whole_pools))
+        spec = replace(spec, parent=None, prefix_length=None, spare=None, whole_pools=spec.governs_whole_pools)
     await state.shared_ranges.create_or_get(SHARED_RANGES.manifest({"name": name}, spec=spec.to_json()))
     log.warning("made a SharedRange again that the restore took", name=name, range=spec.range)
 
 
 def _governs_all_of(shared: SharedRange, closure: Closure) -> bool:
     spec = closure.spec
-    if shared.spec.network != spec.network or (spec.whole_pools and not shared.spec.whole_pools):
+    if shared.spec.network != spec.network or (spec.governs_whole_pools and not shared.spec.governs_whole_pools):
         return False
     if spec.parent and shared.name != closure.name:
         return False  # the claims of its shares know it by name

@@ -105,16 +105,16 @@ class SharedRangeController(Follower):
         return soonest(delay, _LOOK_AGAIN_SECONDS if is_unsettled else None)
 
     async def _keep_closed(self, name: str) -> None:
-        """Keep the finalizer on a SharedRange that has taken shares, and let a deleted one go."""
+        """Keep the finalizer on a SharedRange that has a parent or shares, and let a deleted one go."""
         caches = self._caches
         if (shared := caches.ranges.get("", name)) is None:
             return
         is_protected = keys.SHARES in shared.metadata.finalizers
         if shared.terminating and is_protected:
-            if shared.spec.parent:
+            if shared.stays_closed:
                 await leave_closed(caches, shared)
             await caches.ranges.drop_finalizers(shared, frozenset({keys.SHARES}))
-        elif shared.spec.parent and caches.by_range.count(name) and not (is_protected or shared.terminating):
+        elif shared.stays_closed and not (is_protected or shared.terminating):
             await taking.protect(caches, shared)
 
     async def _report(self, name: str, failure: str | None = None) -> None:
@@ -131,16 +131,18 @@ class SharedRangeController(Follower):
             condition_of(status.conditions, "Ready"),
         )
         is_news = ready and ready.status == "False" and (was is None or was.reason != ready.reason)
-        if ready and is_news and (stock.shared.spec.parent or stock.shared.faults):
+        if ready and is_news and (stock.shared.spec.parent or stock.shared.faults or stock.missed_pools):
             await caches.ranges.warn(stock.shared, ready.reason or "", ready.message or "")
 
 
 async def leave_closed(caches: Caches, shared: SharedRange) -> None:
-    """Put a SharedRange with no share in the place of a deleted one. The parent goes on giving from the range."""
+    """Put a SharedRange with no share in the place of a deleted one. The home goes on giving from the range."""
+    spec = SharedRangeSpec(shared.spec.range, shared.spec.network, whole_pools=shared.spec.governs_whole_pools)
     if shared.addresses:
-        spec = SharedRangeSpec(shared.spec.range, shared.spec.network, whole_pools=shared.spec.whole_pools)
         name = name_for(spec.network, shared.addresses, "deleted", shared.name)
-        await caches.ranges.create_or_get(SHARED_RANGES.manifest({"name": name}, spec=spec.to_json()))
+    else:
+        name = f"deleted-{shared.uid}"
+    await caches.ranges.create_or_get(SHARED_RANGES.manifest({"name": name}, spec=spec.to_json()))
 
 
 def _all_but_status(shared: SharedRange) -> object:

@@ -43,15 +43,17 @@ def has_enough_useless_shares(need: Need) -> bool:
 
 
 def needs_of(stock: Stock) -> list[Need]:
-    """Return what the SharedRange lacks: first for the claims that wait, and then to have enough to spare."""
-    if not stock.takes_shares:
+    """Return what the SharedRange lacks: for what is bound, for the claims that wait, and to have enough to spare."""
+    if not (stock.takes_shares and stock.knows_what_to_take):
         return []
-    is_low = stock.free.size < stock.spare
+    covering = needs_for_bound_addresses(stock)
+    # The shares around bound addresses may bring all the spare ones that are wanted.
+    is_low = stock.free.size < stock.spare and all(_is_spent(stock, need) for need in covering)
     if not (is_low or stock.shortages):
-        return []
+        return covering
     network = stock.shared.spec.network
     unused = [share for share in stock.listed if share.block and not has_given_from(stock.view, network, share.block)]
-    needs = [_for_claims(stock, shortage, pool, unused) for shortage, pool in stock.shortages]
+    needs = covering + [_for_claims(stock, shortage, pool, unused) for shortage, pool in stock.shortages]
     # What serves claims that wait for any address adds to the spare ones too.
     if is_low and not any(shortage.length is None and shortage.block is None for shortage, _ in stock.shortages):
         useless = [share for share in unused if not stock.free_in(share)]
@@ -60,13 +62,34 @@ def needs_of(stock: Stock) -> list[Need]:
     return list({need.name: need for need in needs}.values())
 
 
+def needs_for_bound_addresses(stock: Stock) -> list[Need]:
+    """Return the needs for shares around what was bound before the link. Neighbours wait, as one share may do."""
+    needs, being_asked_for = [], set[Block]()
+    for block in stock.outside_shares:
+        usual = block.within(max(stock.share_bits, block.host_bits))
+        if usual not in being_asked_for and len(being_asked_for) < _PLACES_TRIED:
+            needs.append(Need(str(block), _around(stock, block), [], f"cover {block}, which is bound here"))
+            if not _is_spent(stock, needs[-1]):
+                being_asked_for.add(usual)
+    return needs
+
+
+def _is_spent(stock: Stock, need: Need) -> bool:
+    """Whether the parent has refused all that would meet the need."""
+    latest = latest_for(stock, need)
+    return need.is_hopeless or (latest is not None and was_refused(latest) and next_attempt(stock, need) is None)
+
+
+def _around(stock: Stock, wanted: Block) -> list[Ask]:
+    asks = [Ask(bits, wanted.within(bits)) for bits in _sizes(stock, wanted.host_bits)]
+    return [ask for ask in asks if ask.block and not stock.own.meets(ask.block.span)]
+
+
 def _for_claims(stock: Stock, shortage: Shortage, pool: Pool, unused: list[Share]) -> Need:
     assert pool.layout is not None
     if wanted := shortage.block:
-        asks = [Ask(bits, wanted.within(bits)) for bits in _sizes(stock, wanted.host_bits)]
-        asks = [ask for ask in asks if ask.block and not stock.own.meets(ask.block.span)]
         useless = [share for share in unused if share.note.need == str(wanted)]
-        return Need(str(wanted), asks, useless, f"serve the claim that must get {wanted}")
+        return Need(str(wanted), _around(stock, wanted), useless, f"serve the claim that must get {wanted}")
     host_bits = pool.layout.host_bits if shortage.length is None else stock.width - shortage.length
     what = f"a /{stock.width - host_bits}" if host_bits else "an address"
     return _need(stock, host_bits, _usable(pool), unused, f"give {what} from {pool.key}")
@@ -79,8 +102,11 @@ def _need(stock: Stock, host_bits: int, usable: SpanSet, useless: list[Share], w
     if not lacking.whole_blocks(max(0, host_bits)) or host_bits < 0:
         return Need(name, [], [], words)
     asks = [Ask(bits) for bits in sizes]
-    if any(share.block and not usable.meets(share.block.span) for share in useless):
-        name = f"{name} in {Block(usable.bounds.first)}-{Block(usable.bounds.last)}"
+    placed = f"{name} in {Block(usable.bounds.first)}-{Block(usable.bounds.last)}"
+    has_missed = any(share.block and not usable.meets(share.block.span) for share in (*useless, *stock.outside))
+    # The share that missed goes back after an hour. Those that were asked for because of it still show that it did.
+    if has_missed or any(share.note.need == placed for share in stock.shares):
+        name = placed
         asks = [Ask(bits, block) for bits in sizes for block in _places(lacking, bits)]
     return Need(name, asks, [share for share in useless if share.note.need == name], words)
 
@@ -125,7 +151,7 @@ def was_refused(share: Share) -> bool:
 
 def next_attempt(stock: Stock, need: Need) -> int | None:
     """Return which of the need's asks is to be made now, if any. The last one waits until the parent has room."""
-    if need.is_hopeless or stock.outside:
+    if need.is_hopeless:
         return None
     if (latest := latest_for(stock, need)) is None:
         return 0

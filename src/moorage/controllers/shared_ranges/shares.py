@@ -3,11 +3,12 @@
 import hashlib
 from typing import NamedTuple
 
-from moorage.addresses import Block
+from moorage.addresses import Block, SpanSet
 from moorage.api.claims import Claim
 from moorage.api.reasons import ADDRESS_LOST
 from moorage.api.records import AddressRecord, RecordState
 from moorage.api.shares import TAKEN_SHARE, SharedRange, TakenFor, is_taken_share, readable, taken_for
+from moorage.controllers.ipam.outside import lost_shares
 from moorage.controllers.ipam.view import View
 from moorage.records.withdrawal import WITHDRAWN
 
@@ -21,15 +22,18 @@ class Share(NamedTuple):
     """What the claim has, or had before it was restored from a backup."""
     is_bound: bool
     """Whether the parent is known to keep the block for this very claim."""
+    is_lost: bool
+    """Whether a drift check has found that the parent no longer does."""
 
     @classmethod
     def of(cls, view: View, claim: Claim) -> "Share":
         note = taken_for(claim)
         assert note is not None
-        tokens = (token for token in view.tokens.of(claim) if token.state is RecordState.BOUND)
+        tokens = [token for token in view.tokens.of(claim) if token.state is RecordState.BOUND]
         block = next((token.address for token in tokens if token.address), None)
-        is_bound = bool(block and claim.address_name) and claim.reason != ADDRESS_LOST
-        return cls(claim, note, block or claim.block, is_bound)
+        is_lost = any(map(lost_shares.is_marked, tokens))
+        is_bound = bool(block and claim.address_name) and claim.reason != ADDRESS_LOST and not is_lost
+        return cls(claim, note, block or claim.block, is_bound, is_lost)
 
     @property
     def number(self) -> int:
@@ -43,10 +47,10 @@ class Share(NamedTuple):
             return False
         return (self.claim.named_pool, self.note.network) == (shared.spec.parent.key, shared.spec.network)
 
-    def may_be_listed(self, shared: SharedRange | None) -> bool:
-        if not (shared and self.block and self.is_bound and self.is_for(shared)):
+    def may_be_listed(self, shared: SharedRange, governed: SpanSet) -> bool:
+        if not (self.block and self.is_bound and self.is_for(shared)):
             return False
-        return shared.addresses is None or shared.addresses.meets(self.block.span)
+        return shared.addresses is None or governed.meets(self.block.span)
 
 
 def range_name_of(claim: Claim) -> str | None:

@@ -6,10 +6,11 @@ from functools import cached_property
 
 from moorage.addresses import Block, SpanSet, is_ipv4
 from moorage.api.reasons import NEEDS_SHARE, POOL_EXHAUSTED
-from moorage.api.shares import SharedRange
+from moorage.api.shares import SharedRange, is_taken_share
 from moorage.controllers.ipam.allocator.queue import Shortage
 from moorage.controllers.ipam.view import View
 from moorage.controllers.shared_ranges.shares import Share
+from moorage.pools import coverage
 from moorage.pools.pool import Pool
 
 _IPV4_HOST_BITS = 4
@@ -32,6 +33,26 @@ class Stock:
     @cached_property
     def pools(self) -> list[Pool]:
         return [pool for pool in self.view.pools.values() if pool.layout and self.shared.name in pool.sharing.by]
+
+    @cached_property
+    def missed_pools(self) -> list[Pool]:
+        return coverage.in_another_network(self.shared, self.view.pools.values())
+
+    @cached_property
+    def outside_shares(self) -> list[Block]:
+        """The addresses that were bound here and lie in no share, so that the parent may give them too."""
+        if self.shared.spec.parent is None:
+            return []
+        network, found = self.shared.spec.network, set[Block]()
+        closed = union(pool.sharing.closed for pool in self.pools)
+        records = [record for block in closed.blocks() for record in self.view.records_overlapping(network, block)]
+        taken = SpanSet(share.block.span for share in self.shares if share.block)
+        for record in records:
+            if record.block and is_taken_share(record.claim, record.pool):
+                taken.add(record.block.span)
+            elif record.block and (claim := self.view.holder_of(record)) and coverage.was_served_here(claim):
+                found.add(record.block)
+        return sorted(block for block in found if not taken.covers(block.span))
 
     @cached_property
     def addresses(self) -> SpanSet:
@@ -80,22 +101,27 @@ class Stock:
     @cached_property
     def listed(self) -> list[Share]:
         """The shares that belong in `spec.taken`."""
-        return [share for share in self.shares if share.may_be_listed(self.shared)]
+        return [share for share in self.shares if share.may_be_listed(self.shared, self.addresses)]
 
     @cached_property
     def asked(self) -> list[Share]:
         """The claims that the parent has yet to give a block."""
-        return [share for share in self.shares if share.is_for(self.shared) and not share.is_bound]
+        return [share for share in self.shares if share.is_for(self.shared) and not (share.is_bound or share.is_lost)]
 
     @cached_property
     def outside(self) -> list[Share]:
         """The shares that the parent gave outside the range."""
         bound = (share for share in self.shares if share.is_for(self.shared) and share.is_bound)
-        return [share for share in bound if not share.may_be_listed(self.shared)]
+        return [share for share in bound if not share.may_be_listed(self.shared, self.addresses)]
 
     @property
     def takes_shares(self) -> bool:
         return self.shared.spec.parent is not None and not self.shared.faults
+
+    @property
+    def knows_what_to_take(self) -> bool:
+        """Whether a share would be of use. Before there is a pool, only `prefixLength` says which size would."""
+        return bool(self.pools) or (self.shared.spec.prefix_length is not None and not self.missed_pools)
 
     @property
     def width(self) -> int:

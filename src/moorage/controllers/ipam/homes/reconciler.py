@@ -130,7 +130,7 @@ class HomeReconciler:
 async def widen(state: State, shared: SharedRange) -> None:
     """Add to a range that Moorage closed what its pools have gained. Or it would open when they lose the rest."""
     network, addresses = shared.spec.network, shared.addresses
-    if addresses and shared.spec.whole_pools and not shared.terminating:
+    if addresses and shared.spec.whole_pools and shared.is_made_by_moorage and not shared.terminating:
         near = (found for block in addresses.blocks() for found in state.view.ranges_at(block))
         gained = SpanSet(span for found in near if found.network == network for span in found.addresses) - addresses
         if gained:

@@ -13,12 +13,13 @@ from moorage.api import keys
 from moorage.api.reasons import ADDRESS_LOST, OUTSIDE_MISCONFIGURED, OUTSIDE_UNREACHABLE
 from moorage.api.records import Access, RecordState, Token, record_name
 from moorage.api.references import PoolKey
+from moorage.api.shares import is_taken_share
 from moorage.backends import Allocation, BackendError, Refused, Unavailable
 from moorage.backends.connection import Connection
 from moorage.backends.interface import block_of
 from moorage.base import clock
 from moorage.controllers.ipam.allocator.gates import pool_pause
-from moorage.controllers.ipam.outside import tokens
+from moorage.controllers.ipam.outside import lost_shares, tokens
 from moorage.controllers.ipam.outside.connections import Connections
 from moorage.controllers.ipam.outside.token import is_paused
 from moorage.controllers.ipam.queues import Queues
@@ -112,8 +113,8 @@ class DriftReconciler:
             own = next((each for each in (here, *elsewhere) if each.access == token.outside.access), None)
             if here.shows(token):
                 if state.view.in_scope(token.claim) and self._is_unchanged(token):
-                    await self._state.store.update_token(token, access=here.access)
-            elif own and await self._is_missing(token, own):
+                    await state.store.update_token(await lost_shares.unmark(state, token), access=here.access)
+            elif own and await self._is_missing(token, own) and not await self._regains(token, own):
                 missing.append(str(token.address))
                 await self._report_missing(token)
         if pool.object.terminating and pool.object.spare_mark:
@@ -133,6 +134,15 @@ class DriftReconciler:
             return False
         await self._state.records.refresh("", token.name)
         return self._is_unchanged(token)
+
+    async def _regains(self, token: Token, listing: _Listing) -> bool:
+        """Claim a missing share again. Unlike one address, it would go on giving what the parent gives too."""
+        if not (is_taken_share(token.claim, token.pool) and self._view.in_scope(token.claim)):
+            return False
+        if not lost_shares.is_marked(token):
+            self.note_activity(token.pool)
+            token = await lost_shares.mark(self._state, token)
+        return await lost_shares.claim_again(self._state, listing.connection, token)
 
     def _is_unchanged(self, token: Token) -> bool:
         current = self._state.records.get("", token.name)

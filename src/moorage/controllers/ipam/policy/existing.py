@@ -8,6 +8,7 @@ from moorage.api.claims import Address, Claim
 from moorage.api.reasons import ADDRESS_CONFLICT, ADDRESS_LOST, ALLOCATION_FAILED
 from moorage.api.records import AddressRecord, RecordSpec, RecordState
 from moorage.api.references import Assignment, PoolKey
+from moorage.api.shares import is_given_share
 from moorage.controllers.ipam.allocator import gates
 from moorage.controllers.ipam.policy import machine
 from moorage.controllers.ipam.policy.ownership import (
@@ -57,7 +58,22 @@ def existing_assignment(view: View, claim: Claim) -> Assignment | None:
         return given.assignment
     if left := left_for_its_machine(view, claim, claim.named_pool):
         return left.spec.assignment
+    for record in view.records.by_claim[claim.key]:
+        if is_its_former_share(claim, record):
+            return record.spec.assignment
     return _from_earlier_record(view, claim)
+
+
+def is_its_former_share(claim: Claim, record: AddressRecord) -> bool:
+    """Whether the claim asks for the share that a deleted claim of its name left held for the same cluster."""
+    block = record.block
+    if block is None or not is_given_share(claim.key) or (record.claim, record.pool) != (claim.key, claim.named_pool):
+        return False
+    # A record that names no UID holds a share whose claim is in a former home.
+    if record.state is not RecordState.MOVED_AWAY or not record.claim_uid:
+        return False
+    length = block.prefix_length if record.spec.assignment.is_block else None
+    return (claim.requested_address, claim.prefix_length) == (block.first, length)
 
 
 def given_before_a_restore(view: View, claim: Claim) -> RecordSpec | None:
