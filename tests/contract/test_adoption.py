@@ -171,7 +171,7 @@ async def test_stripped_marks_are_put_back(site, user, operator):
     await user.patch(ADDRESS, "node", {"metadata": dict.fromkeys(parts)})
     await user.strip(CLAIM, "node")
     await user.patch(POOL, "pool", {"metadata": {"finalizers": None, "annotations": None}})
-    await site.rest()
+    await site.time_passes(10)
     assert await marks() == before
     assert [each["finalizers"] for each in before] == [[ADDRESS_FINALIZER], [CLAIM_FINALIZER], [POOL_FINALIZER]]
 

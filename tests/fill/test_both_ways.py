@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from moorage.sandbox.waiting import until
 from tests.support.address_sets import SET, WORKER
 from tests.support.filling import (
     CONTROL_PLANES,
@@ -21,6 +22,7 @@ from tests.support.filling import (
     values_of,
 )
 from tests.support.installation import refusal
+from tests.support.tester import KEY
 
 TEMPLATES = {each.stem: each.read_text() for each in sorted((Path(__file__).parent / "templates").glob("*.yaml"))}
 ENTRIES = {"ENDPOINT": "endpoint", "RANGE": "lb", "PODS": "pods"}
@@ -78,7 +80,15 @@ async def test_applying_the_placeholder_again_changes_nothing_and_shows_no_diff(
     async def stored():
         return [await user.get(each["kind"], "edge") for each in with_a_spec(text)]
 
+    async def carries_its_ranges():
+        offers = [one["spec"] for one in await user.all("RangeHandover") if one["spec"]["range"]]
+        kinds = [offer["carrier"]["kind"] for offer in offers if offer["carrier"]["namespace"] == user.namespace]
+        written = (await user.get("Cluster", "edge"))["metadata"].get("annotations", {}).get(KEY + "handover", "{}")
+        pools = await user.all("InClusterIPPool")
+        return len(json.loads(written).get("ranges", ())) == kinds.count("Cluster") == len(kinds) >= len(pools)
+
     await kubectl(installation, user, "apply", *side, text=text)
+    await until(carries_its_ranges, "the operator's own annotation on the Cluster")
     before = await stored()
     assert await kubectl(installation, user, "diff", *side, text=text) == ""
     await kubectl(installation, user, "apply", *side, text=text)

@@ -30,7 +30,7 @@ LIKELY_SEEDS = {
     "nothing is freed without evidence": 65,
     "a slow writer's address is deleted": 646,
     "a marked claim is not released": 208,
-    "a pool that arrives waits for its claims": 48,
+    "a pool that arrives waits for its claims": 8,
     "an endpoint is a use": 11,
     "what a Metal3Data rendered is a use": 163,
     "a request does not get another's use": 15,

@@ -12,7 +12,6 @@ from moorage.controllers.ipam import gc, release
 from moorage.controllers.ipam.allocator import local
 from moorage.controllers.ipam.policy import gc as gc_policy
 from moorage.controllers.ipam.policy.ownership import is_leftover
-from moorage.controllers.moves import Arrivals
 from moorage.kube import client
 from moorage.records import holds
 from moorage.runtime.outcome import Requeue
@@ -122,9 +121,5 @@ GUARDS = {
     "a marked claim is not released": Guard(
         *(Movable, "marked_for_move", returns(False)),
         *("move-global-source", "throttled", "PATCH addressrecords", "10.0.0.10"),
-    ),
-    "a pool that arrives waits for its claims": Guard(
-        *(Arrivals, "note", returns(None)),
-        *("move-target", "throttled", "POST addressrecords", "unserved|10.0.0.1"),
     ),
 }

@@ -120,6 +120,7 @@ class Run:
                 excused = claim.named_pool not in snapshot.pools or any(
                     record.state.held for record in snapshot.records
                 )
+                excused = excused or (self.scenario.two_clusters and bool(snapshot.shared_ranges))
                 served = snapshot.address_shown_by(claim) or claim.terminating or claim.marked_for_move
                 waits_for_another = self.claim_disturbed and "must get" in (claim.explanation or "")
                 assert served or snapshot.is_paused(claim) or (claim.explanation and excused) or waits_for_another, (

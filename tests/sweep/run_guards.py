@@ -69,6 +69,7 @@ RUN_GUARDS = {
         "a quota is kept": Cut(gates, "limited", returns(None)),
     },
     "arrivals": {
+        "a pool that arrives waits for its claims": Cut(Arrivals, "note", returns(None)),
         "an arrival is recalled once it is served": Cut(arrivals.ArrivalSigns, "_recall", forgets_the_served),
         "an IPAddress tells of an arrival once it is served": Cut(Address, "arrived_uids", returns([])),
         "an arrival counts from its creation": Cut(moves, "age_of", returns(0)),

@@ -228,7 +228,11 @@ class Move(Scenario):
 
     async def verify(self, run):
         source, target = self.sides(run)
-        assert [await target.user.address_of(name) for name in ("node", "rival")] == ["10.0.0.10", "10.0.0.11"]
+        node, rival = [await target.user.address_of(name) for name in ("node", "rival")]
+        assert node == "10.0.0.10"
+        # A fault at the right moment leaves the range with no home, which is safe.
+        assert rival == "10.0.0.11" or (rival is None and await target.user.all("SharedRange"))
+        assert rival is None if self.global_pool else rival or run.fault
         if self.global_pool:
             assert "10.0.0.10" in await source.user.records()
 

@@ -9,6 +9,7 @@ from moorage.controllers.ipam.homes.offers import carriers_for, may_carry, plan_
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
 from moorage.kube import errors
+from moorage.kube.objects import Json
 from moorage.pools.ranges import Range
 
 
@@ -25,7 +26,7 @@ async def make_offers(state: State) -> None:
             for reference, carrier in usable:
                 if carrier and not carriers.has_anothers_offers(carrier):
                     manifest = handover_manifest(plan.offer, reference, view.installation)
-                    made.setdefault(reference.uid, (carrier, []))[1].append(await state.handovers.create(manifest))
+                    made.setdefault(reference.uid, (carrier, []))[1].append(await _create(state, manifest))
                     break
     if made:
         await look_again(state)
@@ -34,6 +35,15 @@ async def make_offers(state: State) -> None:
     )
     if failure := next(filter(None, await asyncio.gather(*annotating, return_exceptions=True)), None):
         raise failure
+
+
+async def _create(state: State, manifest: Json) -> RangeHandover:
+    """Create the RangeHandover. One that exists already is no licence to annotate: it may be about to be withdrawn."""
+    try:
+        return await state.handovers.create(manifest)
+    except errors.AlreadyExists:
+        await state.handovers.refresh("", manifest["metadata"]["name"])
+        raise
 
 
 def _is_ready(view: View, found: Range) -> bool:

@@ -1,5 +1,6 @@
 """What a bind and a release do so that a range keeps one home."""
 
+import contextlib
 from collections.abc import Iterable
 
 import structlog
@@ -15,6 +16,7 @@ from moorage.controllers.ipam.allocator.candidates import is_ours_to_give
 from moorage.controllers.ipam.homes import carriers, offers, signs
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
+from moorage.kube import errors
 from moorage.pools.pool import Pool
 from moorage.pools.sharing import sharing_of
 from moorage.records.store import Cause
@@ -169,6 +171,15 @@ async def cover(state: State, claim: Claim, record: AddressRecord, *, is_fresh: 
 
 async def _amend(state: State, handover: RangeHandover, claim: Claim, record: AddressRecord, is_fresh: bool) -> bool:
     """List the record in the offer as staying behind, or withdraw the offer. Return whether it was listed just now."""
+    # A carrier's status is written often. The failed write has read it again, and a retry later would find it changed.
+    with contextlib.suppress(errors.Conflict):
+        return await _amend_as_cached(state, handover, claim, record, is_fresh)
+    return await _amend_as_cached(state, handover, claim, record, is_fresh)
+
+
+async def _amend_as_cached(
+    state: State, handover: RangeHandover, claim: Claim, record: AddressRecord, is_fresh: bool
+) -> bool:
     view, reference = state.view, handover.spec.carrier
     is_beside = claim.namespace == reference.namespace and not is_given_share(claim.key)
     goes_too, carrier = is_beside and offers.moves(view, claim), carriers.cached(state, reference)
