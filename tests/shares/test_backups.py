@@ -6,7 +6,7 @@ from tests.support.edge import A_WHILE, RANGE, Edge
 from tests.support.hub import REMOTE_POOL
 from tests.support.moving import restore
 from tests.support.sharing import further_site
-from tests.support.tester import ADDRESS, CLAIM, GLOBAL_POOL, RECORD, requesting
+from tests.support.tester import ADDRESS, CLAIM, GLOBAL_POOL, KEY, RECORD, requesting
 
 pytestmark = pytest.mark.simulated
 FIRST, SECOND = "10.0.0.16/28", "10.0.0.32/28"
@@ -33,7 +33,11 @@ async def test_the_live_share_is_used_again_and_the_other_is_not(servers, edge, 
         restored = Edge(new_site, edge.hub_site, edge.hub, edge.way)
         for kind, saved in backup:
             await restore(new_site.user, kind, saved, by_velero="nightly")
+        await new_site.user.claim("clash", pool, requesting("10.0.0.40"))
         await restored.time_passes(40)
+        assert await new_site.user.address_of("clash") is None
+        assert not any(KEY + "lost-at-parent" in str(record) for record in await new_site.user.all(RECORD))
+        await new_site.user.release("clash")
         await restored.has(FIRST)
         assert await new_site.user.bound("node") == "10.0.0.16"
         assert await new_site.user.bind("new", pool) == "10.0.0.17"

@@ -118,6 +118,21 @@ async def test_a_share_whose_claim_is_deleted_at_the_hub_is_claimed_again_and_ca
     await edge.has(FIRST)
 
 
+async def test_an_empty_share_is_kept_until_the_hub_has_its_namespace_again(edge, other_site, user):
+    await edge.link()
+    await edge.has(FIRST)
+    await edge.hub.delete("Namespace", edge.hub.namespace)
+    await edge.hub.gone("Namespace", edge.hub.namespace)
+    await check_for_drift(edge)
+    await user.patch(RANGE, "lan", {"spec": {"spare": 0}})
+    await edge.time_passes(A_WHILE)
+    assert len(await edge.share_claims()) == 1
+    await other_site.user.create("Namespace", edge.hub.namespace)
+    await check_for_drift(edge)
+    await edge.time_passes(A_WHILE)
+    await edge.has()
+
+
 @pytest.mark.parametrize("has_a_parent", [True, False])
 async def test_a_pruned_range_stays_closed_until_it_is_taken_over(edge, site, user, has_a_parent):
     if has_a_parent:

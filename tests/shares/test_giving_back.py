@@ -55,6 +55,7 @@ async def test_no_share_goes_back_while_the_parent_is_down(edge, user, pool):
 
 
 async def test_a_share_is_put_back_if_the_watch_has_yet_to_show_a_bind_in_it(edge, site, user, operator, pool):
+    uids = [claim["metadata"]["uid"] for claim in await user.all(CLAIM)]
     await edge.time_passes(A_WHILE - 60)
     operator.proxy.hold_watches()
     await site.start_operator()
@@ -62,6 +63,7 @@ async def test_a_share_is_put_back_if_the_watch_has_yet_to_show_a_bind_in_it(edg
     await edge.time_passes(60)
     await operator.proxy.release_watches()
     await edge.has(FIRST, SECOND)
+    assert [claim["metadata"]["uid"] for claim in await user.all(CLAIM) if claim["metadata"]["name"] != "late"] == uids
     assert await user.bind("next", pool, requesting("10.0.0.41")) == "10.0.0.41"
 
 

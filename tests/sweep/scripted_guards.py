@@ -14,7 +14,7 @@ from moorage.consumers.caches import ConsumerCaches
 from moorage.consumers.vsphere import VM
 from moorage.controllers.ipam import restore_ranges
 from moorage.controllers.ipam.allocator import members
-from moorage.controllers.ipam.outside import recover
+from moorage.controllers.ipam.outside import lost_shares, recover
 from moorage.controllers.shared_ranges import controller as range_controller
 from moorage.controllers.shared_ranges.giving_back import GivingBack
 from moorage.records import holds
@@ -56,6 +56,10 @@ SCRIPTED_GUARDS = {
     "a deleted SharedRange leaves its range closed": (
         Cut(range_controller, "leave_closed", does_nothing),
         "tests/shares/test_giving_back.py::test_deleting_it_leaves_the_range_closed_and_its_live_share_taken",
+    ),
+    "a share that the parent has lost gives nothing new": (
+        Cut(lost_shares, "is_marked", returns(False)),
+        "tests/shares/test_gaps.py::test_a_lost_share_gives_nothing_new_until_it_is_claimed_again",
     ),
     "a share from a backup is looked up at the parent": (
         Cut(recover, "may_have_gone_back", returns(False)),

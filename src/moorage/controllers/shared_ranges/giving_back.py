@@ -16,6 +16,7 @@ from cachetools import TTLCache
 from moorage.addresses import SpanSet
 from moorage.api import keys
 from moorage.base import clock
+from moorage.controllers.ipam.outside import lost_shares
 from moorage.controllers.shared_ranges.caches import Caches
 from moorage.controllers.shared_ranges.listing import unlist
 from moorage.controllers.shared_ranges.needs import surplus_of
@@ -67,9 +68,12 @@ class GivingBack:
                 due.append(share)  # its deletion waits for the claim
             elif now < since + EMPTY_SECONDS:
                 delay = soonest(delay, since + EMPTY_SECONDS - now)
-            elif parent is None or parent_trouble(self._view, parent.key) is None:
+            elif parent is None or not (parent_trouble(self._view, parent.key) or self._may_come_back(share)):
                 due.append(share)  # otherwise it could not be released, nor be taken again
         return due, delay
+
+    def _may_come_back(self, share: Share) -> bool:
+        return any(map(lost_shares.may_come_back, self._view.tokens.of(share.claim)))
 
     def _unneeded(self, name: str) -> list[Share]:
         stock = self._caches.stock(name)

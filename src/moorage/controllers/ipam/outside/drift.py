@@ -151,9 +151,12 @@ class DriftReconciler:
     async def _report_missing(self, token: Token) -> None:
         if (claim := self._view.holder_of(token)) and self.is_news(token.name):
             kind = self._view.installed.outside_kinds[token.pool.group_kind]
+            advice = f"The claim keeps it; make it again, {kind.how_marked(token)}"
+            if is_taken_share(token.claim, token.pool):
+                advice = "No new address comes from this share, and Moorage keeps asking for it"
             message = (
                 f"{token.address} was deleted from the outside system of {token.pool}, or lost its token there, "
-                f"so others may be given it. The claim keeps it; make it again, {kind.how_marked(token)}"
+                f"so others may be given it. {advice}"
             )
             await self._state.claims[claim.KIND].warn(claim, ADDRESS_LOST, message)
 
