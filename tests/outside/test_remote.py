@@ -283,3 +283,25 @@ async def test_the_hub_must_be_an_allowed_endpoint(site, user, way, lan):
     await user.claim("node", await way.remote_pool(user, lan))
     assert "--allowed-endpoints" in await user.waiting("node", "PoolNotReady")
     assert way.proxy.requests == []
+
+
+async def test_a_refusal_is_reported_even_if_another_operator_gave_the_claim_back_first(user, hub, way, pool, operator):
+    async def as_another_operator(request):
+        reply = await way.proxy.forward(request)
+        (claim,) = await hub.all(CLAIM)
+        await hub.waiting(claim["metadata"]["name"], "AllocationFailed")
+        await hub.annotate(CLAIM, claim["metadata"]["name"], {KEY + "returned": "true"})
+        await hub.release(claim["metadata"]["name"])
+        return reply
+
+    await user.claim("node", pool, requesting("10.0.0.99"))
+    said = await user.waiting("node", "AllocationFailed")
+    written = []
+
+    async def note(request):
+        written.append(request.body)
+
+    operator.proxy.always("PATCH ipaddressclaims/node/status", note)
+    await way.proxy.once(CREATE, as_another_operator).wait()
+    await asyncio.sleep(30)
+    assert (await user.waiting("node", "AllocationFailed"), written) == (said, [])

@@ -1,5 +1,7 @@
 """A SharedRange takes what it needs from its parent, and says why when it cannot."""
 
+import asyncio
+
 import pytest
 
 from moorage.controllers.shared_ranges import giving_back
@@ -213,3 +215,19 @@ async def test_a_bind_from_a_share_makes_the_usual_five_writes_and_asks_the_hub_
     made = [request for request in operator.proxy.requests[here:] if str(request) not in counts]
     assert [request.is_write for request in made] == [True] * 5, list(map(str, made))
     assert len(edge.way.proxy.requests) == at_the_hub
+
+
+@pytest.mark.parametrize("latency", [0.3, 1])
+async def test_two_operators_report_the_same_refusal(edge, site, user, latency):
+    edge.way.proxy.always("", lambda _: asyncio.sleep(latency))
+    await site.start_operator()
+    await user.claim("node", await edge.link(here="10.0.0.200/31", range="10.0.0.200/31", spare=0))
+    await edge.says("ShareOutsideRange")
+    await asyncio.sleep(A_WHILE + 30)  # the share outside the range goes back
+
+    def status_writes():
+        return [write for operator in site.operators for write in operator.proxy.writes if "/status" in write]
+
+    before = status_writes()
+    await asyncio.sleep(100)
+    assert status_writes() == before

@@ -87,7 +87,9 @@ class Remote(Backend[RemoteSpec]):
                 with contextlib.suppress(Stale):
                     self._give_back(claim)
 
-    def _claim(self, name: str, earlier: IPAddressClaim | None, request: Request) -> Allocation:
+    def _claim(
+        self, name: str, earlier: IPAddressClaim | None, request: Request, *, is_repeat: bool = False
+    ) -> Allocation:
         """Create the claim of this name unless an earlier attempt has, and wait for the hub's verdict."""
         if earlier and _is_returned(earlier):
             self.release(_allocation(earlier, None))
@@ -97,6 +99,9 @@ class Remote(Backend[RemoteSpec]):
                 self._create(name, request)
         for _ in polling(_BIND_SECONDS):
             claim = self._hub.claim(name)
+            if (claim is None or _is_returned(claim)) and not is_repeat:
+                # Another operator may have read a refusal first. Both must report that, or they overwrite each other.
+                return self._claim(name, claim, request, is_repeat=True)
             if claim is None:
                 raise Unavailable(f"the hub has not kept the claim; check that it has namespace {self.spec.namespace}")
             if _is_returned(claim):
