@@ -336,3 +336,22 @@ async def test_a_claim_for_a_withdrawn_address_of_a_share_is_told_so(home, edge)
     await edge.user.create("SharedRange", "by-hand", spec={"range": RANGE, "shares": ["10.0.0.20/31"]})
     await edge.user.claim("vip", pool, requesting("10.0.0.20"))
     assert "kept back for up to ten minutes" in await edge.user.waiting("vip", "AllocationFailed")
+
+
+@pytest.mark.parametrize("is_gone", [False, True])
+async def test_a_share_that_waits_for_a_deleted_pool_is_claimed_again_from_the_named_one(home, edge, is_gone):
+    old = await home.user.pool("old", RANGE, kind=GLOBAL_POOL)
+    await home.user.pool(addresses=RANGE, kind=GLOBAL_POOL)
+    if not is_gone:
+        await home.user.bind("node", old)
+
+    async def delete_the_pool(request):
+        if request.reads_like("POST ipaddressclaims"):
+            await home.user.delete(GLOBAL_POOL, "old")
+            await home.rest()
+
+    with pytest.raises(Failure):
+        await Command(home, edge, "old", before=delete_the_pool).give(2)
+    await Command(home, edge).give(2)
+    assert await listed(edge) == ["10.0.0.62/31"]
+    await assert_one_wire(home, edge)

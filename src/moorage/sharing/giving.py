@@ -224,7 +224,11 @@ async def _wait_for(job: Job, pair: Pair, grant: Grant) -> None:
         claim = await here.client.get(claims, key.namespace, key.name)
         if claim is None or claim.address_name:
             return None
-        if claim.binding is None and claim.reason in _REFUSALS and not pair.there.listed.meets(grant.block.span):
+        may_be_dropped = claim.binding is None and not pair.there.listed.meets(grant.block.span)
+        if may_be_dropped and _has_lost_its_pool(here, claim):
+            await grants.free(here, grant._replace(holder=claim))
+            raise errors.Conflict(f"{key} waited for {claim.named_pool}, which was deleted")
+        if may_be_dropped and claim.reason in _REFUSALS:
             await grants.free(here, grant._replace(holder=claim))
             if claim.reason == ALLOCATION_FAILED:
                 raise errors.Conflict(f"{key} was refused: {claim.explanation}")
@@ -232,3 +236,8 @@ async def _wait_for(job: Job, pair: Pair, grant: Grant) -> None:
         return f"{key} has not got {grant.block}: {claim.explanation or f'see that Moorage runs in {HERE}'}"
 
     await job.wait(obstacle)
+
+
+def _has_lost_its_pool(here: Side, claim: Claim) -> bool:
+    pool = here.snapshot.pools.get(claim.named_pool)
+    return pool is None or pool.object.terminating
