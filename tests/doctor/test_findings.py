@@ -107,6 +107,15 @@ async def test_a_claim_that_says_why_it_waits_is_given_the_step_for_that_reason(
     assert only(await clinic.doctor(min_age=0), "ClaimWithoutAddress").fix.startswith(step)
 
 
+@pytest.mark.parametrize("message", ["no", "InClusterIPPool site-a/pool is paused"])
+async def test_the_pool_that_a_claim_waits_for_is_named_once(clinic, user, message):
+    await user.claim("node", await user.old_pool())
+    said = {"type": "Ready", "status": "False", "reason": "PoolNotReady", "message": message}
+    conditions = [said | {"lastTransitionTime": "2025-01-01T00:00:00Z"}]
+    await user.patch(CLAIM, "node", {"status": {"conditions": conditions}}, "/status")
+    assert only(await clinic.doctor(min_age=0), "ClaimWithoutAddress").message.count("site-a/pool") == 1
+
+
 async def test_addresses_in_use_without_a_claim_are_errors_until_moorage_serves_the_pool(site, clinic, user):
     await user.old_pool()
     await user.create("Cluster", "edge", spec={"controlPlaneEndpoint": {"host": "10.0.0.10", "port": 6443}})

@@ -109,7 +109,8 @@ def _why_it_waits(inputs: CheckInput, claim: Claim) -> tuple[str, str]:
         said = f"does not show {address.label}, which names it and has {address.block}"
         return (f"{said}: {claim.explanation}" if claim.explanation else said), freeing.rejoining(snapshot, address)
     if claim.explanation:
-        return f"waits for an address from {pool}: {claim.explanation}", _ending_the_wait(inputs, claim)
+        source = "" if str(pool) in claim.explanation else f" from {pool}"
+        return f"waits for an address{source}: {claim.explanation}", _ending_the_wait(inputs, claim)
     if not snapshot.all(kind) and (meant := kinds.nearly_named(kind)):
         return (
             f"names a pool of the kind {kind.name!r} in the group {kind.group!r}, which nobody serves; {meant}",
