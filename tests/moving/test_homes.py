@@ -473,3 +473,33 @@ async def test_an_offer_is_too_old_once_a_claim_that_came_back_with_it_has_left_
     await source.time_passes_in([source, target], 60)
     assert await source.user.records() == {"10.0.0.10": "MovedAway", "10.0.0.11": "Bound"}
     assert await needs_a_share(source.user, pool)
+
+
+async def in_a_deleted_pool(source):
+    pool = await source.user.pool()
+    await source.user.bind("node", pool, await belonging(source.user, in_cluster=False))
+    await source.user.delete(POOL, "pool")
+    await source.rest()
+    return pool
+
+
+@with_each_mover
+@pytest.mark.parametrize("is_down", [False, True])
+async def test_a_deleted_pool_that_is_still_in_use_takes_its_range_along(source, target, how, is_down):
+    pool = await in_a_deleted_pool(source)
+    if is_down:
+        await source.operators[0].crash()
+    await pivot(source, target, how)
+    if is_down:
+        await source.operators[0].start()
+    await source.user.pool()
+    await source.time_passes_in([source, target], 35)
+    assert await target.user.bind("new", pool) == "10.0.0.11"
+    assert await needs_a_share(source.user, pool)
+
+
+async def test_a_deleted_pool_goes_with_its_last_address_and_leaves_the_range_open(source):
+    await in_a_deleted_pool(source)
+    await source.user.release("node")
+    await source.user.gone(POOL, "pool")
+    assert await source.user.bind("new", await source.user.pool()) == "10.0.0.10"

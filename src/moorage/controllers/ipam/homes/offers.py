@@ -98,7 +98,12 @@ def may_carry(view: View, plan: Plan, reference: CarrierRef) -> bool:
         carrier = None if plan.pools else view.cluster(plan.namespace, reference.name)
     else:
         carrier = next((view.pools[key].object for key in reference.pools if key in plan.pools), None)
-    return carrier is not None and carrier.uid == reference.uid and not carrier.terminating
+    return carrier is not None and carrier.uid == reference.uid and not _is_about_to_go(view, reference, carrier)
+
+
+def _is_about_to_go(view: View, reference: CarrierRef, carrier: Movable) -> bool:
+    """A deleted pool stays for as long as it is in use, and clusterctl copies it as a live one."""
+    return carrier.terminating and not any(map(view.is_in_use, reference.pools))
 
 
 def _reference(kind: Kind, carrier: Movable) -> CarrierRef:
