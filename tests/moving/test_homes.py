@@ -1,5 +1,6 @@
 """After any move, with no setting, no address is given by both clusters."""
 
+import asyncio
 import json
 
 import pytest
@@ -9,6 +10,7 @@ from tests.support import moving
 from tests.support.machines import ProxmoxVm
 from tests.support.moving import MOVE_LABEL, MOVERS, belonging, finish, move, move_until
 from tests.support.proxy import failure
+from tests.support.sharing import further_site
 from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, POOL, in_network, owner, ready, requesting
 
 pytestmark = pytest.mark.simulated
@@ -503,3 +505,53 @@ async def test_a_deleted_pool_goes_with_its_last_address_and_leaves_the_range_op
     await source.user.release("node")
     await source.user.gone(POOL, "pool")
     assert await source.user.bind("new", await source.user.pool()) == "10.0.0.10"
+
+
+async def test_a_share_that_is_deleted_before_its_claim_shows_the_address_stays_held(source):
+    user, pool, (operator,) = source.user, await source.user.pool(kind=GLOBAL_POOL), source.operators
+
+    async def refuse(_request):
+        return failure(500)
+
+    lift = operator.proxy.always("POST ipaddresses", refuse)
+    await user.claim("moorage-share-edge", pool, {"annotations": {KEY + "prefix-length": "30"}})
+    await asyncio.sleep(5)
+    assert await user.records() == {"10.0.0.12": "Bound"}
+    await user.release("moorage-share-edge")
+    lift()
+    await source.time_passes(86400)
+    assert await user.records() == {"10.0.0.12": "MovedAway"}
+
+
+@pytest.mark.parametrize("is_released", [False, True], ids=["in use", "released"])
+async def test_the_offer_of_an_idle_pool_is_turned_down_if_a_third_cluster_sent_an_address(
+    source, target, servers, is_released
+):
+    async with further_site(servers, source) as home:
+        for site in (source, target, home):
+            idle = await site.user.pool("others", "10.0.1.10-10.0.1.19", kind=GLOBAL_POOL)
+        await source.time_passes_in([source, target, home], 3600)
+        await home.user.bind("loose", idle, MOVE_LABEL)
+        await machine(source.user, "node", await source.user.pool())
+        await source.rest()
+        await move(source, target)
+        await move(home, target)
+        assert await target.user.bound("loose") == "10.0.1.10"
+        if is_released:
+            await target.user.release("loose")
+        await source.time_passes_in([source, target, home], 35)
+        assert await home.user.bind("new", idle) == "10.0.1.11"
+        await target.user.claim("asks", idle, requesting("10.0.1.11"))
+        assert await target.user.waiting("asks", "NeedsShare")
+
+
+async def test_a_claim_that_arrives_ahead_of_its_pool_closes_a_twin_of_that(source, target):
+    await source.user.bind("node", await source.user.pool(), MOVE_LABEL)
+    twin = await target.user.pool("twin")
+    await target.rest()
+    metadata = (claim := await source.user.get(CLAIM, "node"))["metadata"]
+    copied = {field: metadata[field] for field in ("labels", "annotations", "finalizers")}
+    await target.user.create(CLAIM, "node", copied, spec=claim["spec"])
+    assert await needs_a_share(target.user, twin)
+    await target.user.pool()
+    assert await target.user.bound("node") == "10.0.0.10"

@@ -44,3 +44,23 @@ async def test_the_live_share_is_used_again_and_the_other_is_not(servers, edge, 
         await restored.time_passes(A_WHILE)
         await restored.has(FIRST)
         assert len(await restored.share_claims()) == 1
+
+
+async def test_an_address_that_is_restored_ahead_of_its_share_goes_back_with_that(servers, edge, site, user, operator):
+    pool = await edge.link()
+    await user.bind("node", pool)
+    await edge.rest()
+    backup = [(kind, saved) for kind in KINDS for saved in await user.all(kind)]
+    await operator.crash()
+
+    async with further_site(servers, site) as new_site:
+        restored = Edge(new_site, edge.hub_site, edge.hub, edge.way)
+        of_the_share = [entry for entry in backup if entry[1]["metadata"]["name"].startswith("moorage-range-")]
+        for kind, saved in (entry for entry in backup if entry not in of_the_share):
+            await restore(new_site.user, kind, saved, by_velero="nightly")
+        await new_site.user.bound("node")
+        await new_site.user.release("node")
+        for kind, saved in of_the_share:
+            await restore(new_site.user, kind, saved, by_velero="nightly")
+        await restored.time_passes(40)
+        assert "reusable" not in (await new_site.user.get(RANGE, "lan"))["spec"]

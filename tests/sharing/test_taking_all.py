@@ -299,3 +299,19 @@ async def test_two_targets_of_one_home_are_not_taken_for_a_failed_move(home, edg
         await settle(home, third)
         with pytest.raises(Failure, match="so a third may be"):
             await Command(edge, third).take_all()
+
+
+async def test_a_former_share_that_is_about_to_be_freed_holds_nothing_for_the_way_back(home, edge):
+    pool = await pivot(home, edge)
+    await Command(home, edge).give(2)
+    await settle(home, edge)
+    await home.operators[0].crash()
+    await Command(edge, home).take_all()
+    await edge.user.claim("new", pool, requesting("10.0.0.62"))
+    assert await edge.user.bound("new") == "10.0.0.62"
+
+    await Command(home, edge).take_all()
+    await home.operators[0].start()
+    await settle(home, edge)
+    assert (await held(home))["10.0.0.62"] == "MovedAway"
+    await assert_one_wire(home, edge)

@@ -429,7 +429,8 @@ class _Judge:
             here = (pool["kind"], pool["namespace"], pool["name"]) in self.pools
             return "its claim moved away and its pool is still here" if here else None
         if claim is None:
-            return "nothing is known of its claim" if state in ("Bound", "Stranded") else None
+            is_unknown = state in ("Bound", "Stranded") and not self._is_the_endpoint_of_a_cluster_here(holder)
+            return "nothing is known of its claim" if is_unknown else None
         binding = binding_of(claim)
         if claim is living:
             committed = binding.get("assignment", {}).get("address")
@@ -451,11 +452,13 @@ class _Judge:
     def _has_a_shared_range(self):
         return any(kind == "SharedRange" for kind, _, _ in self.pools)
 
+    def _is_the_endpoint_of_a_cluster_here(self, holder):
+        return ("Cluster", holder["namespace"], holder["name"].partition("endpoint-of-")[2]) in self.pools
+
     def _is_this_clusters_to_free(self, spec):
         """Whether an address that moved away came back, with its Cluster or its range, or is held by a share."""
         network, block = spec["network"], _recorded_block(spec)
-        holder = spec["claim"]
-        if ("Cluster", holder["namespace"], holder["name"].partition("endpoint-of-")[2]) in self.pools:
+        if self._is_the_endpoint_of_a_cluster_here(spec["claim"]):
             return True
         if any(name == network and first <= int(block[0]) <= last for name, first, last in self.handed_over):
             return True

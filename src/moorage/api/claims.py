@@ -28,6 +28,8 @@ class Binding(AnnotationValue):
     """Where the claim was last served. Format 2 did not say."""
     moved: bool = False
     """Whether a move brought the claim there."""
+    moved_from: str = ""
+    """The installation from which it did, if the binding said."""
     reusable: bool = False
     """Whether it brought the address into a range of another home, which holds the address for this cluster."""
 

@@ -90,7 +90,7 @@ def holds_for(pair: Pair, theirs: Sequence[Holder], listed: SpanSet) -> list[New
             continue  # this cluster took it from there, and gives it back by itself once it is empty
         near = list(ours.overlapping(holder.block))
         clashes += [_clash(one, holder) for one in near if _is_a_clash(pair, one, holder)]
-        if not any(_keeps(one, holder) for one in near):
+        if not any(_keeps(one, holder) and not _is_a_former_share(pair, one) for one in near):
             holds.setdefault(holder.block, hold_for(pair, holder))
     unused = listed - addresses_of(pair.there.holders)
     for holder in pair.here.holders:
@@ -117,6 +117,15 @@ def _keeps(ours: Holder, theirs: Holder) -> bool:
     if ours.block.host_bits < theirs.block.host_bits:
         return False
     return not is_resting(ours) or not _is_alive(theirs)
+
+
+def _is_a_former_share(pair: Pair, ours: Holder) -> bool:
+    """Whether our holder is the claim of a share that its cluster no longer has. Another run may free it soon."""
+    claim = ours.claim
+    if claim is None or not is_a_share(ours):
+        return False
+    is_unlisted = claim.name == share_name(pair.there.uid, ours.block) and not pair.there.listed.covers(ours.block.span)
+    return is_unlisted or keys.RETURNED in claim.metadata.annotations
 
 
 def _is_a_clash(pair: Pair, ours: Holder, theirs: Holder) -> bool:

@@ -2,10 +2,12 @@
 
 import json
 
-from tests.sim.clusters.model import endpoints_in, is_home, numbers_in
+from tests.sim.clusters.model import endpoints_in, is_home, numbers_in, records_in
 from tests.sim.clusters.world import GLOBAL
 from tests.support.history import binding_of, shown_name
 from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, POOL
+
+_RESTORE = "velero.io/restore-name"
 
 
 def was_never_linked(management, shared_range):
@@ -32,6 +34,12 @@ def has_yet_to_see_its_link(world, management):
     has_news = has_news or any(uid not in text for text in listed)
     later = (shared_range for shared_range in world.ranges if management in shared_range.linked[1:])
     return has_news and any(is_home(management, shared_range.addresses) for shared_range in later)
+
+
+def has_yet_to_see_its_restore(management):
+    """What Velero has brought looks restored wherever it is moved to, until the operator has served it."""
+    restored = (claim for claim in management.stored(CLAIM) if _RESTORE in claim["metadata"].get("labels", {}))
+    return any(binding_of(claim) and not shown_name(claim) for claim in restored)
 
 
 def would_claim_before_it_is_linked(target, waiting, running):
@@ -88,6 +96,13 @@ def has_yet_to_get_its_address_back(world, management, running):
     machines = (machine for machine in world.machines_in(management) if machine.name in running)
     claims = (management.find(CLAIM, machine.namespace, machine.name) for machine in machines)
     return any(claim and not binding_of(claim) for claim in claims)
+
+
+def has_yet_to_write_back(world, management, running):
+    """A backup lacks the address of a machine that a restore of etcd has lost, until its record is written back."""
+    known = {thing.name for thing in (*world.machines, *world.clusters)}
+    lost = (address for name, address in running.items() if name not in known)
+    return any(not records_in(management, numbers_in(address)) for address in lost)
 
 
 def is_half_bound(machine):

@@ -127,13 +127,18 @@ class ClustersRun:
         source, target, namespace = route or self._pick_a_move()
         self.counts["moves"] += 1
         await self._let_it_catch_up(source)
+        if limits.has_yet_to_see_its_restore(source):
+            await self._settle(managements=[source])
         self._resume([source])
         await self._moves.prepare(source, target, namespace)
         down = self._chance.choice([[], [], [], [], [source], [target], [source, target]])
-        if limits.leaves_no_sign_of_an_endpoint(self._world, source, namespace):
+        must_be_seen = limits.leaves_no_sign_of_an_endpoint(self._world, source, namespace)
+        if must_be_seen:
             await self._settle(0, [source])
             down = [management for management in down if management is not source]
         await self._moves.move(source, target, namespace, outage=self._outage(down))
+        if must_be_seen:
+            await self._settle(1, [source])
         self._resume([source])
         await asyncio.sleep(self._chance.choice([0, 5, 40]))
 
@@ -240,6 +245,8 @@ class ClustersRun:
         await management.chaos.end()
         await self._commands.let_late_requests_land()
         await self._let_it_catch_up(management)
+        if limits.has_yet_to_write_back(self._world, management, self._wire.running):
+            await self._settle(managements=[management])
         for operator in management.site.operators:
             await operator.crash()
         await asyncio.sleep(1)

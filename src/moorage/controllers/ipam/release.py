@@ -8,6 +8,7 @@ from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.meta import Departure
 from moorage.api.records import AddressRecord, RecordSpec, RecordState, record_name
+from moorage.api.shares import is_given_share
 from moorage.base import clock
 from moorage.consumers.lineage import SET
 from moorage.consumers.metal3 import may_be_read_stale
@@ -96,11 +97,17 @@ def holds_after(view: View, claim: Claim, record: AddressRecord, shown: Collecti
     """Return the holds that the claim's release leaves on a record. `shown` has the addresses of its IPAddresses."""
     was_shown = record.address in (claim.block, *shown) or not record.is_pending
     never_used = not claim.address_name and (claim.allocated_here or holds.is_taken_from_a_machine(record))
+    never_used = never_used and not _may_be_listed_elsewhere(record)
     terms = terms_for(view, record, clock.now())
     terms = terms._replace(
         is_read_stale=was_shown and may_be_read_stale(claim), running=_running(view, claim, terms.keepers)
     )
     return holds.left_by(Departure.DELETED if was_shown and not never_used else Departure.UNUSED, record, terms)
+
+
+def _may_be_listed_elsewhere(record: AddressRecord) -> bool:
+    """Whether the record is a bound share's. `moorage share` goes by that, and does not wait for the claim's status."""
+    return is_given_share(record.claim) and not record.is_pending
 
 
 def _running(view: View, claim: Claim, recorded: frozenset[str]) -> frozenset[str]:

@@ -74,6 +74,7 @@ class Watches:
         watch(entries, always, _all_ranges, self._review_ranges)
         watch(records, edited(attrgetter("spec.state")), _all_ranges, self._review_ranges)
         watch(claims, edited(_as_a_mover), _all_ranges, self._review_ranges)
+        watch(claims, created, lambda one: [None] if one.binding else [], self._review_ranges)
         watch(carriers, changed(_as_a_carrier), self._handovers_on, publish)
         watch([state.handovers], deleted, lambda one: [(Topic.HANDOVER, one.name)], publish)
         watch([state.handovers], deleted, lambda one: one.spec.carrier.pools, recount)

@@ -39,7 +39,8 @@ async def accept(state: State, reference: CarrierRef, carrier: Movable) -> float
         await _read_what_came(state, reference)
         if not has_all_arrived(view, reference, carrier, offers):
             return None
-    taken = [offer for offer in offers if may_accept(view, reference, carrier, offer)]
+    unrivalled = (offer for offer in offers if not shows_another_home(view, offer, written.installation))
+    taken = [offer for offer in unrivalled if may_accept(view, reference, carrier, offer)]
     closed = {shared.name: shared for offer in taken for shared in _closing(view, offer)}
     # If the carrier leaves again before it has lost the annotation, these close the ranges again.
     manifests = [handover_manifest(offer, reference, view.installation) for offer in taken]
@@ -71,8 +72,7 @@ def has_all_arrived(view: View, reference: CarrierRef, carrier: Movable, offers:
         for pool in (pool for pool in near if pool.own_range.overlaps(addresses)):
             if pool.arrived or pool.key in view.seen.arrivals or any(signs.unexpected_in(view, pool.key)):
                 return False
-        claims = (claim for key in view.claims.arriving if key not in view.pools for claim in view.claims.arriving[key])
-        if any(claim.block and addresses.meets(claim.block.span) for claim in claims):
+        if any(claim.block and addresses.meets(claim.block.span) for claim in signs.ahead_of_their_pools(view)):
             return False
     return True
 
@@ -96,6 +96,17 @@ def may_accept(view: View, reference: CarrierRef, carrier: Movable, offer: Offer
     return bool(came) and may_accept_unused(view, carrier, Range(offer.network, addresses, ()), closed)
 
 
+def shows_another_home(view: View, offer: Offer, maker: str) -> bool:
+    """Whether a third cluster has sent an address of the range that the offer's maker did not hold for it.
+
+    That would have closed the range, had it not been closed already.
+    """
+    held = {spec.assignment.block(spec.pool.key) for spec in offer.left_behind}
+    records = signs.records_in(view, Range(offer.network, addresses_in(offer.range), ()))
+    holders = filter(None, (view.holder_of(record) for record in records if record.block not in held))
+    return any(signs.moved_from(view, holder) not in ("", maker) for holder in holders)
+
+
 def has_begun_to_move_on(view: View, carrier: Movable, offered: Range) -> bool:
     """Whether a claim that came with the carrier has left again, in a move that failed. The offer is then too old."""
     came_at = clock.now() - age_of(carrier)
@@ -109,7 +120,8 @@ def may_accept_unused(view: View, carrier: Movable, offered: Range, closed: list
     pools = (pool for pool in view.pools.values() if pool.network == offered.network)
     if any(pool.own_range.overlaps(offered.addresses) and age_of(pool.object) <= longest for pool in pools):
         return True
-    return not signs.records_in(view, offered) and all(age_of(shared) <= longest for shared in closed)
+    is_used = signs.records_in(view, offered) or any(shared.reusable for shared in closed)
+    return not is_used and all(age_of(shared) <= longest for shared in closed)
 
 
 async def _read_what_came(state: State, reference: CarrierRef) -> None:

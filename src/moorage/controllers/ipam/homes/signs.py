@@ -56,9 +56,22 @@ def was_moved(view: View, user: Claim | Address) -> bool:
     return came_along and not (claim and claim.address_name)
 
 
+def pool_reached_by(view: View, user: Claim | Address) -> Pool | None:
+    """Return the object's pool. For a claim that a move has brought ahead of that, return one that has its address."""
+    pool, block = view.pools.get(user.named_pool), user.block
+    if pool or not (isinstance(user, Claim) and user.binding and block):
+        return pool
+    near = (view.pools[key] for found in view.ranges_at(block) for key in found.pools)
+    return next((one for one in near if one.network == user.binding.network and one.own_range.meets(block.span)), None)
+
+
+def ahead_of_their_pools(view: View) -> list[Claim]:
+    return [claim for key in view.claims.arriving if key not in view.pools for claim in view.claims.arriving[key]]
+
+
 def is_unexpected(view: View, user: Claim | Address) -> bool:
     """Whether a move brought the object with an address that this cluster did not hold for another."""
-    pool, block = view.pools.get(user.named_pool), user.block
+    pool, block = pool_reached_by(view, user), user.block
     if pool is None or block is None or not pool.own_range:
         return False
     records = view.records_overlapping(pool.network, block)
@@ -83,6 +96,13 @@ def has_come_by_a_move(view: View, claim: Claim) -> bool:
     return claim.binding is not None and (claim.binding.moved or was_moved(view, claim))
 
 
+def moved_from(view: View, claim: Claim) -> str:
+    """Return the installation from which a move brought the claim, or "" if none is known to have."""
+    if (binding := claim.binding) is None:
+        return ""
+    return binding.origin.installation if binding.origin and was_moved(view, claim) else binding.moved_from
+
+
 def _may_be_elsewhere(record: AddressRecord) -> bool:
     """Whether the record is held for a claim that left this cluster, or may have."""
     has_vanished = record.state is RecordState.STRANDED and record.claim_uid and not holds.lost_holder(record)
@@ -96,12 +116,14 @@ def has_moved_away(record: AddressRecord) -> bool:
 
 def unexpected_in(view: View, pool: PoolKey) -> Iterator[Claim | Address]:
     users: list[Claim | Address] = [*view.claims.arriving[pool], *view.addresses.foreign[pool]]
+    users += [one for one in ahead_of_their_pools(view) if (found := pool_reached_by(view, one)) and found.key == pool]
     return (user for user in users if is_unexpected(view, user))
 
 
 def pools_to_close(view: View) -> list[Pool]:
     """Return the pools in which an arrival shows another home, and that no SharedRange has closed yet."""
-    pools = filter(None, map(view.pools.get, dict.fromkeys([*view.claims.arriving, *view.addresses.foreign])))
+    reached = (pool.key for claim in ahead_of_their_pools(view) if (pool := pool_reached_by(view, claim)))
+    pools = filter(None, map(view.pools.get, dict.fromkeys([*view.claims.arriving, *view.addresses.foreign, *reached])))
     return [pool for pool in pools if not is_closed(pool) and any(unexpected_in(view, pool.key))]
 
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 import structlog
 from msgspec.structs import replace
 
-from moorage.addresses import SpanSet
+from moorage.addresses import Block, SpanSet
 from moorage.api import keys
 from moorage.api.claims import Address, Binding, Claim
 from moorage.api.handovers import MOST_LEFT_BEHIND, RangeHandover
 from moorage.api.records import AddressRecord, RecordState, record_name
-from moorage.api.shares import WITHDRAWN, closing, digest_of, is_given_share, released_in
+from moorage.api.shares import WITHDRAWN, closing, digest_of, is_given_share, is_taken_share, released_in
 from moorage.controllers.ipam.allocator.candidates import is_ours_to_give
 from moorage.controllers.ipam.homes import carriers, offers, signs
 from moorage.controllers.ipam.state import State
@@ -39,7 +39,8 @@ async def close_for_arrivals(state: State, users: Iterable[Claim | Address]) -> 
     """Close the range of any of these that shows another home. This comes before its record, which ends that sign."""
     view = state.view
     for user in users:
-        if (pool := view.pools.get(user.named_pool)) and not signs.is_closed(pool) and signs.is_unexpected(view, user):
+        pool = signs.pool_reached_by(view, user)
+        if pool and not signs.is_closed(pool) and signs.is_unexpected(view, user):
             assert user.block is not None
             # Another operator may have judged it long ago, and this cluster may have become the home since.
             await state.records.refresh("", record_name(pool.network, user.block))
@@ -81,11 +82,15 @@ def with_its_origin(view: View, claim: Claim, binding: Binding, record: AddressR
         return replace(binding, origin=here)
     # An earlier release's binding counts as foreign wherever it goes, so it needs no write while it stays.
     if old.origin == here or (old.origin is None and claim.address_name and not claim.restore_name):
-        return replace(binding, origin=old.origin, moved=old.moved, reusable=old.reusable)
+        return replace(binding, origin=old.origin, moved=old.moved, moved_from=old.moved_from, reusable=old.reusable)
     pool = view.pools.get(record.pool)
     is_unshared = pool is not None and record.block is not None and pool.sharing.closed.meets(record.block.span)
-    reusable = is_unshared and (old.reusable or signs.is_from_elsewhere(view, claim))
-    return replace(binding, origin=here, moved=signs.was_moved(view, claim), reusable=reusable)
+    # A restored claim may be from a share that is not listed yet, and that will go back to its parent.
+    has_come = signs.is_from_elsewhere(view, claim) and not claim.was_restored_since(old.origin)
+    reusable = is_unshared and (old.reusable or has_come)
+    moved = signs.was_moved(view, claim)
+    moved_from = old.origin.installation if moved and old.origin else ""
+    return replace(binding, origin=here, moved=moved, moved_from=moved_from, reusable=reusable)
 
 
 async def keep_for_reuse(state: State, claim: Claim) -> None:
@@ -95,13 +100,20 @@ async def keep_for_reuse(state: State, claim: Claim) -> None:
     """
     view, binding, block = state.view, claim.binding, claim.block
     pool = view.pools.get(view.origin_of(claim))
-    if not (binding and binding.reusable and block and claim.address_name):
+    if not (binding and binding.reusable and block and claim.address_name) or _is_in_a_taken_share(view, block):
         return
     bound = [one for one in view.records.of(claim) if one.block == block and one.state is RecordState.BOUND]
     network, address = pool.network if pool else binding.network, SpanSet([block.span])
     sharing = sharing_of(network, address, state.shared_ranges)
     if bound and sharing.closed and (shared := state.shared_ranges.get("", sharing.by[0])):
         await state.shared_ranges.patch(shared, {"spec": {"reusable": (shared.reusable | address).entries}})
+
+
+def _is_in_a_taken_share(view: View, block: Block) -> bool:
+    """Whether the parent holds the address only as part of a share, listed or not. It is not ours once that is back."""
+    outside = (claim for key in view.claims.by_pool if key.group == keys.GROUP for claim in view.claims.by_pool[key])
+    shares = (claim.block for claim in outside if claim.block and is_taken_share(claim.key, claim.named_pool))
+    return SpanSet(share.span for share in shares).meets(block.span)
 
 
 async def note_release_in_a_share(state: State, claim: Claim) -> None:
