@@ -95,6 +95,8 @@ def _as_its_token_was_judged(view: View, claim: Claim, record: AddressRecord) ->
 
 def holds_after(view: View, claim: Claim, record: AddressRecord, shown: Collection[Block | None] = ()) -> list[Hold]:
     """Return the holds that the claim's release leaves on a record. `shown` has the addresses of its IPAddresses."""
+    if homes.may_be_a_copy(view, claim, record):
+        return holds.after_a_move(record)
     was_shown = record.address in (claim.block, *shown) or not record.is_pending
     never_used = not claim.address_name and (claim.allocated_here or holds.is_taken_from_a_machine(record))
     never_used = never_used and not _may_be_listed_elsewhere(record)
