@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 
 from moorage.kube import errors
 from moorage.sandbox.mover import Mover
@@ -11,6 +12,9 @@ from tests.support.tester import CONSUMER_FINALIZER, GLOBAL_POOL, in_network, re
 from tests.sweep.run import Run
 
 FILTER = "cluster.x-k8s.io/watch-filter"
+
+
+_OF_HOMES = re.compile(" (rangehandovers|sharedranges)")
 
 
 class Scenario:
@@ -26,7 +30,10 @@ class Scenario:
     run_type = Run
 
     def sweeps(self, point, dialect, fault):
-        return True
+        """What keeps a range's home is the same in every dialect, and a read of it changes nothing."""
+        if not _OF_HOMES.search(point):
+            return True
+        return dialect == "in-cluster" and (fault == "frozen" or not point.startswith(("GET", "LIST")))
 
     async def prepare(self, run):
         """Free of faults."""
@@ -202,6 +209,11 @@ class Move(Scenario):
     forces_out = True
     struck = "source"
     in_cluster = False
+
+    def sweeps(self, point, dialect, fault):
+        """A target makes many lists before it accepts a range, and most faults are alike at each of them."""
+        is_a_list = self.struck == "target" and point.startswith("LIST")
+        return super().sweeps(point, dialect, fault) and not (is_a_list and fault not in ("crash-before", "throttled"))
 
     def sides(self, run):
         return (run.site, run.other) if self.struck == "source" else (run.other, run.site)
