@@ -20,18 +20,6 @@ SHARED, HANDOVER = "SharedRange", "RangeHandover"
 RANGE = "10.0.0.10-10.0.0.19"
 
 
-@pytest.fixture
-async def source(site):
-    await site.start_operator()
-    return site
-
-
-@pytest.fixture
-async def target(other_site):
-    await other_site.start_operator()
-    return other_site
-
-
 async def machine(user, name, pool):
     return await user.bind(name, pool, await belonging(user, in_cluster=True))
 

@@ -13,18 +13,6 @@ MARK = "clusterctl.cluster.x-k8s.io/delete-for-move"
 WEB = {"web": "10.0.0.12"}
 
 
-@pytest.fixture
-async def source(site):
-    await site.start_operator()
-    return site
-
-
-@pytest.fixture
-async def target(other_site):
-    await other_site.start_operator()
-    return other_site
-
-
 @pytest.mark.parametrize("kind", [POOL, GLOBAL_POOL])
 async def test_a_claim_that_arrives_unpaused_before_its_address_gets_the_same_one(source, target, kind):
     await populate(source.user, await source.user.pool(kind=kind, gateway="10.0.0.1"), False, WEB)
