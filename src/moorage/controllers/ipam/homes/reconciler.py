@@ -2,6 +2,9 @@
 
 from collections.abc import Awaitable, Callable
 from functools import partial
+from typing import Any
+
+from cachetools import TTLCache
 
 from moorage.addresses import SpanSet
 from moorage.api import keys
@@ -10,6 +13,7 @@ from moorage.api.meta import Movable
 from moorage.api.records import record_name
 from moorage.api.references import PoolKey
 from moorage.api.shares import SharedRange
+from moorage.base import clock
 from moorage.controllers.ipam.homes import carriers, departures, endpoints, global_ranges, signs, steps
 from moorage.controllers.ipam.homes.accept import accept
 from moorage.controllers.ipam.homes.offering import make_offers
@@ -17,6 +21,7 @@ from moorage.controllers.ipam.homes.offers import Plan, is_frozen, may_carry, pl
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
 from moorage.kube import errors
+from moorage.runtime.informer import Informer
 from moorage.runtime.outcome import Requeue, soonest
 
 _Step = Callable[[], Awaitable[float | None]]
@@ -25,6 +30,8 @@ _Step = Callable[[], Awaitable[float | None]]
 class HomeReconciler:
     def __init__(self, state: State) -> None:
         self._state, self._view = state, state.view
+        self._withdrawn: TTLCache[str, None] = TTLCache(10_000, 600, clock.monotonic)
+        """The names of the RangeHandovers whose offers this operator has withdrawn lately."""
 
     async def reconcile(self, _key: None) -> float | None:
         """Take every step even if one fails, so that a carrier which cannot be written holds up no other range."""
@@ -83,8 +90,20 @@ class HomeReconciler:
         elif offer is None and (remaining := self._may_be_in_the_making(handover)) > 0:
             return remaining
         elif not is_beside_a_move(view, reference):
-            await carriers.withdraw(state, handover, carrier)
+            await self._withdraw(handover, carrier)
         return None
+
+    async def _withdraw(self, handover: RangeHandover, carrier: Movable) -> None:
+        """Withdraw the offer. If it comes back, another operator makes it, and this one's caches may be stale."""
+        state = self._state
+        if handover.name in self._withdrawn:
+            caches: list[Informer[Any]] = [*carriers.informers(state).values(), *state.claims.values()]
+            for cache in (*caches, state.records, state.shared_ranges):
+                await cache.refresh_exactly()
+            self._withdrawn.pop(handover.name, None)
+            raise Requeue("the offer is judged again")
+        self._withdrawn[handover.name] = None
+        await carriers.withdraw(state, handover, carrier)
 
     def _may_be_in_the_making(self, handover: RangeHandover) -> float:
         """Return how long to leave a RangeHandover that has no offer yet. Two operators would undo each other's."""
