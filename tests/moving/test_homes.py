@@ -545,14 +545,32 @@ async def test_a_claim_that_arrives_ahead_of_its_pool_closes_a_twin_of_that(sour
     assert await target.user.bound("node") == "10.0.0.10"
 
 
-async def test_the_home_holds_an_address_again_when_the_copy_from_a_failed_move_back_is_deleted(source, target):
+@pytest.mark.parametrize("is_forced", [False, True])
+async def test_the_home_holds_an_address_again_when_the_copy_from_a_failed_move_back_goes(source, target, is_forced):
     pool = await two_tenants(source)
     await pivot(source, target)
     await move_until("copy IPAddress moves", target, source)
     await source.rest()
     await target.user.patch("Cluster", "cluster", {"spec": {"paused": False}})
-    await source.user.delete("Cluster", "cluster")
-    await source.user.delete(CLAIM, "moves")
+    if is_forced:
+        await source.user.delete(CLAIM, "moves")
+        await source.user.patch(CLAIM, "moves", {"metadata": {"finalizers": None}})
+        await source.rest()
+    else:
+        await source.user.delete("Cluster", "cluster")
+        await source.user.delete(CLAIM, "moves")
     await source.time_passes(3600)
     assert await source.user.records() == {"10.0.0.10": "Bound", "10.0.0.11": "MovedAway"}
     assert await source.user.within("site-b").bind("new", pool) == "10.0.0.12"
+
+
+async def test_an_ipaddress_goes_when_its_claim_moves_on_before_it_was_served(source, target):
+    await two_tenants(source)
+    await pivot(source, target)
+    await move_until("copy IPAddress moves", target, source)
+    marked = {"annotations": {"clusterctl.cluster.x-k8s.io/delete-for-move": ""}}
+    await source.user.patch(CLAIM, "moves", {"metadata": marked})
+    await source.user.delete(CLAIM, "moves")
+    await source.time_passes(60)
+    assert await source.user.get("IPAddress", "moves") is None
+    assert await source.user.records() == {"10.0.0.10": "Bound", "10.0.0.11": "MovedAway"}

@@ -15,6 +15,7 @@ from moorage.consumers.metal3 import may_be_read_stale
 from moorage.controllers.ipam import gc
 from moorage.controllers.ipam.allocator.gates import pause_on
 from moorage.controllers.ipam.bind import note_consumers
+from moorage.controllers.ipam.homes import signs
 from moorage.controllers.ipam.homes import steps as homes
 from moorage.controllers.ipam.policy import machine
 from moorage.controllers.ipam.policy.gc import is_held, terms_for
@@ -95,7 +96,7 @@ def _as_its_token_was_judged(view: View, claim: Claim, record: AddressRecord) ->
 
 def holds_after(view: View, claim: Claim, record: AddressRecord, shown: Collection[Block | None] = ()) -> list[Hold]:
     """Return the holds that the claim's release leaves on a record. `shown` has the addresses of its IPAddresses."""
-    if homes.may_be_a_copy(view, claim, record):
+    if record.block == claim.block and signs.may_be_a_copy(view, claim):
         return holds.after_a_move(record)
     was_shown = record.address in (claim.block, *shown) or not record.is_pending
     never_used = not claim.address_name and (claim.allocated_here or holds.is_taken_from_a_machine(record))

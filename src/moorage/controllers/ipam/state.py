@@ -30,6 +30,7 @@ from moorage.controllers.ipam.allocator.held import HeldAddresses
 from moorage.controllers.ipam.allocator.index import AllocationIndex, Entry, ObservedUse
 from moorage.controllers.ipam.allocator.quota import Quotas
 from moorage.controllers.ipam.arrivals import ArrivalSigns
+from moorage.controllers.ipam.homes import signs
 from moorage.controllers.ipam.policy import machine
 from moorage.controllers.ipam.topics import Changes, Topic
 from moorage.controllers.ipam.unread import UnreadRenderings
@@ -173,7 +174,8 @@ class State:
     def note_departure(self, last: Claim) -> None:
         """Remember how a claim went, given its final state."""
         if self.view.is_responsible_for(last) and self.deletions.departure(last.uid) is not Departure.MOVED:
-            self.deletions.saw(departure := _departure_of(last), last.uid)
+            departure = Departure.MOVED if signs.may_be_a_copy(self.view, last) else _departure_of(last)
+            self.deletions.saw(departure, last.uid)
             if departure is Departure.FORCED and not last.releasable:
                 self._keepers[last.uid] = self.view.lineage_of(last).keepers
 

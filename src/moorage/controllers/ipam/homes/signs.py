@@ -6,6 +6,7 @@ there already, and one that is free on arrival was given by a cluster that knows
 
 from collections.abc import Iterator
 
+from moorage.addresses import SpanSet
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
 from moorage.api.clusters import Cluster
@@ -94,6 +95,19 @@ def _accounts_for(view: View, record: AddressRecord, claim: Claim) -> bool:
 
 def has_come_by_a_move(view: View, claim: Claim) -> bool:
     return claim.binding is not None and (claim.binding.moved or was_moved(view, claim))
+
+
+def may_be_a_copy(view: View, claim: Claim) -> bool:
+    """Whether the claim may be what a failed move left here, with an address that this cluster could give again.
+
+    It took over the hold on its address while it was paused. The original lives on if it was never served here.
+    """
+    binding, block, origin = claim.binding, claim.block, view.origin_of(claim)
+    if claim.address_name or binding is None or block is None or view.installed.is_outside(origin):
+        return False
+    pool = view.pools.get(origin)
+    sharing = sharing_of(pool.network if pool else binding.network, SpanSet([block.span]), view.shared_ranges)
+    return has_come_by_a_move(view, claim) and not sharing.closed
 
 
 def moved_from(view: View, claim: Claim) -> str:

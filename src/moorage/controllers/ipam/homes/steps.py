@@ -93,18 +93,6 @@ def with_its_origin(view: View, claim: Claim, binding: Binding, record: AddressR
     return replace(binding, origin=here, moved=moved, moved_from=moved_from, reusable=reusable)
 
 
-def may_be_a_copy(view: View, claim: Claim, record: AddressRecord) -> bool:
-    """Whether the claim may be what a failed move left here, with an address that this cluster could give again.
-
-    It took over the hold on its address while it was paused. The original lives on if it was never served here.
-    """
-    block = record.block
-    if claim.address_name or block is None or block != claim.block or view.installed.is_outside(record.pool):
-        return False
-    is_closed = sharing_of(record.spec.network, SpanSet([block.span]), view.shared_ranges).closed
-    return signs.has_come_by_a_move(view, claim) and not is_closed
-
-
 async def keep_for_reuse(state: State, claim: Claim) -> None:
     """Let this cluster give again an address that a move brought. Its home holds it for this cluster.
 

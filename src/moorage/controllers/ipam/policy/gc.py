@@ -9,6 +9,7 @@ from moorage.api.meta import Departure
 from moorage.api.records import AddressRecord, RecordState, Token
 from moorage.api.shares import is_given_share
 from moorage.controllers.ipam.allocator.gates import pool_pause
+from moorage.controllers.ipam.homes import signs
 from moorage.controllers.ipam.policy import machine
 from moorage.controllers.ipam.policy.ownership import is_leftover, unclaimed_address_of
 from moorage.controllers.ipam.view import View
@@ -106,7 +107,7 @@ def removable_in(view: View, address: Address, now: float) -> float | None:
     """Return the seconds until an IPAddress that has no claim may be removed, or None if it may not."""
     if address.marked_for_move:
         return None
-    if is_leftover(view, address):
+    if is_leftover(view, address) or was_left_by_a_move(view, address):
         return 0
     if (deleted := address.metadata.deletion_timestamp) is None:
         return None
@@ -115,6 +116,18 @@ def removable_in(view: View, address: Address, now: float) -> float | None:
         return 0
     # With no pool it can have no record. In a restore, its claim may be about to need it.
     return max(0, datetime.fromisoformat(deleted.upper()).timestamp() + view.settings.orphan_grace - now)
+
+
+def was_left_by_a_move(view: View, address: Address) -> bool:
+    """Whether the IPAddress came with a claim that has moved on, before it was served here.
+
+    It is not one that is arriving: a move brings the claim first, and a restore does not make the pool its owner.
+    If it stayed, it would pass for an arrival from another home once its record had been freed.
+    """
+    pool, records = view.pools.get(address.named_pool), view.records.by_claim[address.claim]
+    is_owned = pool is not None and any(owner.uid == pool.object.uid for owner in address.metadata.owner_references)
+    has_left = any(record.block == address.block and signs.has_moved_away(record) for record in records)
+    return is_owned and has_left and keys.INSTALLATION in address.metadata.labels
 
 
 def _review(view: View, record: AddressRecord, terms: Terms) -> Keep | Leave:
