@@ -574,3 +574,15 @@ async def test_an_ipaddress_goes_when_its_claim_moves_on_before_it_was_served(so
     await source.time_passes(60)
     assert await source.user.get("IPAddress", "moves") is None
     assert await source.user.records() == {"10.0.0.10": "Bound", "10.0.0.11": "MovedAway"}
+
+
+async def test_a_pool_that_is_deleted_as_it_arrives_does_not_hold_up_its_range(source, target):
+    pool = await source.user.pool()
+    await source.user.bind("node", pool, await belonging(source.user, in_cluster=False))
+    await source.rest()
+    await move(source, target)
+    await target.user.delete(POOL, "pool")
+    await source.time_passes_in([source, target], 60)
+    assert await target.user.bind("new", await target.user.pool("successor")) == "10.0.0.11"
+    await target.user.release("node")
+    await target.user.gone(POOL, "pool")

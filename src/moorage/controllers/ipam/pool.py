@@ -60,7 +60,8 @@ class PoolReconciler:
         if pool.object.terminating and (pool.object.marked_for_move or not (paused or self._still_needed(pool))):
             await state.pools[key.group_kind].drop_finalizers(pool.object, frozenset({pool.kind.finalizer}))
         elif not pool.object.marked_for_move:
-            if not (paused or pool.object.terminating):
+            # A deleted pool may stay for long. Until it is stamped, the move that brought it does not count as over.
+            if not paused and (pool.arrived or not pool.object.terminating):
                 delay = soonest(delay, await self._take_into_service(pool))
             if pool := state.view.pools.get(key):
                 await self._report(pool)
@@ -148,7 +149,7 @@ class PoolReconciler:
             metadata["labels"] = metadata.get("labels", {}) | {keys.NETWORK: pool.pinned_network}
         # Until it is stamped here, a pool's finalizer tells a move from a restore.
         is_unjudged = pool.object.stamp and pool.arrived and not settles
-        if pool.kind.finalizer not in pool.object.metadata.finalizers and not is_unjudged:
+        if pool.kind.finalizer not in pool.object.metadata.finalizers and not (is_unjudged or pool.object.terminating):
             metadata["finalizers"] = [*pool.object.metadata.finalizers, pool.kind.finalizer]
         if metadata:
             await state.pools[key.group_kind].patch(pool.object, {"metadata": metadata})
