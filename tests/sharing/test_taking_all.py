@@ -315,3 +315,14 @@ async def test_a_former_share_that_is_about_to_be_freed_holds_nothing_for_the_wa
     await settle(home, edge)
     assert (await held(home))["10.0.0.62"] == "MovedAway"
     await assert_one_wire(home, edge)
+
+
+async def test_a_home_that_was_declared_gone_does_not_get_the_share_that_it_had_given(home, edge):
+    await pivot(home, edge)
+    await Command(home, edge).give(16)
+    await Command(edge, None).take_all()
+    await settle(home, edge)
+    await home.user.create("SharedRange", "closed", spec={"range": RANGE})
+    await Command(edge, home).give(2)
+    await Command(edge, home).take_back()
+    assert not [block for block in await held(edge) if "/" in block]

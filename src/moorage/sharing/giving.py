@@ -4,6 +4,7 @@ from moorage.addresses import Block, SpanSet
 from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.reasons import ALLOCATION_FAILED, NAMESPACE_NOT_ALLOWED, QUOTA_EXCEEDED
+from moorage.audit.holders import Holder
 from moorage.base.failure import Failure
 from moorage.catalog import find_installed
 from moorage.kube import errors
@@ -74,9 +75,16 @@ def _missing_holds(pair: Pair, was_open: bool) -> list[NewHold]:
     """
     scope = pair.here.may_give
     theirs = [holder for holder in pair.there.holders if scope.meets(holder.block.span)]
+    theirs = [holder for holder in theirs if not _is_our_former_share(pair, holder)]
     if not was_open:
         theirs = [holder for holder in theirs if not has_left(holder)]
     return holding.holds_for(pair, theirs, pair.there.listed & scope)
+
+
+def _is_our_former_share(pair: Pair, theirs: Holder) -> bool:
+    """Whether the other cluster holds the block only for this one, as an old home does that was declared gone."""
+    is_for_us = theirs.claim_key is not None and theirs.claim_key.name == share_name(pair.here.uid, theirs.block)
+    return is_for_us and not pair.there.listed.meets(theirs.block.span)
 
 
 def _to_list(pair: Pair) -> list[Grant]:
