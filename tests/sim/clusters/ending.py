@@ -56,7 +56,7 @@ async def gather(commands, shared_range):
         for other in others:
             # After the old home was declared gone, `--size` makes the new one hold what another cluster still lists.
             if model.shares_of(other) & model.may_give(home, addresses, after_resting=True):
-                await commands.run("size", shared_range, home, other, 1)
+                await _hold_what_is_listed(commands, shared_range, home, other)
         for giver in others:
             for other in others:
                 if other is not giver and _shares_in(giver, addresses):
@@ -67,6 +67,17 @@ async def gather(commands, shared_range):
     except Failure as failure:
         raise AssertionError(f"refused: {failure}") from None
     return home
+
+
+async def _hold_what_is_listed(commands, shared_range, home, other):
+    """A home may have no block to spare. The other then has no share, and `--return` ends what it may reuse."""
+    try:
+        await commands.run("size", shared_range, home, other, 1)
+    except Failure as failure:
+        free = model.may_give(home, shared_range.addresses) - model.shares_of(other)
+        has_a_block = any(number % 2 == 0 and number + 1 in free for number in free)
+        if has_a_block or "too few free blocks" not in str(failure):
+            raise
 
 
 def _shares_in(management, addresses):
