@@ -147,7 +147,7 @@ async def test_the_commands_from_finding_a_leak_to_freeing_it(site, user, tmp_pa
     assert (found.returncode, found.stderr, list(json.loads(found.stdout))) == (
         1,
         "",
-        ["cluster", "findings", "skipped"],
+        ["cluster", "peers", "findings", "skipped"],
     )
     assert list(finding) == ["code", "severity", "address", "objects", "message", "fix"]
 

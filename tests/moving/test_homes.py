@@ -26,7 +26,8 @@ async def machine(user, name, pool):
 
 async def pivot(source, target, how="stepwise"):
     await move(source, target, how)
-    await source.time_passes_in([source, target], 35)
+    for _ in range(2):  # on real servers, what was created just before a skip of the clock may count as after it
+        await source.time_passes_in([source, target], 35)
 
 
 async def needs_a_share(user, pool, name="new"):

@@ -240,6 +240,7 @@ class Move(Scenario):
 
     async def verify(self, run):
         source, target = self.sides(run)
+        await run.time_passes(30)  # a real server's creation times may count as later than a skip of the clock
         node, rival = [await target.user.address_of(name) for name in ("node", "rival")]
         assert node == "10.0.0.10"
         # A fault at the right moment leaves the range with no home, which is safe.

@@ -106,7 +106,8 @@ def _has_moved_cleanly(inputs: CheckInput, record: AddressRecord) -> bool:
 def _was_just_released(inputs: CheckInput, record: AddressRecord) -> bool:
     """Whether the record waits for a machine that may just be stopping. Most claims go a moment before it has."""
     options = inputs.options
-    return any(hold.since and options.now - hold.since < options.min_age for hold in holds.holds_of(record))
+    released = holds.with_reason(holds.holds_of(record), holds.Reason.STILL_IN_USE)
+    return any(hold.since and options.now - hold.since < options.min_age for hold in released)
 
 
 def _is_overdue(inputs: CheckInput, record: AddressRecord) -> bool:
