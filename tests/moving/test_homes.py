@@ -351,6 +351,24 @@ async def test_a_velero_restore_keeps_the_home_and_a_later_move_is_still_one(sou
     assert await needs_a_share(source.user, pool)
 
 
+@pytest.mark.parametrize("has_left", [False, True])
+async def test_a_restored_rangehandover_closes_the_range_if_its_carrier_had_left(source, target, has_left):
+    pool = await source.user.pool(kind=GLOBAL_POOL)
+    await machine(source.user, "node", pool)
+    await source.rest()
+    await source.operators[0].crash()
+    if has_left:
+        await source.user.wipe(["Cluster", CLAIM, "IPAddress"])
+    await restored(source, target, "nightly", (HANDOVER, "AddressRecord", GLOBAL_POOL, "Cluster", CLAIM, "IPAddress"))
+    await target.time_passes(35)
+    if has_left:
+        assert await needs_a_share(target.user, pool)
+    else:
+        assert await target.user.bind("new", pool) == "10.0.0.11"
+    await source.operators[0].start()
+    await source.time_passes(35)
+
+
 async def test_a_velero_restore_of_a_cluster_that_is_not_the_home_opens_nothing(source, target):
     """The backup lacks the SharedRange."""
     pool = await source.user.pool(kind=GLOBAL_POOL)

@@ -3,9 +3,10 @@
 from moorage.api.handovers import RangeHandover
 from moorage.api.meta import Departure
 from moorage.api.records import AddressRecord, RecordState
-from moorage.controllers.ipam.homes import endpoints, signs, steps
+from moorage.controllers.ipam.homes import carriers, endpoints, signs, steps
 from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
+from moorage.controllers.moves import age_of
 from moorage.pools.ranges import Range
 
 
@@ -33,6 +34,23 @@ async def judge(state: State, handover: RangeHandover) -> float | None:
         await endpoints.hold(state, handover)
     await state.handovers.delete(handover)
     return None
+
+
+async def judge_restored(state: State, handover: RangeHandover) -> float | None:
+    """Delete a RangeHandover from a backup once its carrier is back too, which has another UID now.
+
+    If the restore ends without it, the carrier had gone before the backup, and no operator had acted on that.
+    """
+    view, reference = state.view, handover.spec.carrier
+    informer = carriers.informers(state).get(reference.group_kind)
+    if informer is None or await informer.refresh(*reference.object_key):
+        await state.handovers.delete(handover)
+        return None
+    pools = (pool for pool in view.pools.values() if pool.network == handover.spec.network)
+    is_arriving = any(pool.arrived or pool.key in view.seen.arrivals for pool in pools)
+    if is_arriving or age_of(handover) < view.settings.arrival_quiet:
+        return view.settings.evidence_wait
+    return await judge(state, handover)
 
 
 def is_being_taken_away(view: View, handover: RangeHandover) -> bool:

@@ -66,8 +66,7 @@ class HomeReconciler:
         """Close the range if its carrier has left. Otherwise bring the offer up to date, or withdraw it."""
         state, view, reference = self._state, self._view, handover.spec.carrier
         if handover.spec.installation != view.installation or keys.RESTORE_NAME in handover.metadata.labels:
-            await state.handovers.delete(handover)
-            return None
+            return await departures.judge_restored(state, handover)
         carrier = carriers.cached(state, reference) or await carriers.read(state, reference)
         if carrier is None:
             return await departures.judge(state, handover)
