@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import shlex
 
 import pytest
@@ -59,7 +60,8 @@ async def test_the_promises_hold(execute, points_of, record_property, dialect, s
 @pytest.mark.slow
 @pytest.mark.parametrize(("dialect", "scenario", "fault"), parameters(SAMPLE, MARKS))
 async def test_they_hold_on_real_servers_too(execute, points_of, dialect, scenario, fault):
-    # On real time, pool status is written in batches and retries vary, so some requests differ from run to run.
+    # On real time, status and offers are written in batches and retries vary, so some requests differ each time.
     points = await points_for(points_of, dialect, scenario, fault)
-    steady = sorted(each for each in points if "pools" not in each and "events" not in each and " #1" in each)
+    varying = re.compile("pools|events|clusters|rangehandovers|sharedranges")
+    steady = sorted(point for point in points if " #1" in point and not varying.search(point))
     await inject(execute, dialect, scenario, fault, random.Random(f"{scenario} {fault}").sample(steady, 1))
