@@ -4,7 +4,7 @@ import json
 
 from tests.sim.clusters.model import endpoints_in, is_home, numbers_in, records_in
 from tests.sim.clusters.world import GLOBAL
-from tests.support.history import binding_of, shown_name
+from tests.support.history import GIVEN_SHARE, binding_of, share_kind, shown_name
 from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, POOL
 
 _RESTORE = "velero.io/restore-name"
@@ -61,6 +61,13 @@ def falls_in_a_move_with_no_cluster(move, management, shared_range):
     if not (move and move.rests_on_a_pool and management in (move.source, move.target)):
         return False
     return move.namespace in shared_range.namespaces and (shared_range.form != GLOBAL or not move.clusters)
+
+
+def has_yet_to_answer_a_share(management):
+    """The operator would take an offer off a pool that a move with no Cluster may have copied by then."""
+    is_offered = any(KEY + "handover" in pool["metadata"].get("annotations", {}) for pool in management.stored(POOL))
+    shares = (claim for claim in management.stored(CLAIM) if share_kind(claim["metadata"]["name"]) == GIVEN_SHARE)
+    return is_offered and any(not binding_of(claim) for claim in shares)
 
 
 def has_an_endpoint_in_no_pool(management, shared_range):

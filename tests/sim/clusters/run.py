@@ -127,7 +127,7 @@ class ClustersRun:
         source, target, namespace = route or self._pick_a_move()
         self.counts["moves"] += 1
         await self._let_it_catch_up(source)
-        if limits.has_yet_to_see_its_restore(source):
+        if limits.has_yet_to_see_its_restore(source) or limits.has_yet_to_answer_a_share(source):
             await self._settle(managements=[source])
         self._resume([source])
         await self._moves.prepare(source, target, namespace)
