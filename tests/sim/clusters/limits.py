@@ -112,6 +112,12 @@ def has_yet_to_write_back(world, management, running):
     return any(not records_in(management, numbers_in(address)) for address in lost)
 
 
+def has_forgotten_an_address(world, management, running):
+    """`moorage share` goes by the records, and a restore of etcd may have taken some that are not written back yet."""
+    is_unbound = has_yet_to_get_its_address_back(world, management, running)
+    return is_unbound or has_yet_to_write_back(world, management, running)
+
+
 def is_half_bound(machine):
     """Whether its claim has an address that it does not show yet. clusterctl refuses to move such a Machine.
 

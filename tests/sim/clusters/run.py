@@ -216,6 +216,10 @@ class ClustersRun:
         return None
 
     async def _share(self):
+        for management in self._world.managements:
+            if limits.has_forgotten_an_address(self._world, management, self._wire.running):
+                await self._settle(managements=[management])
+                self._resume([management])
         await self._commands.run_some()
 
     async def _delete_shares(self):
