@@ -6,6 +6,7 @@ import pytest
 
 from moorage.sandbox.user import in_parallel
 from moorage.sandbox.waiting import until
+from tests.support.moving import MOVE_LABEL
 from tests.support.tester import (
     ADDRESS,
     ADDRESS_FINALIZER,
@@ -59,9 +60,11 @@ async def test_a_bind_is_five_writes_and_no_read(site, user, addresses):
     await site.operators[0].crash()
     operator = await site.start_operator(patience=5)
     pool = await user.pool(addresses=addresses)
+    # A pool's first claim looks for an offer of its range, and one that would stay behind in a move is listed in that.
+    await user.bind("first", pool, MOVE_LABEL)
     await site.rest()
     operator.proxy.requests.clear()
-    await user.bind("node", pool)
+    await user.bind("node", pool, MOVE_LABEL)
     await site.rest()
 
     requests = [(each.verb, each.plural) for each in operator.proxy.requests if each.plural != "inclusterippools"]
