@@ -27,7 +27,7 @@ LIKELY_SEEDS = {
     "a pending record without a claim is freed": 64,
     "nothing is freed without evidence": 156,
     "an orphan gets its grace": 16,
-    "a slow writer's address is deleted": 748,
+    "a slow writer's address is deleted": 801,
     "a marked claim is not released": 16,
     "an endpoint is a use": 11,
     "what a Metal3Data rendered is a use": 163,
