@@ -6,7 +6,7 @@ that the home knows afterwards what it had offered.
 
 import contextlib
 from functools import cached_property
-from typing import Annotated
+from typing import Annotated, Self
 
 from msgspec import Meta
 
@@ -83,6 +83,10 @@ class CarrierRef(Model):
     namespace: str
     name: str
     uid: str
+
+    @classmethod
+    def to(cls, kind: Kind, carrier: KubeObject) -> Self:
+        return cls(*kind, carrier.namespace, carrier.name, carrier.uid)
 
     @property
     def group_kind(self) -> Kind:

@@ -85,7 +85,6 @@ class State:
         self.handovers_on = index_of([self.handovers], lambda handover: handover.spec.carrier.uid)
         self.refusing_carriers: TTLCache[str, None] = TTLCache(100_000, 300, clock.monotonic)
         """The UIDs of the Clusters and pools whose admission has refused an annotation."""
-        self._endpoint_notes = index_of([self.handovers], lambda one: one.endpoint and one.spec.carrier.uid)
         self._departed_endpoints: dict[str, RangeHandover] = {}
         self.settles_at = 0.0
         """Until when other replicas may be writing back what they knew before a restore of etcd."""
@@ -333,7 +332,7 @@ class State:
             if cluster and cluster.paused:
                 self._paused_clusters[cluster.uid] = None
             if cluster:
-                for note in self._endpoint_notes[cluster.uid]:
+                for note in self.handovers_on[cluster.uid]:
                     self._look_for_carrier(note)
         # One that leaves while it is paused was moved, even if its mark was missed.
         if old and (new.marked_for_move if new else old.paused):

@@ -24,7 +24,7 @@ def annotated(state: State) -> Iterator[CarrierRef]:
     for kind, informer in informers(state).items():
         for carrier in informer:
             if keys.HANDOVER in carrier.metadata.annotations and state.view.settings.covers(carrier.namespace):
-                yield CarrierRef(*kind, carrier.namespace, carrier.name, carrier.uid)
+                yield CarrierRef.to(kind, carrier)
 
 
 def cached(state: State, reference: CarrierRef) -> Movable | None:

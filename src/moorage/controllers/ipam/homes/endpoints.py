@@ -46,7 +46,7 @@ async def _note_in(state: State, cluster: Cluster, found: Range, block: Block) -
     record = state.view.records.at(found.network, block)
     if record and not record.state.held:
         return
-    reference = CarrierRef(*CLUSTER, cluster.namespace, cluster.name, cluster.uid)
+    reference = CarrierRef.to(CLUSTER, cluster)
     manifest = endpoint_manifest(found.network, block, found.pools[0], reference, state.view.installation)
     if state.handovers.get("", manifest["metadata"]["name"]) is None:
         # Another operator may have seen the Cluster go, and a note made after that would be judged with no evidence.

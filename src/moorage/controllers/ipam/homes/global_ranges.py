@@ -40,15 +40,11 @@ async def keep(state: State, namespace: str, own: tuple[GlobalRange, ...]) -> No
     for cluster in writable:
         wanted = GlobalRanges(cluster.origin_in(view.installation), own).encode() if own and cluster is bearer else None
         if cluster.metadata.annotations.get(keys.GLOBAL_RANGES) != wanted:
-            await carriers.annotate(state, _reference(cluster), cluster, keys.GLOBAL_RANGES, wanted)
+            await carriers.annotate(state, CarrierRef.to(CLUSTER, cluster), cluster, keys.GLOBAL_RANGES, wanted)
 
 
 def _is_writable(state: State, cluster: Cluster) -> bool:
-    return not is_frozen(cluster) and carriers.writable(state, _reference(cluster)) is not None
-
-
-def _reference(cluster: Cluster) -> CarrierRef:
-    return CarrierRef(*CLUSTER, cluster.namespace, cluster.name, cluster.uid)
+    return not is_frozen(cluster) and carriers.writable(state, CarrierRef.to(CLUSTER, cluster)) is not None
 
 
 async def _close(state: State, cluster: Cluster, listed: GlobalRange) -> None:

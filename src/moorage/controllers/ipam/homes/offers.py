@@ -21,7 +21,6 @@ from moorage.consumers.uses import Use
 from moorage.controllers.ipam.homes.signs import has_moved_away, records_in
 from moorage.controllers.ipam.topics import Topic
 from moorage.controllers.ipam.view import View
-from moorage.kube.objects import Kind
 from moorage.pools.pool import Pool
 from moorage.pools.ranges import Range
 from moorage.runtime.outcome import Wait
@@ -85,10 +84,10 @@ def _has_a_cluster_with_a_claim(view: View, namespace: str) -> bool:
 
 def carriers_for(view: View, plan: Plan) -> Iterator[CarrierRef]:
     """Yield the objects that could take the offer along. The Cluster that uses the range comes first."""
-    references = [_reference(key.group_kind, view.pools[key].object) for key in plan.pools]
+    references = [CarrierRef.to(key.group_kind, view.pools[key].object) for key in plan.pools]
     if not references:
         clusters = sorted(view.clusters_in[plan.namespace], key=lambda one: (one.name != plan.cluster, one.name))
-        references = [_reference(CLUSTER, cluster) for cluster in clusters]
+        references = [CarrierRef.to(CLUSTER, cluster) for cluster in clusters]
     return (reference for reference in references if may_carry(view, plan, reference))
 
 
@@ -104,10 +103,6 @@ def may_carry(view: View, plan: Plan, reference: CarrierRef) -> bool:
 def _is_about_to_go(view: View, reference: CarrierRef, carrier: Movable) -> bool:
     """A deleted pool stays for as long as it is in use, and clusterctl copies it as a live one."""
     return carrier.terminating and not any(map(view.is_in_use, reference.pools))
-
-
-def _reference(kind: Kind, carrier: Movable) -> CarrierRef:
-    return CarrierRef(*kind, carrier.namespace, carrier.name, carrier.uid)
 
 
 def moves(view: View, claim: Claim) -> bool:
