@@ -145,9 +145,10 @@ async def test_an_operator_that_has_not_seen_a_networks_first_block_gives_nothin
 
 async def test_a_bind_makes_no_request_for_the_sake_of_blocks(site, user, operator):
     pool = await user.pool()
+    await user.bind("first", pool, MOVE_LABEL)
     await site.rest()
     before = len(operator.proxy.requests)
-    await user.bind("node", pool)
+    await user.bind("node", pool, MOVE_LABEL)
     assert [str(each) for each in operator.proxy.requests[before:] if not each.is_write] == []
 
 

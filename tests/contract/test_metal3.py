@@ -8,6 +8,7 @@ from moorage.pools import metal3
 from moorage.sandbox.user import in_parallel
 from moorage.sandbox.waiting import until
 from tests.support.metal3 import ClusterApiOnMetal3
+from tests.support.moving import MOVE_LABEL
 from tests.support.tester import CLUSTER_LABEL, PAUSED, Tester, in_network, owner, ready, requesting
 
 pytestmark = pytest.mark.simulated
@@ -135,13 +136,15 @@ async def test_a_preallocation_at_the_end_of_a_96_takes_the_same_requests_as_any
     await operator.crash()
     operator = await site.start_operator(patience=5)
     pool = await user.pool(addresses="2001:db8::/96", prefix=96, preAllocations={"last": "2001:db8::ffff:ffff"})
+    # A pool's first claim looks for an offer of its range, and one that would stay behind in a move is listed in that.
+    await user.bind("first", pool, MOVE_LABEL)
     requests = {}
-    for name, address in (("first", "2001:db8::1"), ("last", "2001:db8::ffff:ffff")):
+    for name, address in (("next", "2001:db8::2"), ("last", "2001:db8::ffff:ffff")):
         await site.rest()
         operator.proxy.requests.clear()
-        assert await user.bind(name, pool) == address
+        assert await user.bind(name, pool, MOVE_LABEL) == address
         requests[name] = [(each.verb, each.plural) for each in operator.proxy.requests if each.plural != "ippools"]
-    assert requests["last"] == requests["first"]
+    assert requests["last"] == requests["next"]
 
 
 @pytest.mark.parametrize(

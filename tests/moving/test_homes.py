@@ -11,7 +11,18 @@ from tests.support.machines import ProxmoxVm
 from tests.support.moving import MOVE_LABEL, MOVERS, belonging, finish, move, move_until
 from tests.support.proxy import failure
 from tests.support.sharing import further_site
-from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, POOL, in_network, owner, ready, requesting
+from tests.support.tester import (
+    CLAIM,
+    GLOBAL_POOL,
+    KEY,
+    POOL,
+    RECORD,
+    in_network,
+    owner,
+    ready,
+    requesting,
+    resting_for,
+)
 
 pytestmark = pytest.mark.simulated
 
@@ -162,6 +173,20 @@ async def test_the_next_home_holds_what_stays_behind(source, target, in_cluster)
     await target.user.release("new")
     await pivot(target, source)
     assert await user.bind("new", pool) == "10.0.0.13", "what stayed does not keep the range from going back"
+
+
+async def test_the_next_home_holds_a_resting_address_that_a_forgotten_machine_may_have(source, target):
+    user, pool = source.user, await source.user.pool(metadata=resting_for("1h"))
+    await machine(user, "node", pool)
+    await machine(user, "restored", pool)
+    lost = (await user.get(RECORD, "default.10-0-0-11"))["spec"]
+    lost["claim"] |= {"name": "forgotten", "uid": "forgotten"}
+    await user.annotate(RECORD, "default.10-0-0-11", {KEY + "also-given-to": json.dumps(lost)})
+    await user.release("restored")
+    await user.records_become({"10.0.0.10": "Bound", "10.0.0.11": "Resting"})
+    await source.rest()
+    await pivot(source, target)
+    assert await target.user.bind("new", pool) == "10.0.0.12"
 
 
 async def test_a_range_of_which_much_would_stay_is_not_offered(source):

@@ -7,6 +7,7 @@ import pytest
 
 from moorage.sandbox.waiting import until
 from tests.support.edge import A_WHILE, LAN, RANGE, parent
+from tests.support.history import WITHDRAWN
 from tests.support.hub import REMOTE_POOL
 from tests.support.proxy import Hangup, hang_up
 from tests.support.sharing import Command
@@ -41,6 +42,15 @@ async def test_a_share_stays_while_an_address_in_it_is(edge, user, pool, how):
     for _ in range(2):
         await edge.time_passes(A_WHILE)
     await edge.has(FIRST, SECOND)
+
+
+async def test_a_share_that_went_back_stays_withdrawn_in_its_own_network(edge, user, operator, pool):
+    await edge.time_passes(A_WHILE)
+    await edge.has(FIRST)
+    operator.resync()
+    await edge.rest()
+    specs = (record["spec"] for record in await user.all(RECORD))
+    assert [spec["network"] for spec in specs if spec["claim"]["name"] == WITHDRAWN] == ["default"]
 
 
 async def test_no_share_goes_back_while_the_parent_is_down(edge, user, pool):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.moving import belonging, move, restore
-from tests.support.sharing import Command, assert_one_wire, further_site, held, listed, pivot, settle
+from tests.support.sharing import Command, Killed, assert_one_wire, further_site, held, listed, pivot, settle
 from tests.support.tester import CLAIM, GLOBAL_POOL
 
 STAYS = {"10.0.0.8": "Bound"}
@@ -154,6 +154,24 @@ async def test_a_cluster_that_was_restored_from_a_backup_returns_the_shares_of_t
         await Command(home, restored).take_back()
         assert await listed(restored) == []
         assert await held(home) == {}
+
+
+@pytest.mark.parametrize("was_closed", [False, True])
+async def test_a_restored_cluster_returns_a_share_that_was_claimed_and_never_listed(servers, home, edge, was_closed):
+    await (pivot(home, edge) if was_closed else home.user.pool(kind=GLOBAL_POOL))
+
+    async def dies_after_the_claim(_request):
+        if await home.user.within("kube-system").all(CLAIM):
+            raise Killed
+
+    with pytest.raises(Killed):
+        await Command(home, edge, before=dies_after_the_claim).give(4)
+    await home.rest()
+    async with further_site(servers, edge) as restored:
+        for saved in await edge.user.all("SharedRange"):
+            await restore(restored.user, "SharedRange", saved, by_velero="nightly")
+        await Command(home, restored).take_back()
+    assert not await home.user.within("kube-system").all(CLAIM)
 
 
 async def test_a_bind_that_reads_no_shared_range_gives_nothing_from_a_returned_share(home, edge):

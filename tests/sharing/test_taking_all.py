@@ -69,6 +69,30 @@ async def test_a_third_clusters_share_stays_held_and_goes_back_the_way_that_it_c
         assert "10.0.0.48/28" not in await held(edge)
 
 
+@pytest.mark.parametrize("size", [4, 2], ids=["all of it", "part of it"])
+async def test_a_share_that_was_passed_on_to_the_new_home_goes_back_once_that_has_left_it(home, edge, servers, size):
+    pool, _ = [await site.user.pool(addresses=RANGE, kind=GLOBAL_POOL) for site in (home, edge)]
+    await Command(home, edge).give(4)
+    async with further_site(servers, home) as third:
+        await third.user.pool(addresses=RANGE, kind=GLOBAL_POOL)
+        await Command(edge, third).give(size)
+        await third.user.bind("node", pool)
+        await Command(third, home).take_all()
+
+        async def return_all():
+            for giver, receiver in ((third, edge), (home, edge), (third, home)):
+                await Command(giver, receiver).take_back()
+                await settle(home, edge, third, seconds=1)
+                await assert_one_wire(home, edge, third)
+
+        await Command(third, edge).take_all()
+        await return_all()
+        await third.user.release("node")
+        await return_all()
+        assert [await held(site) for site in (home, edge, third)] == [{}, {}, {}]
+        assert [await listed(site) for site in (home, edge)] == [[], []]
+
+
 async def test_a_former_home_is_not_taken_for_the_home(home, edge, servers):
     await pivot(home, edge)
     await Command(edge, home).take_all()

@@ -125,6 +125,10 @@ SCRIPTED_HOME_GUARDS = {
         Cut(new_home, "_require_the_home", lambda _, pair: pair.here.shared_ranges[0]),
         _TAKING_ALL + "a_former_home_is_not_taken_for_the_home",
     ),
+    "a share that was passed on keeps its claim while the new home uses it": (
+        Cut(returning, "is_needless", returns(True)),
+        _TAKING_ALL + "a_share_that_was_passed_on_to_the_new_home_goes_back_once_that_has_left_it",
+    ),
     "a range is not taken from a cluster that has yet to accept it": (
         Cut(new_home, "_require_no_offer_to_accept", returns(None)),
         _TAKING_ALL + "a_range_is_not_taken_from_a_cluster_that_has_yet_to_accept_it",

@@ -38,14 +38,12 @@ class Offer(Model):
 class Offers(AnnotationValue):
     """The value of the handover annotation."""
 
-    installation: str
+    origin: Origin
     uid: str
     """The carrier's. If it now has another, it was moved or restored."""
     version: str
     """The carrier's resourceVersion before the write, so that every write changes the object."""
     ranges: tuple[Offer, ...] = ()
-    restore: str = ""
-    """The carrier's label velero.io/restore-name at the time."""
 
 
 def offers_on(carrier: Movable) -> Offers | None:

@@ -43,6 +43,11 @@ def is_taken_share(claim: ClaimKey, pool: PoolKey) -> bool:
     return claim.name.startswith(TAKEN_SHARE) and pool.group == keys.GROUP
 
 
+def follows_its_pool(record: AddressRecord) -> bool:
+    """Whether the record belongs in its pool's network. A withdrawn block is for the network that it was made in."""
+    return record.block is not None and record.claim != WITHDRAWN
+
+
 def released_in(share: AddressRecord) -> list[str]:
     """Return the `digest_of` each claim that came to the share's home with one of its addresses, and released it."""
     return share.metadata.annotations.get(keys.RELEASED_HERE, "").split()

@@ -335,6 +335,11 @@ def waits_for_a_person(record: AddressRecord) -> bool:
     return record.state.held and any(hold.reason.lasts is Lasts.UNTIL_A_PERSON_ACTS for hold in holds_of(record))
 
 
+def only_rests(record: AddressRecord) -> bool:
+    """Whether no machine has the address. A Resting record may also be for one that a restore of etcd forgot."""
+    return record.state is RecordState.RESTING and not waits_for_a_person(record)
+
+
 def with_reason(holds: Iterable[Hold], reason: Reason) -> list[Hold]:
     return [hold for hold in holds if hold.reason is reason]
 

@@ -44,6 +44,8 @@ async def _give(job: Job, pair: Pair, size: int) -> None:
         if job.apply:
             await holding.place(job, pair, _missing_holds(pair, was_open), f"since {THERE} has it")
             blocks = _blocks_to_claim(job, pair, size)
+    if job.apply and blocks:
+        await grants.note_identity(pair.there)
     for block in blocks:
         await _claim(job, pair, block)
     planned = SpanSet(block.span for block in blocks)

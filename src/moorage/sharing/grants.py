@@ -150,6 +150,13 @@ async def free(side: Side, grant: Grant) -> None:
     await side.client.delete(claims, claim)
 
 
+async def note_identity(there: Side) -> None:
+    """Write on the cluster's SharedRanges under which UID its shares are claimed. A restore gives it another."""
+    for shared in there.shared_ranges:
+        if keys.SHARE_OF not in shared.metadata.annotations:
+            await _write(there, shared, {})
+
+
 async def list_there(job: Job, pair: Pair, grants: Sequence[Grant], planned: SpanSet | None = None) -> None:
     """Let the other cluster give these grants, which must have been read after its SharedRanges.
 

@@ -17,6 +17,7 @@ from moorage.audit.holders import Holder, HolderState
 from moorage.base.failure import Failure
 from moorage.consumers import uses
 from moorage.kube import errors
+from moorage.records.holds import only_rests
 from moorage.records.store import Cause
 from moorage.records.withdrawal import withdraw
 from moorage.sharing.grants import mark_for, share_name
@@ -41,6 +42,7 @@ async def close_there(job: Job, pair: Pair, name: str | None = None) -> Pair:
     if not there.is_closed or (name and all(shared.name != name for shared in there.shared_ranges)):
         manifest = closing(there.network, there.addresses)
         manifest["metadata"]["name"] = name or manifest["metadata"]["name"]
+        manifest["metadata"]["annotations"] = {keys.SHARE_OF: there.uid}
         words = (
             f"close {in_words(there.addresses)} in network {there.network!r} of {THERE} "
             f"with SharedRange {manifest['metadata']['name']}, so that it gives only from its shares"
@@ -220,7 +222,7 @@ async def place(job: Job, pair: Pair, holds: Sequence[NewHold], why: str) -> Non
         for hold in holds:
             marks = {keys.UNLISTED: mark_for(pair.there.uid, "")} if hold.is_theirs else {}
             record = await pair.here.store.create_or_get(hold.spec, Cause.BY_HAND, marks)
-            if record.state is RecordState.RESTING:
+            if only_rests(record):
                 record = await pair.here.store.replace(record, hold.spec, marks)
             if record.state is not RecordState.MOVED_AWAY:
                 raise errors.Conflict(f"{hold.block} was taken in {HERE} just now")

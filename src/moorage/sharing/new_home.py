@@ -20,6 +20,7 @@ from moorage.sharing import grants, holding
 from moorage.sharing.holding import NewHold
 from moorage.sharing.job import Job, in_words, until_undisturbed
 from moorage.sharing.pair import Pair, read_alone, read_pair
+from moorage.sharing.returning import drop_former_shares
 from moorage.sharing.side import (
     HERE,
     THERE,
@@ -72,7 +73,8 @@ async def _take_from(job: Job, pair: Pair) -> None:
             f"both clusters give from all of {in_words(pair.here.addresses)}. To keep {HERE} as the home, give the "
             "other a share with --size, which closes the range there"
         )
-    await _drop_former_shares(job, pair)
+    # Until the range is open here, those claims show what is ours.
+    await drop_former_shares(job, await pair.read_again() if job.apply else pair)
 
 
 async def _change_home(job: Job, pair: Pair) -> None:
@@ -197,7 +199,16 @@ def _is_held_for_us(pair: Pair, theirs: Holder) -> bool:
     key, here = theirs.claim_key, pair.here
     if key and key.name == grants.share_name(here.uid, theirs.block):
         return True
+    if is_passed_on(here, theirs):
+        return False
     return (is_a_share(theirs) or is_held_for_good(theirs)) and here.listed.covers(theirs.block.span)
+
+
+def is_passed_on(here: Side, theirs: Holder) -> bool:
+    """Whether the holder is a share that the old home gave to a third cluster, which may have passed it on to this."""
+    ours = {shared.metadata.annotations.get(keys.SHARE_OF) for shared in here.shared_ranges} - {None}
+    receiver = theirs.claim.metadata.labels.get(keys.SHARE_OF) if theirs.claim else None
+    return bool(ours and receiver) and receiver not in ours
 
 
 async def _free_what_came_back(job: Job, pair: Pair) -> None:
@@ -300,17 +311,3 @@ async def _delete_for_good(here: Side, shared: SharedRange) -> None:
         changes = {"metadata": {"finalizers": finalizers}, "spec": spec | dict.fromkeys(_PARENT_FIELDS)}
         shared = await here.client.patch(SHARED_RANGES, shared, changes)
     await here.client.delete(SHARED_RANGES, shared)
-
-
-async def _drop_former_shares(job: Job, pair: Pair) -> None:
-    """Delete the old home's claims for this cluster's shares. Until the range is open here, they show what is ours."""
-    if job.apply:
-        pair = await pair.read_again()
-    former = grants.share_claims(pair.there, pair.here.uid)
-
-    async def write() -> None:
-        for grant in former:
-            await grants.free(pair.there, grant)
-
-    if former:
-        await job.step(f"delete the claims in {THERE} for {in_words(grants.addresses_in(former))}", write)

@@ -28,6 +28,8 @@ async def take_back(client: Client, other: Client, job: Job) -> None:
 
 async def _take_back(job: Job, pair: Pair) -> None:
     _require_closed(pair)
+    if not pair.here.governed:
+        await drop_former_shares(job, pair)
     asked = _empty_among(pair, grants.grants_of(pair))
     unlisted = addresses_in(asked) | _listed_in_vain(pair)
     if asked or unlisted:
@@ -55,6 +57,30 @@ def _require_closed(pair: Pair) -> None:
             f"{THERE} has no SharedRange for all of {in_words(pair.there.addresses)}, so it may give any of it. If it "
             f"is the home, run the command against it. If {HERE} is, give it a share with --size, which closes it"
         )
+
+
+async def drop_former_shares(job: Job, pair: Pair) -> None:
+    """Delete the other cluster's claims for the shares that this one had before it was the home."""
+    former = [grant for grant in grants.share_claims(pair.there, pair.here.uid) if is_needless(pair, grant)]
+
+    async def write() -> None:
+        for grant in former:
+            await grants.free(pair.there, grant)
+
+    if former:
+        await job.step(f"delete the claims in {THERE} for {in_words(addresses_in(former))}", write)
+
+
+def is_needless(pair: Pair, former: Grant) -> bool:
+    """Whether the claim keeps the other cluster from nothing that this one has or may give.
+
+    A cluster that passed on part of its own share gives from that part again once the claim is gone.
+    """
+    block = SpanSet([former.block.span])
+    if not pair.there.listed.overlaps(block):
+        return True
+    ours = [holder for holder in pair.here.holders if block.meets(holder.block.span)]
+    return not block - addresses_of(ours) and all(is_a_share(holder) and has_left(holder) for holder in ours)
 
 
 def _gone_from(pair: Pair) -> list[Holder]:

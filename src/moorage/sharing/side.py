@@ -173,7 +173,7 @@ def is_held_for_good(holder: Holder) -> bool:
 
 
 def is_resting(holder: Holder) -> bool:
-    return holder.record is not None and holder.record.state is RecordState.RESTING
+    return holder.record is not None and holds.only_rests(holder.record)
 
 
 def freeable_record(holder: Holder) -> AddressRecord | None:

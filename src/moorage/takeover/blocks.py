@@ -8,12 +8,13 @@ from moorage.addresses import AddressError, Block, parse_address, parse_subnet, 
 from moorage.api import keys
 from moorage.api.address_sets import AddressSet
 from moorage.api.claims import Claim
-from moorage.api.records import AddressRecord, RecordState
+from moorage.api.records import AddressRecord
 from moorage.api.references import PoolKey
 from moorage.api.set_templates import AddressSetTemplate
 from moorage.audit import kinds
 from moorage.audit.read.snapshot import Snapshot
 from moorage.base.clock import seconds_until
+from moorage.records import holds
 
 
 class HeldBlock(NamedTuple):
@@ -40,7 +41,7 @@ class BlockEntry(NamedTuple):
 def held(snapshot: Snapshot) -> Iterator[HeldBlock]:
     """Yield each block that is held. Records tell; a claim that has none, as after a move, tells for itself."""
     for record in snapshot.records:
-        is_over = record.state is RecordState.RESTING and record.spec.until and seconds_until(record.spec.until) <= 0
+        is_over = holds.only_rests(record) and record.spec.until and seconds_until(record.spec.until) <= 0
         block = _recorded(record)
         if block and not (is_over or record.pool.gives_prefixes):
             claim = snapshot.claims.get(record.claim)

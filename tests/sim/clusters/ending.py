@@ -1,6 +1,7 @@
 """Once every machine is deleted, the documented commands must bring all of a range back to one home."""
 
 import asyncio
+import itertools
 import re
 
 from moorage.base.failure import Failure
@@ -57,16 +58,24 @@ async def gather(commands, shared_range):
             # After the old home was declared gone, `--size` makes the new one hold what another cluster still lists.
             if model.shares_of(other) & model.may_give(home, addresses, after_resting=True):
                 await _hold_what_is_listed(commands, shared_range, home, other)
-        for giver in others:
-            for other in others:
-                if other is not giver and _shares_in(giver, addresses):
-                    await commands.run("return", shared_range, giver, other)
-        for other in others:
-            if model.shares_of(other) & addresses or _shares_in(home, addresses):
-                await commands.run("return", shared_range, home, other)
+        await _return_shares(commands, shared_range, home, others)
+        # A share that was passed on to the home before it was that goes back in two steps.
+        if len(others) > 1 and _shares_in(home, addresses):
+            await asyncio.sleep(2)
+            await _return_shares(commands, shared_range, home, others)
     except Failure as failure:
         raise AssertionError(f"refused: {failure}") from None
     return home
+
+
+async def _return_shares(commands, shared_range, home, others):
+    addresses = shared_range.addresses
+    for giver, other in itertools.permutations(others, 2):
+        if _shares_in(giver, addresses):
+            await commands.run("return", shared_range, giver, other)
+    for other in others:
+        if model.shares_of(other) & addresses or _shares_in(home, addresses):
+            await commands.run("return", shared_range, home, other)
 
 
 async def _hold_what_is_listed(commands, shared_range, home, other):

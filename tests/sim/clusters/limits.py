@@ -2,7 +2,7 @@
 
 import json
 
-from tests.sim.clusters.model import endpoints_in, is_home, numbers_in, records_in
+from tests.sim.clusters.model import addresses_in_pools, endpoints_in, is_home, numbers_in, records_in
 from tests.sim.clusters.world import GLOBAL
 from tests.support.history import GIVEN_SHARE, binding_of, share_kind, shown_name
 from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, POOL
@@ -72,9 +72,7 @@ def has_yet_to_answer_a_share(management):
 
 def has_an_endpoint_in_no_pool(management, shared_range):
     """An endpoint is noted only while a pool has its address. Git may have deleted that pool for a while."""
-    pools = (pool for kind in (POOL, GLOBAL_POOL) for pool in management.stored(kind))
-    in_pools = numbers_in(*(entry for pool in pools for entry in pool["spec"]["addresses"]))
-    return bool((endpoints_in(management) & shared_range.addresses) - in_pools)
+    return bool((endpoints_in(management) & shared_range.addresses) - addresses_in_pools(management))
 
 
 def leaves_no_sign_of_an_endpoint(world, source, namespace):

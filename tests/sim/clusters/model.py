@@ -3,7 +3,7 @@
 import ipaddress
 
 from tests.support.history import TAKEN_SHARE, WITHDRAWN, ends_of, shown_name
-from tests.support.tester import CLAIM, RECORD, ready
+from tests.support.tester import CLAIM, GLOBAL_POOL, POOL, RECORD, ready
 
 
 def numbers_in(*entries):
@@ -49,6 +49,11 @@ def shares_of(management):
 
 def is_home(management, addresses):
     return not governed(management, addresses)
+
+
+def addresses_in_pools(management):
+    pools = (pool for kind in (POOL, GLOBAL_POOL) for pool in management.stored(kind))
+    return numbers_in(*(entry for pool in pools for entry in pool["spec"]["addresses"]))
 
 
 def endpoints_in(management):

@@ -181,13 +181,17 @@ class ClustersRun:
             shared_range: self._home_after(shared_range, source, target, namespace)
             for shared_range in self._world.ranges
         }
+        # What only the target's pools have of a range that was closed there was never offered.
+        offered = model.addresses_in_pools(source)
         await self._moves.move(source, target, namespace, is_calm=True)
         await self._settle()
         for shared_range, home in homes.items():
             if home:
                 what = "pivots" if home is target else "partial moves"
                 self.counts[f"calm {what} judged"] += 1
-                assert model.is_home(home, shared_range.addresses), f"no home: {home} is kept from {shared_range}"
+                assert model.is_home(home, shared_range.addresses & offered), (
+                    f"no home: {home} is kept from {shared_range}"
+                )
                 for management in (source, target):
                     if not limits.was_never_linked(management, shared_range):
                         await self._people.add_machine(management, shared_range, namespace)

@@ -8,7 +8,6 @@ from moorage.api import keys, metal3
 from moorage.api.claims import Claim
 from moorage.api.clusters import HOSTS
 from moorage.api.providers import INVENTORY, OWN_LABEL
-from moorage.api.records import RecordState
 from moorage.api.shares import is_given_share
 from moorage.audit import kinds
 from moorage.audit.checks import move_ranges
@@ -133,7 +132,7 @@ def _check_networks(snapshot: Snapshot, moving: list[Claim]) -> Results:
 
 def _check_records(snapshot: Snapshot) -> Results:
     for record in snapshot.records:
-        is_lasting = record.state.held and record.state is not RecordState.RESTING
+        is_lasting = record.state.held and not holds.only_rests(record)
         pool = snapshot.pools.get(record.pool)
         if not (is_lasting and pool) or snapshot.address_of(record):
             continue

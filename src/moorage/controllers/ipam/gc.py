@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from moorage.api.claims import Address
 from moorage.api.records import AddressRecord, RecordSpec, RecordState
 from moorage.api.references import ClaimKey
+from moorage.api.shares import follows_its_pool
 from moorage.base import clock
 from moorage.controllers.ipam.allocator.gates import pool_pause
 from moorage.controllers.ipam.homes import steps as homes
@@ -120,7 +121,7 @@ async def _collect_record(state: State, record: AddressRecord) -> float | None:
 async def _follow_pool(state: State, record: AddressRecord) -> None:
     """Move a held record to its pool's new network. It is created there before it is deleted here."""
     pool = state.view.pools.get(record.pool)
-    if pool and pool.settled and record.state.held and record.block and record.spec.network != pool.network:
+    if pool and pool.settled and record.state.held and follows_its_pool(record) and record.spec.network != pool.network:
         copy = await state.store.copy(record, pool.network, Cause.NETWORK_CHANGED)
         if copy.claim == record.claim:
             await discard(state, record, Cause.NETWORK_CHANGED)

@@ -3,7 +3,7 @@
 from functools import partial
 
 from moorage.api.records import AddressRecord
-from moorage.api.shares import is_given_share
+from moorage.api.shares import follows_its_pool, is_given_share
 from moorage.controllers.ipam import gc
 from moorage.controllers.ipam.bind import overlapping_winner
 from moorage.controllers.ipam.state import State
@@ -16,7 +16,9 @@ from moorage.runtime.outcome import Requeue
 async def copy_records(state: State, pool: Pool) -> str | None:
     """Record all that the pool holds in its wanted network. On a clash, undo that and name the holder."""
     view, target = state.view, pool.wanted_network
-    originals = [record for record in view.records.by_pool[pool.key] if record.block and record.spec.network != target]
+    originals = [
+        record for record in filter(follows_its_pool, view.records.by_pool[pool.key]) if record.spec.network != target
+    ]
     if rival := _rival(view, originals, target):
         for copy in view.records.by_pool[pool.key]:
             if pool.network != target == copy.spec.network and copy.block and view.records.at(pool.network, copy.block):

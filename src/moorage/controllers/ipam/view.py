@@ -17,7 +17,7 @@ from moorage.api.meta import Departure
 from moorage.api.pools import PoolObject
 from moorage.api.records import AddressRecord, GivenTo, Token, record_name
 from moorage.api.references import ClaimKey, PoolKey
-from moorage.api.shares import SharedRange
+from moorage.api.shares import SharedRange, is_taken_share
 from moorage.consumers.lineage import HOST, Lineage, Objects, lineage_of
 from moorage.consumers.uses import Use
 from moorage.controllers.ipam.allocator.held import HeldSummary
@@ -96,6 +96,7 @@ class Claims:
         self.by_namespace = index_of(every, lambda claim: claim.namespace)
         self.arriving = index_of(every, lambda claim: claim.named_pool if _brings_a_binding(claim) else None)
         """By pool, those that were bound under another UID, and have yet to be served."""
+        self.taken_shares = index_of(every, _taken_share)
         self.by_request = index_of(every, lambda claim: None if claim.block else claim.requested_address)
         self.by_block_length = index_of(every, _block_request)
 
@@ -285,6 +286,10 @@ class View:
 def oldest_first(claims: Iterable[Claim]) -> list[ClaimKey]:
     ordered = sorted(claims, key=lambda claim: (claim.metadata.creation_timestamp, claim.revision))
     return [claim.key for claim in ordered]
+
+
+def _taken_share(claim: Claim) -> Block | None:
+    return claim.block if is_taken_share(claim.key, claim.named_pool) else None
 
 
 def _waits_for_a_user(record: AddressRecord) -> bool:

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from moorage.addresses import SpanSet
 from moorage.api.handovers import CarrierRef, Offer, addresses_in, handover_manifest, offers_on
-from moorage.api.meta import Movable, Origin
+from moorage.api.meta import Movable
 from moorage.api.records import RecordState
 from moorage.api.shares import SharedRange, closing, is_given_share
 from moorage.base import clock
@@ -27,8 +27,8 @@ async def accept(state: State, reference: CarrierRef, carrier: Movable) -> float
     """
     view, written = state.view, offers_on(carrier)
     assert written is not None
-    is_moved = written.installation != view.installation
-    is_moved = is_moved and not carrier.was_restored_since(Origin(written.installation, written.restore))
+    maker = written.origin.installation
+    is_moved = maker != view.installation and not carrier.was_restored_since(written.origin)
     offers = written.ranges if is_moved else ()
     if not has_all_arrived(view, reference, carrier, offers):
         return None
@@ -39,7 +39,7 @@ async def accept(state: State, reference: CarrierRef, carrier: Movable) -> float
         await _read_what_came(state, reference)
         if not has_all_arrived(view, reference, carrier, offers):
             return None
-    unrivalled = (offer for offer in offers if not shows_another_home(view, offer, written.installation))
+    unrivalled = (offer for offer in offers if not shows_another_home(view, offer, maker))
     taken = [offer for offer in unrivalled if may_accept(view, reference, carrier, offer)]
     closed = {shared.name: shared for offer in taken for shared in _closing(view, offer)}
     # If the carrier leaves again before it has lost the annotation, these close the ranges again.

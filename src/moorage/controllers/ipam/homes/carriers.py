@@ -54,8 +54,8 @@ async def write(state: State, reference: CarrierRef, carrier: Movable, offers: I
     assert not is_frozen(carrier)
     ranges, value = tuple(offers), None
     if ranges or keys.HANDOVER not in carrier.metadata.annotations:
-        version, restore = carrier.metadata.resource_version, carrier.restore_name or ""
-        value = Offers(state.view.installation, carrier.uid, version, ranges, restore).encode()
+        origin = carrier.origin_in(state.view.installation)
+        value = Offers(origin, carrier.uid, carrier.metadata.resource_version, ranges).encode()
     return await annotate(state, reference, carrier, keys.HANDOVER, value)
 
 

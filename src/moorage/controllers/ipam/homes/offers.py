@@ -23,6 +23,7 @@ from moorage.controllers.ipam.topics import Topic
 from moorage.controllers.ipam.view import View
 from moorage.pools.pool import Pool
 from moorage.pools.ranges import Range
+from moorage.records import holds
 from moorage.runtime.outcome import Wait
 
 _GROUPS_THAT_MOVE = (keys.CLUSTER_API, "metal3.io", keys.GROUP)
@@ -44,7 +45,7 @@ def plan_for(view: View, found: Range) -> Plan | None:
     pools = [view.pools[key] for key in found.pools]
     if any(pool.sharing.by for pool in pools):
         return None
-    records = [record for record in records_in(view, found) if record.state is not RecordState.RESTING]
+    records = [record for record in records_in(view, found) if not holds.only_rests(record)]
     if any(has_moved_away(record) or is_given_share(record.claim) for record in records):
         return None
     namespace = _namespace_of(view, found, records)

@@ -11,7 +11,7 @@ from moorage.api import keys
 from moorage.api.claims import Address, Binding, Claim
 from moorage.api.handovers import MOST_LEFT_BEHIND, RangeHandover
 from moorage.api.records import AddressRecord, RecordState, record_name
-from moorage.api.shares import WITHDRAWN, closing, digest_of, is_given_share, is_taken_share, released_in
+from moorage.api.shares import WITHDRAWN, closing, digest_of, is_given_share, released_in
 from moorage.controllers.ipam.allocator.candidates import is_ours_to_give
 from moorage.controllers.ipam.homes import carriers, offers, signs
 from moorage.controllers.ipam.state import State
@@ -111,9 +111,7 @@ async def keep_for_reuse(state: State, claim: Claim) -> None:
 
 def _is_in_a_taken_share(view: View, block: Block) -> bool:
     """Whether the parent holds the address only as part of a share, listed or not. It is not ours once that is back."""
-    outside = (claim for key in view.claims.by_pool if key.group == keys.GROUP for claim in view.claims.by_pool[key])
-    shares = (claim.block for claim in outside if claim.block and is_taken_share(claim.key, claim.named_pool))
-    return SpanSet(share.span for share in shares).meets(block.span)
+    return SpanSet(share.span for share in view.claims.taken_shares).meets(block.span)
 
 
 async def note_release_in_a_share(state: State, claim: Claim) -> None:

@@ -28,6 +28,7 @@ from moorage.controllers.ipam.status import DriftReport
 from moorage.kube.conditions import Condition, examples_of
 from moorage.kube.secrets import with_last_resort
 from moorage.pools.pool import Pool
+from moorage.records import holds
 from moorage.runtime.outcome import Explanation
 
 _EXAMPLES = 5
@@ -207,7 +208,7 @@ class DriftReconciler:
         for spare in (each for each in listing.allocations if each.spare):
             block = block_of(spare)
             record = await state.records.refresh("", record_name(pool.network, block)) if block else None
-            if spare.options or (record and record.state is not RecordState.RESTING):
+            if spare.options or (record and not holds.only_rests(record)):
                 message = f"{spare}, which {pool.key} retained, may be in use and is left; delete it by hand"
                 await pools.warn(pool.object, "LeftOutside", message)
             else:
