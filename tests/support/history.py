@@ -368,7 +368,12 @@ class _Judge:
         kinds = {share_kind(name[2]): name for name in (one, other)}
         if len(kinds) == 1:
             return False
-        return TAKEN_SHARE in kinds or self.claims[kinds[None]]["metadata"]["uid"] in self.arrived
+        if TAKEN_SHARE in kinds:
+            return True
+        # A repeated move writes the binding onto the copy that the first attempt left.
+        claim = self.claims[kinds[None]]
+        uid = claim["metadata"]["uid"]
+        return uid in self.arrived or binding_of(claim).get("allocatedTo", uid) != uid
 
     def _record(self, record, change):
         name = record["metadata"]["name"]

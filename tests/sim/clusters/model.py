@@ -2,7 +2,7 @@
 
 import ipaddress
 
-from tests.support.history import TAKEN_SHARE, WITHDRAWN, ends_of, shown_name
+from tests.support.history import TAKEN_SHARE, WITHDRAWN, binding_of, ends_of, shown_name
 from tests.support.tester import CLAIM, GLOBAL_POOL, POOL, RECORD, ready
 
 
@@ -67,7 +67,9 @@ def may_give(management, addresses, *, after_resting=False):
     for record in records_in(management, addresses):
         if not (after_resting and record["spec"]["state"] == "Resting"):
             free -= recorded(record)
-    return free
+    # A claim that has come ahead of its pool has no record yet.
+    ahead = (binding_of(claim) for claim in management.stored(CLAIM) if ready(claim).get("reason") == "PoolNotReady")
+    return free - numbers_in(*(binding["assignment"]["address"] for binding in ahead if binding))
 
 
 def free_shares(management):

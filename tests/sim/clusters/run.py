@@ -285,6 +285,8 @@ class ClustersRun:
             await self._move((source, target, namespace))
         await self._people.act(chance.randint(1, 3))
         await self._commands.let_late_requests_land()
+        if limits.has_yet_to_see_its_link(self._world, management):
+            await self._settle(managements=[management])
         await restores.restore_etcd(chance, self.counts, self._world, management, backup)
         self._stack.callback(asyncio.create_task(journeys.send_bookmarks(management.site)).cancel)
         await self._people.finish_deletions(management)

@@ -160,6 +160,7 @@ async def cover(state: State, claim: Claim, record: AddressRecord, *, is_fresh: 
     the records. So one of the two sees the other. A claim that has its address already is never kept waiting.
     """
     view, pool = state.view, state.view.pools.get(record.pool)
+    require_a_pool(view, record, is_fresh)
     if pool is None or not pool.own_range:
         return
     if not offers.uncovering(view, claim, pool) and offers.needs_no_look(view, claim, record):
@@ -174,9 +175,15 @@ async def cover(state: State, claim: Claim, record: AddressRecord, *, is_fresh: 
                 await _amend(state, handover, claim, record, is_fresh)
         # A range is closed before its RangeHandover goes.
         await state.shared_ranges.refresh_all()
-    pool = view.pools.get(record.pool, pool)
-    if is_fresh and record.block and not is_ours_to_give(view, claim, pool, record.block, [record]):
+    require_a_pool(view, record, is_fresh)
+    if is_fresh and record.block and not is_ours_to_give(view, claim, view.pools[record.pool], record.block, [record]):
         raise Requeue("the range has another home now")
+
+
+def require_a_pool(view: View, record: AddressRecord, is_fresh: bool) -> None:
+    """Raise Requeue if the pool of a new address has gone since it was chosen. It may have taken its range along."""
+    if is_fresh and record.pool not in view.pools:
+        raise Requeue(f"{record.pool} is gone")
 
 
 async def _amend(state: State, handover: RangeHandover, claim: Claim, record: AddressRecord, is_fresh: bool) -> bool:
@@ -196,8 +203,9 @@ async def _amend_as_cached(
     if goes_too or carrier is None:
         carrier = await carriers.read(state, reference)
     if carrier is None or offers.is_frozen(carrier) or carriers.has_anothers_offers(carrier):
-        if is_fresh and await state.handovers.refresh(*handover.object_key) and (pool := view.pools.get(record.pool)):
-            raise offers.leaving(handover, pool, claim.namespace)
+        if is_fresh and await state.handovers.refresh(*handover.object_key):
+            require_a_pool(view, record, is_fresh)
+            raise offers.leaving(handover, view.pools[record.pool], claim.namespace)
         return False
     if goes_too:
         return False
