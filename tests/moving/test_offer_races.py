@@ -31,6 +31,25 @@ async def test_a_claim_after_the_move_gets_nothing_from_an_operator_that_has_yet
     await other_site.start_operator()
 
 
+async def test_a_claim_gets_nothing_from_a_pool_that_is_seen_to_have_left_during_its_bind(site, other_site):
+    operator = await site.start_operator()
+    pool = await site.user.pool()
+    await site.rest()
+    operator.proxy.hold_watches("inclusterippools")
+    await finish(Mover(site.user, other_site.user).steps())
+
+    async def watch_catches_up(_request):
+        await operator.proxy.release_watches()
+        await asyncio.sleep(0.1)
+
+    operator.proxy.once("POST addressrecords", watch_catches_up)
+    await site.user.claim("new", pool, await belonging(site.user, in_cluster=False))
+    await site.time_passes(10)
+    assert await site.user.address_of("new") is None
+    await site.user.release("new")
+    await other_site.start_operator()
+
+
 async def test_an_offer_stays_on_a_pool_while_a_cluster_beside_it_is_paused(site, other_site):
     await site.start_operator()
     await site.user.cluster()

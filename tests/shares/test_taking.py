@@ -217,6 +217,19 @@ async def test_a_bind_from_a_share_makes_the_usual_five_writes_and_asks_the_hub_
     assert len(edge.way.proxy.requests) == at_the_hub
 
 
+async def test_an_operator_that_sees_no_need_does_not_undo_the_claim_of_one_that_does(edge, site, user, operator):
+    pool = await edge.link(spare=0)
+    await site.start_operator()
+    await edge.rest()
+    edge.way.proxy.always("", lambda _: asyncio.sleep(1))
+    operator.proxy.hold_watches("globalinclusterippools")
+    other = await user.pool("other", LAN, kind=pool["kind"])
+    await user.claim("node", other)
+    await asyncio.sleep(20)
+    assert await user.address_of("node") == "10.0.0.16"
+    await operator.proxy.release_watches()
+
+
 @pytest.mark.parametrize("latency", [0.3, 1])
 async def test_two_operators_report_the_same_refusal(edge, site, user, latency):
     edge.way.proxy.always("", lambda _: asyncio.sleep(latency))

@@ -45,17 +45,18 @@ HOME_GUARDS = {
 }
 
 _HOMES, _RACES = "tests/moving/test_homes.py::test_", "tests/moving/test_offer_races.py::test_"
+_OFFERS, _CLOSED = "tests/moving/test_offers.py::test_", "tests/moving/test_closed_ranges.py::test_"
 _RETURNING, _TAKING_ALL = "tests/sharing/test_returning.py::test_", "tests/sharing/test_taking_all.py::test_"
 _GIVING_BACK, _ETCD = "tests/shares/test_giving_back.py::test_", "tests/shares/test_etcd_restore.py::test_"
 
 SCRIPTED_HOME_GUARDS = {
     "a bind amends the offer first": (
         Cut(steps, "cover", does_nothing),
-        _HOMES + "a_bind_in_another_namespace_withdraws_the_offer_first",
+        _OFFERS + "a_bind_in_another_namespace_withdraws_the_offer_first",
     ),
     "a paused carrier is not written to": (
         Cut(offers, "is_frozen", returns(False)),
-        _HOMES + "a_claim_that_is_made_during_a_pivot_gets_nothing_on_the_source",
+        _OFFERS + "a_claim_that_is_made_during_a_pivot_gets_nothing_on_the_source",
     ),
     "an old offer opens nothing": (
         Cut(accept, "may_accept", returns(True)),
@@ -75,7 +76,7 @@ SCRIPTED_HOME_GUARDS = {
     ),
     "a closed range grows with its pools": (
         Cut(reconciler, "widen", does_nothing),
-        _HOMES + "no_edit_of_the_pool_opens_it_in_either_cluster",
+        _CLOSED + "no_edit_of_the_pool_opens_it_in_either_cluster",
     ),
     "a pool from another home closes its range": (
         Cut(steps, "close_for_a_pool", does_nothing),
@@ -84,6 +85,10 @@ SCRIPTED_HOME_GUARDS = {
     "a bind looks for the pool that carries the offer": (
         Cut(offers, "to_look_at", lambda _, *arguments: offers.uncovering(*arguments)),
         _RACES + "a_claim_after_the_move_gets_nothing_from_an_operator_that_has_yet_to_see_the_pool_leave",
+    ),
+    "a pool that went during the bind gives nothing": (
+        Cut(steps, "require_a_pool", returns(None)),
+        _RACES + "a_claim_gets_nothing_from_a_pool_that_is_seen_to_have_left_during_its_bind",
     ),
     "an offer stays on a pool that may have been copied": (
         Cut(reconciler, "is_beside_a_move", returns(False)),

@@ -205,7 +205,7 @@ class ClustersRun:
             return None
         records = [record["spec"] for record in model.records_in(source, addresses)]
         machines = [machine for machine in self._world.machines_in(source) if machine.range is shared_range]
-        bound = [machine for machine in machines if machine.name in self._wire.running]
+        bound = [machine for machine in machines if machine.name in self._wire.running and not machine.is_released]
         if any(machine.namespace != namespace for machine in bound):
             return source
         if any(spec["state"] != "Bound" or spec["claim"]["name"].startswith(GIVEN_SHARE) for spec in records):

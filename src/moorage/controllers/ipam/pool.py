@@ -71,7 +71,7 @@ class PoolReconciler:
         """Whether the pool is in use, or retains something outside. The drift check deletes that, and then the mark."""
         state = self._state
         # A carrier that goes unseen counts as moved, so its offer is withdrawn first.
-        if state.view.is_in_use(pool.key) or state.handovers_on.count(pool.object.uid):
+        if state.view.is_in_use(pool.key) or state.offers.by_carrier.count(pool.object.uid):
             return True
         retains = state.view.installed.is_outside(pool.key) and pool.object.spare_mark and not pool.object.abandoned
         if retains and pool.key not in self._drift_reports:

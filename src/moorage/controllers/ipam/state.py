@@ -3,19 +3,17 @@
 These handlers are added first, so the view is up to date before `watches.py` queues any key.
 """
 
-import asyncio
 import functools
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from cachetools import TTLCache
 
-from moorage.addresses import Holdings
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
 from moorage.api.clusters import Cluster, Machine
-from moorage.api.handovers import HANDOVERS, RangeHandover, global_ranges_on
+from moorage.api.handovers import HANDOVERS, global_ranges_on
 from moorage.api.meta import Departure
 from moorage.api.pools import PoolObject
 from moorage.api.records import RECORDS, AddressRecord
@@ -31,6 +29,7 @@ from moorage.controllers.ipam.allocator.index import AllocationIndex, Entry, Obs
 from moorage.controllers.ipam.allocator.quota import Quotas
 from moorage.controllers.ipam.arrivals import ArrivalSigns
 from moorage.controllers.ipam.homes import signs
+from moorage.controllers.ipam.homes.tracker import HandoverTracker
 from moorage.controllers.ipam.policy import machine
 from moorage.controllers.ipam.topics import Changes, Topic
 from moorage.controllers.ipam.unread import UnreadRenderings
@@ -78,14 +77,7 @@ class State:
         self.deletions = DeletionTracker(settings.arrival_quiet, self._departed_holders)
         self.pool_failures = Failures(settings.failure_patience, errors.KubeError, self.pool_may_have_opened)
         self.refused_networks: dict[PoolKey, str] = {}
-        self.offering: defaultdict[PoolKey, asyncio.Lock] = defaultdict(asyncio.Lock)
-        """Held by a bind while it amends an offer, since only one of several conditional writes could succeed."""
-        self._offered: defaultdict[str, Holdings[str]] = defaultdict(Holdings)
-        """By network, the names of the RangeHandovers."""
-        self.handovers_on = index_of([self.handovers], lambda handover: handover.spec.carrier.uid)
-        self.refusing_carriers: TTLCache[str, None] = TTLCache(100_000, 300, clock.monotonic)
-        """The UIDs of the Clusters and pools whose admission has refused an annotation."""
-        self._departed_endpoints: dict[str, RangeHandover] = {}
+        self.offers = HandoverTracker(self.handovers, self.clusters)
         self.settles_at = 0.0
         """Until when other replicas may be writing back what they knew before a restore of etcd."""
         self._keepers: TTLCache[str, frozenset[str]] = TTLCache(100_000, 3600, clock.monotonic)
@@ -119,9 +111,9 @@ class State:
             ranges=self.known_pools.ranges,
             ranges_at=self.known_pools.ranges_at,
             shared_ranges=self.shared_ranges,
-            handovers_of=self._handovers_of,
+            handovers_of=self.offers.of,
             listing_clusters=index_of(self.consumers.clusters, _lister_of),
-            departed_endpoints=self._departed_endpoints.values(),
+            departed_endpoints=self.offers.departed_endpoints,
             groups=self.groups,
             clusters=self.clusters,
             clusters_in=index_of(filter(None, [self.clusters]), lambda cluster: cluster.namespace),
@@ -149,7 +141,6 @@ class State:
         self.uses.changes.on_change.append(self._use_changed)
         self.records.on_change.append(self._record_changed)
         self.shared_ranges.on_change.append(self._shared_range_changed)
-        self.handovers.on_change.append(self._handover_changed)
         self.namespaces.on_change.append(self._namespace_changed)
         for claims in self.claims.values():
             claims.on_change += [self._reindex, self._claim_changed]
@@ -291,31 +282,6 @@ class State:
             for key in self.known_pools.shared_range_changed(old, new):
                 self.changes.offers.emit(None, key)
 
-    def _handover_changed(self, old: RangeHandover | None, new: RangeHandover | None) -> None:
-        if old:
-            self._departed_endpoints.pop(old.uid, None)
-            for block in old.addresses.blocks():
-                self._offered[old.spec.network].remove(block, old.name)
-        if new:
-            for block in new.addresses.blocks():
-                self._offered[new.spec.network].add(block, new.name)
-            self._look_for_carrier(new)
-
-    def _look_for_carrier(self, note: RangeHandover) -> None:
-        """Keep track of whether the Cluster is gone whose endpoint this notes."""
-        carrier = note.spec.carrier
-        cluster = self.view.cluster(carrier.namespace, carrier.name)
-        if note.endpoint and not (cluster and cluster.uid == carrier.uid):
-            self._departed_endpoints[note.uid] = note
-        else:
-            self._departed_endpoints.pop(note.uid, None)
-
-    def _handovers_of(self, pool: Pool) -> list[RangeHandover]:
-        if not (offered := self._offered.get(pool.network)):
-            return []
-        names = dict.fromkeys(name for block in pool.own_blocks for name in offered.overlapping(block))
-        return list(filter(None, (self.handovers.get("", name) for name in names)))
-
     def _carrier_deleted(self, last: Cluster | PoolObject) -> None:
         """Remember how a Cluster or a pool went. Only a move, or a person who finishes one, takes a paused Cluster."""
         is_moved = last.marked_for_move or (isinstance(last, Cluster) and last.is_paused_as_for_a_move)
@@ -331,9 +297,6 @@ class State:
         for cluster in (old, new):
             if cluster and cluster.paused:
                 self._paused_clusters[cluster.uid] = None
-            if cluster:
-                for note in self.handovers_on[cluster.uid]:
-                    self._look_for_carrier(note)
         # One that leaves while it is paused was moved, even if its mark was missed.
         if old and (new.marked_for_move if new else old.paused):
             self._note_move_of(old)

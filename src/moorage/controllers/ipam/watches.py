@@ -171,7 +171,7 @@ class Watches:
         return (pool := self._view.pools.get(new.named_pool)) is not None and pool.object.terminating
 
     def _handovers_on(self, carrier: KubeObject) -> list[tuple[Topic, str]]:
-        return [(Topic.HANDOVER, one.name) for one in self._state.handovers_on[carrier.uid]]
+        return [(Topic.HANDOVER, one.name) for one in self._state.offers.by_carrier[carrier.uid]]
 
     def _closed_for_its_endpoint(self, note: RangeHandover) -> list[PoolKey]:
         return list(self._state.known_pools.handing_out(note.spec.network, note.endpoint)) if note.endpoint else []

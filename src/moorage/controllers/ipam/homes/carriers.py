@@ -66,8 +66,8 @@ async def annotate(state: State, reference: CarrierRef, carrier: Movable, key: s
         written: Movable = await informer.patch(carrier, {"metadata": {"annotations": {key: value}}})
     except (errors.Refused, errors.Unavailable) as error:
         failure = type(error)(f"the annotation {key} cannot be written to a {reference.kind}: {error}")
-        if isinstance(error, errors.Refused) and carrier.uid not in state.refusing_carriers:
-            state.refusing_carriers[carrier.uid] = None
+        if isinstance(error, errors.Refused) and carrier.uid not in state.offers.refusing:
+            state.offers.refusing[carrier.uid] = None
             await informer.warn(carrier, REQUEST_REFUSED, f"{failure}. A move of it may then need moorage share")
         raise failure from None
     return written
@@ -76,11 +76,11 @@ async def annotate(state: State, reference: CarrierRef, carrier: Movable, key: s
 def writable(state: State, reference: CarrierRef) -> Movable | None:
     """Return the carrier, unless it is paused or has refused a write lately."""
     carrier = cached(state, reference)
-    return carrier if carrier and not (is_frozen(carrier) or carrier.uid in state.refusing_carriers) else None
+    return carrier if carrier and not (is_frozen(carrier) or carrier.uid in state.offers.refusing) else None
 
 
 def retry_in(state: State) -> float | None:
-    return state.refusing_carriers.ttl if state.refusing_carriers else None
+    return state.offers.refusing.ttl if state.offers.refusing else None
 
 
 async def withdraw(state: State, handover: RangeHandover, carrier: Movable) -> None:

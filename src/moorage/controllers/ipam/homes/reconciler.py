@@ -134,7 +134,7 @@ class HomeReconciler:
             return await accept(state, reference, carrier)
 
         def backed(written: list[Offer]) -> list[Offer]:
-            made = {handover.key for handover in state.handovers_on[reference.uid]}
+            made = {handover.key for handover in state.offers.by_carrier[reference.uid]}
             return [offer for offer in written if offer.key in made]
 
         written = list(carriers.own_offers(carrier).values())

@@ -165,12 +165,12 @@ async def cover(state: State, claim: Claim, record: AddressRecord, *, is_fresh: 
         return
     if not offers.uncovering(view, claim, pool) and offers.needs_no_look(view, claim, record):
         return
-    async with state.offering[pool.key]:
+    async with state.offers.amending[pool.key]:
         # One that the cache has is amended with a write, which shows that it still stands and so that no other does.
         standing = [await _amend(state, one, claim, record, is_fresh) for one in offers.uncovering(view, claim, pool)]
     if not any(standing):
         await state.handovers.refresh_exactly()
-        async with state.offering[pool.key]:
+        async with state.offers.amending[pool.key]:
             for handover in offers.to_look_at(view, claim, pool):
                 await _amend(state, handover, claim, record, is_fresh)
         # A range is closed before its RangeHandover goes.
