@@ -32,6 +32,7 @@ from moorage.controllers.ipam.publish import commit, resolve_name_collision
 from moorage.controllers.ipam.state import State
 from moorage.pools.pool import Pool
 from moorage.records.store import Cause
+from moorage.records.withdrawal import WITHDRAWN
 from moorage.runtime.outcome import Requeue, Wait
 
 _MOST_BEARERS = 3
@@ -205,6 +206,10 @@ class Creation:
         assignment = self.shown or given
         spec = RecordSpec.for_claim(claim, self.pool.key, self.pool.network, assignment, RecordState.PENDING)
         record = await self.state.store.create_or_get(spec, Cause.STEP)
+        if self._is_a_share and record.claim == WITHDRAWN:
+            # The parent is in the local pools' network, and gives again part of a share that went back a moment ago.
+            await self.state.store.delete(record, Cause.STEP)
+            record = await self.state.store.create_or_get(spec, Cause.STEP)
         if not may_take(self.state.view, claim, record, block, is_asked_for=block == self.wanted):
             return None
         if record.is_pending and await overlapping_winner(self.state, record):
