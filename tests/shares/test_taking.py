@@ -217,6 +217,14 @@ async def test_a_bind_from_a_share_makes_the_usual_five_writes_and_asks_the_hub_
     assert len(edge.way.proxy.requests) == at_the_hub
 
 
+async def test_a_status_that_a_late_request_wrote_is_corrected(edge, user):
+    await edge.link()
+    await edge.has(FIRST)
+    before = await edge.counts()
+    await user.patch(RANGE, "lan", {"status": {"free": 1}}, "/status")
+    assert await edge.counts() == before
+
+
 async def test_an_operator_that_sees_no_need_does_not_undo_the_claim_of_one_that_does(edge, site, user, operator):
     pool = await edge.link(spare=0)
     await site.start_operator()

@@ -1,8 +1,12 @@
 """What must hold after a seeded run, beyond what the judges of every test check."""
 
+import asyncio
+from datetime import datetime
+
 from moorage.audit import Snapshot
+from tests.sim.loop import server_time
 from tests.support.history import CLAIM_KINDS, PROVIDER_FINALIZERS, WITHDRAWN, binding_of, shown_name
-from tests.support.tester import KEY
+from tests.support.tester import KEY, RECORD
 
 
 async def addresses_shown(site):
@@ -28,6 +32,7 @@ def kept_their_addresses(site, shown):
 
 async def resync_writes_nothing(site):
     """A write would show that some event did not wake what it concerns."""
+    await _let_near_deadlines_pass(site)
     before = [len(each.proxy.writes) for each in site.operators]
     for operator in site.operators:
         operator.resync()
@@ -35,6 +40,15 @@ async def resync_writes_nothing(site):
     writes = [write for each, count in zip(site.operators, before, strict=True) for write in each.proxy.writes[count:]]
     writes = [each for each in writes if "leases" not in each]
     assert not writes, f"missed wake-up: a resync wrote {writes}"
+
+
+async def _let_near_deadlines_pass(site):
+    """A timer that fell due during a resync would be taken for a missed wake-up."""
+    specs = (record["spec"] for record in site.history.now(RECORD))
+    left = (datetime.fromisoformat(spec["until"]).timestamp() - server_time() for spec in specs if "until" in spec)
+    if any(-2 < seconds < 2 for seconds in left):
+        await asyncio.sleep(5)
+        await site.rest()
 
 
 def indexes_equal_a_rebuild(site):

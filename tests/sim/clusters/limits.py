@@ -2,7 +2,15 @@
 
 import json
 
-from tests.sim.clusters.model import addresses_in_pools, endpoints_in, is_home, numbers_in, records_in
+from tests.sim.clusters.model import (
+    addresses_in_pools,
+    endpoints_in,
+    is_home,
+    may_give,
+    numbers_in,
+    records_in,
+    shares_of,
+)
 from tests.sim.clusters.world import GLOBAL
 from tests.support.history import GIVEN_SHARE, binding_of, share_kind, shown_name
 from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, POOL
@@ -88,6 +96,11 @@ def would_restore_beside_the_original(management, source):
     return management is source
 
 
+def would_lose_an_endpoint(world, source, namespace):
+    """Only records are written back after a restore of etcd, and an endpoint that was picked by hand has none."""
+    return any(cluster.has_an_endpoint for cluster in world.clusters_in(source, namespace))
+
+
 def has_two_live_copies(move):
     """A claim with no Cluster is never paused, so a failed move leaves it as a restore beside the original would.
 
@@ -104,7 +117,11 @@ def has_yet_to_get_its_address_back(world, management, running):
 
 
 def has_yet_to_write_back(world, management, running):
-    """A backup lacks the address of a machine that a restore of etcd has lost, until its record is written back."""
+    """A backup lacks the address of a machine or a share that a restore of etcd has lost, until it is written back."""
+    for shared_range in (one for one in world.ranges if management in one.linked):
+        others = (shares_of(other) for other in shared_range.linked if other is not management)
+        if may_give(management, shared_range.addresses) & set().union(*others):
+            return True
     known = {thing.name for thing in (*world.machines, *world.clusters)}
     lost = (address for name, address in running.items() if name not in known)
     return any(not records_in(management, numbers_in(address)) for address in lost)

@@ -279,9 +279,11 @@ class ClustersRun:
         backup = await management.site.plane.back_up()
         await self._people.act(chance.randint(1, 3))
         source, target, namespace = self._pick_a_move()
+        is_past_a_limit = limits.would_restore_beside_the_original(management, source)
+        is_past_a_limit = is_past_a_limit or limits.would_lose_an_endpoint(self._world, source, namespace)
         if chance.random() < 0.3:
             await self._share()
-        elif not limits.would_restore_beside_the_original(management, source) and target is management:
+        elif target is management and not is_past_a_limit:
             await self._move((source, target, namespace))
         await self._people.act(chance.randint(1, 3))
         await self._commands.let_late_requests_land()

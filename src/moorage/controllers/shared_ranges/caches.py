@@ -1,9 +1,13 @@
 """The SharedRanges and the claims of their shares, as this operator has them."""
 
+from cachetools import TTLCache
+
 from moorage.api.claims import Claim
 from moorage.api.cluster_api import IPAddressClaim
 from moorage.api.records import RECORDS
+from moorage.api.references import ClaimKey
 from moorage.api.shares import SHARED_RANGES
+from moorage.base import clock
 from moorage.controllers.environment import Environment
 from moorage.controllers.ipam.follower import Shared
 from moorage.controllers.shared_ranges.shares import Share, range_name_of
@@ -22,6 +26,8 @@ class Caches:
         self.claim_caches = [environment.informers.of(dialect.claims)] if dialect else []
         """Empty where only Metal3's claims are served. No pool on an outside system is served then either."""
         self.by_range = index_of(self.claim_caches, range_name_of)
+        self.dismissed: TTLCache[tuple[ClaimKey, str, int], str] = TTLCache(10_000, 30, clock.monotonic)
+        """The UIDs of the claims that this operator has just deleted as needless, by name, need and attempt."""
 
     @property
     def claims(self) -> Informer[Claim]:

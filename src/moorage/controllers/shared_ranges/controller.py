@@ -19,7 +19,7 @@ from moorage.kube import errors
 from moorage.kube.conditions import condition_of
 from moorage.runtime.failures import Failures
 from moorage.runtime.outcome import soonest
-from moorage.runtime.watches import always, changed, deleted, either, its, watch
+from moorage.runtime.watches import always, changed, deleted, edited, either, its, watch
 from moorage.runtime.workqueue import WorkQueue
 
 _CONCURRENCY = 4
@@ -45,6 +45,8 @@ class SharedRangeController(Follower):
         changes.topics.listeners.append(self._queue.notify)
         watch([caches.ranges], changed(_all_but_status), its("name"), add)
         watch([caches.ranges], changed(lambda one: one.own), lambda _: self._names(), self._recount)
+        # A request that lands late may write a status that is no longer true.
+        watch([caches.ranges], edited(lambda one: one.status), its("name"), self._recount)
         watch(caches.claim_caches, either(taken_for), _range_of, add)
         watch([caches.records], either(lambda one: is_taken_share(one.claim, one.pool)), lambda _: self._names(), add)
         watch(parents, always, lambda _: self._names(), self._recount)

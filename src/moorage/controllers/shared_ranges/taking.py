@@ -16,7 +16,6 @@ from moorage.runtime.outcome import Requeue
 
 START_OVER_SECONDS = 600
 """After this, a need for which the parent refused every block that was named asks for them all again."""
-_PATIENCE_SECONDS = 30
 
 
 async def take(caches: Caches, name: str) -> None:
@@ -60,19 +59,18 @@ async def dismiss(caches: Caches, name: str) -> None:
     if not asking:
         return
     wanted = [latest_for(stock, need) for need in needs_of(stock)] if stock else []
-    asking = [share for share in asking if share in wanted or not may_be_wanted_by_another_replica(stock, share)]
     for share in asking:
         is_ours = caches.view.settings.selects(share.claim) and caches.view.installed.serves(share.claim)
         if is_ours and not _is_recovering(caches, share) and _is_over(share, is_wanted=share in wanted):
-            await caches.claims.delete(share.claim)
+            await _delete(caches, share)
 
 
-def may_be_wanted_by_another_replica(stock: Stock | None, share: Share) -> bool:
-    """Whether the claim is new, and no later one has replaced it. Two replicas would undo each other's writes."""
-    if stock is None or stock.shared.terminating or not share.is_for(stock.shared):
-        return False
-    is_replaced = any(other.number > share.number and other.note.need == share.note.need for other in stock.shares)
-    return not is_replaced and age_of(share.claim) < _PATIENCE_SECONDS
+async def _delete(caches: Caches, share: Share) -> None:
+    """Delete the claim, unless it has come back. Another replica then sees a need, and would make it again at once."""
+    key = share.claim.key, share.note.need, share.note.attempt
+    if caches.dismissed.get(key, share.claim.uid) == share.claim.uid:
+        caches.dismissed[key] = share.claim.uid
+        await caches.claims.delete(share.claim)
 
 
 def _is_over(share: Share, *, is_wanted: bool) -> bool:
