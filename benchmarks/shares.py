@@ -14,7 +14,9 @@ from benchmarks import table
 from benchmarks.bare import ADDRESSES, CLAIMS, IPAM, RECORDS, Bare, Json
 from benchmarks.binding import single
 from benchmarks.rig import Rig, Subject, cpu_of, megabytes
+from moorage.api.handovers import MOST_LEFT_BEHIND
 from moorage.base.failure import Failure
+from moorage.install.parts import NAMESPACE
 from moorage.sandbox.credentials import ADMIN
 from moorage.sandbox.processes import LOOPBACK
 from moorage.sandbox.user import in_parallel
@@ -28,7 +30,9 @@ _RANGES = f"/apis/{_OWN}/v1alpha1/sharedranges"
 _SPARE = 64
 _BINDS = 32
 """For each pool in one turn. That is two shares' worth, so the cluster takes shares while its binds are timed."""
-_TURNS = 3
+_TURNS = 6
+_FIRST_BINDS = MOST_LEFT_BEHIND + 1
+"""Not timed. On either pool, each makes further requests for the sake of a move."""
 
 
 @contextlib.asynccontextmanager
@@ -36,15 +40,15 @@ async def _linked(spare: int) -> AsyncIterator[tuple[Rig, Rig, psutil.Process, p
     """Yield a hub and an edge with their operators. The edge takes shares of 10.1.0.0/16, for its pool `lan`."""
     async with Rig.fresh(Subject()) as hub, Rig.fresh(Subject()) as edge, hub.delayed(DELAY) as distant:
         await hub.pool("lan", 1)
-        await edge.plane.allow_secrets_in("default")
+        await edge.plane.allow_secrets_in(NAMESPACE)
         secret = {"metadata": {"name": "hub"}, "stringData": {"kubeconfig": _kubeconfig(hub, distant)}}
-        await edge.bare.send("POST", "/api/v1/namespaces/default/secrets", secret)
+        await edge.bare.send("POST", f"/api/v1/namespaces/{NAMESPACE}/secrets", secret)
         lan = {"apiGroup": IPAM, "kind": "InClusterIPPool", "name": "lan"}
         remote = {"credentialsRef": {"name": "hub"}, "namespace": "default", "poolRef": lan}
         await edge.bare.send(
-            "POST", f"/apis/{_OWN}/v1alpha1/namespaces/default/remotepools", _own("RemotePool", remote)
+            "POST", f"/apis/{_OWN}/v1alpha1/namespaces/{NAMESPACE}/remotepools", _own("RemotePool", remote)
         )
-        parent = {"apiGroup": _OWN, "kind": "RemotePool", "namespace": "default", "name": "hub"}
+        parent = {"apiGroup": _OWN, "kind": "RemotePool", "namespace": NAMESPACE, "name": "hub"}
         spec = {"range": "10.1.0.0/16", "from": parent, "spare": spare}
         await edge.bare.send("POST", _RANGES, _own("SharedRange", spec))
         async with hub.provider() as at_the_hub, edge.provider(None, f"--allowed-endpoints={LOOPBACK}") as at_the_edge:
@@ -88,7 +92,8 @@ async def binds(runs: int) -> None:
             pools = {"lan": await edge.pool("lan", 1), "ordinary": await edge.pool("ordinary", 2)}
             await _stocked(edge)
             for name, pool in pools.items():
-                await single(edge, onlooker, f"first-{name}", pool)
+                for number in range(_FIRST_BINDS):
+                    await single(edge, onlooker, f"first-{name}-{number}", pool)
             waits, spent = {name: list[float]() for name in pools}, dict.fromkeys(pools, 0.0)
             for turn in range(_TURNS):
                 for name, pool in pools.items():

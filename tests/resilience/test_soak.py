@@ -177,5 +177,7 @@ async def everybody_served(user):
 
 
 async def only_held_records_left(user):
+    """What is released just after a restore of etcd rests, and that must end too."""
     snapshot = await user.snapshot()
-    return not snapshot.claims and not snapshot.addresses and all(r.state.held for r in snapshot.records)
+    are_held = all(record.state.held and record.state != "Resting" for record in snapshot.records)
+    return not snapshot.claims and not snapshot.addresses and are_held

@@ -96,8 +96,7 @@ class SharedRangeController(Follower):
         caches = self._caches
         await self._keep_closed(name)
         await listing.list_shares(caches, name)
-        if stock := caches.stock(name):
-            await listing.reinstate_listed(caches, stock)
+        await listing.reinstate_listed(caches, name)
         await taking.take(caches, name)
         await taking.dismiss(caches, name)
         delay = await self._giving_back.reconcile(name)

@@ -33,10 +33,13 @@ async def unlist(caches: Caches, name: str, blocks: Container[str]) -> None:
         await _write(caches, shared, [entry for entry in shared.taken if entry not in blocks])
 
 
-async def reinstate_listed(caches: Caches, stock: Stock) -> None:
+async def reinstate_listed(caches: Caches, name: str) -> None:
     """End the rest of withdrawn blocks in listed shares: those that were put back, or were taken again."""
-    view, network = caches.view, stock.shared.spec.network
-    for record in view.records.by_claim[WITHDRAWN]:
+    withdrawn = caches.view.records.by_claim[WITHDRAWN]
+    if not withdrawn or (stock := caches.stock(name)) is None:
+        return
+    network = stock.shared.spec.network
+    for record in withdrawn:
         for share in stock.listed:
             covers = share.block and record.block and SpanSet([share.block.span]).covers(record.block.span)
             if covers and record.spec.network == network:

@@ -1,6 +1,7 @@
 """A share that was taken from a parent, as its claim shows it, and what this cluster has in its block."""
 
 import hashlib
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from moorage.addresses import Block, SpanSet
@@ -73,13 +74,19 @@ def is_an_occupant(record: AddressRecord) -> bool:
 
 def has_given_from(view: View, network: str, block: Block) -> bool:
     """Whether a record lies inside the block."""
-    records = filter(is_an_occupant, view.records_overlapping(network, block))
-    return any(record.block and record.block.host_bits <= block.host_bits for record in records)
+    return any(
+        record.block and record.block.host_bits <= block.host_bits for record in _occupants(view, network, block)
+    )
+
+
+def _occupants(view: View, network: str, block: Block) -> Iterator[AddressRecord]:
+    """Yield them one by one. The first is mostly enough, and a share may have thousands."""
+    return filter(is_an_occupant, filter(None, map(view.records.named, view.index.record_names(network, block))))
 
 
 def is_occupied(view: View, network: str, block: Block) -> bool:
     """Whether the caches show an address of the block as bound, held, in use, or listed by hand."""
-    if any(map(is_an_occupant, view.records_overlapping(network, block))):
+    if any(_occupants(view, network, block)):
         return True
     if view.index.uses(network, block) or view.index.users(network, block):
         return True

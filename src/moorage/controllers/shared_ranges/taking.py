@@ -54,10 +54,10 @@ async def protect(caches: Caches, shared: SharedRange) -> None:
 
 async def dismiss(caches: Caches, name: str) -> None:
     """Delete the claims that have no block, and that a later one has replaced or that nothing needs."""
-    stock = caches.stock(name)
     asking = [share for share in caches.shares(name) if not (share.block or share.claim.terminating)]
     if not asking:
         return
+    stock = caches.stock(name)
     wanted = [latest_for(stock, need) for need in needs_of(stock)] if stock else []
     for share in asking:
         is_ours = caches.view.settings.selects(share.claim) and caches.view.installed.serves(share.claim)

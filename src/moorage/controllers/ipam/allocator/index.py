@@ -55,8 +55,8 @@ class Occupancy:
         entries += [Entry(by.network, block, by) for part in self._for_some.values() for block, by in part]
         return Counter(entries)
 
-    def record_names(self, network: str, block: Block) -> list[str]:
-        return [each for each in self._taken[network].overlapping(block) if isinstance(each, str)]
+    def record_names(self, network: str, block: Block) -> Iterator[str]:
+        return (holder for holder in self._taken[network].overlapping(block) if isinstance(holder, str))
 
     def uses(self, network: str | None, block: Block) -> list[ObservedUse]:
         placed = [each for each in self._taken[network].overlapping(block) if isinstance(each, ObservedUse)]
