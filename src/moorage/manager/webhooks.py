@@ -95,9 +95,17 @@ def application(client: Client, scope: NetworkScope = NetworkScope.CLUSTER) -> w
     return app
 
 
+async def _body_of(incoming: web.Request) -> bytes:
+    """Read the review. The API server hangs up when its own client does, which is no error to log."""
+    try:
+        return await incoming.read()
+    except ConnectionResetError:
+        raise web.HTTPBadRequest(text="the review is incomplete") from None
+
+
 async def _validate(client: Client, scope: NetworkScope, incoming: web.Request) -> web.Response:
     try:
-        request = msgspec.json.decode(await incoming.read(), type=_AdmissionReview).request
+        request = msgspec.json.decode(await _body_of(incoming), type=_AdmissionReview).request
         ruling = await _rule_on(client, scope, request)
     except (msgspec.DecodeError, RecursionError) as error:
         raise web.HTTPBadRequest(text=f"not a review of a pool, set or template: {error}") from None
@@ -109,7 +117,7 @@ async def _validate(client: Client, scope: NetworkScope, incoming: web.Request) 
 
 async def _fill(client: Client, incoming: web.Request) -> web.Response:
     try:
-        request = msgspec.json.decode(await incoming.read(), type=_AdmissionReview).request
+        request = msgspec.json.decode(await _body_of(incoming), type=_AdmissionReview).request
         new, old = request.object or {}, request.old_object
         patch, warnings = await patch_for(client, request.namespace, new, old, dry_run=request.dry_run)
     except (msgspec.DecodeError, RecursionError) as error:
@@ -230,7 +238,7 @@ async def _holders(client: Client, pool: PoolKey) -> list[tuple[ClaimKey, Block]
 
 async def _convert(incoming: web.Request) -> web.Response:
     try:
-        request = msgspec.json.decode(await incoming.read(), type=_ConversionReview).request
+        request = msgspec.json.decode(await _body_of(incoming), type=_ConversionReview).request
     except (msgspec.DecodeError, RecursionError) as error:
         raise web.HTTPBadRequest(text=f"not a conversion review: {error}") from None
     response: Json = {"uid": request.uid}
