@@ -102,6 +102,18 @@ async def test_a_velero_restore_of_a_cluster_that_is_not_the_home_opens_nothing(
     assert await needs_a_share(target.user, pool)
 
 
+async def test_two_shards_agree_on_the_status_of_a_closed_range(site, user):
+    for shard in "ab":
+        await site.start_operator(watch_filter=shard)
+    in_a = {"labels": {"cluster.x-k8s.io/watch-filter": "a"}}
+    await user.create(SHARED, "lan", spec={"range": RANGE})
+    await user.claim("new", await user.pool(metadata=in_a), in_a)
+    await user.waiting("new", "NeedsShare")
+    await site.rest()
+    status = (await user.get(SHARED, "lan"))["status"]
+    assert (status["free"], status.get("waiting")) == (0, None)
+
+
 async def test_a_global_pool_from_another_provider_stays_that_ones(site, target):
     pool = await site.user.old_pool(kind=GLOBAL_POOL)
     site.tolerate("UnrecordedAddress", "OrphanedAddress")  # no Moorage runs there

@@ -126,7 +126,7 @@ class SharedRangeController(Follower):
         before, status = stock.shared.status, status_of(stock, needs_of(stock), failure)
         if status == before:
             return
-        await caches.ranges.patch_status(stock.shared, status.to_json())
+        await caches.ranges.patch_status(stock.shared, {"waiting": None} | status.to_json())
         was, ready = (
             condition_of(before.conditions if before else (), "Ready"),
             condition_of(status.conditions, "Ready"),

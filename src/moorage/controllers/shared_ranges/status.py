@@ -38,9 +38,16 @@ def status_of(stock: Stock, needs: list[Need], failure: str | None = None) -> Sh
         retiring=sum(
             1 for share in stock.shares if share.is_bound and not share.may_be_listed(shared, stock.addresses)
         ),
-        waiting=stock.waiting,
+        waiting=_waiting(stock),
         conditions=with_condition(shared.status.conditions if shared.status else (), ready),
     )
+
+
+def _waiting(stock: Stock) -> int | None:
+    """Count the claims that wait, unless several shards write the status. Each knows only its own claims."""
+    settings = stock.view.settings
+    is_a_shard = settings.namespace or settings.watch_filter
+    return None if is_a_shard and stock.shared.spec.parent is None else stock.waiting
 
 
 def _remark(stock: Stock) -> str:
@@ -68,10 +75,10 @@ def _trouble(stock: Stock, needs: list[Need]) -> Explanation | None:
         return Explanation(reasons.WRONG_NETWORK, message)
     if stock.shared.spec.parent:
         return cut_off(stock) or _unprotected(stock) or _lack(stock, needs)
-    if stock.waiting or not stock.own:
-        lack = "claims wait, and no address is free for them" if stock.waiting else "this cluster has no share"
+    if (waiting := _waiting(stock)) or not stock.own:
+        lack = "claims wait, and no address is free for them" if waiting else "this cluster has no share"
         advice = "Run `moorage share` against the range's home to give this cluster addresses, or set spec.from"
-        return Explanation(reasons.NEEDS_SHARE, f"{lack}. {advice}", failure=bool(stock.waiting))
+        return Explanation(reasons.NEEDS_SHARE, f"{lack}. {advice}", failure=bool(waiting))
     return None
 
 
