@@ -7,14 +7,7 @@ from tests.support.homes import HANDOVER, RANGE, SHARED, machine, needs_a_share,
 from tests.support.moving import MOVE_LABEL, belonging, finish, move, move_until
 from tests.support.proxy import failure
 from tests.support.sharing import further_site
-from tests.support.tester import (
-    CLAIM,
-    GLOBAL_POOL,
-    KEY,
-    POOL,
-    owner,
-    requesting,
-)
+from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, PAUSED, POOL, owner, requesting
 
 pytestmark = pytest.mark.simulated
 
@@ -125,6 +118,20 @@ async def test_deleting_the_last_cluster_closes_nothing(source, kind, seen):
         await operator.start()
     await source.time_passes(60)
     assert (await user.all(SHARED), await user.all(HANDOVER), await user.all(kind)) == ([], [], [])
+
+
+async def test_a_claim_that_is_deleted_before_it_was_served_does_not_close_its_new_home(source, target):
+    pool = await source.user.pool()
+    for name in ("node", "paused"):
+        await machine(source.user, name, pool)
+    await source.user.annotate(CLAIM, "paused", {PAUSED: ""})
+    await pivot(source, target)
+    await target.user.delete(CLAIM, "paused")
+    await target.user.annotate(CLAIM, "paused", {PAUSED: None})
+    await target.user.records_become({"10.0.0.10": "Bound", "10.0.0.11": "MovedAway"})
+    await target.time_passes(10)
+    assert await target.user.all(SHARED) == []
+    assert await machine(target.user, "new", pool) == "10.0.0.12"
 
 
 async def test_a_manifest_with_an_old_offer_does_not_open_a_range(source, target):

@@ -72,19 +72,26 @@ def waits_are_justified(site):
 def nothing_leaked(site, forced_out):
     """After every claim was deleted, an address may stay held only if its claim went without a release.
 
-    What stayed behind in a move is held too, and a withdrawn block rests for longer than a run lasts.
+    What stayed behind in a move is held too. So is the address of a claim that a move brought and that was never
+    served, since it may have been a copy. A withdrawn block rests for longer than a run lasts.
     """
     released = released_claims(site) - forced_out
     for kind in CLAIM_KINDS:
         left = [each["metadata"]["name"] for each in site.history.now(kind)] if kind in site.user.resources else []
         assert not left, f"never released: {left}"
-    were_here = {claim["metadata"]["uid"] for kind in CLAIM_KINDS for _, claim in site.history.states_of(kind)}
+    states = (claim for kind in CLAIM_KINDS for _, claim in site.history.states_of(kind))
+    were_here = {claim["metadata"]["uid"] for claim in states if shown_name(claim) or not _has_arrived(claim)}
     for record in site.history.now("AddressRecord"):
         state, uid = record["spec"]["state"], record["spec"]["claim"]["uid"]
         stayed_behind = state == "MovedAway" and uid not in were_here
         is_withdrawn = state == "Resting" and record["spec"]["claim"]["name"] == WITHDRAWN
         excused = stayed_behind or is_withdrawn or (state == "Stranded" and uid not in released)
         assert excused or state == "Released", f"leak: {record['metadata']['name']} is {state}"
+
+
+def _has_arrived(claim):
+    uid = claim["metadata"]["uid"]
+    return binding_of(claim).get("allocatedTo", uid) != uid
 
 
 def released_claims(site, earlier=()):

@@ -164,7 +164,9 @@ class State:
     def note_departure(self, last: Claim) -> None:
         """Remember how a claim went, given its final state."""
         if self.view.is_responsible_for(last) and self.deletions.departure(last.uid) is not Departure.MOVED:
-            departure = Departure.MOVED if signs.may_be_a_copy(self.view, last) else _departure_of(last)
+            departure = _departure_of(last)
+            if departure is not Departure.MOVED and signs.may_be_a_copy(self.view, last):
+                departure, self.offers.deleted_copies[last.uid] = Departure.MOVED, None
             self.deletions.saw(departure, last.uid)
             if departure is Departure.FORCED and not last.releasable:
                 self._keepers[last.uid] = self.view.lineage_of(last).keepers

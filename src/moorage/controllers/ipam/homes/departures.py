@@ -5,7 +5,6 @@ from moorage.api.meta import Departure
 from moorage.api.records import AddressRecord, RecordState
 from moorage.controllers.ipam.homes import carriers, endpoints, signs, steps
 from moorage.controllers.ipam.state import State
-from moorage.controllers.ipam.view import View
 from moorage.controllers.moves import age_of
 from moorage.pools.ranges import Range
 
@@ -53,18 +52,23 @@ async def judge_restored(state: State, handover: RangeHandover) -> float | None:
     return await judge(state, handover)
 
 
-def is_being_taken_away(view: View, handover: RangeHandover) -> bool:
+def is_being_taken_away(state: State, handover: RangeHandover) -> bool:
     """Whether a move has begun to delete what the offer covers. It has copied the carrier by then."""
-    namespace, network = handover.spec.carrier.namespace, handover.spec.network
+    view, namespace, network = state.view, handover.spec.carrier.namespace, handover.spec.network
     records = signs.records_in(view, Range(network, handover.addresses, ()))
-    if any(_was_moved(view, record) and record.claim.namespace == namespace for record in records):
+    if any(_was_moved(state, record) and record.claim.namespace == namespace for record in records):
         return True
     near = (found for block in handover.addresses.blocks() for found in view.ranges_at(block))
     pools = (view.pools[key] for found in near if found.network == network for key in found.pools)
     return any(pool.key.namespace == namespace and pool.object.marked_for_move for pool in pools)
 
 
-def _was_moved(view: View, record: AddressRecord) -> bool:
+def _was_moved(state: State, record: AddressRecord) -> bool:
+    """Whether a move took the record's claim. A copy that is deleted leaves the same hold, but takes nothing away."""
+    view, holder = state.view, state.view.holder_of(record)
+    is_a_copy = holder is not None and not holder.marked_for_move and signs.may_be_a_copy(view, holder)
+    if is_a_copy or record.claim_uid in state.offers.deleted_copies:
+        return False
     return signs.has_moved_away(record) or view.seen.departure(record.claim_uid) is Departure.MOVED
 
 

@@ -78,7 +78,7 @@ class HomeReconciler:
         if carriers.has_anothers_offers(carrier):
             return None
         offer, found = carriers.own_offers(carrier).get(handover.key), range_offered_as(view, handover.key)
-        if carrier.marked_for_move or (offer and departures.is_being_taken_away(view, handover)):
+        if carrier.marked_for_move or (offer and departures.is_being_taken_away(state, handover)):
             await departures.give_up(state, handover, "a move took it away")
         elif is_frozen(carrier):
             if offer is None:

@@ -27,6 +27,8 @@ class HandoverTracker:
         """Taken by a bind while it amends an offer, since only one of several conditional writes could succeed."""
         self.refusing: TTLCache[str, None] = TTLCache(100_000, 300, clock.monotonic)
         """The UIDs of the Clusters and pools whose admission has refused an annotation."""
+        self.deleted_copies: TTLCache[str, None] = TTLCache(100_000, 600, clock.monotonic)
+        """The UIDs of the claims that a move brought, and that were deleted before they were served."""
 
         handovers.on_change.append(self._handover_changed)
         if clusters:
