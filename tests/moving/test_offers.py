@@ -25,8 +25,8 @@ async def test_a_cluster_that_refuses_the_annotation_is_told_once_and_holds_up_n
     assert await user.bind("by-hand", pool) == "10.0.0.11"
     assert "cannot be written to a Cluster" in (await user.events("RequestRefused"))[0]["message"]
     lift()
-    await source.time_passes(600)
-    assert await offered_by(user) == {RANGE: ["10.0.0.11"]}
+    await source.time_passes(210)
+    assert await offered_by(user) == {RANGE: ["10.0.0.11"]}, "it is tried again five minutes after its refusal"
 
 
 async def test_a_range_of_which_much_would_stay_is_not_offered(source):
@@ -85,6 +85,23 @@ async def test_a_claim_that_is_made_during_a_pivot_gets_nothing_on_the_source(so
     assert "is paused or being moved" in await user.waiting("new", "PoolNotReady")
     await finish(steps)
     assert await user.waiting("new", "NeedsShare")
+
+
+async def test_a_claim_that_waits_for_room_says_so_during_a_pause_and_gets_none_that_comes_meanwhile(source):
+    user, pool = source.user, await source.user.pool(addresses="10.0.0.10-10.0.0.11")
+    await machine(user, "node", pool)
+    await user.bind("by-hand", pool)
+    await user.claim("waits", pool)
+    await user.waiting("waits", "PoolExhausted")
+    await user.patch("Cluster", "cluster", {"spec": {"paused": True}})
+    await source.rest()
+    source.operators[0].resync()
+    await source.rest()
+    await user.waiting("waits", "PoolExhausted")
+    await user.release("by-hand")
+    assert "is paused or being moved" in await user.waiting("waits", "PoolNotReady")
+    await user.patch("Cluster", "cluster", {"spec": {"paused": False}})
+    assert await user.bound("waits") == "10.0.0.11"
 
 
 async def test_a_paused_cluster_holds_up_neither_its_neighbour_nor_for_longer_than_it_is_paused(source):

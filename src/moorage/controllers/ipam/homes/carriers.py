@@ -7,12 +7,14 @@ from moorage.api import keys
 from moorage.api.handovers import CarrierRef, Offer, Offers, RangeHandover, offers_on
 from moorage.api.meta import Movable
 from moorage.api.reasons import REQUEST_REFUSED
+from moorage.base import clock
 from moorage.consumers.lineage import CLUSTER
 from moorage.controllers.ipam.homes.offers import is_frozen
 from moorage.controllers.ipam.state import State
 from moorage.kube import errors
 from moorage.kube.objects import Kind
 from moorage.runtime.informer import Informer
+from moorage.runtime.outcome import soonest
 
 
 def informers(state: State) -> dict[Kind, Informer[Any]]:
@@ -67,7 +69,7 @@ async def annotate(state: State, reference: CarrierRef, carrier: Movable, key: s
     except (errors.Refused, errors.Unavailable) as error:
         failure = type(error)(f"the annotation {key} cannot be written to a {reference.kind}: {error}")
         if isinstance(error, errors.Refused) and carrier.uid not in state.offers.refusing:
-            state.offers.refusing[carrier.uid] = None
+            state.offers.refusing[carrier.uid] = clock.monotonic() + state.offers.refusing.ttl
             await informer.warn(carrier, REQUEST_REFUSED, f"{failure}. A move of it may then need moorage share")
         raise failure from None
     return written
@@ -80,7 +82,8 @@ def writable(state: State, reference: CarrierRef) -> Movable | None:
 
 
 def retry_in(state: State) -> float | None:
-    return state.offers.refusing.ttl if state.offers.refusing else None
+    """Return the seconds until the first carrier that has refused a write is tried again."""
+    return soonest(*(until - clock.monotonic() for until in list(state.offers.refusing.values())))
 
 
 async def withdraw(state: State, handover: RangeHandover, carrier: Movable) -> None:

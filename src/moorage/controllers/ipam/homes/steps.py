@@ -10,6 +10,7 @@ from moorage.addresses import Block, SpanSet
 from moorage.api import keys
 from moorage.api.claims import Address, Binding, Claim
 from moorage.api.handovers import MOST_LEFT_BEHIND, RangeHandover
+from moorage.api.reasons import POOL_EXHAUSTED, QUOTA_EXCEEDED
 from moorage.api.records import AddressRecord, RecordState, record_name
 from moorage.api.shares import WITHDRAWN, closing, digest_of, is_given_share, released_in
 from moorage.controllers.ipam.allocator.candidates import is_ours_to_give
@@ -145,7 +146,8 @@ async def drop_what_is_not_ours(state: State, claim: Claim) -> None:
 def require_no_move(state: State, claim: Claim) -> None:
     """Raise Wait if the claim's range is known to be leaving without it. That saves making a record in vain."""
     pool = state.view.pools.get(claim.named_pool)
-    if pool is None:
+    # One that waits for room goes on saying so. `cover` stops it if room comes during the move.
+    if pool is None or claim.reason in (POOL_EXHAUSTED, QUOTA_EXCEEDED):
         return
     for handover in offers.uncovering(state.view, claim, pool):
         carrier = carriers.cached(state, handover.spec.carrier)

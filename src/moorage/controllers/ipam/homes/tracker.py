@@ -25,8 +25,8 @@ class HandoverTracker:
         self.by_carrier = index_of([handovers], lambda handover: handover.spec.carrier.uid)
         self.amending: defaultdict[PoolKey, asyncio.Lock] = defaultdict(asyncio.Lock)
         """Taken by a bind while it amends an offer, since only one of several conditional writes could succeed."""
-        self.refusing: TTLCache[str, None] = TTLCache(100_000, 300, clock.monotonic)
-        """The UIDs of the Clusters and pools whose admission has refused an annotation."""
+        self.refusing: TTLCache[str, float] = TTLCache(100_000, 300, clock.monotonic)
+        """By UID, when to try again a Cluster or pool whose admission has refused an annotation."""
         self.deleted_copies: TTLCache[str, None] = TTLCache(100_000, 600, clock.monotonic)
         """The UIDs of the claims that a move brought, and that were deleted before they were served."""
 
