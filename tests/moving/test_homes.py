@@ -182,6 +182,23 @@ async def test_a_range_that_comes_back_whole_frees_what_the_other_cluster_releas
 
 
 @pytest.mark.parametrize("families", [["in-cluster", "address-sets"]], ids=["with Machines"])
+async def test_a_hold_for_a_machine_that_may_have_moved_stays_although_its_claim_was_seen_to_go(source, target):
+    user, pool, (operator,) = source.user, await two_tenants(source), source.operators
+    vm = await ProxmoxVm.create(user)
+    address = await user.bind("nic", pool, vm.claim_metadata)
+    await source.rest()
+    await user.force_delete(CLAIM, "nic")
+    await source.rest()
+    operator.proxy.miss_events()
+    await move(source, target)
+    await vm.delete()
+    await operator.proxy.expire_watches()
+    for _ in range(3):
+        await source.time_passes(3600)
+    assert (await user.records())[address] == "Stranded"
+
+
+@pytest.mark.parametrize("families", [["in-cluster", "address-sets"]], ids=["with Machines"])
 @pytest.mark.parametrize("how", ["released", "forced out"])
 async def test_an_address_that_is_held_for_a_machine_stays_held_if_nobody_sees_that_move(source, target, how):
     user, pool, (operator,) = source.user, await two_tenants(source), source.operators

@@ -80,7 +80,7 @@ def nothing_leaked(site, forced_out):
         left = [each["metadata"]["name"] for each in site.history.now(kind)] if kind in site.user.resources else []
         assert not left, f"never released: {left}"
     states = (claim for kind in CLAIM_KINDS for _, claim in site.history.states_of(kind))
-    were_here = {claim["metadata"]["uid"] for claim in states if shown_name(claim) or not _has_arrived(claim)}
+    were_here = {claim["metadata"]["uid"] for claim in states if shown_name(claim) or not has_arrived(claim)}
     for record in site.history.now("AddressRecord"):
         state, uid = record["spec"]["state"], record["spec"]["claim"]["uid"]
         stayed_behind = state == "MovedAway" and uid not in were_here
@@ -89,9 +89,8 @@ def nothing_leaked(site, forced_out):
         assert excused or state == "Released", f"leak: {record['metadata']['name']} is {state}"
 
 
-def _has_arrived(claim):
-    uid = claim["metadata"]["uid"]
-    return binding_of(claim).get("allocatedTo", uid) != uid
+def has_arrived(claim):
+    return bool(binding_of(claim)) and binding_of(claim).get("allocatedTo") != claim["metadata"]["uid"]
 
 
 def released_claims(site, earlier=()):

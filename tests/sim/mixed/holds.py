@@ -1,13 +1,14 @@
 """The judge of what is still held once every machine and claim is gone, and every grace has passed."""
 
 from datetime import datetime
+from urllib.parse import parse_qsl
 
 from moorage.audit.doctor import Doctor
 from moorage.audit.read.live import Reader
 from moorage.base import clock
-from tests.sim.judges import released_claims
-from tests.support.history import CLAIM_KINDS, MARK
-from tests.support.tester import RECORD
+from tests.sim.judges import has_arrived, released_claims
+from tests.support.history import CLAIM_KINDS, MARK, shown_name
+from tests.support.tester import KEY, RECORD
 
 
 async def unexplained_holds(site, forced_out, vanished_in_place):
@@ -42,10 +43,15 @@ def _has_a_reason(site, spec, released):
     uid = spec["claim"]["uid"]
     match spec["state"]:
         case "Stranded":
-            return "until" not in spec and (uid not in released or _was_marked_for_a_move(site, spec["claim"]))
+            may_have_moved = _was_marked_for_a_move(site, spec["claim"]) or _has_a_stranded_sibling(
+                site, spec, released
+            )
+            return "until" not in spec and (uid not in released or may_have_moved)
         case "MovedAway":
             if spec["pool"]["apiGroup"] == "ipam.moorage.dev" and not _is_here(site, spec["pool"]):
                 return False
+            if _may_have_been_a_copy(site, uid):
+                return True
             return _was_marked_for_a_move(site, spec["claim"]) or _stayed_in_the_former_home(site, spec)
         case "Orphaned" if "outside" not in spec:
             # An address stays for as long as its token cannot be released.
@@ -56,6 +62,31 @@ def _has_a_reason(site, spec, released):
             # A move takes the credentials along.
             return bool(spec["outside"].get("failure")) and not _is_here(site, spec["pool"])
     return False
+
+
+def _has_a_stranded_sibling(site, spec, released):
+    """A machine whose Cluster is gone counts as moved if another claim of that Cluster went unreleased."""
+    records = site.history.now(RECORD)
+    own = next((record for record in records if record["spec"] == spec), None)
+    cluster = own and _cluster_of(own)
+    if not cluster or any(
+        (one["metadata"]["namespace"], one["metadata"]["name"]) == cluster for one in site.history.now("Cluster")
+    ):
+        return False
+    siblings = (record["spec"] for record in records if record is not own and _cluster_of(record) == cluster)
+    return any(other["state"] == "Stranded" and other["claim"]["uid"] not in released for other in siblings)
+
+
+def _cluster_of(record):
+    names = dict(parse_qsl(record["metadata"].get("annotations", {}).get(KEY + "given-to", "")))
+    return (record["spec"]["claim"]["namespace"], names["cluster"]) if "cluster" in names else None
+
+
+def _may_have_been_a_copy(site, uid):
+    """Whether a move brought the claim, and it was deleted before it was served."""
+    states = (claim for peer in site.peers for kind in CLAIM_KINDS for _, claim in peer.history.states_of(kind))
+    own = [claim for claim in states if claim["metadata"]["uid"] == uid]
+    return any(map(has_arrived, own)) and not any(map(shown_name, own))
 
 
 def _was_marked_for_a_move(site, holder):

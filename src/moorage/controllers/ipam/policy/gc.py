@@ -45,8 +45,9 @@ def decide(view: View, record: AddressRecord, now: float, missing_for: float) ->
         return Keep() if paused else Leave(holds.left_by(Departure.UNUSED, record, terms))
     if has_moved(view, record):
         return Leave(holds.after_a_move(record))
-    # New evidence replaces only a hold that was placed for lack of any.
-    if record.state.held and not (record.state is RecordState.STRANDED and departure):
+    # New evidence replaces only a hold that was placed for lack of any. How a claim went does not tell of its Machine.
+    is_explained = record.state is RecordState.STRANDED and departure and not _may_have_lost_its_machine(view, record)
+    if record.state.held and not is_explained:
         decision = _review(view, record, terms)
         is_let_go = isinstance(decision, Leave) and not holds.keep_the_claims_resources(decision.holds)
         return (
@@ -56,6 +57,10 @@ def decide(view: View, record: AddressRecord, now: float, missing_for: float) ->
         return Keep(remaining)
     # Under a pause the evidence is kept in the record, since memory may not last.
     return Leave(holds.left_by(departure, record, terms) or ([Hold(Reason.REUSE_DELAY, now)] if paused else []))
+
+
+def _may_have_lost_its_machine(view: View, record: AddressRecord) -> bool:
+    return bool(holds.keepers_for(record)) and machine.has_lost_its_cluster(view, record)
 
 
 def terms_for(view: View, record: AddressRecord, now: float) -> Terms:
