@@ -222,6 +222,7 @@ async def test_a_status_that_a_late_request_wrote_is_corrected(edge, user):
     await edge.has(FIRST)
     before = await edge.counts()
     await user.patch(RANGE, "lan", {"status": {"free": 1}}, "/status")
+    await edge.time_passes(11)
     assert await edge.counts() == before
 
 

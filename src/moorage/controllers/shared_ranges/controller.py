@@ -25,6 +25,7 @@ from moorage.runtime.workqueue import WorkQueue
 _CONCURRENCY = 4
 _RECOUNTS_GATHERED = 3
 _LOOK_AGAIN_SECONDS = 60
+_CHECK_STATUS_SECONDS = 10
 
 
 class SharedRangeController(Follower):
@@ -45,8 +46,7 @@ class SharedRangeController(Follower):
         changes.topics.listeners.append(self._queue.notify)
         watch([caches.ranges], changed(_all_but_status), its("name"), add)
         watch([caches.ranges], changed(lambda one: one.own), lambda _: self._names(), self._recount)
-        # A request that lands late may write a status that is no longer true.
-        watch([caches.ranges], edited(lambda one: one.status), its("name"), self._recount)
+        watch([caches.ranges], edited(lambda one: one.status), its("name"), self._check_status)
         watch(caches.claim_caches, either(taken_for), _range_of, add)
         watch([caches.records], either(lambda one: is_taken_share(one.claim, one.pool)), lambda _: self._names(), add)
         watch(parents, always, lambda _: self._names(), self._recount)
@@ -69,6 +69,10 @@ class SharedRangeController(Follower):
 
     def _recount(self, name: str) -> None:
         self._queue.add_after(name, self._delay_for(name))
+
+    def _check_status(self, name: str) -> None:
+        """Correct what a late request wrote. Not at once, since operators that serve other pools count differently."""
+        self._queue.add_after(name, _CHECK_STATUS_SECONDS)
 
     def _delay_for(self, name: str) -> float:
         return self._view.settings.status_delay * (1 + self._caches.by_range.count(name) / 50)
