@@ -13,7 +13,7 @@ from moorage.addresses.blocks import (
     subnet_of,
 )
 from moorage.addresses.holdings import Holdings
-from moorage.addresses.spans import SpanSet, parse_spans
+from moorage.addresses.spans import SpanSet, parse_spans, union
 
 __all__ = [
     "AddressError",
@@ -29,4 +29,5 @@ __all__ = [
     "parse_spans",
     "parse_subnet",
     "subnet_of",
+    "union",
 ]

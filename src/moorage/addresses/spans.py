@@ -135,6 +135,10 @@ class SpanSet:
         return ",".join(self.entries)
 
 
+def union(parts: Iterable[SpanSet]) -> SpanSet:
+    return SpanSet(span for part in parts for span in part)
+
+
 def parse_spans(text: str) -> SpanSet:
     """Read addresses, ranges and CIDRs with commas between them."""
     return SpanSet(parse_entry(entry) for entry in text.split(",") if entry.strip())

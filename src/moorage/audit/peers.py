@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from moorage.addresses import Block, Holdings, SpanSet
+from moorage.addresses import Block, Holdings, SpanSet, union
 from moorage.api.claims import Claim
 from moorage.api.records import RecordState
 from moorage.api.shares import SharedRange, is_given_share
@@ -181,10 +181,6 @@ async def read_peers(sources: Iterable[PeerSource]) -> list[Side]:
 def is_served(pool: Pool) -> bool:
     """Whether Moorage serves the pool. No other provider honours a SharedRange."""
     return pool.object.stamp is not None
-
-
-def union(parts: Iterable[SpanSet]) -> SpanSet:
-    return SpanSet(span for part in parts for span in part)
 
 
 def wires(one: Side, other: Side) -> list[tuple[str, str]]:

@@ -199,12 +199,12 @@ def _is_held_for_us(pair: Pair, theirs: Holder) -> bool:
     key, here = theirs.claim_key, pair.here
     if key and key.name == grants.share_name(here.uid, theirs.block):
         return True
-    if is_passed_on(here, theirs):
+    if _is_passed_on(here, theirs):
         return False
     return (is_a_share(theirs) or is_held_for_good(theirs)) and here.listed.covers(theirs.block.span)
 
 
-def is_passed_on(here: Side, theirs: Holder) -> bool:
+def _is_passed_on(here: Side, theirs: Holder) -> bool:
     """Whether the holder is a share that the old home gave to a third cluster, which may have passed it on to this."""
     ours = {shared.metadata.annotations.get(keys.SHARE_OF) for shared in here.shared_ranges} - {None}
     receiver = theirs.claim.metadata.labels.get(keys.SHARE_OF) if theirs.claim else None

@@ -3,13 +3,13 @@
 import itertools
 from collections.abc import Sequence
 
-from moorage.addresses import Block, SpanSet
+from moorage.addresses import Block, SpanSet, union
 from moorage.api import keys
 from moorage.audit import kinds
 from moorage.audit.checks import sharing_advice
 from moorage.audit.findings import Finding, Results, Severity, Subject, finding, some_of
 from moorage.audit.options import AuditOptions
-from moorage.audit.peers import Side, union, wires
+from moorage.audit.peers import Side, wires
 
 _NOT_HELD, _NOT_LISTED, _HOMELESS = "ShareNotHeld", "ShareNotListed", "RangeWithoutHome"
 

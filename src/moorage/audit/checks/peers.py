@@ -4,13 +4,13 @@ import itertools
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
-from moorage.addresses import Block, SpanSet
+from moorage.addresses import Block, SpanSet, union
 from moorage.api import keys
 from moorage.audit import kinds
 from moorage.audit.checks import peer_shares, sharing_advice
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, Subject, some_of
-from moorage.audit.peers import Party, Side, are_linked, is_served, union, wires
+from moorage.audit.peers import Party, Side, are_linked, is_served, wires
 from moorage.audit.read.snapshot import grouped
 from moorage.consumers.lineage import lineage_of
 from moorage.pools.pool import Pool

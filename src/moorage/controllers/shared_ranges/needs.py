@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from moorage.addresses import Block, SpanSet
+from moorage.addresses import Block, SpanSet, union
 from moorage.api.reasons import ADDRESS_CONFLICT, ADDRESS_LOST, ALLOCATION_FAILED, POOL_EXHAUSTED, QUOTA_EXCEEDED
 from moorage.controllers.ipam.allocator.queue import Shortage
 from moorage.controllers.shared_ranges.shares import Share, has_given_from, is_occupied
-from moorage.controllers.shared_ranges.stock import Stock, union
+from moorage.controllers.shared_ranges.stock import Stock
 from moorage.pools.pool import Pool
 
 MOST_USELESS_SHARES = 3

@@ -1,10 +1,9 @@
 """What one SharedRange has: its pools, its free addresses, its shares, and the claims that wait for more."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from moorage.addresses import Block, SpanSet, is_ipv4
+from moorage.addresses import Block, SpanSet, is_ipv4, union
 from moorage.api.reasons import NEEDS_SHARE, POOL_EXHAUSTED
 from moorage.api.shares import SharedRange, is_taken_share
 from moorage.controllers.ipam.allocator.queue import Shortage
@@ -149,7 +148,3 @@ class Stock:
 
     def free_in(self, share: Share) -> int:
         return SpanSet(self.free.within(share.block.span)).size if share.block else 0
-
-
-def union(parts: Iterable[SpanSet]) -> SpanSet:
-    return SpanSet(span for part in parts for span in part)
