@@ -2,7 +2,6 @@
 
 import os
 import random
-import re
 import shlex
 
 import pytest
@@ -38,14 +37,13 @@ async def points_for(points_of, dialect, scenario, fault):
     return [point for point in points if SCENARIOS[scenario].sweeps(point, dialect, fault)]
 
 
-async def inject(execute, dialect, scenario, fault, points):
-    assert points, "the scenario makes no request at which this fault is injected"
-    for point in points:
-        try:
-            assert (await execute(scenario, fault, point)).struck, "the request was not made, so no fault struck"
-        except Exception as error:
-            error.add_note(f"Replay with: make sweep ONLY={dialect}.{scenario}.{fault}. POINT={shlex.quote(point)}")
-            raise
+async def inject(execute, dialect, scenario, fault, point):
+    """Run the scenario with the fault at that request, judge it, and return whether the request was made."""
+    try:
+        return (await execute(scenario, fault, point)).struck
+    except Exception as error:
+        error.add_note(f"Replay with: make sweep ONLY={dialect}.{scenario}.{fault}. POINT={shlex.quote(point)}")
+        raise
 
 
 @pytest.mark.sweep
@@ -53,15 +51,19 @@ async def inject(execute, dialect, scenario, fault, points):
 @pytest.mark.parametrize(("dialect", "scenario", "fault"), parameters(CASES, {}))
 async def test_the_promises_hold(execute, points_of, record_property, dialect, scenario, fault):
     points = await points_for(points_of, dialect, scenario, fault)
-    await inject(execute, dialect, scenario, fault, points)
+    assert points, "the scenario makes no request at which this fault is injected"
+    for point in points:
+        assert await inject(execute, dialect, scenario, fault, point), f"{point} was not made, so no fault struck"
     record_property("sweep", {"cases": 1, "faults injected": len(points)})
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("dialect", "scenario", "fault"), parameters(SAMPLE, MARKS))
 async def test_they_hold_on_real_servers_too(execute, points_of, dialect, scenario, fault):
-    # On real time, status and offers are written in batches and retries vary, so some requests differ each time.
+    # On real time, whether a request is made can depend on what the operator sees first. A run that leaves the chosen
+    # one out is judged like any other, and the next request is struck instead.
     points = await points_for(points_of, dialect, scenario, fault)
-    varying = re.compile("pools|events|clusters|rangehandovers|sharedranges")
-    steady = sorted(point for point in points if " #1" in point and not varying.search(point))
-    await inject(execute, dialect, scenario, fault, random.Random(f"{scenario} {fault}").sample(steady, 1))
+    for point in sorted(points, key=lambda point: random.Random(f"{scenario} {fault} {point}").random()):
+        if await inject(execute, dialect, scenario, fault, point):
+            return
+    pytest.fail(f"no fault struck, since none of these requests was made again: {points}")
