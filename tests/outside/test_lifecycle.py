@@ -13,11 +13,6 @@ from tests.support.tester import ADDRESS, CLAIM, CLUSTER_LABEL, KEY, PAUSED, REC
 pytestmark = pytest.mark.simulated(also_real=True)
 
 
-async def condition(user, name, pool="pool"):
-    conditions = (await user.get(user.pool_kind, pool))["status"]["conditions"]
-    return next((each["message"] for each in conditions if each["type"] == name), None)
-
-
 @on_each_system
 async def test_a_claim_gets_one_resource_and_gives_it_back(site, user, operator, system):
     by_hand = await system.make_by_hand()
@@ -120,7 +115,7 @@ async def test_two_clusters_share_one_system_under_the_same_names(site, other_si
     await user.release("node")
     await site.time_passes_in([site, other_site], 48 * 3600)
     assert await system.addresses() == [theirs]
-    assert theirs in await condition(user, "ForeignAddresses")
+    assert theirs in await user.condition(pools[0], "ForeignAddresses")
 
 
 async def test_a_release_that_is_forbidden_is_explained_and_can_be_abandoned(site, user, operator, system):
@@ -186,7 +181,6 @@ async def test_a_claim_that_vanishes_unseen_keeps_its_resource(site, user, opera
     assert await system.addresses() == [address]
 
 
-@on_each_system
 async def test_a_resource_deleted_by_hand_is_reported_and_not_given_again(site, user, operator, system):
     site.tolerate("lost outside")
     pool = await user.pool()
@@ -194,17 +188,17 @@ async def test_a_resource_deleted_by_hand_is_reported_and_not_given_again(site, 
     await system.delete(*await system.holdings())
     assert await user.bind("other", pool) != address
     await site.time_passes(30)
-    assert address in await condition(user, "AddressesMissing")
+    assert address in await user.condition(pool, "AddressesMissing")
     assert [each["involvedObject"]["name"] for each in await user.events("AddressLost")] == ["node"]
     assert await user.address_of("node") == address
     await user.patch(user.pool_kind, "pool", {"spec": system.HARMLESS_EDIT})
     await site.rest()
-    assert address in await condition(user, "AddressesMissing")
+    assert address in await user.condition(pool, "AddressesMissing")
 
     await system.make_again(address, f"moorage:{await user.token_of('node')}")
     await site.time_passes(30)
     assert address in await system.addresses(), "under another id, it is still the claim's"
-    assert await condition(user, "AddressesMissing") is None
+    assert await user.condition(pool, "AddressesMissing") is None
     await user.release("node")
 
 

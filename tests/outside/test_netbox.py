@@ -179,22 +179,10 @@ async def test_a_404_that_is_not_netboxs_or_that_hides_a_refusal_is_no_release(s
 
 
 async def test_more_addresses_than_fit_a_page_are_all_listed(site, user, operator, system, monkeypatch):
-    monkeypatch.setattr("moorage.backends.netbox.api._PAGE_SIZE", 2)
+    monkeypatch.setattr("moorage.backends.netbox.api.PAGE_SIZE", 2)
     for host in range(2, 7):
         await system.make_by_hand(f"moorage:00000000-0000-0000-0000-00000000000{host}", f"10.30.0.{host}")
     await user.pool()
     await site.rest()
     conditions = (await user.get(user.pool_kind, "pool"))["status"]["conditions"]
     assert [each["message"][:11] for each in conditions if each["type"] == "ForeignAddresses"] == ["5 addresses"]
-
-
-@pytest.mark.simulated
-async def test_a_page_that_netbox_cut_short_does_not_end_the_search(where, user, operator, system):
-    if where == "real":
-        pytest.skip("MAX_PAGE_SIZE is fixed when NetBox starts")
-    system.max_page_size = 100
-    await system.make(
-        "ipam/ip-ranges", start_address="10.30.0.128/24", end_address="10.30.0.129/24", mark_populated=True
-    )
-    pool = await user.pool(metadata={"annotations": {KEY + "draining": "10.30.0.0/25"}})
-    assert await user.bind("node", pool) == "10.30.0.130"

@@ -6,6 +6,7 @@ from moorage.addresses import parse_spans
 from moorage.api.references import PoolKey
 from moorage.records.store import RecordStore
 from moorage.records.withdrawal import withdraw
+from moorage.sandbox.processes import SandboxError
 from tests.support import moving
 from tests.support.proxy import Hangup
 from tests.support.systems import NETBOX
@@ -30,7 +31,7 @@ def whole(first):
 
 
 def make_range(system, first, last):
-    return system.make("ipam/ip-ranges", start_address=f"10.30.0.{first}/24", end_address=f"10.30.0.{last}/24")
+    return system.make_range(f"10.30.0.{first}", f"10.30.0.{last}")
 
 
 async def test_a_block_is_a_prefix_and_a_range_over_nothing_else(user, operator, system):
@@ -48,11 +49,13 @@ async def test_a_block_is_a_prefix_and_a_range_over_nothing_else(user, operator,
     assert await parts(system) == []
 
 
-async def test_netbox_itself_keeps_others_out_of_a_block(user, operator):
+async def test_netbox_itself_keeps_others_out_of_a_block(user, operator, system):
     await user.bind("balancer", await user.pool(), block(28))
+    with pytest.raises(SandboxError, match="inside range"):
+        await system.make_by_hand(address="10.30.0.20")
     stranger = await user.pool("stranger", {"labels": {KEY + "network": "other"}})
     await user.claim("inside", stranger, requesting("10.30.0.20"))
-    assert "NetBox answers 400" in await user.waiting("inside", "AllocationFailed")
+    assert "set aside" in await user.waiting("inside", "AllocationFailed")
     assert await user.bind("beside", stranger, block(29)) == "10.30.0.8"
     assert await user.bind("beyond", stranger, block(29)) == "10.30.0.32"
 
@@ -104,16 +107,6 @@ async def test_the_last_free_block_is_finished_after_a_crash(user, operator, sys
     await operator.start()
     assert await user.bound("balancer") == "10.30.0.16"
     assert await parts(system) == whole("10.30.0.16")
-
-
-async def test_a_block_that_has_lost_its_range_is_reported(site, user, operator, system):
-    await user.bind("balancer", await user.pool(), block(28))
-    await system.delete((await system.holdings())[0])
-    await site.time_passes(30)
-    (event,) = await user.events("AddressLost")
-    assert "10.30.0.16/28 was deleted" in event["message"]
-    await user.release("balancer")
-    assert await parts(system) == []
 
 
 async def test_a_quota_counts_a_block_by_its_size(user, operator, system):

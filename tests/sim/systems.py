@@ -1,7 +1,8 @@
 """What outside systems in memory have in common: how a backend's HTTP requests reach them."""
 
 import io
-from urllib.parse import parse_qsl
+import threading
+from urllib.parse import parse_qs
 
 import msgspec
 import requests
@@ -21,6 +22,14 @@ class _Body(io.BytesIO):
         return super().read1(size)
 
 
+class _Query(dict):
+    """The last value of each parameter. `all` has every one."""
+
+    def __init__(self, text):
+        self.all = parse_qs(text)
+        super().__init__({name: values[-1] for name, values in self.all.items()})
+
+
 def as_response(answer):
     response = requests.Response()
     response.status_code, response.raw = answer.status, _Body(answer.body)
@@ -37,11 +46,14 @@ class MemorySystem:
     def __init__(self):
         self.proxy, self._direct = Link(self), Link(self)
         self.proxies = [self.proxy]
+        self._turn = threading.Lock()
+        """The conformance kit sends requests from several real threads."""
 
     async def handle(self, method, target, headers, body, _age=0):
         path, _, query = target.partition("?")
         content = msgspec.json.decode(body) if body else None
-        return self.serve(method, path.strip("/").split("/"), dict(parse_qsl(query)), headers, content)
+        with self._turn:
+            return self.serve(method, path.strip("/").split("/"), _Query(query), headers, content)
 
     def send(self, prepared, timeout, **_options):
         """Stands in for the adapter of a backend's HTTP session."""

@@ -215,8 +215,12 @@ class NetBoxSystem(System):
     def spec(self, secret="credentials"):
         return {"credentialsRef": {"name": secret}, "prefix": PREFIX, "gateway": "10.30.0.1"}
 
+    async def call(self, method, path, body=None):
+        """Send a request as the administrator, past the proxy."""
+        return await self.netbox.admin.call(method, path, body)
+
     async def rows(self, table="ip-addresses"):
-        return (await self.netbox.admin.call("GET", f"/ipam/{table}/"))["results"]
+        return (await self.call("GET", f"/ipam/{table}/?limit=1000"))["results"]
 
     async def holdings(self):
         found = [
@@ -228,9 +232,21 @@ class NetBoxSystem(System):
 
     async def make(self, path, **fields):
         """Any object, for the length of one test."""
-        made = await self.netbox.admin.call("POST", f"/{path}/", fields)
+        made = await self.call("POST", f"/{path}/", fields)
         self._made.append(f"/{path}/{made['id']}/")
         return made
+
+    async def make_many(self, path, rows):
+        """Many objects in one request, for the length of one test."""
+        made = await self.call("POST", f"/{path}/", rows)
+        self._made += [f"/{path}/{row['id']}/" for row in made]
+
+    async def edit(self, path, made, **fields):
+        return await self.call("PATCH", f"/{path}/{made['id']}/", fields)
+
+    async def make_range(self, first, last, length=24, **fields):
+        bounds = {"start_address": f"{first}/{length}", "end_address": f"{last}/{length}"}
+        return await self.make("ipam/ip-ranges", **bounds, **fields)
 
     async def token_field(self, name):
         details = {"type": "text", "object_types": ["ipam.ipaddress"], "unique": True, "filter_logic": "exact"}
@@ -241,7 +257,7 @@ class NetBoxSystem(System):
         self._user = (await self.make("users/users", username="limited", password="Long-enough-1234"))["id"]
         for model, allowed in actions.items():
             await self.permit(model, allowed)
-        made = await self.netbox.admin.call("POST", "/users/tokens/", {"user": self._user, "version": version})
+        made = await self.call("POST", "/users/tokens/", {"user": self._user, "version": version})
         return made["token"] if version == 1 else f"nbt_{made['key']}.{made['token']}"
 
     async def permit(self, model, actions, only=None):
@@ -250,29 +266,28 @@ class NetBoxSystem(System):
 
     async def unmake(self, path, made):
         self._made.remove(f"/{path}/{made['id']}/")
-        await self.netbox.admin.call("DELETE", f"/{path}/{made['id']}/")
+        await self.call("DELETE", f"/{path}/{made['id']}/")
 
     async def make_by_hand(self, description="made by hand", address="10.30.0.2", **fields):
         row = {"address": f"{address}/24", "description": description, **fields}
-        return Held(address, description, (await self.netbox.admin.call("POST", "/ipam/ip-addresses/", row))["id"])
+        return Held(address, description, (await self.call("POST", "/ipam/ip-addresses/", row))["id"])
 
     async def make_again(self, address, description):
         await self.make_by_hand(description, address)
 
     async def delete(self, held):
-        await self.netbox.admin.call("DELETE", f"/ipam/{held.table}/{held.id}/")
+        await self.call("DELETE", f"/ipam/{held.table}/{held.id}/")
 
     async def leave_room_for(self, count):
-        bounds = {"start_address": f"10.30.0.{2 + count}/24", "end_address": "10.30.0.254/24"}
-        self._blocked = count, await self.make("ipam/ip-ranges", mark_populated=True, **bounds)
+        self._blocked = count, await self.make_range(f"10.30.0.{2 + count}", "10.30.0.254", mark_populated=True)
 
     async def make_more_room(self):
         count, blocking = self._blocked
-        start = {"start_address": f"10.30.0.{3 + count}/24"}
-        await self.netbox.admin.call("PATCH", f"/ipam/ip-ranges/{blocking['id']}/", start)
+        self._blocked = count + 1, blocking
+        await self.edit("ipam/ip-ranges", blocking, start_address=f"10.30.0.{3 + count}/24")
 
     async def reset(self):
         self._made = [path for path in self._made if "ip-addresses" not in path]
         await super().reset()
         while self._made:
-            await self.netbox.admin.call("DELETE", self._made.pop())
+            await self.call("DELETE", self._made.pop())

@@ -198,6 +198,11 @@ class Tester(User):
 
         return await until(said, f"the pool to say {reason}")
 
+    async def condition(self, pool, name):
+        """The message of one of the pool's conditions, or None if it has no such one."""
+        conditions = (await self.get(pool["kind"], pool["metadata"]["name"]))["status"]["conditions"]
+        return next((each["message"] for each in conditions if each["type"] == name), None)
+
     async def events(self, reason=None):
         events = await self.all("Event", everywhere=True)
         ours = [each for each in events if each["source"].get("component") == "moorage"]

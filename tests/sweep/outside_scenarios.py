@@ -20,13 +20,13 @@ class OnNeutron(scenarios.Scenario):
 
     dialects = ("neutron",)
     faults_left_out = tuple(FAULTS.keys() - AT_AN_OUTSIDE_WRITE)
-    sweeps_the_api_server = sweeps_reads = True
+    sweeps_the_api_server = True
 
     def sweeps(self, point, dialect, fault):
         is_write = not point.startswith(("GET", "LIST", "POST events", "POST v3/auth")) and "pool/status" not in point
         if point.endswith(OUTSIDE):
-            # A hub is polled, and a block is looked for many times. A fault at one read is much like any other.
-            return is_write or (fault in AT_AN_OUTSIDE_READ and self.sweeps_reads and dialect != "remote")
+            # A hub is polled, so a fault at one of its reads is much like any other.
+            return is_write or (fault in AT_AN_OUTSIDE_READ and dialect != "remote")
         # The API server is asked the same for every backend, so one will do.
         return is_write and dialect == "neutron" and self.sweeps_the_api_server and fault in AT_ANY_WRITE
 
@@ -65,7 +65,6 @@ class Release(OnAny):
 
 class BindBlock(Bind):
     dialects = ("netbox",)
-    sweeps_reads = False
 
     async def prepare(self, run):
         await super().prepare(run)
@@ -74,7 +73,6 @@ class BindBlock(Bind):
 
 class ReleaseBlock(Release):
     dialects = ("netbox",)
-    sweeps_reads = False
 
     async def prepare(self, run):
         await OnAny.prepare(self, run)
@@ -208,3 +206,53 @@ class Surplus(OnAny):
 
     async def play(self, run):
         await run.time_passes(30)
+
+
+class PutBack(OnNeutron):
+    """Somebody has deleted all that NetBox had for the claim, and the drift check makes it again."""
+
+    dialects = ("netbox",)
+    wish = {"annotations": {}}
+
+    def sweeps(self, point, dialect, fault):
+        return super().sweeps(point, dialect if point.endswith(OUTSIDE) else "neutron", fault)
+
+    async def prepare(self, run):
+        await super().prepare(run)
+        run.annotations = self.wish["annotations"]
+        await run.user.bind("node", run.pool, self.wish)
+        await run.rest()
+        run.before = await self.kept(run)
+        for held in set(await run.system.holdings()) - {run.system.bystander}:
+            await run.system.delete(held)
+
+    async def play(self, run):
+        await run.time_passes(30)
+
+    async def verify(self, run):
+        assert await self.kept(run) == run.before
+
+    @staticmethod
+    async def kept(run):
+        return sorted((held.table, held.address, held.token) for held in await run.system.holdings())
+
+
+class PutBackBlock(PutBack):
+    wish = block(28)
+
+
+class SurplusBlock(ReleaseBlock):
+    """A second block has landed after its retry, and the drift check finds it."""
+
+    async def prepare(self, run):
+        await super().prepare(run)
+        mark = f"moorage:{await run.user.token_of('node')}"
+        bounds = {"start_address": "10.30.0.208/24", "end_address": "10.30.0.223/24", "mark_populated": True}
+        for table, row in (("prefixes", {"prefix": "10.30.0.208/28"}), ("ip-ranges", bounds)):
+            await run.system.call("POST", f"/ipam/{table}/", row | {"description": mark})
+
+    async def play(self, run):
+        await run.time_passes(30)
+
+    async def verify(self, run):
+        assert "10.30.0.208" not in await run.system.addresses()

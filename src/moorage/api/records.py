@@ -218,6 +218,11 @@ class Token(AddressRecord):
         return self.pool.namespace, self.outside.access.secret
 
     @property
+    def taken_outside(self) -> str | None:
+        """Who has its address in the outside system, if it was lost there and could not be put back."""
+        return self.metadata.annotations.get(keys.TAKEN_OUTSIDE)
+
+    @property
     def is_given_up(self) -> bool:
         """Whether its resource is, or may be, deleted."""
         return self.state in (RecordState.RELEASING, RecordState.RELEASED) or self.outside.abandoned

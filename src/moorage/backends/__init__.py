@@ -1,7 +1,7 @@
 """How an outside system is asked. The names exported here are public, for those who write a backend."""
 
 from moorage.backends import marks
-from moorage.backends.errors import BackendError, Exhausted, Misconfigured, Refused, Unavailable
+from moorage.backends.errors import BackendError, Exhausted, Misconfigured, Refused, Taken, Unavailable
 from moorage.backends.interface import Allocation, Backend, Request, Spec
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "Refused",
     "Request",
     "Spec",
+    "Taken",
     "Unavailable",
     "marks",
 ]

@@ -5,7 +5,7 @@ import contextlib
 import functools
 import threading
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
@@ -80,6 +80,9 @@ class Connection:
     async def list(self) -> list[Allocation]:
         return await self.ask(lambda backend: [_checked(each) for each in backend.list()])
 
+    async def warnings(self) -> Sequence[str]:
+        return await self.ask(lambda backend: [_shown(each, backend.confidential) for each in backend.warnings()])
+
     async def ask(self, question: Callable[[Any], T]) -> T:
         """`question` is given the backend."""
         async with self._turn:
@@ -134,21 +137,21 @@ class Connection:
         raise TimedOut(f"the outside system did not finish within {limit:g} s")
 
     def _fit_to_show(self, error: Exception, http: GuardedSession) -> BackendError:
-        backend = self._backends.get(http)
-        confidential = backend.confidential if backend else self._secret.values()
-
-        def concealed(text: str) -> str:
-            for secret in sorted({each.strip() for each in confidential} - {""}, key=len, reverse=True):
-                text = text.replace(secret, "***")
-            return text
-
         if not isinstance(error, BackendError):
             log.warning("backend failed", where="".join(traceback.format_tb(error.__traceback__)[-3:]))
             return Unavailable(f"the backend cannot use the outside system's answer ({type(error).__name__})")
-        printable = "".join(each if each.isprintable() else " " for each in concealed(str(error)))
+        backend = self._backends.get(http)
         kind = next(each for each in type(error).__mro__ if each.__module__ == BackendError.__module__)
-        shown: BackendError = kind(" ".join(printable.split())[:_LONGEST_MESSAGE])
+        shown: BackendError = kind(_shown(str(error), backend.confidential if backend else self._secret.values()))
         return shown
+
+
+def _shown(text: str, confidential: Iterable[str]) -> str:
+    """Return a backend's text as one short, printable line with no credential in it."""
+    for secret in sorted({each.strip() for each in confidential} - {""}, key=len, reverse=True):
+        text = text.replace(secret, "***")
+    printable = "".join(each if each.isprintable() else " " for each in text)
+    return " ".join(printable.split())[:_LONGEST_MESSAGE]
 
 
 def _checked(allocation: Allocation) -> Allocation:

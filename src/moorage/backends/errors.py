@@ -21,5 +21,9 @@ class Refused(BackendError):
     """The system understood, and said no to this one request."""
 
 
+class Taken(Refused):
+    """Somebody else has the one address or block that will do."""
+
+
 class Misconfigured(BackendError):
     """The pool or its credentials are at fault, so no request would succeed."""

@@ -65,11 +65,13 @@ class Request:
     in_use: int = 0
     """How many addresses the pool's other claims hold."""
     drained: Sequence[tuple[str, str]] = ()
-    """The first and last address of each range that is being drained. `is_taken` covers these too."""
+    """The first and last address of ranges that are too large to try one by one. `is_taken` covers these too."""
     is_taken: Callable[[str], bool] = lambda _: False
     """Whether Moorage would turn this address or CIDR down. A backend that can choose should pass those over."""
     prefix_length: int | None = None
     """The length of the block that is asked for. It is only ever set for a backend that `gives_blocks`."""
+    lost: Allocation | None = None
+    """What the claim has, and the system no longer keeps for it. It is asked for whatever the pool would give now."""
 
     def accepts(self, allocation: Allocation) -> bool:
         if allocation.unfinished or not allocation.usable:
@@ -92,6 +94,8 @@ class Backend(ABC, Generic[S]):
     """Annotations under `ipam.moorage.dev/` that are passed on from a claim."""
     gives_blocks: ClassVar[bool] = False
     """Whether `create` heeds `Request.prefix_length`."""
+    puts_back: ClassVar[bool] = False
+    """Whether `create` heeds `Request.lost`."""
 
     def __init__(self, spec: S, secret: Mapping[str, str], http: requests.Session, spare_mark: str | None) -> None:
         self.spec = spec
@@ -133,6 +137,11 @@ class Backend(ABC, Generic[S]):
         return ()
 
     @classmethod
+    def known_exclusions(cls, spec: S) -> Sequence[str]:
+        """The addresses, ranges and CIDRs that the spec excludes. They bind the pools that it overlaps."""
+        return ()
+
+    @classmethod
     def known_gateway(cls, spec: S) -> str | None:
         """The gateway, if the spec tells. No other pool of the network then gives it."""
         return None
@@ -165,6 +174,10 @@ class Backend(ABC, Generic[S]):
     @abstractmethod
     def list(self) -> Sequence[Allocation]:
         """Return every allocation in the pool that bears any token, and every one that the pool may lend."""
+
+    def warnings(self) -> Sequence[str]:
+        """Return what only the system can tell is amiss with the pool. Raise Misconfigured if it can serve no claim."""
+        return ()
 
     @classmethod
     def retains(cls, spec: S) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from moorage.addresses import Block
+from moorage.addresses import Block, SpanSet, parse_entry
 from moorage.api.pools import OutsidePool, PoolObject
 from moorage.api.records import Access, Token
 from moorage.backends import Backend, Misconfigured, Spec
@@ -41,6 +41,7 @@ class OutsideKind(PoolKind):
             for text in self.backend.known_preallocations(spec):
                 if (address := known.address(SPEC, text)) is not None:
                     problems.preallocated.append(Block(address).span)
+            problems.excluded += known.entries(SPEC, self.backend.known_exclusions(spec)).values()
             problems.readable += known.entries(SPEC, self.backend.known_ranges(spec)).values()
         except Exception as error:  # a backend's own code makes only its own pool invalid
             problems.errors.append(FieldError(SPEC, str(error) or type(error).__name__))
@@ -54,6 +55,15 @@ class OutsideKind(PoolKind):
     def access(self, pool: PoolObject) -> Access:
         written = _written_spec(pool)
         return Access(self.backend.secret_name(self.read_spec(written)), written)
+
+    def lists(self, access: Access, block: Block | None) -> bool:
+        """Whether the spec tells that its list has this address. One that is only found by its token is misplaced."""
+        ranges = self.backend.known_ranges(self.read_spec(access.pool_spec))
+        return block is not None and SpanSet(map(parse_entry, ranges)).covers(block.span)
+
+    def has_come_to(self, token: Token, access: Access) -> bool:
+        """Whether the token belongs to this access once its own leads nowhere, as when a prefix has changed VRF."""
+        return access.secret == token.outside.access.secret and self.lists(access, token.address)
 
     def how_marked(self, token: Token) -> str:
         return self.backend.how_marked(self.read_spec(token.outside.access.pool_spec), token.name)

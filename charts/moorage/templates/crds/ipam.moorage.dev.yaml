@@ -541,11 +541,22 @@ spec:
               range:
                 description: Or an IP range that NetBox has, such as 10.30.0.10-10.30.0.99.
                 type: string
+              excludedAddresses:
+                description: Addresses, ranges and CIDRs to pass over.
+                type: array
+                items:
+                  type: string
+                maxItems: 256
               gateway:
                 description: Copied to each address, and never handed out.
                 type: string
+              subnetPrefixLength:
+                description: 'The mask that machines get. Default: NetBox''s.'
+                type: integer
+                minimum: 1
+                maximum: 128
               vrf:
-                description: 'The name of the prefix''s VRF. Default: the global table.'
+                description: 'The prefix''s VRF: a name, a route distinguisher or an id. Default: the global table.'
                 type: string
               tenant:
                 description: 'Set on each address: a slug, or an id.'
@@ -555,6 +566,10 @@ spec:
                 type: array
                 items:
                   type: string
+              customFields:
+                description: Set on each address, as NetBox's API takes them.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
               dnsZone:
                 description: Each address gets the DNS name <claim>.<dnsZone>.
                 type: string

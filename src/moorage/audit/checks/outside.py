@@ -22,6 +22,7 @@ from moorage.kube.objects import ObjectKey
 from moorage.pools.outside import OutsideKind
 
 CODE = "OrphanedOutside"
+_Place = tuple[PoolKey, Access]
 
 
 @dataclass(frozen=True)
@@ -45,29 +46,39 @@ def outside_subject(kind: str, allocation: Allocation) -> Subject:
 
 async def check(backend_reader: BackendReader, holders: HolderTable) -> AsyncIterator[Finding | str]:
     snapshot = holders.snapshot
-    places = [(pool.key, pool.access) for pool in snapshot.pools.values() if pool.access]
+    current = [(pool.key, pool.access) for pool in snapshot.pools.values() if pool.access]
+    # Former places come first: the tokens of one that is gone are looked for where their pool points now.
+    places: list[_Place] = []
     for token in snapshot.tokens:
-        if token.state is not RecordState.MOVED_AWAY and (token.pool, token.outside.access) not in places:
+        if token.state is not RecordState.MOVED_AWAY and (token.pool, token.outside.access) not in (*current, *places):
             places.append((token.pool, token.outside.access))
+    places += current
     if places and not snapshot.has(kinds.RECORD):
         yield f"Outside systems, which are compared with Moorage's records: {snapshot.why_not(kinds.RECORD)}"
         return
     seen: set[tuple[str | None, str]] = set()
+    gone: list[_Place] = []
     for key, access in places:
         if snapshot.is_pool_paused(key):
             yield f"The outside system of {key}, which is paused"
             continue
         backend_reader.reader.progress(f"Asking the outside system of {key}")
         try:
-            for found in await _compare(backend_reader, holders, key, access, seen):
+            for found in await _compare(backend_reader, holders, (key, access), seen, gone):
                 yield found
         except BackendError as error:
+            gone += [(key, access)] if isinstance(error, Misconfigured) else []
             yield f"The outside system of {key}: {error}"
 
 
 async def _compare(
-    backend_reader: BackendReader, holders: HolderTable, key: PoolKey, access: Access, seen: set[tuple[str | None, str]]
+    backend_reader: BackendReader,
+    holders: HolderTable,
+    place: _Place,
+    seen: set[tuple[str | None, str]],
+    gone: list[_Place],
 ) -> list[Finding]:
+    key, access = place
     snapshot, kind = holders.snapshot, kinds.POOLS.get(key.group_kind)
     if not isinstance(kind, OutsideKind):
         raise Misconfigured("its backend is not installed here")
@@ -85,15 +96,20 @@ async def _compare(
 
     present = {(allocation.token, block_of(allocation)) for allocation in listed if not allocation.unfinished}
     for token in snapshot.tokens:
-        is_here = (token.pool, token.outside.access) == (key, access) and token.state is RecordState.BOUND
-        if not is_here or token.outside.lent or (token.name, token.address) in present:
+        own = token.pool, token.outside.access
+        is_here = own == place or (token.pool == key and own in gone and kind.has_come_to(token, access))
+        if not is_here or token.state is not RecordState.BOUND or token.outside.lent:
             continue
-        if all(found.unfinished or block_of(found) != token.address for found in await connection.find(token.name)):
+        if (token.name, token.address) in present:
+            continue
+        found = () if kind.lists(access, token.address) else await connection.find(token.name)
+        if all(each.unfinished or block_of(each) != token.address for each in found):
             said = (
                 f"keeps {token.address} for {token.claim}, "
                 f"but the outside system of {key} does not, and may give it to another"
             )
             again = f"make it again, {kind.how_marked(token)}"
+            again = "the operator puts it back within five minutes" if kind.backend.puts_back else again
             fix = f"If it is still free there, {again}. Otherwise replace the machine"
             findings.append(finding("MissingOutside", Severity.ERROR, token.address, [token], said, fix))
     return findings

@@ -12,6 +12,7 @@ from moorage.audit.findings import Finding, Results, Severity, finding
 from moorage.audit.holders import share_kind
 from moorage.audit.read.snapshot import Snapshot
 from moorage.audit.remedies import Remedy
+from moorage.backends import marks
 from moorage.consumers.lineage import KEEPERS
 from moorage.records import holds
 
@@ -134,6 +135,13 @@ def _sees_all_users(snapshot: Snapshot, has_keepers: bool) -> bool:
 
 def check_token(inputs: CheckInput, token: Token, has_holder: bool) -> Results:
     block = token.address
+    if token.taken_outside and not token.is_given_up:
+        said = f"keeps {block} for {token.claim}, but the outside system of {token.pool} has it for another"
+        fix = (
+            "Two machines may have the address. If that entry is not needed, delete it, and Moorage puts its own back. "
+            f"If it is for this claim, describe it as {marks.describe(token.name)}. Otherwise replace the machine"
+        )
+        yield finding("TakenOutside", Severity.ERROR, block, [token], f"{said}: {token.taken_outside}", fix)
     if token.state is RecordState.RELEASING:
         if token.outside.failure:
             said = f"may have a resource in {token.pool}: {token.outside.failure}"

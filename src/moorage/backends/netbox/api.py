@@ -1,5 +1,6 @@
 """NetBox's REST API. pynetbox would follow links and redirects, and cannot tell a 404 from a wrong URL."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,16 +10,24 @@ from moorage.backends.errors import Misconfigured, Refused, Unavailable
 
 Row = dict[str, Any]
 
-_PAGE_SIZE = 1000
+PAGE_SIZE = 1000
 
 
 class Invalid(Refused):
     """A 400, which names the fields at fault."""
 
     def __init__(self, faults: Row) -> None:
-        said = "; ".join(f"{field}: {_words(text)}" for field, text in faults.items())
-        super().__init__(f"NetBox answers 400: {said}")
+        self._said = "; ".join(f"{field}: {_words(text)}" for field, text in faults.items())
+        super().__init__(f"NetBox answers 400: {self._said}")
         self.fields = set(faults)
+
+    @property
+    def may_be_about_the_address(self) -> bool:
+        return self.fields <= {"address", "__all__", "non_field_errors"} and "custom field" not in self._said.lower()
+
+    def names(self, custom_field: str) -> bool:
+        """Whether it is about this custom field. NetBox quotes the name, in whichever language it answers."""
+        return re.search(rf"[^\w\s]\s?{re.escape(custom_field)}\s?[^\w\s]", self._said) is not None
 
 
 class Missing(Refused):
@@ -44,14 +53,19 @@ class Api:
         last_id = 0
         while True:
             # Paged by id, since an offset skips a row when another is deleted meanwhile.
-            paging = {"limit": str(_PAGE_SIZE), "ordering": "id", "id__gt": str(last_id)}
+            paging = {"limit": str(PAGE_SIZE), "ordering": "id", "id__gt": str(last_id)}
             page = self.call("GET", path, None, **query, **paging)
             yield from page["results"]
             if not page["next"]:
                 return
             last_id = page["results"][-1]["id"]
 
-    def call(self, method: str, path: str, body: Row | None = None, **query: str) -> Any:
+    def page(self, path: str, offset: int, **query: str | list[str]) -> Row:
+        """Return one page of a list, in NetBox's own order. It may be shorter than was asked for."""
+        page: Row = self.call("GET", path, None, **query, limit=str(PAGE_SIZE), offset=str(offset))
+        return page
+
+    def call(self, method: str, path: str, body: Row | None = None, **query: str | list[str]) -> Any:
         response = self._http.request(method, f"{self._url}{path}/", params=query, json=body, headers=self._headers)
         status = response.status_code
         if status == 204:
@@ -74,4 +88,6 @@ class Api:
 
 
 def _words(said: object) -> str:
-    return " ".join(map(str, said)) if isinstance(said, list) else str(said)
+    if isinstance(said, (dict, list)):
+        return " ".join(map(_words, said.values() if isinstance(said, dict) else said))
+    return str(said)

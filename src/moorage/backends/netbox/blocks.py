@@ -16,26 +16,32 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from moorage.addresses import Block, Span, SpanSet, format_address, parse_address
+from moorage.addresses import Block, SpanSet, format_address, parse_address
 from moorage.backends import marks
-from moorage.backends.errors import Exhausted, Refused, Unavailable
+from moorage.backends.errors import Exhausted, Refused, Taken, Unavailable
 from moorage.backends.interface import Allocation, Request
 from moorage.backends.netbox.api import Api, Forbidden, Invalid, Missing, Row
+from moorage.backends.netbox.parent import Parent, ranges_meeting
 from moorage.backends.netbox.rows import (
     ADDRESSES,
+    FIELDS,
     MOST_RACES_LOST,
     PREFIXES,
     RANGES,
-    Parent,
-    address_of,
     cidr,
     common_fields,
+    cover_of,
+    covers,
+    in_vrf,
+    meets,
     span_of,
-    vrf_of,
+    title_of,
+    vrf_id_of,
 )
+from moorage.backends.netbox.space import Space, unused_in
 from moorage.backends.netbox.spec import NetBoxSpec
 
-_FIELDS = {RANGES: "id,vrf,description,start_address,end_address", PREFIXES: "id,vrf,description,prefix"}
+_PARTS = (RANGES, PREFIXES)
 """In the order of a release."""
 _MOST_HOST_BITS = 30
 """NetBox stores the size of a range in a signed 32-bit integer."""
@@ -53,77 +59,61 @@ class _Whose(NamedTuple):
         return cidr(self.block) + (f" in VRF {self.vrf_id}" if self.vrf_id else "")
 
 
-class _Part(NamedTuple):
-    """A prefix or an IP range."""
-
-    path: str
-    id: int
-    span: Span
-    whose: _Whose | None
-
-
 class Blocks:
     def __init__(self, api: Api, spec: NetBoxSpec) -> None:
         self._api, self._spec = api, spec
 
     def find(self, token: str) -> Iterator[Allocation]:
-        for whose, parts in self._marked(description=marks.describe(token)).items():
-            if whose.token == token:
-                allocation = self._allocation(whose, parts)
-                yield replace(allocation, usable=not allocation.unfinished and self._is_empty(whose))
+        for whose, parts in self._bearers(token).items():
+            allocation = self._allocation(whose, parts)
+            yield replace(allocation, usable=not allocation.unfinished and self._is_empty(whose))
 
     def list(self, parent: Parent) -> Iterator[Allocation]:
         for whose, parts in self._marked(description__isw=marks.PREFIX).items():
-            if whose.vrf_id == parent.vrf_id and SpanSet([self._spec.span]).covers(whose.block.span):
+            if whose.vrf_id == parent.vrf_id and covers(parent.span, whose.block.span):
                 yield self._allocation(whose, parts)
 
     def create(self, parent: Parent, request: Request) -> Allocation:
         """Make a block, or finish the one that an earlier attempt began."""
-        for lost, block in enumerate(self._candidates(parent, request)):
+        host_bits = self._host_bits(parent, request)
+        space = Space.survey(self._spec, parent)
+        if space.surrounding:
+            raise Refused(f"NetBox allows no range inside {title_of(space.surrounding[0])}, and a block needs one")
+        for lost, block in enumerate(_candidates(space, request, host_bits)):
             if lost == MOST_RACES_LOST:
                 raise Unavailable("others keep taking the free blocks first")
             whose = _Whose(request.token, parent.vrf_id, block)
-            if self._carve(parent, whose) and self._cover(parent, whose):
+            if self._carve(parent, whose) and self._cover(space.subnet, whose):
                 self._wait_for_address_writes()
                 # One that is not empty stays until another is chosen: a second operator may have seen it empty.
                 return replace(self._allocation(whose, None), usable=self._is_empty(whose))
-            self._delete(part for part in self._prefixes_in(parent) if part.whose == whose)
+            self._delete(row for row in parent.prefixes_inside() if _whose(row) == whose)
         if request.address:
             wanted = f"{request.address}/{request.prefix_length}"
-            raise Refused(f"the claim must get {wanted}, which is not free in NetBox's prefix {self._spec.prefix}")
-        raise Exhausted(f"NetBox has no free /{request.prefix_length} in prefix {self._spec.prefix}")
+            raise Taken(f"the claim must get {wanted}, which is not free in NetBox's {self._spec.title}")
+        raise Exhausted(f"NetBox has no free /{request.prefix_length} in {self._spec.title}{space.why_full()}")
+
+    def put_back(self, parent: Parent, request: Request, lost: Allocation) -> Allocation:
+        """Make what a block lacks in the pool's VRF, and delete what was left in one that has lost the prefix."""
+        made = self.create(parent, request)
+        if not made.usable:
+            self.release(made)
+            raise Taken(f"somebody took an address in {lost} at the same moment")
+        for whose, parts in self._bearers(request.token).items():
+            if whose.vrf_id not in parent.vrf_ids and cidr(whose.block) == str(lost):
+                self._delete(parts)
+        return made
 
     def release(self, allocation: Allocation) -> None:
-        for whose, parts in self._marked(description=marks.describe(allocation.token or "")).items():
-            if (whose.token, whose.id) == (allocation.token, allocation.id):
+        for whose, parts in self._bearers(allocation.token or "").items():
+            if whose.id == allocation.id:
                 self._delete(parts)
 
-    def _candidates(self, parent: Parent, request: Request) -> Iterator[Block]:
-        """Yield the blocks that look free, lowest first. NetBox's own choice would count only prefixes as taken."""
-        host_bits = self._host_bits(parent, request)
-        taken = SpanSet.of_addresses(self._addresses_in(parent.subnet, parent.vrf_id))
-        for part in (*self._prefixes_in(parent), *self._ranges(parent.vrf_id)):
-            is_resumable = part.whose and (part.whose.token, part.whose.block.host_bits) == (request.token, host_bits)
-            if not is_resumable:
-                taken.add(part.span)
-        gateway = [parse_address(self._spec.gateway)] if self._spec.gateway else []
-        taken |= SpanSet.of_addresses([*gateway, *parent.subnet.reserved])
-        free = SpanSet([parent.subnet.span]) - taken
-        if request.address:
-            free &= SpanSet([Block(parse_address(request.address), host_bits).span])
-        else:
-            free -= SpanSet(Span(*map(parse_address, bounds)) for bounds in request.drained)
-        for first, last in free.whole_blocks(host_bits):
-            for start in range(first, last + 1, 1 << host_bits):
-                block = Block(start, host_bits)
-                if block != parent.subnet and not request.is_taken(str(block)):
-                    yield block
-
     def _host_bits(self, parent: Parent, request: Request) -> int:
-        if self._spec.range:
+        if parent.is_range:
             raise Refused("a pool on an IP range gives no blocks, since NetBox allows no range inside another")
         assert request.prefix_length is not None
-        host_bits = Block(parent.subnet.first).prefix_length - request.prefix_length
+        host_bits = Block(parent.span.first).prefix_length - request.prefix_length
         if not 1 <= host_bits <= _MOST_HOST_BITS:
             raise Refused(
                 f"a block in NetBox has from 2 to 2^{_MOST_HOST_BITS} addresses, unlike a /{request.prefix_length}"
@@ -132,32 +122,45 @@ class Blocks:
 
     def _carve(self, parent: Parent, whose: _Whose) -> bool:
         """Create the prefix unless it is there, and return whether it is the oldest of those that overlap."""
-        row = {"prefix": cidr(whose.block), **common_fields(self._spec, parent, whose.token)}
-        before = _meeting(self._prefixes_in(parent), whose.block)
-        if not before:
+
+        def overlapping() -> Sequence[Row]:
+            return [row for row in parent.prefixes_inside() if meets(span_of(row), whose.block.span)]
+
+        if not (rows := overlapping()):
             try:
-                self._api.call("POST", PREFIXES, row)
+                self._post(PREFIXES, whose, {"prefix": cidr(whose.block)})
             except Invalid as error:
                 if error.fields != {"prefix"}:
                     raise
-        overlapping = before or _meeting(self._prefixes_in(parent), whose.block)
-        return bool(overlapping) and min(overlapping, key=lambda part: part.id).whose == whose
+            rows = overlapping()
+        return bool(rows) and _whose(min(rows, key=lambda row: row["id"])) == whose
 
-    def _cover(self, parent: Parent, whose: _Whose) -> bool:
+    def _cover(self, subnet: Block, whose: _Whose) -> bool:
         """Create the range unless it is there, and return whether it is there now."""
-        block = whose.block
-        bounds = {"start_address": cidr(parent.subnet, block.first), "end_address": cidr(parent.subnet, block.last)}
-        row = {**bounds, "mark_populated": True, **common_fields(self._spec, parent, whose.token)}
+        bounds = {"start_address": cidr(subnet, whose.block.first), "end_address": cidr(subnet, whose.block.last)}
         try:
-            made = self._api.call("POST", RANGES, row)
+            made = self._post(RANGES, whose, {**bounds, "mark_populated": True})
         except Invalid:
-            if not (in_the_way := _meeting(self._ranges(parent.vrf_id), block)):
+            if not (in_the_way := self._ranges_over(whose)):
                 raise
-            return any(part.whose == whose for part in in_the_way)
+            return whose in map(_whose, in_the_way)
         if not made.get("mark_populated"):
-            self._delete([_part(RANGES, made)])
+            self._delete([made])
             raise Refused("blocks need NetBox 4.3 or newer, whose IP ranges can be marked as populated")
         return True
+
+    def _post(self, path: str, whose: _Whose, fields: Row) -> Row:
+        """Create a part, without those of the pool's custom fields that NetBox does not have for its type."""
+        row = fields | common_fields(self._spec, whose.vrf_id, whose.token)
+        while True:
+            try:
+                made: Row = self._api.call("POST", path, row)
+            except Invalid as error:
+                if not any(map(error.names, row["custom_fields"])):
+                    raise
+                row["custom_fields"] = {name: v for name, v in row["custom_fields"].items() if not error.names(name)}
+            else:
+                return made
 
     def _wait_for_address_writes(self) -> None:
         """Wait for the creates that NetBox accepted before it had the range. This request queues for their lock."""
@@ -166,55 +169,63 @@ class Blocks:
 
     def _is_empty(self, whose: _Whose) -> bool:
         """Whether the block has no address inside, and no range but its own."""
-        if any(part.whose != whose for part in _meeting(self._ranges(whose.vrf_id), whose.block)):
+        if any(_whose(row) != whose for row in self._ranges_over(whose)):
             return False
-        return not self._addresses_in(whose.block, whose.vrf_id)
+        inside = self._api.page(ADDRESSES, 0, fields="id", parent=cidr(whose.block), **in_vrf(whose.vrf_id))
+        return not inside["results"]
 
-    def _delete(self, parts: Iterable[_Part]) -> None:
-        for part in parts:
+    def _ranges_over(self, whose: _Whose) -> Sequence[Row]:
+        return ranges_meeting(self._api, whose.block.span, in_vrf(whose.vrf_id))
+
+    def _delete(self, parts: Iterable[Row]) -> None:
+        for row in parts:
             with contextlib.suppress(Missing):
-                self._api.call("DELETE", f"{part.path}/{part.id}")
+                self._api.call("DELETE", f"{_path_of(row)}/{int(row['id'])}")
 
-    def _marked(self, **query: str) -> dict[_Whose, Sequence[_Part]]:
+    def _bearers(self, token: str) -> dict[_Whose, Sequence[Row]]:
+        blocks = self._marked(description=marks.describe(token))
+        return {whose: parts for whose, parts in blocks.items() if whose.token == token}
+
+    def _marked(self, **query: str) -> dict[_Whose, Sequence[Row]]:
         blocks = defaultdict(list)
-        for path in _FIELDS:
-            # An API token that is meant for single addresses need not see these. It cannot make a block either.
+        for path in _PARTS:
+            # An API token that may not view these has made no block. It can still release its addresses.
             with contextlib.suppress(Forbidden):
-                for part in self._parts(path, **query):
-                    if part.whose:
-                        blocks[part.whose].append(part)
+                for row in self._api.rows(path, fields=FIELDS[path], **query):
+                    if whose := _whose(row):
+                        blocks[whose].append(row)
         return dict(blocks)
 
-    def _prefixes_in(self, parent: Parent) -> Sequence[_Part]:
-        return self._parts(PREFIXES, within=cidr(parent.subnet), vrf_id=str(parent.vrf_id or "null"))
-
-    def _ranges(self, vrf_id: int | None) -> Sequence[_Part]:
-        """Return all of the VRF's, since NetBox's filter by parent misses one that straddles the parent's edge."""
-        return self._parts(RANGES, vrf_id=str(vrf_id or "null"))
-
-    def _parts(self, path: str, **query: str) -> Sequence[_Part]:
-        return [_part(path, row) for row in self._api.rows(path, fields=_FIELDS[path], **query)]
-
-    def _addresses_in(self, block: Block, vrf_id: int | None) -> Sequence[int]:
-        rows = self._api.rows(ADDRESSES, fields="id,address", parent=cidr(block), vrf_id=str(vrf_id or "null"))
-        return [address for address in map(address_of, rows) if block.first <= address <= block.last]
-
-    def _allocation(self, whose: _Whose, parts: Sequence[_Part] | None) -> Allocation:
+    def _allocation(self, whose: _Whose, parts: Sequence[Row] | None) -> Allocation:
         """Describe a block. `parts` is None for one that was just finished."""
         block, gateway = whose.block, self._spec.gateway.strip() or None
-        unfinished = parts is not None and {part.path for part in parts} != set(_FIELDS)
+        unfinished = parts is not None and set(map(_path_of, parts)) != set(_PARTS)
         first = format_address(block.first)
         return Allocation(
             whose.id, first, block.prefix_length, gateway, whose.token, is_block=True, unfinished=unfinished
         )
 
 
-def _part(path: str, row: Row) -> _Part:
+def _candidates(space: Space, request: Request, host_bits: int) -> Iterator[Block]:
+    """Yield the blocks that look free. NetBox's own choice would count only prefixes as taken."""
+    resumable = (request.token, host_bits)
+    own = [row for row in space.set_aside if (one := _whose(row)) and (one.token, one.block.host_bits) == resumable]
+    untried = space.open_to(request, own)
+    if request.address:
+        untried &= SpanSet([Block(parse_address(request.address), host_bits).span])
+    for unused in unused_in(space.parent, untried.whole_blocks(host_bits)):
+        for first, last in (unused & untried).whole_blocks(host_bits):
+            for block in (Block(start, host_bits) for start in range(first, last + 1, 1 << host_bits)):
+                untried.remove(block.span)
+                if block.span != space.parent.span and not request.is_taken(str(block)):
+                    yield block
+
+
+def _path_of(row: Row) -> str:
+    return PREFIXES if "prefix" in row else RANGES
+
+
+def _whose(row: Row) -> _Whose | None:
+    """Return the block of which a prefix or an IP range is a part."""
     span, token = span_of(row), marks.token_in(row["description"])
-    block = next(SpanSet([span]).blocks())
-    whose = _Whose(token, vrf_of(row).get("id"), block) if token and block.span == span else None
-    return _Part(path, int(row["id"]), span, whose)
-
-
-def _meeting(parts: Iterable[_Part], block: Block) -> Sequence[_Part]:
-    return [part for part in parts if part.span.first <= block.last and block.first <= part.span.last]
+    return _Whose(token, vrf_id_of(row), cover_of(span)) if token and cover_of(span).span == span else None

@@ -38,6 +38,7 @@ from moorage.runtime.outcome import Requeue, Wait
 _MOST_BEARERS = 3
 """Where the system chooses, it may choose what Moorage must turn down. Those are deleted once another is taken."""
 _MOST_CREATES = 8
+_LARGE_RANGE = 256
 
 
 @dataclass
@@ -158,13 +159,14 @@ class Creation:
         holders = {record.claim for record in view.records.by_pool[key] if record.state is not RecordState.RESTING}
         holders |= {other.claim for other in view.tokens.by_pool[key] if other.state is RecordState.RESTING}
         taken = self._taken_now()
+        drained = self.pool.draining | SpanSet(span for span in taken if span.last - span.first >= _LARGE_RANGE)
         request = Request(
             token=token.name,
             claim_name=claim.name,
             address=format_address(self.wanted.first) if self.wanted else None,
             options=tokens.options_of(view, claim),
             in_use=len(holders - {claim.key}),
-            drained=[(format_address(first), format_address(last)) for first, last in self.pool.draining],
+            drained=[(format_address(first), format_address(last)) for first, last in drained],
             is_taken=lambda text: taken.meets(parse_entry(text)),
             prefix_length=self._length,
         )

@@ -1,8 +1,8 @@
-"""Compares an outside system with the records: deletes what landed late, and reports what does not match."""
+"""Compares an outside system with the records: deletes what landed late, and sees to what is missing."""
 
 import contextlib
 import functools
-from collections.abc import Hashable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import structlog
@@ -10,10 +10,9 @@ from cachetools import TTLCache
 
 from moorage.addresses import Block
 from moorage.api import keys
-from moorage.api.reasons import ADDRESS_LOST, OUTSIDE_MISCONFIGURED, OUTSIDE_UNREACHABLE
+from moorage.api.reasons import OUTSIDE_MISCONFIGURED, OUTSIDE_UNREACHABLE
 from moorage.api.records import Access, RecordState, Token, record_name
 from moorage.api.references import PoolKey
-from moorage.api.shares import is_taken_share
 from moorage.backends import Allocation, BackendError, Refused, Unavailable
 from moorage.backends.connection import Connection
 from moorage.backends.interface import block_of
@@ -21,6 +20,8 @@ from moorage.base import clock
 from moorage.controllers.ipam.allocator.gates import pool_pause
 from moorage.controllers.ipam.outside import lost_shares, tokens
 from moorage.controllers.ipam.outside.connections import Connections
+from moorage.controllers.ipam.outside.missing import MissingResources
+from moorage.controllers.ipam.outside.news import News
 from moorage.controllers.ipam.outside.token import is_paused
 from moorage.controllers.ipam.queues import Queues
 from moorage.controllers.ipam.state import State
@@ -35,6 +36,10 @@ _EXAMPLES = 5
 _ACTIVE_SECONDS = 600
 _ACTIVE_INTERVAL = 25
 _CALM_INTERVAL = 300
+_WARNING = "OutsideWarning"
+_MISSING = "belong to claims, but the outside system no longer has them"
+_IN_CONFLICT = "belong to claims, but the outside system has them for others. Run: moorage doctor"
+_FOREIGN = "bear tokens unknown here. They may be another cluster's, and are left"
 
 log = structlog.get_logger()
 
@@ -59,18 +64,13 @@ class DriftReconciler:
         self.reports: dict[PoolKey, DriftReport] = {}
         """Those that the pools' statuses have yet to show."""
         self._active: TTLCache[PoolKey, bool] = TTLCache(100_000, _ACTIVE_SECONDS, clock.monotonic)
-        self._reported: TTLCache[Hashable, bool] = TTLCache(10_000, 3600, clock.monotonic)
+        self.news = News()
+        self._missing = MissingResources(state, self.news)
 
     def note_activity(self, pool: PoolKey) -> None:
         """Check the pool more often for a while. A create may be on its way, ours or another operator's."""
         self._active[pool] = True
         self.queues.patrols.add_after(pool, _ACTIVE_INTERVAL)
-
-    def is_news(self, subject: Hashable) -> bool:
-        """True the first time in an hour, which is how long an event lasts."""
-        if news := subject not in self._reported:
-            self._reported[subject] = True
-        return news
 
     async def reconcile(self, key: PoolKey) -> float | None:
         state, pool = self._state, self._view.pools.get(key)
@@ -88,7 +88,7 @@ class DriftReconciler:
         if is_moving or pool_pause(state.view, pool) or not state.view.settings.covers(key.namespace):
             return
         # Taken first: a resource is there before its record is Bound, so none of these can be too new for a list.
-        bound = [token for token in known if token.state is RecordState.BOUND]
+        bound = [token for token in known if self._missing.needs_its_resource(token)]
         # Some tokens may be beyond the pool: it was deleted, or points elsewhere now.
         accesses: list[Access | None] = [pool.access if pool else None]
         elsewhere = []
@@ -99,67 +99,76 @@ class DriftReconciler:
                     elsewhere.append(await self._list(key, token.outside.access))
         if pool and pool.access:
             with contextlib.suppress(BackendError), self._connections.backoff.attempt(key, key, self.queues.patrols):
+                remarks: dict[str, Condition | None] = {}
                 try:
-                    self.reports[key] = DriftReport(None, await self._compare(pool, bound, elsewhere))
+                    here = await self._list(key, pool.access)
+                    remarks |= await self._compare(pool, bound, here, elsewhere)
+                    remarks |= await self._warnings(pool, here)
+                    self.reports[key] = DriftReport(None, remarks)
                 except BackendError as error:
-                    self.reports[key] = DriftReport(_trouble(pool, error), {})
+                    self.reports[key] = DriftReport(_trouble(pool, error), remarks)
                     raise
                 finally:
                     self.queues.pools.add(key)
 
-    async def _compare(self, pool: Pool, bound: list[Token], elsewhere: list[_Listing]) -> dict[str, Condition | None]:
-        assert pool.access is not None
-        state, here, missing = self._state, await self._list(pool.key, pool.access), []
+    async def _compare(
+        self, pool: Pool, bound: list[Token], here: _Listing, elsewhere: list[_Listing]
+    ) -> dict[str, Condition | None]:
+        state, missing = self._state, []
         for token in bound:
-            own = next((each for each in (here, *elsewhere) if each.access == token.outside.access), None)
-            if here.shows(token):
+            if (listing := self._listing_for(token, here, elsewhere)) is None:
+                continue
+            if listing.shows(token) and await lost_shares.may_unmark(listing.connection, token):
                 if state.view.in_scope(token.claim) and self._is_unchanged(token):
-                    await state.store.update_token(await lost_shares.unmark(state, token), access=here.access)
-            elif own and await self._is_missing(token, own) and not await self._regains(token, own):
-                missing.append(str(token.address))
-                await self._report_missing(token)
+                    await self._missing.settle(token, listing.access)
+            elif await self._is_missing(token, listing) and not await self._is_put_back(token, listing):
+                missing.append(token)
         if pool.object.terminating and pool.object.spare_mark:
             await self._delete_spares(pool, here)
 
+        taken = (token for token in missing if (state.view.tokens.named(token.name) or token).taken_outside)
         foreign = [str(found) for found in here.allocations if found.token and not state.records.get("", found.token)]
         return {
-            **_remark("AddressesMissing", missing, "belong to claims, but the outside system no longer has them"),
-            **_remark(
-                "ForeignAddresses", foreign, "bear tokens unknown here. They may be another cluster's, and are left"
-            ),
+            **_remark("AddressesMissing", _addresses(missing), _MISSING),
+            **_remark("AddressesInConflict", _addresses(taken), _IN_CONFLICT),
+            **_remark("ForeignAddresses", foreign, _FOREIGN),
         }
+
+    def _listing_for(self, token: Token, here: _Listing, elsewhere: list[_Listing]) -> _Listing | None:
+        """Return the listing that has the token's resource, or should have it."""
+        if here.shows(token):
+            return here
+        if own := next((each for each in (here, *elsewhere) if each.access == token.outside.access), None):
+            return own
+        kind = self._view.installed.outside_kinds[token.pool.group_kind]
+        return here if kind.has_come_to(token, here.access) else None
 
     async def _is_missing(self, token: Token, listing: _Listing) -> bool:
         """Whether the token's resource is gone. What is lent cannot be looked up, and need not be in the list."""
-        if token.outside.lent or listing.shows(token) or await tokens.look_up_chosen(listing.connection, token):
+        if token.outside.lent:
+            return False
+        kind = self._view.installed.outside_kinds[token.pool.group_kind]
+        if not kind.lists(listing.access, token.address) and await tokens.look_up_chosen(listing.connection, token):
             return False
         await self._state.records.refresh("", token.name)
         return self._is_unchanged(token)
 
-    async def _regains(self, token: Token, listing: _Listing) -> bool:
-        """Claim a missing share again. Unlike one address, it would go on giving what the parent gives too."""
-        if not (is_taken_share(token.claim, token.pool) and self._view.in_scope(token.claim)):
+    async def _is_put_back(self, token: Token, listing: _Listing) -> bool:
+        if not self._missing.may_put_back(token):
+            await self._missing.report(token)
             return False
-        if not lost_shares.is_marked(token):
-            self.note_activity(token.pool)
-            token = await lost_shares.mark(self._state, token)
-        return await lost_shares.claim_again(self._state, listing.connection, token)
+        self.note_activity(token.pool)
+        return await self._missing.put_back(token, listing.connection, listing.access)
 
     def _is_unchanged(self, token: Token) -> bool:
         current = self._state.records.get("", token.name)
         return current is not None and current.revision == token.revision
 
-    async def _report_missing(self, token: Token) -> None:
-        if (claim := self._view.holder_of(token)) and self.is_news(token.name):
-            kind = self._view.installed.outside_kinds[token.pool.group_kind]
-            advice = f"The claim keeps it; make it again, {kind.how_marked(token)}"
-            if is_taken_share(token.claim, token.pool):
-                advice = "No new address comes from this share, and Moorage keeps asking for it"
-            message = (
-                f"{token.address} was deleted from the outside system of {token.pool}, or lost its token there, "
-                f"so others may be given it. {advice}"
-            )
-            await self._state.claims[claim.KIND].warn(claim, ADDRESS_LOST, message)
+    async def _warnings(self, pool: Pool, listing: _Listing) -> dict[str, Condition | None]:
+        message = "; ".join(await listing.connection.warnings())
+        if message and self.news.is_new((pool.object.uid, message)):
+            await self._state.pools[pool.key.group_kind].warn(pool.object, _WARNING, message)
+        return {_WARNING: Condition(_WARNING, "True", "Observed", message) if message else None}
 
     async def _list(self, key: PoolKey, access: Access) -> _Listing:
         """List the pool's resources, and delete those that are surplus."""
@@ -226,6 +235,10 @@ def _trouble(pool: Pool, error: BackendError) -> Explanation:
         way_out = f"To let the pool go without deleting what it retains, annotate it {keys.ABANDON}=true"
         message = with_last_resort(message, way_out)
     return Explanation(OUTSIDE_UNREACHABLE if isinstance(error, Unavailable) else OUTSIDE_MISCONFIGURED, message)
+
+
+def _addresses(listed: Iterable[Token]) -> list[str]:
+    return [str(token.address) for token in listed]
 
 
 def _remark(name: str, addresses: list[str], meaning: str) -> dict[str, Condition | None]:

@@ -1,9 +1,7 @@
-"""Stops this cluster giving from a share that its parent has lost, and claims that share again."""
+"""Stops this cluster giving from a share that its parent has lost."""
 
-from moorage.addresses import format_address
 from moorage.api import keys
 from moorage.api.records import Token
-from moorage.backends import BackendError, Exhausted, Refused, Request
 from moorage.backends.connection import Connection
 from moorage.controllers.ipam.outside import tokens
 from moorage.controllers.ipam.state import State
@@ -29,21 +27,13 @@ async def unmark(state: State, token: Token) -> Token:
     return await state.store.annotate(token, keys.LOST_AT_PARENT, None) if is_marked(token) else token
 
 
-async def claim_again(state: State, connection: Connection, token: Token) -> bool:
-    """Ask for the same block under the same token, and return whether the parent has it again.
+async def mark_as_refused(state: State, token: Token) -> Token:
+    return await state.store.annotate(token, keys.LOST_AT_PARENT, _REFUSED)
 
-    If the share is released meanwhile, a later drift check deletes what this made.
-    """
-    block = token.address
-    assert block is not None
-    await state.records.confirm(token)
-    request = Request(token.name, token.claim.name, format_address(block.first), prefix_length=block.prefix_length)
-    try:
-        if request.accepts(await connection.create(request)) and await tokens.look_up_chosen(connection, token):
-            await unmark(state, token)
-            return True
-    except (Exhausted, Refused):
-        await state.store.annotate(token, keys.LOST_AT_PARENT, _REFUSED)
-    except BackendError:
-        pass  # the next drift check asks again
-    return False
+
+async def may_unmark(connection: Connection, token: Token) -> bool:
+    """Whether a share that the parent lists is this cluster's alone. Others may have got in while it was lost."""
+    if not is_marked(token):
+        return True
+    found = await tokens.look_up_chosen(connection, token)
+    return found is not None and found.usable

@@ -64,7 +64,7 @@ class SecretReconciler:
         state, key = self._state, secret.object_key
         if keys.DELETE_FOR_MOVE not in secret.metadata.annotations:
             if self._has_unreleased(key) or any(pool.object.terminating and pool.object.spare_mark for pool in pools):
-                if self._drift.is_news(secret.uid):
+                if self._drift.news.is_new(secret.uid):
                     await secrets.warn(secret, "StillNeeded", _STILL_NEEDED)
                 # An address may be held for the very Cluster that owns the Secret, and is deleted in the foreground.
                 if unblocking := unblock_owners(secret):
