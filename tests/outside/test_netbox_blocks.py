@@ -1,5 +1,7 @@
 """Blocks from NetBox. Each test runs on the one in memory, and on a real one."""
 
+import json
+
 import pytest
 
 from moorage.addresses import parse_spans
@@ -13,7 +15,7 @@ from tests.support.systems import NETBOX
 from tests.support.tester import ADDRESS, CLAIM, KEY, POOL, RECORD, Tester, block, requesting
 
 pytestmark = [pytest.mark.simulated(also_real=True), pytest.mark.parametrize("dialect", [NETBOX])]
-PREFIX, RANGE = "POST prefixes", "POST ip-ranges"
+PREFIX, RANGE, ADDRESS_CREATE = "POST prefixes", "POST ip-ranges", "POST ip-addresses"
 SHARE = "moorage-range-lan"
 
 
@@ -91,6 +93,24 @@ async def test_what_slips_in_meanwhile_keeps_its_place(site, user, operator, sys
     assert await user.bind("balancer", await user.pool(), block(28)) == "10.30.0.32"
     await site.time_passes(30)
     assert await parts(system) == whole("10.30.0.32")
+
+
+@pytest.mark.parametrize(
+    ("step", "wish", "expected"), [(RANGE, block(30), "10.30.0.40"), (ADDRESS_CREATE, {}, "10.30.0.11")]
+)
+async def test_a_claim_that_loses_many_races_is_served_in_the_end(site, user, operator, system, step, wish, expected):
+    async def get_there_first(request):
+        row = json.loads(request.body)
+        if len(rivals) < 9:
+            address = (row.get("address") or row["start_address"]).partition("/")[0]
+            rivals.append(await system.make_by_hand(address=address, vrf=vrf))
+
+    rivals, vrf = [], (await system.make("ipam/vrfs", name="lax", enforce_unique=False))["id"]
+    await system.make("ipam/prefixes", prefix="10.30.0.0/24", vrf=vrf)
+    system.proxy.always(step, get_there_first)
+    assert await user.bind("node", await user.pool(vrf="lax"), wish) == expected
+    await site.time_passes(30)
+    assert {address for _, address in await parts(system)} == {expected}
 
 
 @pytest.mark.parametrize("step", [PREFIX, RANGE])

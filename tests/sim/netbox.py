@@ -82,7 +82,7 @@ class MemoryNetBox(MemorySystem, NetBoxSystem):
         limit = min(int(query["limit"]), self.max_page_size)
         if len(steps) == 1:
             return reply(200, self._page(steps[0], query, limit))
-        free = itertools.islice(self._available(self._tables[steps[0]][int(steps[1])]), limit)
+        free = itertools.islice(self._available(self._parent(steps)), limit)
         return reply(200, [{"address": address} for address in free])
 
     def _page(self, table, query, limit):
@@ -96,6 +96,9 @@ class MemoryNetBox(MemorySystem, NetBoxSystem):
             rows.sort(key=_bounds)
         end = int(query.get("offset", 0)) + limit
         return {"count": len(rows), "results": rows[end - limit : end], "next": "more" if end < len(rows) else None}
+
+    def _parent(self, steps):
+        return self._tables[steps[0]][int(steps[1])]
 
     def _available(self, parent):
         first, last = _bounds(parent)
@@ -113,6 +116,8 @@ class MemoryNetBox(MemorySystem, NetBoxSystem):
 
     def _write(self, method, steps, body):
         table = steps[0]
+        if steps[-1] == "available-ips":
+            return self._write(method, [_ADDRESSES], body | {"address": next(self._available(self._parent(steps)))})
         if method == "POST":
             faults = self._faults(table, self._row(table, body) | {"id": None})
             return (400, faults) if faults else (201, self._add(table, body))

@@ -37,6 +37,8 @@ from moorage.runtime.outcome import Requeue, Wait
 
 _MOST_BEARERS = 3
 """Where the system chooses, it may choose what Moorage must turn down. Those are deleted once another is taken."""
+_MOST_SPOILED = 32
+"""Another client of the system may get into what was just made. Those stay too, until another is taken."""
 _MOST_CREATES = 8
 _LARGE_RANGE = 256
 
@@ -97,13 +99,14 @@ class Creation:
         self._turned_down = [bearer for bearer in bearers if not bearer.unfinished]
         self.require_turn()
         for _ in range(_MOST_CREATES):
-            if len(self._turned_down) >= _MOST_BEARERS:
-                raise self._clash()
+            self._require_few_turned_down()
             allocation = await self._create(connection, token)
             if chosen := await self._choose(token, allocation, surplus=bool(bearers or self._turned_down)):
                 return chosen
             if allocation.token:
                 self._turned_down.append(allocation)
+        if self._turned_down and not self._turned_down[-1].usable:
+            raise Unavailable("others keep taking the same addresses at the same moment")
         raise Refused("all that it offers belongs to other claims")
 
     def _require_available(self) -> None:
@@ -225,11 +228,14 @@ class Creation:
             self.drift.queues.patrols.add(self.pool.key)
         return chosen
 
-    def _clash(self) -> Wait:
-        addresses = ", ".join(sorted(map(str, self._turned_down)))
-        return Wait(
-            ADDRESS_CONFLICT,
-            f"{self.pool.key} gave {addresses}, which are taken or kept back in network {self.pool.network!r}. "
-            f"If the pool serves a separate network, give it its own label {keys.NETWORK}",
-            retry_after=RETRY_SECONDS,
-        )
+    def _require_few_turned_down(self) -> None:
+        if len(self._turned_down) >= _MOST_SPOILED:
+            raise Refused(f"others took addresses in all {_MOST_SPOILED} that it gave; replace the claim")
+        if len(clashing := [each for each in self._turned_down if each.usable]) >= _MOST_BEARERS:
+            addresses = ", ".join(sorted(map(str, clashing)))
+            raise Wait(
+                ADDRESS_CONFLICT,
+                f"{self.pool.key} gave {addresses}, which are taken or kept back in network {self.pool.network!r}. "
+                f"If the pool serves a separate network, give it its own label {keys.NETWORK}",
+                retry_after=RETRY_SECONDS,
+            )

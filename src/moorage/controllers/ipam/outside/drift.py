@@ -4,6 +4,7 @@ import contextlib
 import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
+from weakref import WeakSet
 
 import structlog
 from cachetools import TTLCache
@@ -64,6 +65,8 @@ class DriftReconciler:
         self.reports: dict[PoolKey, DriftReport] = {}
         """Those that the pools' statuses have yet to show."""
         self._active: TTLCache[PoolKey, bool] = TTLCache(100_000, _ACTIVE_SECONDS, clock.monotonic)
+        self._sound: WeakSet[Connection] = WeakSet()
+        """Those that had no warning, and are not asked again. A connection ends with an edit, or after an hour."""
         self.news = News()
         self._missing = MissingResources(state, self.news)
 
@@ -165,8 +168,10 @@ class DriftReconciler:
         return current is not None and current.revision == token.revision
 
     async def _warnings(self, pool: Pool, listing: _Listing) -> dict[str, Condition | None]:
-        message = "; ".join(await listing.connection.warnings())
-        if message and self.news.is_new((pool.object.uid, message)):
+        message = "" if listing.connection in self._sound else "; ".join(await listing.connection.warnings())
+        if not message:
+            self._sound.add(listing.connection)
+        elif self.news.is_new((pool.object.uid, message)):
             await self._state.pools[pool.key.group_kind].warn(pool.object, _WARNING, message)
         return {_WARNING: Condition(_WARNING, "True", "Observed", message) if message else None}
 
