@@ -7,7 +7,7 @@ import platform
 
 import psutil
 
-from benchmarks import allocator, binding, doctor, machines, neighbours, shares, size, table
+from benchmarks import allocator, binding, doctor, machines, neighbours, netbox, shares, size, table
 from benchmarks.binding import Work
 from benchmarks.rig import Subject
 from moorage.sandbox.binaries import KUBERNETES_VERSION
@@ -25,6 +25,7 @@ PARTS = (
     "machines",
     "shares",
     "hub",
+    "netbox",
     "allocator",
     "doctor",
 )
@@ -86,6 +87,8 @@ async def main(given: argparse.Namespace) -> None:
         await shares.binds(work.runs)
     if "hub" in given.only:
         await shares.hub_costs(given.shares)
+    if "netbox" in given.only:
+        await netbox.binds()
     if "allocator" in given.only:
         allocator.measure(work.runs)
     if "doctor" in given.only:

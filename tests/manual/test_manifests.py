@@ -63,7 +63,7 @@ def test_moorage_check_accepts_every_pool_group_set_and_template():
         checked = [
             e
             for at, e, _ in OBJECTS
-            if at == place and kind_of(e) in (*kinds.POOLS, kinds.GROUP, kinds.SET, kinds.TEMPLATE)
+            if at == place and kind_of(e) in (*kinds.POOLS, kinds.GROUP, kinds.SET, kinds.TEMPLATE, kinds.SHARED_RANGE)
         ]
         if checked:
             found = json.loads(CliRunner().invoke(app, ["check", "-", "-o", "json"], input=text).stdout)["manifests"]

@@ -42,6 +42,31 @@ async def test_two_clusters_share_one_range(reader):
     await reader.expect_health(second, "edge-2", warnings=["OverlappingPools"])
 
 
+@pytest.mark.netbox
+async def test_a_cluster_takes_its_addresses_from_blocks_of_netbox(reader, real_servers):
+    async with real_servers.system("netbox") as netbox:
+        await netbox.make("ipam/prefixes", prefix="10.20.0.0/22")
+        await netbox.make_range("10.20.0.2", "10.20.0.40", 22, description="DHCP")
+        await netbox.make_by_hand("printer", "10.20.0.105")
+        secret = netbox.direct_secret()
+        (reader.shell.folder / "token").write_text(secret["token"] + "\n")
+        await reader.shell.run(f"export NETBOX_URL={secret['url']}")
+
+        await reader.follow("Node addresses from NetBox", "1.", "2.")
+        boots = await reader.running(2)
+        blocks = [ipaddress.ip_network(row["prefix"]) for row in await netbox.rows("prefixes") if row["description"]]
+        given = [
+            ipaddress.ip_address(each) for each in (await reader.endpoint(), *(each.ip for each in boots.values()))
+        ]
+        assert all(any(address in block for block in blocks) for address in given)
+        assert not any(
+            ipaddress.ip_address(other) in block for block in blocks for other in ("10.20.0.40", "10.20.0.105")
+        )
+        assert are_between(boots.values(), "10.20.0.100")
+        await reader.expect_health(boots)
+        await reader.shell.run("kubectl delete secret netbox -n moorage-system --wait=false")
+
+
 async def test_a_rollout_with_no_surge_needs_one_spare_address(reader):
     await reader.follow("1.", "2.", change=lambda text: text.replace("10.20.3.250", "10.20.0.103"))
     assert are_between((await reader.roll_with_no_surge()).values(), "10.20.0.100", "10.20.0.103")
