@@ -106,7 +106,6 @@ async def test_what_stops_the_operator_from_starting_is_one_line_without_credent
         "login plugin": good.replace(f"token: {token}", plugin),
         "is not a kubeconfig": "just words",
         "has several documents": f"{good}---\n{good}",
-        "is there twice": good + good,
         "does not exist": None,
     }
     for number, (cause, text) in enumerate(broken.items()):

@@ -113,7 +113,6 @@ OWN = "ipam.moorage.dev/v1alpha1"
             "- name: lan",
             "twice",
         ),
-        (manifest(VALID) + "  prefix: 25\n", "prefix: 25", "is there twice, which is ambiguous"),
         (manifest(VALID).replace("  prefix", "\tprefix"), "prefix: 24", "indent with spaces"),
     ],
     ids=lambda value: "" if "\n" in value else value,

@@ -1,7 +1,6 @@
 """Backups, support bundles and repositories, as they are downloaded."""
 
 import gzip
-import importlib
 import io
 import json
 import re
@@ -12,6 +11,7 @@ import pytest
 import yaml
 
 from moorage.base.failure import Failure
+from moorage.files import archives
 from tests.support.saved import as_json, bound, cluster, leak, listed, machine, pool, run, saved
 
 POOL = pool()
@@ -19,7 +19,6 @@ CLAIM, ADDRESS = bound("node", POOL, "10.0.0.10")
 OBJECTS = [POOL, CLAIM, ADDRESS, leak("old", POOL, "10.0.0.12"), cluster(), machine("m")]
 LEAK = [("OrphanedAddress", "10.0.0.12")]
 HELM = "{{- if .Values.on }}\nkind: InClusterIPPool\nmetadata:\n  name: {{ .Release.Name }}\n{{- end }}\n"
-sources = importlib.import_module("moorage.files.sources")
 
 
 def write(folder, files):
@@ -72,7 +71,7 @@ def test_links_in_an_archive_are_not_followed(tmp_path):
 
 @pytest.mark.parametrize(("limit", "name"), [("MOST_BYTES", "{}.json"), ("MOST_UNPACKED_BYTES", "{}.log")])
 def test_an_archive_that_unpacks_to_too_much_is_refused(tmp_path, monkeypatch, limit, name):
-    monkeypatch.setattr(sources, limit, 100_000)
+    monkeypatch.setattr(archives, limit, 100_000)
     with tarfile.open(tmp_path / "a.tgz", "w:gz") as archive:
         for number in range(3):
             member = tarfile.TarInfo(name.format(number))

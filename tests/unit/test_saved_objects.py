@@ -53,6 +53,10 @@ FORMS = {
     "unrelated objects": yaml.safe_dump_all([*UNRELATED, *OBJECTS], allow_unicode=True).encode(),
     "unrelated objects in JSON": json.dumps(listed([*UNRELATED, *OBJECTS]), ensure_ascii=False).encode(),
     "nulls": json.dumps(listed(WITH_NULLS)).encode(),
+    "a comma before a closing bracket": (JSON[:-2] + ",}").encode(),
+    "a comment in another encoding": f"# caf\N{LATIN SMALL LETTER E WITH ACUTE}\n{YAML}".encode("cp1252"),
+    "numbers with a point": JSON.replace('"prefix": 24', '"prefix": 24.0').encode(),
+    "keys twice": YAML.replace("  prefix: 24", "  prefix: 8\n  prefix: 24").encode(),
     "everything twice": f"{YAML}---\n{YAML}".encode(),
 }
 
@@ -139,22 +143,14 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [
 TOWER = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(200))
 SAME_NAME = POOL | {"metadata": POOL["metadata"] | {"uid": "another"}}
 REFUSED = {
-    "documents with no dashes": (YAML.replace("---\n", "").encode(), "'apiVersion' is there twice.*put --- between"),
     "two clusters": (json.dumps([POOL, SAME_NAME]).encode(), "differs from the one in .* ambiguous"),
     "no apiVersion": (b"kind: IPAddress\nmetadata: {name: node}", "IPAddress node has no apiVersion"),
     "a table": (b"NAME   ADDRESS\nnode   10.0.0.1\n", "save them with -o yaml"),
     "a no-break space": ("kind:\N{NO-BREAK SPACE}List".encode(), "has a no-break space"),
     "nothing": (b"", "no Kubernetes objects"),
     "cut short": (JSON[:900].encode(), r"dump:\d+: this is not valid JSON: .*truncated"),
-    "a comma too many": (
-        b'{"kind": "List"}\n{\n"kind": "List",\n}',
-        "dump:[34]: this is not valid JSON: trailing comma",
-    ),
-    "text after JSON": (f"{JSON}\nError from server".encode(), "this is not valid JSON"),
-    "another encoding": (
-        "# caf\N{LATIN SMALL LETTER E WITH ACUTE}\n".encode("cp1252"),
-        "dump:1: .*save the file as UTF-8",
-    ),
+    "a comma too few": (b'{"kind": "List"}\n{\n"kind": "List"\n"items": []}', "dump:4: this is not valid JSON: .*','"),
+    "text after JSON": (f"{JSON}\nError from server".encode(), r"dump:\d+: this is text, not objects"),
     "binary": (b"kind: \x01\x02", "not text"),
     "a wrong type": (
         YAML.replace("prefix: 24", "prefix: '24'").encode(),

@@ -4,12 +4,14 @@ from moorage.addresses.blocks import (
     AddressError,
     Block,
     Span,
+    below_written,
     format_address,
     is_ipv4,
     parse_address,
     parse_cidr,
     parse_entry,
     parse_subnet,
+    real_range,
     subnet_of,
 )
 from moorage.addresses.holdings import Holdings
@@ -21,6 +23,7 @@ __all__ = [
     "Holdings",
     "Span",
     "SpanSet",
+    "below_written",
     "format_address",
     "is_ipv4",
     "parse_address",
@@ -28,6 +31,7 @@ __all__ = [
     "parse_entry",
     "parse_spans",
     "parse_subnet",
+    "real_range",
     "subnet_of",
     "union",
 ]

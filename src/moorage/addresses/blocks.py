@@ -152,6 +152,22 @@ def parse_entry(text: str) -> Span:
     return span
 
 
+def below_written(text: str) -> Span | None:
+    """Return what a CIDR with host bits set has below the address that is written. Return None for any other text."""
+    try:
+        first, written = parse_subnet(text).first, parse_address(text.partition("/")[0])
+    except AddressError:
+        return None
+    return Span(first, written - 1) if written > first else None
+
+
+def real_range(cidr: str) -> str:
+    """Say what a CIDR with host bits set stands for."""
+    subnet = parse_subnet(cidr)
+    ends = f"{format_address(subnet.first)}-{format_address(subnet.last)}"
+    return f"{cidr!r} has host bits set, and stands for {ends} ({subnet})"
+
+
 def _refuse_mapped(text: str, span: Span) -> None:
     # Handed out as IPv6, such an address would be read back as IPv4.
     if span.first <= _IPV4_MAPPED.last and span.last >= _IPV4_MAPPED.first:

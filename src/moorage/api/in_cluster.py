@@ -6,10 +6,10 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from moorage.addresses import AddressError, format_address, parse_cidr, parse_entry
+from moorage.addresses import AddressError, below_written, format_address, parse_cidr, parse_entry, real_range
 from moorage.api.pools import PoolObject
 from moorage.api.references import CLUSTER_API_IPAM
-from moorage.kube.fields import SPEC
+from moorage.kube.fields import SPEC, FieldError
 from moorage.kube.objects import Model, Resource
 
 _Gateway = Annotated[str, Meta(description="Copied to each address.")]
@@ -63,6 +63,12 @@ class FormerIPPoolSpec(Model):
     end: str = ""
     prefix: Annotated[int, Meta(extra_json_schema={"minimum": 0, "maximum": 128})] = 0
     gateway: str = ""
+
+    @property
+    def warnings(self) -> list[FieldError]:
+        """What the converted spec no longer shows. A subnet's first address is not given in any case."""
+        below = None if self.start else below_written(self.subnet)
+        return [(SPEC / "subnet").error(real_range(self.subnet))] if below and below.last > below.first else []
 
     def converted(self) -> IPPoolSpec:
         """Return the v1alpha2 spec. Raises Unconvertible."""

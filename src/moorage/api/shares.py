@@ -10,7 +10,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from moorage.addresses import AddressError, Block, SpanSet, is_ipv4, parse_entry, parse_spans
+from moorage.addresses import AddressError, Block, SpanSet, below_written, is_ipv4, parse_entry, parse_spans, real_range
 from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.meta import AnnotationValue, read_annotation
@@ -28,6 +28,7 @@ TAKEN_SHARE = "moorage-range-"
 WITHDRAWN = ClaimKey("IPAddressClaim", "kube-system", f"{GIVEN_SHARE}withdrawn")
 """Whom the records name that keep withdrawn addresses back. No such claim exists."""
 
+_LISTS = ("shares", "taken", "reusable")
 _MADE_NAME = re.compile(r".+\.([0-9a-f]{1,4}-){4,8}[0-9a-f]{8}")
 """What `name_for` returns."""
 
@@ -190,6 +191,13 @@ class SharedRange(KubeObject):
     def faults(self) -> list[FieldError]:
         return [*self._range_faults(), *self._share_faults(), *self._parent_faults()]
 
+    @cached_property
+    def warnings(self) -> list[FieldError]:
+        entries = [(SPEC / "range", text.strip()) for text in self.spec.range.split(",")]
+        for name in _LISTS:
+            entries += [(SPEC / name / index, text) for index, text in enumerate(getattr(self.spec, name))]
+        return [field.error(real_range(text)) for field, text in entries if below_written(text)]
+
     def _range_faults(self) -> Iterator[FieldError]:
         try:
             if not parse_spans(self.spec.range):
@@ -199,7 +207,7 @@ class SharedRange(KubeObject):
 
     def _share_faults(self) -> Iterator[FieldError]:
         bounds = None if self.spec.governs_whole_pools else self.addresses
-        for name in ("shares", "taken", "reusable"):
+        for name in _LISTS:
             for index, text in enumerate(getattr(self.spec, name)):
                 try:
                     span = parse_entry(text)

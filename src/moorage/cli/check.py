@@ -7,7 +7,7 @@ import typer
 from moorage.base.failure import Failure
 from moorage.cli.common import Scope
 from moorage.cli.output import Format, Output, Page, counted, large, print_data, progress
-from moorage.files import Document, OverLimit, Unreadable, manifests_in, sources
+from moorage.files import Document, OverLimit, Unreadable, losses_in, manifests_in, sources
 from moorage.kube.objects import Json
 from moorage.pools.pool import NetworkScope
 from moorage.validation import Fault, ValidationResult, is_for_us, validate_all
@@ -31,15 +31,18 @@ def command(
         for source in sources(files):
             doing(f"Reading {source.name}")
             try:
-                documents += [(source.name, each) for each in manifests_in(source)]
-            except OverLimit:
-                raise
+                found = manifests_in(source)
             except Unreadable as error:
-                if source.was_named or is_for_us(source):
+                if not (source.is_stopped_by(error) or is_for_us(source)):
+                    skipped.append(str(error))
+                elif isinstance(error, OverLimit):
+                    raise
+                else:
                     fault = Fault(error.line or 1, error.cause)
                     broken.append(ValidationResult(source.name, Document("", "", None), errors=[fault]))
-                else:
-                    skipped.append(str(error))
+            else:
+                documents += [(source.name, each) for each in found]
+                skipped += [f"{source.name}:{each.line}: {each.message}" for each in losses_in(found)]
         if not (documents or broken):
             raise Failure("; ".join(["there are no Kubernetes objects in the input", *skipped[:1]]))
         results = broken + validate_all(documents, network_scope)

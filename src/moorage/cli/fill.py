@@ -11,7 +11,7 @@ from moorage.cli.output import progress
 from moorage.files import Source, sources
 from moorage.fill.files import Filled, fill_files, needs_a_cluster
 from moorage.fill.sets import Answer
-from moorage.fill.text import ManifestFile, joined
+from moorage.fill.text import KEEP_BYTES, files_in, joined
 from moorage.fill.wanted import Terms
 from moorage.kube.client import Client
 from moorage.kube.login import Login
@@ -37,21 +37,26 @@ def command(
     """Print manifests with an address for each <entry>.<template>.<cluster>.moorage.invalid."""
     terms = Terms(timeout, dry_run=dry_run, keep=keep)
     text, answer = asyncio.run(_fill(list(sources(files)), namespace, login, terms))
-    for warning in answer.warnings:
-        print(f"moorage: warning: {plain(warning)}", file=sys.stderr)
+    _warn(answer.warnings)
     # As bytes, so that neither the locale nor the platform's line ends change the file.
-    sys.stdout.buffer.write(text.encode())
+    sys.stdout.buffer.write(text.encode(errors=KEEP_BYTES))
+
+
+def _warn(warnings: list[str]) -> None:
+    for warning in warnings:
+        print(f"moorage: warning: {plain(warning)}", file=sys.stderr)
 
 
 async def _fill(found: list[Source], namespace: str, login: Login, terms: Terms) -> Filled:
-    files = [ManifestFile(each, namespace) for each in found]
+    files, left_out = files_in(found, namespace)
+    _warn(left_out)
     if not any(each.has_objects for each in files):
         raise Failure("there are no Kubernetes objects in the input")
     if not needs_a_cluster(files):
         return Filled(joined([each.text for each in files]), Answer())
     async with Client.connect(login) as client:
         if any(not each.namespace for file in files for each in file.manifests):
-            files = [ManifestFile(each, client.namespace) for each in found]
+            files = files_in(found, client.namespace)[0]
         with progress() as doing:
             doing("Waiting for the addresses")
             return await fill_files(client, files, terms)

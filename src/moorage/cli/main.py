@@ -88,3 +88,6 @@ def main() -> None:
     except Failure as error:
         print(f"moorage: {plain(str(error))}", file=sys.stderr)
         sys.exit(2)
+    except MemoryError:
+        print("moorage: out of memory; give it less input at a time, or more memory", file=sys.stderr)
+        sys.exit(2)

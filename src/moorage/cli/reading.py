@@ -18,7 +18,7 @@ from moorage.audit.read.saved import read_snapshot
 from moorage.base.failure import Failure
 from moorage.cli.common import duration_option
 from moorage.cli.output import progress
-from moorage.files import sources
+from moorage.files import Source, sources
 from moorage.kube.client import Client
 from moorage.kube.errors import KubeError
 from moorage.kube.login import Login
@@ -76,7 +76,7 @@ def peer_sources(
         return PeerSource(context, read)
 
     def of_path(path: Path) -> PeerSource:
-        snapshot = read_snapshot(sources([path]), scope, report)
+        snapshot = read_snapshot(map(_opened, sources([path])), scope, report)
 
         async def read() -> Snapshot:
             return snapshot
@@ -86,6 +86,13 @@ def peer_sources(
     if "" in (contexts or ()):
         raise Failure("--peer-context needs the name of a context; kubectl config get-contexts lists them")
     return [*map(of_context, dict.fromkeys(contexts or ())), *map(of_path, dict.fromkeys(paths or ()))]
+
+
+def _opened(source: Source) -> Source:
+    """Refuse a peer's file that could not be opened. It may have any address, which `repair` must not free."""
+    if source.fault:
+        raise source.fault
+    return source
 
 
 def holders_from(

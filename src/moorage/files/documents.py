@@ -3,19 +3,29 @@
 import functools
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from moorage.files.sources import OverLimit, Source, Unreadable
-from moorage.files.yaml_text import TOO_DEEP, KeyPath, Parsed, hint_at, parse_yaml, without_nulls
+from moorage.files import scalars
+from moorage.files.errors import OverLimit, Remark, Unreadable
+from moorage.files.sources import Source
+from moorage.files.yaml_text import (
+    BEGINS_AS_JSON,
+    MOST_BYTES,
+    TOO_DEEP,
+    KeyPath,
+    Parsed,
+    hint_at,
+    parse_yaml,
+    without_nulls,
+)
 
 T = TypeVar("T")
 
-_BEGINS_AS_JSON = re.compile(rb'[\s\[]*+\{\s*"')
-_LINE_OF_YAML = re.compile(rb"\n(?:---| *+#)")
-"""A comment, or the dashes between documents. With those, JSON is read as the YAML that it also is."""
+_LARGEST_UNRELATED = 1 << 20
+"""A file in a folder that is larger, and has no apiVersion, is not parsed."""
 _Scalar = str | float | bool | None
 
 
@@ -26,6 +36,7 @@ class Document(NamedTuple):
     kind: str
     content: msgspec.Raw | dict[str, Any] | None
     lines: dict[KeyPath, int] | None = None
+    remarks: Sequence[Remark] = ()
 
     @property
     def group(self) -> str:
@@ -34,7 +45,8 @@ class Document(NamedTuple):
     @property
     def fields(self) -> dict[str, Any]:
         if isinstance(self.content, msgspec.Raw):
-            fields: dict[str, Any] = without_nulls(json.loads(bytes(self.content), parse_int=_number))
+            written = json.loads(bytes(self.content), parse_int=scalars.plain, parse_float=scalars.plain)
+            fields: dict[str, Any] = without_nulls(written)
             return fields
         return self.content or {}
 
@@ -45,7 +57,7 @@ class Document(NamedTuple):
             try:
                 read: T = _decoder(hashable).decode(self.content)
             except msgspec.ValidationError:
-                pass  # perhaps only for a null
+                pass  # perhaps only for a null, or a number such as 24.0
             else:
                 return read
         return msgspec.convert(self.fields, model)
@@ -67,19 +79,31 @@ def _decoder(model: type) -> msgspec.json.Decoder[Any]:
 
 def documents_in(source: Source) -> list[Document]:
     """Return the objects in a file. Large JSON is quick, because each object is decoded only when it is read."""
-    text = source.utf8()
-    if _BEGINS_AS_JSON.match(text) and not _LINE_OF_YAML.search(text):
-        return _from_json(source, text)
-    return _from_yaml(source, text, with_lines=False)
+    text = _text_of(source)
+    found = _from_json(source, text) if re.match(BEGINS_AS_JSON.encode(), text) else None
+    return _from_yaml(source, text, with_lines=False) if found is None else found
 
 
 def manifests_in(source: Source) -> list[Document]:
     """Return the objects in a file, with the line number of every field."""
-    return _from_yaml(source, source.utf8(), with_lines=True)
+    return _from_yaml(source, _text_of(source), with_lines=True)
 
 
-def _from_json(source: Source, text: bytes) -> list[Document]:
-    """Read one JSON value, or several that follow each other as `>>` and `cat` leave them."""
+def losses_in(documents: Sequence[Document]) -> list[Remark]:
+    """Return a remark for each text in which kubectl, and so Moorage, may pass over objects."""
+    by_text = {each.lost_in: each for document in documents for each in reversed(document.remarks) if each.lost_in}
+    return sorted(by_text.values())
+
+
+def _text_of(source: Source) -> bytes:
+    is_large = source.found_in == "folder" and len(source.raw) > _LARGEST_UNRELATED
+    if is_large and not (source.fault or source.has("apiVersion")):
+        raise Unreadable(source.name, "it is large, and has no apiVersion")
+    return source.utf8()
+
+
+def _from_json(source: Source, text: bytes) -> list[Document] | None:
+    """Read one JSON value, or several as `>>` and `cat` leave them. Return None if kubectl may read it otherwise."""
     found: list[Document] = []
     start, end = 0, len(text)
     while start < len(text):
@@ -92,9 +116,12 @@ def _from_json(source: Source, text: bytes) -> list[Document]:
             # msgspec says only in its message where it stopped.
             cause, _, offset = str(error).removeprefix("JSON is malformed: ").removesuffix(")").partition(" (byte ")
             end = start + int(offset) - 1 if offset else end
-            if cause != "trailing characters":
-                line = text.count(b"\n", 0, max(end, 0)) + 1
-                raise Unreadable(source.name, f"this is not valid JSON: {cause}{hint_at(text, line)}", line) from None
+            if cause == "trailing characters":
+                continue
+            is_cut_off = "truncated" in cause and not text.rstrip().endswith(b"}") and b"#" not in text
+            if len(text) <= MOST_BYTES and not is_cut_off:
+                return None
+            raise Unreadable(source.name, f"this is not valid JSON: {cause}", text.count(b"\n", 0, end) + 1) from None
     return found
 
 
@@ -105,19 +132,21 @@ def _from_raw(raw: msgspec.Raw, api_version: str, kind: str) -> list[Document]:
     if not isinstance(value, _Envelope):
         return []
     api_version, kind = str(value.api_version or api_version), str(value.kind or kind)
-    if not (isinstance(value.items, list) and _is_list(kind)):
+    if not isinstance(value.items, list):
         return [Document(api_version, kind, raw)] if kind or value.api_version else []
     kind = kind.removesuffix("List")
     found = [document for item in value.items for document in _from_raw(item, api_version, kind)]
-    return found or _no_items(api_version, kind)
+    return found or [Document(api_version, kind, None)]
 
 
 def _from_yaml(source: Source, text: bytes, *, with_lines: bool) -> list[Document]:
     found: list[Document] = []
     for parsed in parse_yaml(text, source.name, with_lines=with_lines):
         if source.was_named and not isinstance(parsed.value, (dict, list, type(None))):
-            hint = hint_at(text, parsed.line) or "; save them with -o yaml or -o json"
+            hint = hint_at(text.decode(), parsed.line) or "; save them with -o yaml or -o json"
             raise Unreadable(source.name, f"this is text, not objects{hint}", parsed.line)
+        if isinstance(parsed.value, list):
+            _refuse(parsed, (), "a bare list of objects; put them under items, with the kind List")
         found += _from_value(parsed, parsed.value, (), "", "")
     return found
 
@@ -125,15 +154,25 @@ def _from_yaml(source: Source, text: bytes, *, with_lines: bool) -> list[Documen
 def _from_value(whole: Parsed, value: Any, path: KeyPath, api_version: str, kind: str) -> Iterator[Document]:
     if isinstance(value, list):
         for index, item in enumerate(value):
+            if not isinstance(item, dict) or "items" in item or ("kind" in item) != ("apiVersion" in item):
+                _refuse(whole, (*path, index), "an item that is not one object, with its apiVersion and kind")
             yield from _from_value(whole, item, (*path, index), api_version, kind)
     elif isinstance(value, dict):
         api_version, kind = str(value.get("apiVersion", api_version)), str(value.get("kind", kind))
-        if _is_list(kind) and isinstance(items := value.get("items"), list):
+        is_empty_list = kind.endswith("List") and value.keys() <= {"apiVersion", "kind", "metadata"}
+        if isinstance(items := value.get("items", [] if is_empty_list else None), list):
+            if not (api_version and kind):
+                _refuse(whole, path, "a list that lacks its apiVersion or kind")
             kind = kind.removesuffix("List")
             yield from _from_value(whole, items, (*path, "items"), api_version, kind)
-            yield from [] if items else _no_items(api_version, kind)
+            yield from [] if items else [Document(api_version, kind, None, None, whole.piece.remarks)]
         elif kind or "apiVersion" in value:
-            yield Document(api_version, kind, value, _lines_under(whole, value, path))
+            yield Document(api_version, kind, value, _lines_under(whole, value, path), whole.piece.remarks)
+
+
+def _refuse(whole: Parsed, path: KeyPath, what: str) -> None:
+    if not any(each.is_refused for each in whole.piece.remarks):
+        whole.piece.remarks.append(Remark.refusal(whole.lines.get(path, whole.line), what))
 
 
 def _lines_under(whole: Parsed, value: Any, root: KeyPath) -> dict[KeyPath, int]:
@@ -146,16 +185,3 @@ def _lines_under(whole: Parsed, value: Any, root: KeyPath) -> dict[KeyPath, int]
             children = part.items() if isinstance(part, dict) else enumerate(part) if isinstance(part, list) else ()
             pending += [((*path, key), child) for key, child in children]
     return lines
-
-
-def _number(digits: str) -> int | str:
-    """One too long for any field stays text, as it does in YAML."""
-    return int(digits) if len(digits) <= 30 else digits
-
-
-def _is_list(kind: str) -> bool:
-    return not kind or kind.endswith("List")
-
-
-def _no_items(api_version: str, kind: str) -> list[Document]:
-    return [Document(api_version, kind, None)]

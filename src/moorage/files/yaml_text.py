@@ -1,16 +1,19 @@
-"""YAML as Kubernetes reads it, within limits, and with the line of each value.
+"""The values of YAML and JSON documents as kubectl reads them, within limits, and with the line of each.
 
-PyYAML parses. Its own loader would take some IPv6 addresses for numbers in base 60, let a repeated key win in
-silence, and follow any depth of nesting or of aliases.
+PyYAML parses. Its own loader would take some IPv6 addresses for numbers in base 60, and follow any depth of nesting
+or of aliases.
 """
 
+import math
 import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import yaml
 
-from moorage.files.sources import OverLimit, Unreadable
+from moorage.files import scalars
+from moorage.files.errors import OverLimit, Remark, Unreadable
+from moorage.files.stream import Piece, json_fault, pieces_of
 
 MOST_BYTES = 256 << 20
 DEEPEST = 100
@@ -22,22 +25,16 @@ KeyPath = tuple[str | int, ...]
 
 TOO_DEEP = f"it is nested deeper than the limit of {DEEPEST} levels"
 _HINTS = {
-    rb"\xc2\xa0": "the line has a no-break space",
-    rb"^\s*\t": "indent with spaces",
-    rb"^```": "take the Markdown fence out",
-    rb"^\s*//": "comments begin with #",
-    rb":\s+\*\*": "a redacted value needs quotes",
+    r"\xa0": "the line has a no-break space",
+    r"^\s*\t": "indent with spaces",
+    r"^```": "take the Markdown fence out",
+    r"^\s*//": "comments begin with #",
+    r":\s+\*\*": "a redacted value needs quotes",
 }
 VARIABLE = re.compile(r"\$\{[A-Za-z_]\w{0,100}[^}]{0,100}\}")
-PARSER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
-_MEANINGS = {None: "~ null", True: "true yes y on", False: "false no n off"}
-_WORDS: dict[str, bool | None] = {"": None} | {
-    spelling: meaning
-    for meaning, words in _MEANINGS.items()
-    for word in words.split()
-    for spelling in (word, word.title(), word.upper())
-}
-_NUMBER = re.compile(r"[-+]?(?:(?P<octal>0[0-7]{1,20})|(?P<whole>[0-9]{1,30})|[0-9]{0,30}\.[0-9]{1,30})")
+BEGINS_AS_JSON = r'[\s\[]*+\{\s*"'
+_MOST_REMARKS = 100
+"""For one document."""
 
 
 class Parsed(NamedTuple):
@@ -45,43 +42,54 @@ class Parsed(NamedTuple):
     line: int
     lines: dict[KeyPath, int]
     """The line of each value. Empty unless `with_lines` was set."""
+    piece: Piece
 
 
 def parse_yaml(text: bytes, name: str, *, with_lines: bool = False) -> Iterator[Parsed]:
-    """Yield each YAML document, without its nulls."""
+    """Yield each document that is not empty, without its nulls."""
     if len(text) > MOST_BYTES:
         raise OverLimit(name, f"it is over the limit of {MOST_BYTES >> 20} MiB for YAML; save it with -o json")
-    events = yaml.parse(text, PARSER)
-    builder = _Builder(events, name, with_lines)
+    return parse_text(text.decode(errors="replace"), name, with_lines=with_lines)
+
+
+def parse_text(text: str, name: str, *, with_lines: bool = False) -> Iterator[Parsed]:
+    builder, first_line = _Builder(name, with_lines), 1
     try:
-        for event in events:
-            if isinstance(event, yaml.DocumentStartEvent):
-                yield builder.document()
+        for piece in pieces_of(text):
+            first_line = piece.line
+            yield from builder.document(piece)
+    except RecursionError:
+        raise OverLimit(name, TOO_DEEP) from None
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else None
+        line = first_line + (error.problem_mark.line if error.problem_mark else 0)
         if "nesting depth" in (error.problem or ""):  # libyaml reads ahead, and may get to its own limit first
             raise OverLimit(name, TOO_DEEP, line) from None
-        raise Unreadable(name, f"this is not valid YAML or JSON: {error.problem}{hint_at(text, line)}", line) from None
+        cause = f"YAML or JSON: {error.problem}"
+        if re.match(BEGINS_AS_JSON, text) and "\n---" not in text and (fault := json_fault(text)):
+            cause, line = f"JSON: {fault.msg.removesuffix(' at').lower()}", fault.lineno
+        raise Unreadable(name, f"this is not valid {cause}{hint_at(text, line)}", line) from None
     except yaml.reader.ReaderError as error:
-        line = text.count(b"\n", 0, error.position) + 1
+        line = first_line + piece.text.encode(errors="replace").count(b"\n", 0, error.position)
         raise Unreadable(name, f"this is not text: {error.reason}", line) from None
 
 
-def without_nulls(value: Any, depth: int = 0) -> Any:
-    """Leave out each key whose value is null, as the API server does."""
+def without_nulls(value: Any, depth: int = 0, key: str = "") -> Any:
+    """Leave out each key whose value is null, as `kubectl apply` does. It makes such an annotation empty."""
     if depth > DEEPEST:
         raise RecursionError
     if isinstance(value, dict):
-        return {key: without_nulls(child, depth + 1) for key, child in value.items() if child is not None}
+        if key == "metadata" and isinstance(annotations := value.get("annotations"), dict):
+            value = value | {"annotations": {name: "" if text is None else text for name, text in annotations.items()}}
+        return {name: without_nulls(child, depth + 1, name) for name, child in value.items() if child is not None}
     return [without_nulls(item, depth + 1) for item in value] if isinstance(value, list) else value
 
 
-def hint_at(text: bytes, line: int | None) -> str:
+def hint_at(text: str, line: int | None) -> str:
     """Return a hint if the line has a fault that is hard to see, such as a tab or a no-break space."""
-    written = b"".join(text.split(b"\n", line)[line - 1 : line]) if line else b""
-    if variable := VARIABLE.search(written.decode(errors="replace")):
+    written = "".join(text.split("\n", line)[line - 1 : line]) if line else ""
+    if variable := VARIABLE.search(written):
         return f"; {unfilled(variable[0])}"
-    otherwise = "; if this is a template, render it first" if b"{{" in text else ""
+    otherwise = "; if this is a template, render it first" if "{{" in text else ""
     return next((f"; {hint}" for sign, hint in _HINTS.items() if re.search(sign, written)), otherwise)
 
 
@@ -91,53 +99,72 @@ def unfilled(variable: str) -> str:
     return f"${{{name}}} is an unfilled variable; render the template first, as clusterctl generate or envsubst does"
 
 
+def _is_merge_key(event: Any) -> bool:
+    return getattr(event, "value", None) == "<<" and (event.implicit[0] or event.tag == f"{scalars.TAG}merge")
+
+
 class _Builder:
-    def __init__(self, events: Iterator[Any], name: str, with_lines: bool) -> None:
-        self._events, self._name, self._with_lines = events, name, with_lines
+    def __init__(self, name: str, with_lines: bool) -> None:
+        self._name, self._with_lines = name, with_lines
         self._values = self._aliased = self._reach = 0
+
+    def document(self, piece: Piece) -> Iterator[Parsed]:
+        self._piece, self._events = piece, piece.events()
         self._anchors: dict[str, tuple[Any, int, int]] = {}
         self._lines: dict[KeyPath, int] = {}
-
-    def document(self) -> Parsed:
-        self._anchors, self._lines = {}, {}
-        first = next(self._events)
-        return Parsed(without_nulls(self._value(first, (), first)), _line(first), self._lines)
+        if first := next(self._events, None):
+            yield Parsed(without_nulls(self._value(first, (), first)), self._line(first), self._lines, piece)
 
     def _value(self, event: Any, path: KeyPath, where: Any) -> Any:
-        if self._with_lines:
-            self._lines[path] = _line(where)
+        if self._with_lines and where:
+            self._lines[path] = self._line(where)
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event, len(path))
+        if event.anchor:
+            self._anchors.pop(event.anchor, None)
         before, reach_around = self._values, self._reach
         self._values += 1
         self._reach = len(path)
         self._require_shallow(event)
+        value: Any
         if isinstance(event, yaml.ScalarEvent):
-            value = _scalar(event)
+            value = self._scalar(event)
             self._values += len(event.value) // _CHARACTERS_A_VALUE
         else:
             value = self._mapping(path) if isinstance(event, yaml.MappingStartEvent) else self._sequence(path)
         if event.anchor:
-            self._anchors[event.anchor] = value, self._values - before, self._reach - len(path)
+            # One of the same name within it comes later, and wins.
+            self._anchors.setdefault(event.anchor, (value, self._values - before, self._reach - len(path)))
         self._reach = max(self._reach, reach_around)
+        return value
+
+    def _scalar(self, event: Any) -> scalars.Scalar:
+        try:
+            value = scalars.value_of(event)
+        except ValueError:
+            self._refuse(event, "a value that does not fit its tag")
+            return str(event.value)
+        if isinstance(value, float) and not math.isfinite(value):
+            self._refuse(event, f"{event.value} as a number; put it in quotes")
+            return str(event.value)
         return value
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:
-            raise Unreadable(self._name, "an alias names no anchor that is complete before it", _line(event))
+            raise Unreadable(self._name, "an alias names no anchor that is complete before it", self._line(event))
         value, size, height = self._anchors[event.anchor]
         self._values += size
         self._aliased += size
         if self._aliased > MOST_ALIASED_VALUES:
             cause = f"its aliases stand for more than the limit of {MOST_ALIASED_VALUES:,} values or 64 MB"
-            raise OverLimit(self._name, cause, _line(event))
+            raise OverLimit(self._name, cause, self._line(event))
         self._reach = max(self._reach, depth + height)
         self._require_shallow(event)
         return value
 
     def _require_shallow(self, event: Any) -> None:
         if self._reach > DEEPEST:
-            raise OverLimit(self._name, TOO_DEEP, _line(event))
+            raise OverLimit(self._name, TOO_DEEP, self._line(event))
 
     def _sequence(self, path: KeyPath) -> list[Any]:
         items: list[Any] = []
@@ -146,35 +173,42 @@ class _Builder:
         return items
 
     def _mapping(self, path: KeyPath) -> dict[str, Any]:
-        written: dict[str, Any] = {}
-        while not isinstance(key := next(self._events), yaml.MappingEndEvent):
-            if not isinstance(key, yaml.ScalarEvent):
-                raise Unreadable(
-                    self._name, "a key is not plain text; if this is a template, render it first", _line(key)
-                )
-            if key.value in written:
+        """Return the mapping. What comes later wins, be it a key that is repeated or one that is merged in."""
+        fields: dict[str, Any] = {}
+        written: set[str] = set()
+        while not isinstance(event := next(self._events), yaml.MappingEndEvent):
+            key = self._key(event, path)
+            value = self._value(next(self._events), (*path, key), event)
+            if key == "<<" and _is_merge_key(event):
+                for each in reversed(value) if isinstance(value, list) else [value]:
+                    if isinstance(each, dict):
+                        fields |= each
+                    else:
+                        self._refuse(event, "a merge of what is not a mapping")
+                continue
+            if key in written and fields[key] != value:
                 hint = "; put --- between documents" if not path else ""
-                raise Unreadable(
-                    self._name, f"the key {key.value[:64]!r} is there twice, which is ambiguous{hint}", _line(key)
-                )
-            self._values += len(key.value) // _CHARACTERS_A_VALUE
-            written[key.value] = self._value(next(self._events), (*path, key.value), key)
-        merged = written.pop("<<", None) or []
-        for each in merged if isinstance(merged, list) else [merged]:
-            written = each | written if isinstance(each, dict) else written
-        return written
+                said = f"the key {key[:64]!r} is there twice, and kubectl takes only the last{hint}"
+                self._remark(Remark(self._line(event), said, lost_in="" if path else self._piece.text))
+            fields[key] = value
+            written.add(key)
+        return fields
 
+    def _key(self, event: Any, path: KeyPath) -> str:
+        key = self._value(event, path, None) if not isinstance(event, yaml.CollectionStartEvent) else []
+        if isinstance(key, (dict, list)):
+            cause = "a key is not plain text; if this is a template, render it first"
+            raise Unreadable(self._name, cause, self._line(event))
+        if key is None:
+            self._refuse(event, "a key that is null; put it in quotes")
+        return scalars.key_of(key)
 
-def _scalar(event: Any) -> Any:
-    text = event.value
-    if not (event.implicit[0] or (event.tag or "").endswith((":int", ":bool", ":null", ":float"))):
-        return text
-    if text in _WORDS:
-        return _WORDS[text]
-    if number := _NUMBER.fullmatch(text):
-        return int(text, 8) if number["octal"] else int(text) if number["whole"] else float(text)
-    return text
+    def _refuse(self, event: Any, what: str) -> None:
+        self._remark(Remark.refusal(self._line(event), what))
 
+    def _remark(self, remark: Remark) -> None:
+        if len(self._piece.remarks) < _MOST_REMARKS:
+            self._piece.remarks.append(remark)
 
-def _line(event: Any) -> int:
-    return int(event.start_mark.line) + 1
+    def _line(self, event: Any) -> int:
+        return self._piece.line + int(event.start_mark.line)

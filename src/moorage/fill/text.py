@@ -11,10 +11,15 @@ from typing import Any, NamedTuple
 import yaml
 
 from moorage.api.placeholders import SUFFIX, FillError, placeholders_in, replaced
-from moorage.files import Source, Unreadable, manifests_in, parse_yaml
-from moorage.files.yaml_text import PARSER
+from moorage.files import Source, Unreadable, manifests_in
+from moorage.files.nodes import child_of, root_of
+from moorage.files.stream import as_yaml, quoted
+from moorage.files.yaml_text import parse_text
 from moorage.fill.objects import Mention, ValueOf, mentions_in, text_at
 from moorage.kube.objects import Json
+
+KEEP_BYTES = "surrogateescape"
+"""The error handler by which bytes that are not UTF-8 come out as they went in."""
 
 _ANCHOR_AND_TAG = re.compile(r"(?:[&!]\S*\s+(?:#.*\s+)*)*")
 _IN_BASE64 = [base64.b64encode(SUFFIX[skipped:].encode()[:12]).decode() for skipped in range(3)]
@@ -36,12 +41,15 @@ class ManifestFile:
         """Find the placeholders. `namespace` is that of the objects that name none."""
         self.has_objects = bool(manifests_in(source))  # it also refuses what is too deep or too large to walk
         self.manifests: list[Manifest] = []
-        self.text = source.utf8().decode()
+        self.text = source.text(KEEP_BYTES)
         self._source, self._namespace = source, namespace
         self._scalars: dict[yaml.ScalarNode, str] = {}
         """Those with a placeholder, and the namespace of their object."""
-        documents = zip(yaml.compose_all(self.text, PARSER), parse_yaml(source.utf8(), source.name), strict=True)
-        for root, parsed in documents:
+        for parsed in parse_text(self.text, source.name):
+            root = root_of(parsed.piece)
+            for remark in parsed.piece.remarks:
+                if remark.lost_in != parsed.piece.text and SUFFIX in remark.lost_in.lower():
+                    raise Unreadable(source.name, f"a placeholder cannot be filled: {remark.message}", remark.line)
             for node, fields in _objects(root, parsed.value):
                 self._read(node, fields, text_at(fields, "metadata", "namespace") or namespace)
             for scalar in _scalars_under(root):
@@ -89,7 +97,9 @@ class ManifestFile:
         for node, (path, value) in added.items():
             with self.blaming(node):
                 edits.append(self._addition(node, path, value))
-        return ManifestFile(dataclasses.replace(self._source, raw=self._edited(edits).encode()), self._namespace)
+        return ManifestFile(
+            dataclasses.replace(self._source, raw=self._edited(edits).encode(errors=KEEP_BYTES)), self._namespace
+        )
 
     def _addition(self, node: yaml.Node, path: Sequence[str], value: str) -> _Edit:
         start, end = self._start_of(node), node.end_mark.index
@@ -98,7 +108,7 @@ class ManifestFile:
             nested = {key: nested}
         if not (isinstance(node, yaml.MappingNode) and node.value):  # null, or empty
             return start, end, (" " if start == end else "") + json.dumps(nested)
-        if inner := next((each for key, each in node.value if key.value == path[0]), None):
+        if inner := child_of(node, path[0]):
             return self._addition(inner, path[1:], value)
         if any(key.value == "<<" for key, _ in node.value):
             raise FillError(f"{'.'.join(path)} cannot be added beside a merge key; write {value} there yourself")
@@ -122,11 +132,25 @@ class ManifestFile:
         return "".join([*pieces, self.text[position:]])
 
 
+def files_in(found: Sequence[Source], namespace: str) -> tuple[list[ManifestFile], list[str]]:
+    """Return the files, and a warning for each that is left out: one in a folder that is unreadable and no manifest."""
+    files, warnings = [], []
+    for source in found:
+        try:
+            files.append(ManifestFile(source, namespace))
+        except Unreadable as error:
+            is_a_manifest = source.has("apiVersion") and not source.has("{{")
+            if source.is_stopped_by(error) or is_a_manifest or source.has(SUFFIX):
+                raise
+            warnings.append(f"left out {error}")
+    return files, warnings
+
+
 def joined(texts: Sequence[str]) -> str:
     """Return the files as one stream. It begins with a separator, or kubectl would take JSON at its head for all."""
     if len(texts) == 1:
         return texts[0]
-    return "".join(f"---\n{text}" + "\n" * (not text.endswith("\n")) for text in texts)
+    return "".join(f"---\n{text}" + "\n" * (not text.endswith("\n")) for text in map(as_yaml, texts))
 
 
 def _rewritten(node: yaml.ScalarNode, written: str, value_of: ValueOf) -> str:
@@ -137,11 +161,7 @@ def _rewritten(node: yaml.ScalarNode, written: str, value_of: ValueOf) -> str:
     # Unquoted, an IPv6 address can read as a key, a list or a number. An escape can hide where a name begins.
     needs_quotes = not node.style and value.count(":") > node.value.count(":")
     if needs_quotes or (node.style == '"' and "\\" in written):
-        return re.sub(
-            "[\x7f-\x9f\u2028\u2029\ufeff]",
-            lambda each: f"\\u{ord(each[0]):04x}",
-            json.dumps(value, ensure_ascii=False),
-        )
+        return quoted(value)
     return replaced(written, value_of)
 
 
@@ -151,8 +171,8 @@ def _objects(node: yaml.Node, value: Any) -> Iterator[tuple[yaml.Node, Json]]:
         for pair in zip(node.value, value, strict=True):
             yield from _objects(*pair)
     elif isinstance(value, dict):
-        items = next((each for key, each in node.value if key.value == "items"), None)
-        if isinstance(items, yaml.SequenceNode) and str(value.get("kind", "List")).endswith("List"):
+        items = child_of(node, "items")
+        if isinstance(items, yaml.SequenceNode) and not child_of(node, "<<"):
             yield from _objects(items, value["items"])
         else:
             yield node, value

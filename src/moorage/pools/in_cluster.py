@@ -55,7 +55,10 @@ class AddressPoolKind(PoolKind):
             if not within.meets(span)
         ]
         reserved = SpanSet.of_addresses(() if spec.allocate_reserved else subnet.reserved)
-        addresses = SpanSet(entries.values()) - SpanSet((excluded | gateway).values()) - reserved
+        usable = SpanSet(entries.values()) - SpanSet(gateway.values()) - reserved
+        addresses = usable - SpanSet(excluded.values())
+        problems.warn_of_host_bits(SPEC / "addresses", spec.addresses, addresses)
+        problems.warn_of_host_bits(SPEC / "excludedAddresses", spec.excluded_addresses, usable)
         _warn_if_empty(addresses, problems)
         segment = Segment(addresses, subnet.prefix_length, spec.gateway.strip() or None)
         return Layout((segment,), within - SpanSet(gateway.values()) - reserved)
@@ -87,6 +90,7 @@ class PrefixPoolKind(PoolKind):
             return None
 
         subnets = SpanSet(problems.readable)
+        problems.warn_of_host_bits(SPEC / "excludedPrefixes", spec.excluded_prefixes, subnets)
         if length == 128:
             problems.warnings.append(
                 (SPEC / "allocationPrefixLength").which("is 128; an IP pool suits single addresses")

@@ -7,7 +7,7 @@ from functools import cached_property
 from operator import itemgetter
 from typing import TypeVar
 
-from moorage.addresses import AddressError, Block, Span, SpanSet, parse_address, parse_entry
+from moorage.addresses import AddressError, Block, Span, SpanSet, below_written, parse_address, parse_entry, real_range
 from moorage.kube.fields import Field, FieldError
 
 Parsed = TypeVar("Parsed")
@@ -101,6 +101,12 @@ class FieldErrors:
             return entries
         self.errors.append(path.error(f"it has {len(entries):,} entries, and the limit is {most:,}; split the pool"))
         return ()
+
+    def warn_of_host_bits(self, path: Field, texts: Sequence[str], affected: SpanSet) -> None:
+        """Warn of each CIDR that takes in some of these addresses below the one that is written."""
+        for index, text in enumerate(texts):
+            if "/" in text and (below := below_written(text)) and affected.meets(below):
+                self.warnings.append((path / index).error(real_range(text)))
 
     def entries(self, path: Field, texts: Sequence[str]) -> dict[Field, Span]:
         """Return the entries that can be read, by fields that quote them in a message."""

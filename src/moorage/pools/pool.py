@@ -29,7 +29,7 @@ from moorage.base.clock import parse_duration
 from moorage.kube.conditions import summarize
 from moorage.kube.fields import Field, FieldError
 from moorage.pools.kind import PoolKind
-from moorage.pools.layout import FieldErrors, Layout
+from moorage.pools.layout import MOST_ENTRIES, FieldErrors, Layout
 from moorage.pools.limits import Limits
 from moorage.pools.outside import OutsideKind
 from moorage.pools.sharing import UNSHARED, Sharing
@@ -114,6 +114,7 @@ class Pool:
         if layout:
             idle = (entry for entry, span in draining.items() if not layout.addresses.meets(span))
             problems.warnings += [entry.which("drains nothing that the pool hands out") for entry in idle]
+            problems.warn_of_host_bits(Field.of_annotation(keys.DRAINING), entries[:MOST_ENTRIES], layout.addresses)
         delay = kind.reuse_delay(pool)
         if delay is None and keys.REUSE_DELAY in annotations:
             delay = problems.parse(Field.of_annotation(keys.REUSE_DELAY), parse_duration, annotations[keys.REUSE_DELAY])

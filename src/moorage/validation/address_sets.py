@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from moorage.addresses import below_written, real_range
 from moorage.api.address_sets import CONTROL_PLANE_ENDPOINT, AddressSet
 from moorage.api.clusters import HOSTS
 from moorage.api.set_templates import AddressSetTemplate
@@ -66,6 +67,12 @@ def set_warnings(each: AddressSet | AddressSetTemplate) -> Iterator[FieldError]:
     for index, entry in enumerate(content.addresses):
         if advice := kinds.nearly_named(written := Kind(entry.pool_ref.api_group, entry.pool_ref.kind)):
             yield (path / "addresses" / index / "poolRef").error(f"Moorage does not serve {written}; {advice}")
+    routes = {"addresses": [one.routes for one in content.addresses], "links": [one.routes for one in content.links]}
+    for name, routed in routes.items():
+        for index, of_one in enumerate(routed):
+            for number, route in enumerate(of_one):
+                if below_written(route.to):
+                    yield (path / name / index / "routes" / number / "to").error(real_range(route.to))
     if isinstance(each, AddressSetTemplate):
         is_for_hosts = each.target_kind == HOSTS.kind
     else:

@@ -1,4 +1,4 @@
-"""What is wrong with a pool, set or template, by the rules that the operator applies, and on which line."""
+"""What is wrong with a manifest, by the rules of the API server and the operator, and on which line."""
 
 import contextlib
 import functools
@@ -9,17 +9,19 @@ from dataclasses import dataclass, field
 import msgspec
 
 from moorage.addresses import Block
-from moorage.api import crds
+from moorage.api import cluster_api, crds, metal3
 from moorage.api.address_sets import SETS, AddressSet
 from moorage.api.groups import GROUPS, AddressPoolGroup
+from moorage.api.handovers import HANDOVERS
 from moorage.api.in_cluster import FORMER_POOLS, FormerInClusterIPPool, Unconvertible
 from moorage.api.pools import PoolObject
+from moorage.api.records import RECORDS
 from moorage.api.schema import schema_of
 from moorage.api.set_templates import TEMPLATES, AddressSetTemplate
 from moorage.api.shares import SHARED_RANGES, SharedRange
 from moorage.audit import kinds
 from moorage.audit.checks.pools import overlaps
-from moorage.catalog import RESOURCES, own_crds
+from moorage.catalog import own_crds
 from moorage.controllers.address_sets.rules import set_faults, template_faults
 from moorage.files import Document, Source
 from moorage.files.yaml_text import VARIABLE, KeyPath, unfilled
@@ -29,10 +31,26 @@ from moorage.pools.collection import Pools
 from moorage.pools.pool import NetworkScope, Pool
 from moorage.validation.address_sets import set_warnings
 from moorage.validation.groups import group_faults, unreachable_members
-from moorage.validation.schema import suggestion, violations
+from moorage.validation.metadata import MOST_ANNOTATION_BYTES, annotation_bytes, metadata_violations
+from moorage.validation.schema import Violation, suggestion, violations
 from moorage.validation.shared_ranges import range_faults
 
 _FIRST_ADDRESSES = 3
+_MOST_STORED_BYTES = 1536 << 10
+_WRITTEN_BY_PROGRAMS: list[Resource[KubeObject]] = [
+    *cluster_api.CLAIMS,
+    *cluster_api.ADDRESSES,
+    metal3.CLAIMS,
+    metal3.ADDRESSES,
+    RECORDS,
+    HANDOVERS,
+]
+"""A dump has thousands of these, so one gets a result only if something is wrong with it."""
+_COMMON_NAMES = ("IPPool", "IPAddress", "IPClaim", "IPAddressClaim", "AddressRecord")
+"""Other projects have such kinds too."""
+_OUR_PART_OF_THE_GROUP = ("incluster", "globalincluster", "ipaddress")
+_ONLY_IN_CLUSTER_API = [("ipam.cluster.x-k8s.io/v1alpha1", kind) for kind in ("IPAddress", "IPAddressClaim")]
+"""Its own CRDs serve this version too, of which Moorage has no schema."""
 _VALIDATED: dict[tuple[str, str], Resource[KubeObject]] = {
     (each.api_version, each.kind): each
     for each in (
@@ -42,15 +60,10 @@ _VALIDATED: dict[tuple[str, str], Resource[KubeObject]] = {
         TEMPLATES,
         GROUPS,
         SHARED_RANGES,
+        *_WRITTEN_BY_PROGRAMS,
     )
 }
-_TEXTS = {"type": "object", "additionalProperties": {"type": "string"}}
-_NAME = {
-    "type": "string",
-    "maxLength": 253,
-    "pattern": r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$",
-}
-_METADATA = {"name": _NAME, "namespace": {"type": "string"}, "labels": _TEXTS, "annotations": _TEXTS}
+_READ_BY_THE_RULES = ("name", "namespace", "labels", "annotations")
 
 
 class Fault(msgspec.Struct, order=True):
@@ -99,7 +112,7 @@ class ValidationResult:
 
 
 def validate_all(documents: Iterable[tuple[str, Document]], scope: NetworkScope) -> list[ValidationResult]:
-    """Validate each pool, pool group, SharedRange, address set and template. Documents of other kinds get no result."""
+    """Validate each document of a kind that Moorage serves. Those of other kinds get no result."""
     documents = [(file, each) for file, each in documents if each.content]
     results = [result for file, each in documents if (result := _validate(file, each, scope))]
     labels = dict(_namespace_labels(each for _, each in documents))
@@ -141,21 +154,42 @@ def _validate(file: str, document: Document, scope: NetworkScope) -> ValidationR
         result.errors += _mistaken_kind(result)
         return result if result.errors else None
 
-    # The status is the operator's, and the rest of the metadata the API server's.
-    ours = {name: value for name, value in metadata.items() if name in _METADATA}
-    fields = {name: value for name, value in fields.items() if name != "status"} | {"metadata": ours}
-    found = list(violations(fields, _schema(resource)))
+    found = [*_violations(fields, resource), *metadata_violations(fields.get("metadata", {}), resource.namespaced)]
     result.errors += [result.fault_at(each.path, each.message) for each in found]
-    if not (metadata.get("name") or metadata.get("generateName")):
-        result.errors.append(result.fault_at(("metadata", "name"), "it is required"))
-    if all(each.is_readable for each in found) and "spec" in fields:
+    if resource not in _WRITTEN_BY_PROGRAMS and all(each.is_readable or each.path[0] == "status" for each in found):
         said = {violation.path for violation in found}
-        errors = _apply_rules(result, resource, fields, scope)
+        ours = {name: value for name, value in metadata.items() if name in _READ_BY_THE_RULES}
+        errors = (
+            _apply_rules(result, resource, {"metadata": ours, "spec": fields["spec"]}, scope)
+            if "spec" in fields
+            else []
+        )
         result.errors += [result.fault(error) for error in errors if error.field.steps not in said]
     if result.errors:
         _blame_variables(result, fields)
+    else:
+        _check_size(result, fields)
+    for each in document.remarks:
+        if each.is_refused:
+            result.errors.append(Fault(each.line, each.message))
+        elif not each.lost_in and each.line in (document.lines or {}).values():
+            result.warnings.append(Fault(each.line, each.message))
     result.errors.sort()
-    return result
+    return result if result.errors or result.warnings or resource not in _WRITTEN_BY_PROGRAMS else None
+
+
+def _violations(fields: Json, resource: Resource[KubeObject]) -> Iterator[Violation]:
+    """Yield what the schema refuses. The API server drops a status, once it has looked for unknown fields in it."""
+    return (each for each in violations(fields, _schema(resource)) if each.path[0] != "status" or each.is_unknown)
+
+
+def _check_size(result: ValidationResult, fields: Json) -> None:
+    size = len(msgspec.json.encode(fields))
+    if size > _MOST_STORED_BYTES:
+        result.errors.append(Fault(result.line, f"it has {size >> 10:,} KiB, and etcd stores at most 1.5 MiB"))
+    elif size + annotation_bytes(fields["metadata"]) > MOST_ANNOTATION_BYTES:
+        said = "it is too large for the copy that kubectl apply keeps in an annotation; apply it with --server-side"
+        result.warnings.append(Fault(result.line, said))
 
 
 def _blame_variables(result: ValidationResult, fields: Json) -> None:
@@ -180,7 +214,9 @@ def _apply_rules(
 ) -> list[FieldError]:
     try:
         each = msgspec.convert(fields, resource.model)
-        each = each.converted() if isinstance(each, FormerInClusterIPPool) else each
+        if isinstance(each, FormerInClusterIPPool):
+            former, each = each.spec, each.converted()
+            result.warnings += map(result.fault, former.warnings if former else ())
     except Unconvertible as error:
         return [error.fault]
     except msgspec.ValidationError as error:
@@ -192,6 +228,7 @@ def _apply_rules(
         result.warnings += map(result.fault, unreachable_members(each))
         return group_faults(each)
     if isinstance(each, SharedRange):
+        result.warnings += map(result.fault, each.warnings)
         return range_faults(each)
     assert isinstance(each, PoolObject)
     pool = result.pool = Pool.read(kinds.POOLS[resource.group_kind], each, scope)
@@ -203,24 +240,25 @@ def _mistaken_kind(result: ValidationResult) -> Iterator[Fault]:
     """Report a misspelt apiVersion or kind, which would otherwise pass for another project's kind."""
     document = result.document
     versions = [version for version, kind in _VALIDATED if kind == document.kind]
-    groups = {each.group for each in _VALIDATED.values()}
+    own_kinds = [each.kind for each in _VALIDATED.values() if each.group == document.group]
     if not f"{document.api_version}{document.kind}".isascii():
-        yield result.fault_at(("kind",), "apiVersion and kind must be ASCII, and a letter in them only looks so")
-    # Other projects have an IPPool too.
-    elif versions and (document.group in groups or document.kind != "IPPool" or not document.group):
+        if own_kinds or suggestion(document.kind, [kind for _, kind in _VALIDATED]):
+            yield result.fault_at(("kind",), "apiVersion and kind must be ASCII, and a letter in them only looks so")
+    elif (document.api_version, document.kind) in _ONLY_IN_CLUSTER_API:
+        return
+    elif versions and (own_kinds or document.kind not in _COMMON_NAMES or not document.group):
         yield result.fault_at(("apiVersion",), f"{document.kind} is in {' or '.join(versions)}")
-    elif document.group in groups and all(each.kind != document.kind for each in RESOURCES):
-        close = suggestion(document.kind, [each.kind for each in _VALIDATED.values() if each.group == document.group])
+    elif own_kinds:
+        close = suggestion(document.kind, own_kinds)
         others_too = document.group == kinds.CLAIMS["IPAddressClaim"].group
-        if not document.kind or not others_too or document.kind.lower().startswith(("incluster", "globalincluster")):
+        if not document.kind or not others_too or document.kind.lower().startswith(_OUR_PART_OF_THE_GROUP):
             yield result.fault_at(("kind",), f"{document.group} has no kind {document.kind!r}{close}")
 
 
 @functools.cache
 def _schema(resource: Resource[KubeObject]) -> Json:
     definitions = {each["metadata"]["name"]: each["spec"]["versions"][0] for each in (*own_crds(), *crds.served_crds())}
-    shipped = definitions[resource.qualified_name]
-    schema: Json = (
-        shipped["schema"]["openAPIV3Schema"] if shipped["name"] == resource.version else schema_of(resource.model)
-    )
-    return schema | {"properties": schema["properties"] | {"metadata": {"type": "object", "properties": _METADATA}}}
+    shipped = definitions.get(resource.qualified_name, {})
+    is_shipped = shipped.get("name") == resource.version
+    schema: Json = shipped["schema"]["openAPIV3Schema"] if is_shipped else schema_of(resource.model)
+    return schema | {"properties": schema["properties"] | {"metadata": {}}}

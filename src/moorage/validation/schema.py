@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Callable, Collection, Iterator
+from datetime import datetime
 from typing import Any, NamedTuple
 
 from moorage.files.yaml_text import KeyPath
@@ -18,6 +19,7 @@ _TYPES: dict[str, tuple[tuple[type, ...], str]] = {
 }
 _DOLLAR = re.compile(r"(?<!\\)\$$")
 """At the end of a pattern. In Python, but not in Go, it would let a last line break pass."""
+_TIME = re.compile(r"(\d{4}-\d\d-\d\dT\d\d?:\d\d:\d\d)(?:[.,]\d+)?(?:Z|[-+]\d\d:\d\d)", re.ASCII)
 _BOUNDS: dict[str, tuple[str, Callable[[Any, Any], object]]] = {
     "minimum": ("at least {}", lambda value, bound: value >= bound),
     "maximum": ("at most {}", lambda value, bound: value <= bound),
@@ -27,6 +29,7 @@ _BOUNDS: dict[str, tuple[str, Callable[[Any, Any], object]]] = {
     "maxItems": ("a list of at most {}", lambda value, bound: len(value) <= bound),
     "enum": ("one of {}", lambda value, choices: value in choices),
     "pattern": ("of the form {}", lambda value, pattern: re.search(_DOLLAR.sub(r"\\Z", pattern), value)),
+    "format": ("a time such as 2025-01-31T12:00:00Z", lambda value, name: name != "date-time" or _is_a_time(value)),
 }
 
 
@@ -35,6 +38,8 @@ class Violation(NamedTuple):
     message: str
     is_readable: bool = True
     """Whether the rest can still be read as its type."""
+    is_unknown: bool = False
+    """Whether the API server finds an unknown field here."""
 
 
 def violations(value: Any, schema: Json, path: KeyPath = ()) -> Iterator[Violation]:
@@ -44,7 +49,7 @@ def violations(value: Any, schema: Json, path: KeyPath = ()) -> Iterator[Violati
     if type(value) not in expected:
         hint = {str: "; put it in quotes", int: "; take the quotes off"}.get(expected[0], "")
         quotable = not isinstance(value, (dict, list)) and (str in expected or str(value).isdecimal())
-        yield Violation(path, f"must be {words}{hint if quotable else ''}", is_readable=False)
+        yield Violation(path, f"must be {words}{hint if quotable else ''}", False, _has_fields(value))
         return
     for name, (rule, holds) in _BOUNDS.items():
         if name in schema and not holds(value, schema[name]):
@@ -59,6 +64,17 @@ def suggestion(word: str, choices: Collection[str]) -> str:
     by_lower_case = {choice.lower(): choice for choice in choices}
     close = difflib.get_close_matches(word[:100].lower(), by_lower_case, n=1, cutoff=0.7)
     return f"; did you mean {by_lower_case[close[0]]}?" if close else ""
+
+
+def _has_fields(value: Any) -> bool:
+    return any(map(_has_fields, value)) if isinstance(value, list) else isinstance(value, dict) and bool(value)
+
+
+def _is_a_time(text: str) -> bool:
+    try:
+        return bool((time := _TIME.fullmatch(text)) and datetime.strptime(time[1], "%Y-%m-%dT%H:%M:%S"))
+    except ValueError:
+        return False
 
 
 def _in_list(items: list[Any], schema: Json, path: KeyPath) -> Iterator[Violation]:
@@ -76,10 +92,9 @@ def _in_list(items: list[Any], schema: Json, path: KeyPath) -> Iterator[Violatio
 def _in_mapping(fields: Json, schema: Json, path: KeyPath) -> Iterator[Violation]:
     known = schema.get("properties")
     for name, value in fields.items():
-        if child := (known or {}).get(name) or schema.get("additionalProperties"):
+        if (child := (known or {}).get(name, schema.get("additionalProperties"))) is not None:
             yield from violations(value, child, (*path, name))
         elif known is not None:
-            yield Violation(
-                (*path, name), f"unknown field{suggestion(name, known) or '; there are ' + ', '.join(known)}"
-            )
+            advice = suggestion(name, known) or f"; there are {', '.join(known)}"
+            yield Violation((*path, name), f"unknown field{advice}", is_unknown=True)
     yield from (Violation((*path, name), "it is required") for name in schema.get("required", []) if name not in fields)

@@ -10,6 +10,7 @@ from moorage.validation.admission import Decision, on_faults
 
 def on_range_write(old: SharedRange | None, new: SharedRange) -> Decision:
     decision = on_faults(range_faults(old) if old else (), range_faults(new), "it takes no share")
+    decision = decision.warning_of(new.warnings)
     if old and old.addresses and new.addresses and not decision.refusal:
         is_same_network = old.spec.network == new.spec.network
         if opened := old.addresses - new.addresses if is_same_network else old.addresses:

@@ -20,7 +20,7 @@ from moorage.audit.read.gaps import Gap, Unread
 from moorage.audit.read.live import Progress
 from moorage.audit.read.placeholders import Fillable, StoredPlaceholder
 from moorage.audit.read.snapshot import Snapshot
-from moorage.files import Document, OverLimit, Source, Unreadable, documents_in
+from moorage.files import Document, OverLimit, Source, Unreadable, documents_in, losses_in
 from moorage.files.yaml_text import TOO_DEEP, VARIABLE, unfilled
 from moorage.kube.objects import Kind, KubeObject, ObjectKey
 from moorage.pools.pool import NetworkScope
@@ -34,16 +34,12 @@ _WRITTEN_BY_CLUSTERCTL = re.compile(r"[A-Z]\w*_[-a-z0-9]*_[^_]+\.yaml")
 
 def read_snapshot(found: Iterable[Source], scope: NetworkScope, progress: Progress = lambda _: None) -> Snapshot:
     """Return the snapshot in these files. It counts as taken when the last of them was saved."""
-    collector, names, saved_at = _Collector(), [], 0.0
+    collector, names = _Collector(), []
     for source in found:
         progress(f"Reading {source.name}")
-        try:
-            collector.read(source)
-        except RecursionError:
-            raise OverLimit(source.name, TOO_DEEP) from None
+        collector.read(source)
         names.append(source.name)
-        saved_at = max(saved_at, source.saved_at)
-    if not collector.has_seen_any:
+    if not collector.saved_at:
         nothing = "there are no Kubernetes objects here; save them with -o yaml or -o json"
         raise next(iter(collector.passed_over), None) or Unreadable(", ".join(names[:3]), nothing)
 
@@ -57,8 +53,8 @@ def read_snapshot(found: Iterable[Source], scope: NetworkScope, progress: Progre
         for stored in collector.placeholders
         if stored.kind != CONFIG_MAP or stored.metadata.namespace in opted_in
     ]
-    snapshot.is_from_files, snapshot.taken_at = True, saved_at
-    snapshot.is_from_move = all(_WRITTEN_BY_CLUSTERCTL.fullmatch(Path(name).name) for name in names)
+    snapshot.is_from_files, snapshot.taken_at = True, max(collector.saved_at.values())
+    snapshot.is_from_move = all(_WRITTEN_BY_CLUSTERCTL.fullmatch(Path(name).name) for name in collector.saved_at)
     snapshot.unread_files = [str(error) for error in collector.passed_over[:_MOST_NAMED]]
     if more := len(collector.passed_over[_MOST_NAMED:]):
         snapshot.unread_files.append(f"{more} more files or objects that cannot be read")
@@ -72,7 +68,8 @@ class _Collector:
     def __init__(self) -> None:
         self.objects: defaultdict[Kind, dict[ObjectKey, tuple[Any, str]]] = defaultdict(dict)
         self.placeholders: list[StoredPlaceholder] = []
-        self.has_seen_any = False
+        self.saved_at: dict[str, float] = {}
+        """For each file that has objects."""
         self.passed_over: list[Unreadable] = []
         self.unread: dict[Kind, Gap] = {}
         """The kinds of which some objects may have been passed over."""
@@ -83,14 +80,20 @@ class _Collector:
         try:
             documents = documents_in(source)
         except Unreadable as error:
-            self._pass_over(
-                source, error, [kind for kind in (*kinds.MODELS, kinds.SECRET) if source.mentions(kind.name)]
-            )
-        else:
+            self._pass_over(source, error, _kinds_in(source))
+            return
+        if documents:
+            self.saved_at[source.name] = source.saved_at
+        for each in losses_in(documents):
+            lost = _kinds_in(Source(source.name, each.lost_in.encode(), 0))
+            self._note(source, Unreadable(source.name, each.message, each.line), lost)
+        try:
             for document in documents:
                 self._add(document, source)
-            if SUFFIX.encode() in source.raw.replace(b"\0", b""):
+            if source.has(SUFFIX):
                 self._search(documents)
+        except RecursionError:
+            self._pass_over(source, OverLimit(source.name, TOO_DEEP), _kinds_in(source))
 
     def _search(self, documents: list[Document]) -> None:
         for document in documents:
@@ -104,15 +107,17 @@ class _Collector:
                 self.placeholders += filter(None, [found])
 
     def _pass_over(self, source: Source, error: Unreadable, lost: Iterable[Kind]) -> None:
-        if source.was_named or isinstance(error, OverLimit):
+        if source.is_stopped_by(error):
             raise error from None
-        self.passed_over.append(error)
+        self._note(source, error, lost)
+
+    def _note(self, source: Source, error: Unreadable, lost: Iterable[Kind]) -> None:
+        self.passed_over.append(Unreadable(source.name, error.cause, error.line))  # a traceback would keep the file
         for kind in lost:
             cause = f"objects of the kind {kind.name} may be in {source.name}, which is broken"
             self.unread.setdefault(kind, Unread(cause))
 
     def _add(self, document: Document, source: Source) -> None:
-        self.has_seen_any = True
         spelt = document.api_version, document.kind
         kind = self._kinds.get(spelt) or self._kinds.setdefault(spelt, Kind(document.group, document.kind))
         if document.content is None:
@@ -122,6 +127,8 @@ class _Collector:
                 read: KubeObject
                 if spelt in _FORMER:
                     read = document.read_as(FormerInClusterIPPool).converted()
+                elif kind in kinds.OUTSIDE_POOLS:  # decoding would leave a null or 24.0 in its free-form spec
+                    read = msgspec.convert(document.fields, model)
                 else:
                     read = document.read_as(model)
             except (msgspec.ValidationError, AddressError) as error:
@@ -156,6 +163,10 @@ class _Collector:
             raise Unreadable(source, f"{cause}; audit one cluster and one moment at a time")
         if read.revision > earlier.revision:
             by_name[read.object_key] = read, source
+
+
+def _kinds_in(source: Source) -> list[Kind]:
+    return [kind for kind in (*kinds.MODELS, kinds.SECRET) if source.mentions(kind.name)]
 
 
 def _is_redacted(kind: Kind, read: Any) -> bool:
