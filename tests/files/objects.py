@@ -156,7 +156,7 @@ def _near_the_bounds(schema):
         return [*schema["enum"], str(schema["enum"][0]).swapcase(), ""]
     if schema.get("type") in ("integer", "number"):
         bounds = [schema.get("minimum", 0), schema.get("maximum", 1 << 31)]
-        return [24, 28, (1 << 63) - 1, 10**19, math.inf, *(bound + step for bound in bounds for step in (-1, 0, 1))]
+        return [24, 28, 1 << 40, 10**19, math.inf, *(bound + step for bound in bounds for step in (-1, 0, 1))]
     if schema.get("type") == "boolean":
         return [True, False]
     return [*_TEXTS, *(letter * (schema.get("maxLength", 1) + step) for letter in "aé" for step in (0, 1))]

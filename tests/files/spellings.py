@@ -80,7 +80,7 @@ class _Writer:
 
     def _pairs(self, mapping):
         for key, value in mapping.items():
-            if self._is_odd(0.5):
+            if self._is_odd(0.5) and "time" not in key.lower():  # in JSON, kubectl parses both times
                 yield key, self._pick([value, _OVERRIDDEN.get(type(value), value)])
             yield key, value
 

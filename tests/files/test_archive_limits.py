@@ -88,8 +88,9 @@ CASES = {
     "a sparse map": (sparse_map, "a name or another header"),
     "a large member": (lambda: tar_of(3 * GIB), "limit of 1 GiB"),
     "large members": (lambda: tar_of(PIECE * 8) * 9, "limit of 1 GiB"),
-    "large logs": (lambda: tar_of(2 * GIB, name="a.log", compress=bz2.compress) * 9, "for its size"),
+    "large logs": (lambda: tar_of(5 * GIB, name="a.log", compress=bz2.compress), "for its size"),
     "one xz stream": (lambda: repeated(lzma.compress, 3 * GIB), "limit of 1 GiB"),
+    "YAML in another encoding": (lambda: repeated(gzip.compress, PIECE * 17, b"\xe9" * PIECE), "256 MiB for YAML"),
     "an archive in an archive": (lambda: gzip.compress(repeated(gzip.compress, 3 * GIB)), "not text"),
     "a zip of many files": (zip_of_many, "1,000,000 files"),
 }

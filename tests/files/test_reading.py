@@ -33,6 +33,7 @@ def checked(text, grade):
         *((each, each) for each in ("1:30", "2030-01-01", "0x", "1e999", "10.0.0.1", "_1", "yEs")),
         *[("089", 89), (".5", 0.5), ("Off", False), ("y", True), ("!!str 24", "24"), ("! 24", "24")],
         *[("!!binary YQ==", "a"), ('"it\\\'s"', "it's"), ("'a\\'", "a\\"), ("[fd00::, a]", ["fd00::", "a"])],
+        ("|\n  a", "a\n"),
         ("{1.0: a, on: b, 0x10: c}", {"1": "a", "true": "b", "16": "c"}),
         ("{a: 1, <<: {a: 2, b: 2}, b: 3}", {"a": 2, "b": 3}),
         ("{<<: [{a: 1}, {a: 2}], '<<': 3}", {"a": 1, "<<": 3}),
@@ -99,6 +100,7 @@ def test_fill_refuses_a_placeholder_in_text_that_kubectl_ignores():
         (f"%YAML 1.1\n---\n{POOL}", "a directive"),
         (f"--- {AS_JSON}", "text on the line of ---"),
         (f"[{AS_JSON}]", "a bare list"),
+        (json.dumps(listed([json.loads(AS_JSON)]) | {"kind": "list"}), "this list"),
         (f"{AS_JSON}{AS_JSON}\n---\n{POOL}", "YAML after several JSON values"),
         (json.dumps(listed([listed([json.loads(AS_JSON)])])), "an item that is not one object"),
         (POOL.replace("lan", "lan\n  annotations: {a: http://b/c?d}"), "a ? within brackets"),
@@ -113,6 +115,10 @@ def test_what_kubectl_cannot_read_is_an_error_for_check_although_doctor_reads_it
     ((_, message),) = checked(text, "errors")
     assert message.startswith(f"kubectl cannot read {cause}")
     assert [each["total"] for each in as_json("pools", "--from", "-", stdin=text)["pools"]] == [10]
+
+
+def test_an_alias_within_a_second_anchor_of_its_name_is_refused():
+    assert "an alias names no anchor" in checked("a: &x 1\nb: &x [*x]\n", "errors")[0][1]
 
 
 def test_fill_passes_on_bytes_that_are_not_utf_8():

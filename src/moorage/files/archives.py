@@ -19,15 +19,15 @@ from moorage.files.compression import TooLarge, decompressed, lzma_stream
 MOST_BYTES = 1 << 30
 """Of one file, and of all that is read from one archive."""
 MOST_UNPACKED_BYTES = 16 << 30
-MOST_GROWTH = 2000
-"""Beyond MOST_BYTES. It keeps the time in step with the archive's size. gzip and deflate never reach it."""
+MOST_GROWTH, AT_ANY_GROWTH = 2000, 4 << 30
+"""How many times its size an archive may unpack to, beyond so many bytes. gzip and deflate never grow so much."""
 MOST_MEMBERS = 1_000_000
 LONGEST_HEADER = 1 << 20
 DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, RuntimeError, ValueError, OverflowError)
 """What reading raises for an archive that is cut off, corrupt or encrypted."""
 
 _BLOCK = 512
-_CHUNK = 1 << 20
+_CHUNK = 1 << 16
 _FILES, _SPARSE, _LONG_NAME, _EXTENDED = b"07\0", b"S", b"L", b"xX"
 _WITHOUT_CONTENT = b"123456"
 _PAX_RECORD = re.compile(rb"\n\d{1,9} (path|size|mtime)=([^\n]*)")
@@ -48,7 +48,7 @@ def is_archive(raw: bytes) -> bool:
 
 def members_of(raw: bytes, is_wanted: Callable[[str], bool]) -> Iterator[Member]:
     """Yield the wanted files. An archive past a limit raises TooLarge before any of them is read."""
-    most = min(MOST_UNPACKED_BYTES, max(MOST_BYTES, MOST_GROWTH * len(raw)))
+    most = min(MOST_UNPACKED_BYTES, max(AT_ANY_GROWTH, MOST_GROWTH * len(raw)))
     passed = wanted = 0
     for number, each in enumerate(_members(raw)):
         passed += each.size + _BLOCK

@@ -4,6 +4,7 @@ import functools
 import json
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -19,6 +20,7 @@ from moorage.files.yaml_text import (
     Parsed,
     hint_at,
     parse_yaml,
+    require_parsable_size,
     without_nulls,
 )
 
@@ -99,6 +101,8 @@ def _text_of(source: Source) -> bytes:
     is_large = source.found_in == "folder" and len(source.raw) > _LARGEST_UNRELATED
     if is_large and not (source.fault or source.has("apiVersion")):
         raise Unreadable(source.name, "it is large, and has no apiVersion")
+    if len(source.raw) > MOST_BYTES and not re.match(BEGINS_AS_JSON, replace(source, raw=source.raw[:4096]).text()):
+        require_parsable_size(len(source.raw), source.name)  # before decoding takes several times as much
     return source.utf8()
 
 
@@ -161,8 +165,8 @@ def _from_value(whole: Parsed, value: Any, path: KeyPath, api_version: str, kind
         api_version, kind = str(value.get("apiVersion", api_version)), str(value.get("kind", kind))
         is_empty_list = kind.endswith("List") and value.keys() <= {"apiVersion", "kind", "metadata"}
         if isinstance(items := value.get("items", [] if is_empty_list else None), list):
-            if not (api_version and kind):
-                _refuse(whole, path, "a list that lacks its apiVersion or kind")
+            if not (api_version and kind) or (kind.strip().lower() == "list" and (api_version, kind) != ("v1", "List")):
+                _refuse(whole, path, "this list; give it the apiVersion v1 and the kind List")
             kind = kind.removesuffix("List")
             yield from _from_value(whole, items, (*path, "items"), api_version, kind)
             yield from [] if items else [Document(api_version, kind, None, None, whole.piece.remarks)]
@@ -171,8 +175,7 @@ def _from_value(whole: Parsed, value: Any, path: KeyPath, api_version: str, kind
 
 
 def _refuse(whole: Parsed, path: KeyPath, what: str) -> None:
-    if not any(each.is_refused for each in whole.piece.remarks):
-        whole.piece.remarks.append(Remark.refusal(whole.lines.get(path, whole.line), what))
+    whole.piece.remark(Remark.refusal(whole.lines.get(path, whole.line), what))
 
 
 def _lines_under(whole: Parsed, value: Any, root: KeyPath) -> dict[KeyPath, int]:

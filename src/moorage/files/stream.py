@@ -13,6 +13,7 @@ import yaml
 
 from moorage.files.errors import Remark
 
+_MOST_REMARKS = 10
 _JSON_STRING = r'"(?:[^"\\]++|\\.)*+"'
 _PARSER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 _BEGINS_AS_JSON = re.compile(r"[\s\[]*+\{")
@@ -39,12 +40,18 @@ class Piece(NamedTuple):
         """Yield the events of the document's value, if it has one. What kubectl would not read goes into `remarks`."""
         return _json_events(self.text) if self.is_json else self._yaml_events()
 
+    def remark(self, remark: Remark) -> None:
+        """Note it, unless there are many of its sort already."""
+        sort = remark.is_refused, bool(remark.lost_in)
+        if sum((each.is_refused, bool(each.lost_in)) == sort for each in self.remarks) < _MOST_REMARKS:
+            self.remarks.append(remark)
+
     def _yaml_events(self) -> Iterator[Any]:
         if _NO_CONTENT.fullmatch(self.text):
             return
         stand_ins = {":": _COLON, "\\": _BACKSLASH}
         text = _READ_OTHERWISE.sub(lambda each: stand_ins.get(each[0], each[0]), _SURROGATE.sub("\ufffd", self.text))
-        events: Iterator[Any] = yaml.parse(text, _PARSER)
+        events: Iterator[Any] = yaml.parse(text.removesuffix("\n") + "\n", _PARSER)  # kubectl ends the last line
         is_altered, in_flow = text != self.text, [False]
         for event in events:
             kind = type(event)
@@ -71,7 +78,7 @@ class Piece(NamedTuple):
         event.value = event.value.replace(_COLON, ":").replace(_BACKSLASH, "" if event.style == '"' else "\\")
 
     def _refuse(self, event: Any, what: str) -> None:
-        self.remarks.append(Remark.refusal(self.line + event.start_mark.line, what))
+        self.remark(Remark.refusal(self.line + event.start_mark.line, what))
 
     def _remark_on_rest(self, last: Any) -> None:
         end = _NO_CONTENT.match(self.text, last.end_mark.index)

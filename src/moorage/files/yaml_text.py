@@ -33,8 +33,6 @@ _HINTS = {
 }
 VARIABLE = re.compile(r"\$\{[A-Za-z_]\w{0,100}[^}]{0,100}\}")
 BEGINS_AS_JSON = r'[\s\[]*+\{\s*"'
-_MOST_REMARKS = 100
-"""For one document."""
 
 
 class Parsed(NamedTuple):
@@ -47,12 +45,17 @@ class Parsed(NamedTuple):
 
 def parse_yaml(text: bytes, name: str, *, with_lines: bool = False) -> Iterator[Parsed]:
     """Yield each document that is not empty, without its nulls."""
-    if len(text) > MOST_BYTES:
-        raise OverLimit(name, f"it is over the limit of {MOST_BYTES >> 20} MiB for YAML; save it with -o json")
+    require_parsable_size(len(text), name)
     return parse_text(text.decode(errors="replace"), name, with_lines=with_lines)
 
 
+def require_parsable_size(size: int, name: str) -> None:
+    if size > MOST_BYTES:
+        raise OverLimit(name, f"it is over the limit of {MOST_BYTES >> 20} MiB for YAML; save it with -o json")
+
+
 def parse_text(text: str, name: str, *, with_lines: bool = False) -> Iterator[Parsed]:
+    """Do the same for text whose size is known to be within the limit."""
     builder, first_line = _Builder(name, with_lines), 1
     try:
         for piece in pieces_of(text):
@@ -62,6 +65,7 @@ def parse_text(text: str, name: str, *, with_lines: bool = False) -> Iterator[Pa
         raise OverLimit(name, TOO_DEEP) from None
     except yaml.MarkedYAMLError as error:
         line = first_line + (error.problem_mark.line if error.problem_mark else 0)
+        line = min(line, text.count("\n") + 1)
         if "nesting depth" in (error.problem or ""):  # libyaml reads ahead, and may get to its own limit first
             raise OverLimit(name, TOO_DEEP, line) from None
         cause = f"YAML or JSON: {error.problem}"
@@ -189,13 +193,18 @@ class _Builder:
             if key in written and fields[key] != value:
                 hint = "; put --- between documents" if not path else ""
                 said = f"the key {key[:64]!r} is there twice, and kubectl takes only the last{hint}"
-                self._remark(Remark(self._line(event), said, lost_in="" if path else self._piece.text))
+                self._piece.remark(Remark(self._line(event), said, lost_in="" if path else self._piece.text))
             fields[key] = value
             written.add(key)
         return fields
 
     def _key(self, event: Any, path: KeyPath) -> str:
-        key = self._value(event, path, None) if not isinstance(event, yaml.CollectionStartEvent) else []
+        key: Any = []
+        if isinstance(event, yaml.ScalarEvent) and not event.anchor:  # nearly every key, so it is spared the rest
+            key = self._scalar(event)
+            self._values += len(event.value) // _CHARACTERS_A_VALUE
+        elif not isinstance(event, yaml.CollectionStartEvent):
+            key = self._value(event, path, None)
         if isinstance(key, (dict, list)):
             cause = "a key is not plain text; if this is a template, render it first"
             raise Unreadable(self._name, cause, self._line(event))
@@ -204,11 +213,7 @@ class _Builder:
         return scalars.key_of(key)
 
     def _refuse(self, event: Any, what: str) -> None:
-        self._remark(Remark.refusal(self._line(event), what))
-
-    def _remark(self, remark: Remark) -> None:
-        if len(self._piece.remarks) < _MOST_REMARKS:
-            self._piece.remarks.append(remark)
+        self._piece.remark(Remark.refusal(self._line(event), what))
 
     def _line(self, event: Any) -> int:
         return self._piece.line + int(event.start_mark.line)
