@@ -89,6 +89,11 @@ def test_objects_that_are_lost_for_want_of_dashes_are_listed_and_not_taken_for_m
         assert len([each for each in skipped if "between documents" in each]) == 1
 
 
+def test_lines_that_end_with_cr_alone_are_named_as_the_cause():
+    (skipped,) = as_json("check", "-", stdin=f"{POOL}---\n{OTHER}".replace("\n", "\r").encode())["skipped"]
+    assert "not CR alone" in skipped
+
+
 def test_fill_refuses_a_placeholder_in_text_that_kubectl_ignores():
     with pytest.raises(Exception, match="input:5: a placeholder cannot be filled: kubectl ignores"):
         run("fill", "-", stdin=f"{OTHER}...\nhost: {PLACEHOLDER}\n")

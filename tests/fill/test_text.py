@@ -121,6 +121,19 @@ def test_each_item_of_a_list_is_filled_in_its_own_namespace_and_json_stays_json(
     assert [each["kind"] for each in yaml.safe_load_all(joined(["kind: A", "kind: B # end"]))] == ["A", "B"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"kind": "A", "a": "🛶\\ud83d\\udef6"}{"kind": "A", "a": "HERE"}',
+        '{"kind": "A", "a": "🛶"}\nkind: A\na: HERE\n---\n\ufeffkind: A\na: [fd00::, HERE]',
+        "kind: List\nitems: []\nitems:\n- {kind: A, a: &x HERE, a: &x HERE, b: *x}",
+        "kind: A\na: |\n  HERE",
+    ],
+)
+def test_a_placeholder_is_filled_in_whatever_kubectl_reads(text):
+    assert filled(text.replace("HERE", V4)) == text.replace("HERE", "10.0.0.5")
+
+
 def test_a_file_with_no_placeholder_needs_no_cluster_and_an_empty_one_is_a_failure(tmp_path):
     assert run("fill", "-", "--kubeconfig", tmp_path / "absent", stdin=HEAD).stdout == HEAD
     with pytest.raises(Exception, match="no Kubernetes objects"):

@@ -83,7 +83,8 @@ class Piece(NamedTuple):
     def _remark_on_rest(self, last: Any) -> None:
         end = _NO_CONTENT.match(self.text, last.end_mark.index)
         if end and end.end() < len(self.text):
-            said = "kubectl ignores the text from here to the next line with ---; put such a line between documents"
+            advice = "end lines with LF, not CR alone" if "\r---" in self.text else "put such a line between documents"
+            said = f"kubectl ignores the text from here to the next line with ---; {advice}"
             line = self.line + self.text.count("\n", 0, end.end())
             self.remarks.append(Remark(line, said, lost_in=self.text[end.end() :]))
 
