@@ -58,6 +58,7 @@ class Typed(NetBox):
         return []
 
     known_ranges, known_gateway = Backend.known_ranges, Backend.known_gateway
+    known_exclusions = Backend.known_exclusions
 """
 POOLS = Resource("ipam.moorage.dev", "v1alpha1", "TypedPool", "typedpools", KubeObject)
 VALID = [

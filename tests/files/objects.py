@@ -37,7 +37,8 @@ SPECS = {
     (METAL3, "IPPool"): {"namePrefix": "a", "prefix": 24, "pools": [{"start": "10.0.0.5", "end": "10.0.0.50"}]},
     (METAL3, "IPClaim"): {"pool": {"name": "lan"}},
     (METAL3, "IPAddress"): {"address": "10.0.0.9", "prefix": 24, "pool": {"name": "lan"}, "claim": {"name": "a"}},
-    (OWN, "NetBoxPool"): _SECRET | {"prefix": "10.0.0.0/24", "tags": ["a"]},
+    (OWN, "NetBoxPool"): _SECRET
+    | {"prefix": "10.0.0.0/24", "tags": ["a"], "excludedAddresses": ["10.0.0.9"], "subnetPrefixLength": 22},
     (OWN, "NeutronFloatingIPPool"): {"identityRef": {"name": "login", "cloudName": "a"}, "maxIPs": 24},
     (OWN, "RemotePool"): _SECRET | {"namespace": "edge", "poolRef": _POOL},
     (OWN, "AddressSet"): _CONTENT,

@@ -260,7 +260,7 @@ HIDDEN = "never-to-be-shown"
         ({}, {"token": [HIDDEN]}, "not one kubeconfig"),
         ({}, {"client-certificate-data": "AAAA", "client-key-data": "AAAA"}, "not PEM"),
         (None, f"users:\n- user: {{token: {HIDDEN}\n", "not one kubeconfig"),
-        (None, f"{HIDDEN}: 1\n{HIDDEN}: 2", "not one kubeconfig"),
+        (None, f"{HIDDEN}: 1\n{HIDDEN}: 2", "no current-context"),
         (None, f"current-context: {HIDDEN}", "no current-context"),
         (None, " ", "neither the key"),
     ],

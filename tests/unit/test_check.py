@@ -68,6 +68,7 @@ def test_a_pool_at_v1alpha1_is_converted(spec, size, first, warnings):
     assert (found["errors"], found["size"], found["first"][0], len(found["warnings"])) == ([], size, first, warnings)
 
 
+NETBOX = {"credentialsRef": {"name": "a"}, "prefix": "10.0.0.0/24"}
 VALID = {"addresses": ["10.0.0.0/24"], "prefix": 24}
 BAD_GATEWAY = {
     "pools": [{"subnet": "2001:db8::/96"}, {"start": "2001:db8:1::1", "gateway": "12001:db8::1"}],
@@ -108,6 +109,10 @@ OWN = "ipam.moorage.dev/v1alpha1"
             "prefix: 10.0.0/24",
             "CIDR",
         ),
+        (manifest(NETBOX | {"excludedAddresses": ["fd00::1"]}, "NetBoxPool", OWN), "- fd00::1", "IP version"),
+        (manifest(NETBOX | {"excludedAddresses": ["dhcp"]}, "NetBoxPool", OWN), "- dhcp", "not an IP"),
+        (manifest(NETBOX | {"subnetPrefixLength": 25}, "NetBoxPool", OWN), "subnetPrefixLength: 25", "one /25"),
+        (manifest(NETBOX | {"customFields": {"a b": 1}}, "NetBoxPool", OWN), "customFields:", "custom field"),
         (
             manifest({"addresses": [ENTRY | {"name": "a"}, ENTRY, dict(ENTRY)]}, "AddressSet", OWN),
             "- name: lan",

@@ -11,6 +11,7 @@ from tests.support.saved import IPAM, OWN, as_json, pool, saved, shared_range
 
 CIDR, RANGE = "10.0.0.70/28", "10.0.0.64-10.0.0.79 (10.0.0.64/28)"
 ROUTES = {"routes": [{"to": CIDR, "via": "10.0.0.1"}], "macAddress": "02:00:00:00:00:01"}
+NETBOX = {"credentialsRef": {"name": "a"}, "prefix": "10.0.0.0/24"}
 ENTRY = {"name": "a", "poolRef": {"apiGroup": IPAM, "kind": "InClusterIPPool", "name": "a"}, "interface": "eth0"}
 
 
@@ -34,6 +35,7 @@ def former(**spec):
             "annotation ipam.moorage.dev/draining[0]",
         ),
         (former(subnet=CIDR), "spec.subnet"),
+        (saved(OWN, "NetBoxPool", "a", spec=NETBOX | {"excludedAddresses": [CIDR]}), "spec.excludedAddresses[0]"),
         (shared_range(f"10.0.1.0/24, {CIDR}"), "spec.range"),
         (shared_range(shares=[CIDR]), "spec.shares[0]"),
         (saved(OWN, "AddressSet", "a", spec={"addresses": [ENTRY | ROUTES]}), "spec.addresses[0].routes[0].to"),

@@ -32,7 +32,7 @@ class OutsideKind(PoolKind):
 
     def layout(self, pool: PoolObject, problems: FieldErrors) -> None:
         try:
-            spec = self.read_spec(self.access(pool).pool_spec)
+            spec = self.read_spec(written := self.access(pool).pool_spec)
             problems.errors += map(_field_error, self.backend.faults(spec))
             # The backend has named any fault in these.
             known = FieldErrors()
@@ -41,8 +41,11 @@ class OutsideKind(PoolKind):
             for text in self.backend.known_preallocations(spec):
                 if (address := known.address(SPEC, text)) is not None:
                     problems.preallocated.append(Block(address).span)
-            problems.excluded += known.entries(SPEC, self.backend.known_exclusions(spec)).values()
+            exclusions = list(self.backend.known_exclusions(spec))
+            problems.excluded += known.entries(SPEC, exclusions).values()
             problems.readable += known.entries(SPEC, self.backend.known_ranges(spec)).values()
+            field = next((SPEC / name for name, value in written.items() if value == exclusions), SPEC)
+            problems.warn_of_host_bits(field, exclusions, SpanSet(problems.readable))
         except Exception as error:  # a backend's own code makes only its own pool invalid
             problems.errors.append(FieldError(SPEC, str(error) or type(error).__name__))
 

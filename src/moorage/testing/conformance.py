@@ -159,9 +159,16 @@ class BackendConformance:
                 assert request.token in {each.token for each in question()}
 
     def test_concurrent_creates_get_different_addresses(self, bench: _Bench) -> None:
+        """Check creates that race. A system may fail one of them, as a database does to end a deadlock."""
+
+        def create(request: Request) -> Allocation | None:
+            with contextlib.suppress(Unavailable):
+                return bench.connect().create(request)
+            return None
+
         with ThreadPoolExecutor(4) as threads:
-            made = list(threads.map(lambda each: bench.connect().create(each), [bench.request() for _ in range(4)]))
-        usable = [allocation for allocation in made if allocation.usable]
+            made = list(threads.map(create, [bench.request() for _ in range(4)]))
+        usable = [allocation for allocation in made if allocation and allocation.usable]
         assert usable
         assert _are_apart(usable)
 

@@ -64,7 +64,6 @@ async def test_a_cluster_takes_its_addresses_from_blocks_of_netbox(reader, real_
         )
         assert are_between(boots.values(), "10.20.0.100")
         await reader.expect_health(boots)
-        await reader.shell.run("kubectl delete secret netbox -n moorage-system --wait=false")
 
 
 async def test_a_rollout_with_no_surge_needs_one_spare_address(reader):
