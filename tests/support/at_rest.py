@@ -12,6 +12,7 @@ must have the Machines, or the Metal3Data with their templates and Secrets.
 import math
 from dataclasses import replace
 
+from moorage.api import keys
 from moorage.api.metal3_data import DATA, RenderedSecret
 from moorage.api.records import RecordState, Token
 from moorage.audit import AuditOptions, Finding, HolderTable, Severity, Snapshot, kinds
@@ -97,6 +98,8 @@ def _is_unadopted(snapshot, address):
 
 def _check_records(inputs):
     snapshot = inputs.snapshot
+    # A restore of etcd brings back claims whose addresses have gone to others, in an outside system too.
+    given_twice = {each.claim for each in snapshot.records if keys.ALSO_GIVEN_TO in each.metadata.annotations}
     for record in (*snapshot.records, *snapshot.tokens):
         claim, claim_kind = snapshot.claims.get(record.claim), kinds.CLAIMS.get(record.claim.kind)
         has_holder = claim is not None and claim.uid == record.claim_uid
@@ -111,7 +114,8 @@ def _check_records(inputs):
             yield finding("LeakedRecord", Severity.ERROR, record.block, [record], said, CHECK_MOORAGE)
         else:
             check = records.check_token if isinstance(record, Token) else records.check_record
-            yield from _as_warnings(check(inputs, record, has_holder), "HeldAddress")
+            results = _as_warnings(check(inputs, record, has_holder), "HeldAddress")
+            yield from _as_warnings(results, "TakenOutside") if record.claim in given_twice else results
 
 
 def _has_outlived_its_pool(snapshot, record):
