@@ -71,7 +71,9 @@ def pytest_generate_tests(metafunc):
     simulated = metafunc.definition.get_closest_marker("simulated")
     is_real = ALL_REAL or metafunc.definition.get_closest_marker("real")
     if simulated and "where" in metafunc.fixturenames and not is_real:
-        real = [pytest.param("real", marks=pytest.mark.slow)] if simulated.kwargs.get("also_real") else []
+        also_real = simulated.kwargs.get("also_real")
+        marks = [pytest.mark.slow, *([pytest.mark.nightly] if also_real == "nightly" else [])]
+        real = [pytest.param("real", marks=marks)] if also_real else []
         metafunc.parametrize("where", ["memory", *real])
 
 

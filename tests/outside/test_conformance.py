@@ -30,7 +30,12 @@ class TestNetBox(BackendConformance):
     def dialect(self):
         return "netbox"
 
-    @pytest.fixture(params=["a prefix", "a range in a VRF that accepts duplicates, with a token field"])
+    @pytest.fixture(
+        params=[
+            "a prefix",
+            pytest.param("a range in a VRF that accepts duplicates, with a token field", marks=pytest.mark.nightly),
+        ]
+    )
     async def case(self, system, request):
         spec = system.spec()
         if request.param == "a prefix":

@@ -14,7 +14,7 @@ from tests.support.proxy import Hangup
 from tests.support.systems import NETBOX
 from tests.support.tester import ADDRESS, CLAIM, KEY, POOL, RECORD, Tester, block, requesting
 
-pytestmark = [pytest.mark.simulated(also_real=True), pytest.mark.parametrize("dialect", [NETBOX])]
+pytestmark = [pytest.mark.simulated(also_real="nightly"), pytest.mark.parametrize("dialect", [NETBOX])]
 PREFIX, RANGE, ADDRESS_CREATE = "POST prefixes", "POST ip-ranges", "POST ip-addresses"
 SHARE = "moorage-range-lan"
 
@@ -36,6 +36,7 @@ def make_range(system, first, last):
     return system.make_range(f"10.30.0.{first}", f"10.30.0.{last}")
 
 
+@pytest.mark.simulated(also_real=True)
 async def test_a_block_is_a_prefix_and_a_range_over_nothing_else(user, operator, system):
     await system.make_by_hand(address="10.30.0.20")
     await system.make("ipam/prefixes", prefix="10.30.0.32/29")
@@ -51,6 +52,7 @@ async def test_a_block_is_a_prefix_and_a_range_over_nothing_else(user, operator,
     assert await parts(system) == []
 
 
+@pytest.mark.simulated(also_real=True)
 async def test_netbox_itself_keeps_others_out_of_a_block(user, operator, system):
     await user.bind("balancer", await user.pool(), block(28))
     with pytest.raises(SandboxError, match="inside range"):

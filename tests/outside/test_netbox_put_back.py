@@ -7,7 +7,7 @@ from tests.support.machines import ProxmoxVm
 from tests.support.systems import NETBOX
 from tests.support.tester import CLAIM, block
 
-pytestmark = [pytest.mark.simulated(also_real=True), pytest.mark.parametrize("dialect", [NETBOX])]
+pytestmark = [pytest.mark.simulated(also_real="nightly"), pytest.mark.parametrize("dialect", [NETBOX])]
 PREFIXES, ADDRESSES, INTERFACES = "ipam/prefixes", "ipam/ip-addresses", "virtualization/interfaces"
 OWN_PREFIX = {"prefix": "10.31.0.0/24", "gateway": "10.31.0.1"}
 LEAST = {"prefix": "view", "iprange": "view", "ipaddress": "view add delete"}
@@ -47,6 +47,7 @@ async def prefix_and_vrf(system):
     return await system.make(PREFIXES, prefix=OWN_PREFIX["prefix"]), vrf["id"]
 
 
+@pytest.mark.simulated(also_real=True)
 async def test_an_address_that_goes_with_its_interface_is_put_back_as_it_was(site, user, operator, system):
     await system.token_field("owner")
     pool = await user.pool(tokenField="owner", dnsZone="k8s.example.org")
@@ -67,6 +68,7 @@ async def test_an_address_that_goes_with_its_interface_is_put_back_as_it_was(sit
 
 
 @pytest.mark.parametrize("rival", ["an address", "a populated range", "an address at the same moment"])
+@pytest.mark.simulated(also_real=True)
 async def test_what_somebody_else_has_by_then_is_a_clash_until_they_let_go(site, user, operator, system, rival):
     vrf = (await system.make("ipam/vrfs", name="lab", enforce_unique="moment" not in rival))["id"]
     await system.make(PREFIXES, prefix="10.30.0.0/24", vrf=vrf)
@@ -124,6 +126,7 @@ async def test_an_entry_whose_description_was_edited_is_no_clash_and_is_not_over
 
 
 @pytest.mark.parametrize("case", ["it may change entries", "it may not", "it may not, and the entry is in use"])
+@pytest.mark.simulated(also_real=True)
 async def test_addresses_follow_their_prefix_into_a_vrf_once_the_pool_names_it(site, user, operator, system, case):
     prefix, vrf = await prefix_and_vrf(system)
     await system.token_field("owner")

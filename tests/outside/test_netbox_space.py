@@ -15,7 +15,7 @@ from moorage.backends.netbox import NetBox
 from tests.support.systems import NETBOX
 from tests.support.tester import ADDRESS, KEY, POOL, Tester, block, requesting
 
-pytestmark = [pytest.mark.simulated(also_real=True), pytest.mark.parametrize("dialect", [NETBOX])]
+pytestmark = [pytest.mark.simulated(also_real="nightly"), pytest.mark.parametrize("dialect", [NETBOX])]
 PREFIXES, ADDRESSES = "ipam/prefixes", "ipam/ip-addresses"
 
 
@@ -53,6 +53,7 @@ def answer(status, content):
     return web.json_response(content, status=status)
 
 
+@pytest.mark.simulated(also_real=True)
 async def test_a_dhcp_range_is_passed_over_and_named_when_it_is_in_the_way(user, operator, system):
     dhcp = await system.make_range("10.30.0.2", "10.30.0.99", status="reserved", mark_utilized=True)
     await system.make(PREFIXES, prefix="10.30.0.128/25")
@@ -175,6 +176,7 @@ async def test_a_pool_keeps_its_first_and_last_address_but_not_its_subnets(syste
     assert await take_all(connect(system, prefix="10.30.0.252/30")) == [f"10.30.0.{n}/24" for n in range(252, 255)]
 
 
+@pytest.mark.simulated(also_real=True)
 async def test_a_gateway_out_of_reach_is_warned_of_until_the_spec_gives_the_mask(site, user, operator, system):
     await system.make_many(PREFIXES, [{"prefix": "10.31.0.0/16", **CONTAINER}, {"prefix": PART}])
     pool = await user.pool(prefix=PART, gateway="10.31.0.1")
@@ -205,6 +207,7 @@ async def test_a_neighbours_exclusion_too_large_to_walk_is_passed_over(user, ope
     assert await user.bind("node", await user.pool(prefix="2001:db8::/64", gateway="")) == "2001:db8:0:0:1::"
 
 
+@pytest.mark.simulated(also_real=True)
 async def test_required_custom_fields_are_set_on_addresses_and_on_the_blocks_that_have_them(user, operator, system):
     fields = {"cost_centre": ("text", ["ipaddress", "prefix"]), "rack": ("integer", ["ipaddress", "iprange"])}
     for name, (kind, models) in fields.items():
@@ -223,6 +226,7 @@ async def test_required_custom_fields_are_set_on_addresses_and_on_the_blocks_tha
     assert given == [values, {"cost_centre": "platform & co"}, {"rack": 7}]
 
 
+@pytest.mark.simulated(also_real=True)
 async def test_a_vrf_is_named_by_name_or_route_distinguisher_or_id(system):
     north, south = [await system.make("ipam/vrfs", name="nodes", rd=f"64512:{number}") for number in (1, 2)]
     namesake = await system.make("ipam/vrfs", name=str(south["id"]))

@@ -13,7 +13,7 @@ from tests.support.proxy import Hangup
 from tests.support.systems import NETBOX
 from tests.support.tester import GLOBAL_POOL, Tester, requesting
 
-pytestmark = [pytest.mark.simulated(also_real=True), pytest.mark.parametrize("dialect", [NETBOX])]
+pytestmark = [pytest.mark.simulated(also_real="nightly"), pytest.mark.parametrize("dialect", [NETBOX])]
 FIRST, SECOND = "10.30.0.16/28", "10.30.0.32/28"
 
 
@@ -38,6 +38,7 @@ async def has_shares(user, *blocks):
     await until(are_listed, f"the shares {blocks}", 60)
 
 
+@pytest.mark.simulated(also_real=True)
 async def test_each_cluster_gives_from_shares_of_its_own_and_an_empty_one_goes_back(site, other_site, system):
     (north, pool), (south, _) = await link(site), await link(other_site)
     assert await north.bind("node", pool) == "10.30.0.16"

@@ -119,6 +119,7 @@ def test_a_seed_replays_the_very_same_run_in_another_process(seed, kind):
 
 
 @pytest.mark.slow
+@pytest.mark.nightly
 @pytest.mark.parametrize(("kind", "name"), [(kind, name) for kind, guards in GUARDS_BY_KIND.items() for name in guards])
 def test_some_seed_fails_without_this_guard(monkeypatch, record_property, kind, name):
     GUARDS_BY_KIND[kind][name].cut_out(monkeypatch)
@@ -131,6 +132,7 @@ def test_some_seed_fails_without_this_guard(monkeypatch, record_property, kind, 
 
 
 @pytest.mark.slow
+@pytest.mark.nightly
 @pytest.mark.parametrize("name", SCRIPTED_GUARDS)
 def test_a_simulator_test_fails_without_this_guard(name):
     _, tests = SCRIPTED_GUARDS[name]

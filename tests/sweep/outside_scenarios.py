@@ -196,12 +196,18 @@ class Retain(OnNeutron):
         assert await run.user.get(run.user.pool_kind, "pool") is None
 
 
+async def after_a_drift_check(run):
+    """Wait until one has just ended. On real time, the next would otherwise race with what the test does by hand."""
+    await run.time_passes(30)
+
+
 class Surplus(OnAny):
     """A create has landed after its retry, and the patrol finds it."""
 
     async def prepare(self, run):
         await super().prepare(run)
         await run.user.bind("node", run.pool)
+        await after_a_drift_check(run)
         await run.system.make_by_hand(f"moorage:{await run.user.token_of('node')}", **run.system.ELSEWHERE)
 
     async def play(self, run):
@@ -221,7 +227,7 @@ class PutBack(OnNeutron):
         await super().prepare(run)
         run.annotations = self.wish["annotations"]
         await run.user.bind("node", run.pool, self.wish)
-        await run.rest()
+        await after_a_drift_check(run)
         run.before = await self.kept(run)
         for held in set(await run.system.holdings()) - {run.system.bystander}:
             await run.system.delete(held)
@@ -246,6 +252,7 @@ class SurplusBlock(ReleaseBlock):
 
     async def prepare(self, run):
         await super().prepare(run)
+        await after_a_drift_check(run)
         mark = f"moorage:{await run.user.token_of('node')}"
         bounds = {"start_address": "10.30.0.208/24", "end_address": "10.30.0.223/24", "mark_populated": True}
         for table, row in (("prefixes", {"prefix": "10.30.0.208/28"}), ("ip-ranges", bounds)):

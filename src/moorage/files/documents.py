@@ -165,7 +165,8 @@ def _from_value(whole: Parsed, value: Any, path: KeyPath, api_version: str, kind
         api_version, kind = str(value.get("apiVersion", api_version)), str(value.get("kind", kind))
         is_empty_list = kind.endswith("List") and value.keys() <= {"apiVersion", "kind", "metadata"}
         if isinstance(items := value.get("items", [] if is_empty_list else None), list):
-            if not (api_version and kind) or (kind.strip().lower() == "list" and (api_version, kind) != ("v1", "List")):
+            is_misspelt = kind.lower() == "list" and (api_version, kind) != ("v1", "List")
+            if is_misspelt or not (re.fullmatch(r"[-./\w]+", api_version, re.ASCII) and kind.isalnum()):
                 _refuse(whole, path, "this list; give it the apiVersion v1 and the kind List")
             kind = kind.removesuffix("List")
             yield from _from_value(whole, items, (*path, "items"), api_version, kind)
