@@ -24,6 +24,12 @@ class Span(NamedTuple):
     first: int
     last: int
 
+    def covers(self, other: "Span") -> bool:
+        return self.first <= other.first and other.last <= self.last
+
+    def meets(self, other: "Span") -> bool:
+        return self.first <= other.last and other.first <= self.last
+
 
 class Block(NamedTuple):
     """An aligned run of `2**host_bits` addresses: a subnet, or with no host bits one address."""

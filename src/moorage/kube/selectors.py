@@ -7,9 +7,10 @@ from typing import Literal
 from moorage.kube.fields import Field, FieldError
 from moorage.kube.objects import Model
 
-_NAME = r"[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?"
-_KEY = rf"(?:[a-z0-9](?:[-a-z0-9.]{{0,251}}[a-z0-9])?/)?{_NAME}"
-LABEL = re.compile(rf"(?P<key>{_KEY})=(?P<value>(?:{_NAME})?)")
+LABEL_WORD = r"[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?"
+"""A label's value, or its key without the domain."""
+_KEY = rf"(?:[a-z0-9](?:[-a-z0-9.]{{0,251}}[a-z0-9])?/)?{LABEL_WORD}"
+LABEL = re.compile(rf"(?P<key>{_KEY})=(?P<value>(?:{LABEL_WORD})?)")
 _TERM = re.compile(
     rf"(?P<absent>! ?)?(?P<key>{_KEY})(?: ?(?P<sign>==?|!=)(?P<value>[^,]*)| (?P<word>in|notin) ?\((?P<values>.*)\))?",
     re.ASCII,
@@ -63,7 +64,7 @@ def _parse_requirement(term: str) -> Requirement:
     found = _TERM.fullmatch(term)
     written = found and (found["value"] if found["sign"] else found["values"])
     values = () if written is None else tuple(each.strip() for each in written.split(","))
-    is_valid = all(re.fullmatch(_NAME, each, re.ASCII) for each in values if each)
+    is_valid = all(re.fullmatch(LABEL_WORD, each, re.ASCII) for each in values if each)
     if not (found and is_valid) or (found["absent"] and values):
         raise ValueError(f"{term!r} is not a label selector's term, such as team=a, team in (a,b) or !frozen")
     if not values:

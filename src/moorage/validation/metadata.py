@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from moorage.kube.objects import Json
+from moorage.kube.objects import NAMESPACE_NAME, Json
+from moorage.kube.selectors import LABEL_WORD
 from moorage.validation.schema import Violation, violations
 
 MOST_ANNOTATION_BYTES = 256 << 10
@@ -31,13 +32,15 @@ _FIELDS: Json = {
 
 _LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _SUBDOMAIN = rf"(?=[^/]{{1,253}}(?:/|\Z)){_LABEL}(?:\.{_LABEL})*"
-_WORD = r"[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?"
 _ENDS = "with a letter or digit at each end"
 _WORD_RULE = f"up to 63 letters, digits, hyphens, underscores and dots, {_ENDS}"
 _NAME = _SUBDOMAIN, f"must be up to 253 lower-case letters, digits, hyphens and dots, {_ENDS} and around each dot"
-_NAMESPACE = rf"(?!.{{64}})(?:{_LABEL})?", f"must be up to 63 lower-case letters, digits and hyphens, {_ENDS}"
-_VALUE = f"(?:{_WORD})?", f"the value must be {_WORD_RULE}"
-_KEY = f"(?:{_SUBDOMAIN}/)?{_WORD}", f"the name must be {_WORD_RULE}, perhaps after a lower-case domain and a slash"
+_NAMESPACE = f"(?:{NAMESPACE_NAME})?", f"must be up to 63 lower-case letters, digits and hyphens, {_ENDS}"
+_VALUE = f"(?:{LABEL_WORD})?", f"the value must be {_WORD_RULE}"
+_KEY = (
+    f"(?:{_SUBDOMAIN}/)?{LABEL_WORD}",
+    f"the name must be {_WORD_RULE}, perhaps after a lower-case domain and a slash",
+)
 _API_VERSION = r"(?:[^/]*/)?[^/]+", "must be a version, or a group and a version as in apps/v1"
 
 

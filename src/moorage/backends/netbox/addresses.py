@@ -19,7 +19,6 @@ from moorage.backends.netbox.rows import (
     cidr,
     common_fields,
     cover_of,
-    covers,
     in_vrf,
     title_of,
     vrf_id_of,
@@ -38,7 +37,7 @@ class Addresses:
     def list(self, parent: Parent) -> Sequence[Allocation]:
         marked = {} if self._spec.token_field else {"description__isw": marks.PREFIX}
         rows = self._rows(parent=cidr(cover_of(parent.span)), **in_vrf(parent.vrf_id), **marked)
-        own = (row for row in rows if self._token_of(row) and covers(parent.span, Block(address_of(row)).span))
+        own = (row for row in rows if self._token_of(row) and parent.span.covers(Block(address_of(row)).span))
         return [self._allocation(row) for row in own]
 
     def create(self, parent: Parent, request: Request) -> Allocation:

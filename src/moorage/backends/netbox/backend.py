@@ -9,7 +9,7 @@ from moorage.backends.netbox.addresses import Addresses
 from moorage.backends.netbox.api import Api
 from moorage.backends.netbox.blocks import Blocks
 from moorage.backends.netbox.parent import Parent
-from moorage.backends.netbox.rows import cidr, covers
+from moorage.backends.netbox.rows import cidr
 from moorage.backends.netbox.space import Space
 from moorage.backends.netbox.spec import NetBoxSpec
 from moorage.backends.netbox.subnet import reaches_gateway
@@ -59,7 +59,7 @@ class NetBox(Backend[NetBoxSpec]):
         tables = self._addresses if request.prefix_length is None else self._blocks
         if request.lost is None:
             return tables.create(parent, request)
-        if not ((block := block_of(request.lost)) and covers(parent.span, block.span)):
+        if not ((block := block_of(request.lost)) and parent.span.covers(block.span)):
             raise Refused(f"it is not in the pool's {self.spec.title}")
         return tables.put_back(parent, request, request.lost)
 

@@ -31,9 +31,7 @@ from moorage.backends.netbox.rows import (
     cidr,
     common_fields,
     cover_of,
-    covers,
     in_vrf,
-    meets,
     span_of,
     title_of,
     vrf_id_of,
@@ -70,7 +68,7 @@ class Blocks:
 
     def list(self, parent: Parent) -> Iterator[Allocation]:
         for whose, parts in self._marked(description__isw=marks.PREFIX).items():
-            if whose.vrf_id == parent.vrf_id and covers(parent.span, whose.block.span):
+            if whose.vrf_id == parent.vrf_id and parent.span.covers(whose.block.span):
                 yield self._allocation(whose, parts)
 
     def create(self, parent: Parent, request: Request) -> Allocation:
@@ -124,7 +122,7 @@ class Blocks:
         """Create the prefix unless it is there, and return whether it is the oldest of those that overlap."""
 
         def overlapping() -> Sequence[Row]:
-            return [row for row in parent.prefixes_inside() if meets(span_of(row), whose.block.span)]
+            return [row for row in parent.prefixes_inside() if span_of(row).meets(whose.block.span)]
 
         if not (rows := overlapping()):
             try:

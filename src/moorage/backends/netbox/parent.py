@@ -12,9 +12,7 @@ from moorage.backends.netbox.rows import (
     RANGES,
     cidr,
     cover_of,
-    covers,
     in_vrf,
-    meets,
     span_of,
     status_of,
     vrf_id_of,
@@ -79,13 +77,13 @@ class Parent:
     def prefixes_inside(self) -> Sequence[Row]:
         """Return the prefixes that have some of its addresses, but not all."""
         rows = self.api.rows(PREFIXES, fields=FIELDS[PREFIXES], within=cidr(cover_of(self.span)), **self.table)
-        return [row for row in rows if meets(span_of(row), self.span) and not covers(span_of(row), self.span)]
+        return [row for row in rows if span_of(row).meets(self.span) and not span_of(row).covers(self.span)]
 
     def prefixes_around(self) -> Sequence[Row]:
         """Return the prefixes that have all of its addresses, smallest first."""
         query = {"contains": cidr(cover_of(self.span)), **in_vrf(self.vrf_id)}
         rows = self.api.rows(PREFIXES, fields=FIELDS[PREFIXES], **query)
-        around = [row for row in rows if covers(span_of(row), self.span)]
+        around = [row for row in rows if span_of(row).covers(self.span)]
         return sorted(around, key=lambda row: (cover_of(span_of(row)).host_bits, is_container(row)))
 
 
@@ -100,7 +98,7 @@ def ranges_meeting(api: Api, span: Span, table: dict[str, str]) -> Sequence[Row]
         nearby = Span(max(span.first - _SMALL_RANGE, everything.first), min(span.last + _SMALL_RANGE, everything.last))
         large = api.rows(RANGES, size__gt=str(_SMALL_RANGE), **query)
         rows = {row["id"]: row for row in (*api.rows(RANGES, parent=cidr(cover_of(nearby)), **query), *large)}.values()
-    return [row for row in rows if meets(span_of(row), span)]
+    return [row for row in rows if span_of(row).meets(span)]
 
 
 def is_container(row: Row) -> bool:

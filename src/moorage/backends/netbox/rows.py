@@ -65,14 +65,6 @@ def cover_of(span: Span) -> Block:
     return Block(span.first).within((span.first ^ span.last).bit_length())
 
 
-def covers(outer: Span, inner: Span) -> bool:
-    return outer.first <= inner.first and inner.last <= outer.last
-
-
-def meets(one: Span, other: Span) -> bool:
-    return one.first <= other.last and other.first <= one.last
-
-
 def common_fields(spec: NetBoxSpec, vrf_id: int | None, token: str) -> Row:
     """Return what is set on everything that is created for a claim."""
     return {

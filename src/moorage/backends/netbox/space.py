@@ -13,8 +13,6 @@ from moorage.backends.netbox.rows import (
     address_of,
     cidr,
     cover_of,
-    covers,
-    meets,
     span_of,
     status_of,
     title_of,
@@ -46,7 +44,7 @@ class Space:
         except Forbidden as error:
             why = "Moorage must view prefixes and IP ranges, to pass over what is set aside"
             raise Misconfigured(f"{error}. {why}") from None
-        surrounding = [row for row in ranges if covers(span_of(row), parent.span) and not _is_marked(row)]
+        surrounding = [row for row in ranges if span_of(row).covers(parent.span) and not _is_marked(row)]
         set_aside = [*prefixes, *(row for row in ranges if row not in surrounding)]
         return cls(parent, subnet, hosts_of(spec, parent, subnet) - spec.excluded, set_aside, surrounding)
 
@@ -58,7 +56,7 @@ class Space:
 
     def what_is_set_aside(self, span: Span) -> str:
         """Name the largest prefixes and ranges that have any of these addresses."""
-        rows = [row for row in self.set_aside if meets(span_of(row), span)]
+        rows = [row for row in self.set_aside if span_of(row).meets(span)]
         rows.sort(key=lambda row: span_of(row).first - span_of(row).last)
         more = f" and {len(rows) - _EXAMPLES} more" if len(rows) > _EXAMPLES else ""
         return ", ".join(map(title_of, rows[:_EXAMPLES])) + more

@@ -3,7 +3,7 @@
 from moorage.addresses import Block, SpanSet, is_ipv4, parse_subnet
 from moorage.backends.netbox.api import Row
 from moorage.backends.netbox.parent import Parent, is_container
-from moorage.backends.netbox.rows import covers, subnet_in
+from moorage.backends.netbox.rows import subnet_in
 from moorage.backends.netbox.spec import NetBoxSpec
 
 _LINK_LOCAL = SpanSet(parse_subnet(text).span for text in ("169.254.0.0/16", "fe80::/10"))
@@ -19,7 +19,7 @@ def subnet_for(spec: NetBoxSpec, parent: Parent) -> Block:
     if spec.subnet:
         return spec.subnet
     own, gateway = subnet_in(parent.row), _routable_gateway(spec)
-    is_too_small = gateway is not None and not (_has(own, gateway) and covers(own.span, parent.span))
+    is_too_small = gateway is not None and not (_has(own, gateway) and own.span.covers(parent.span))
     if not (is_too_small or parent.row.get("is_pool")):
         return own
     around = (row for row in parent.prefixes_around() if subnet_in(row) != own and not row["is_pool"])
