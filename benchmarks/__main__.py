@@ -7,7 +7,19 @@ import platform
 
 import psutil
 
-from benchmarks import allocator, binding, doctor, machines, neighbours, netbox, shares, size, table
+from benchmarks import (
+    allocator,
+    binding,
+    doctor,
+    history,
+    machines,
+    neighbours,
+    netbox,
+    reservations,
+    shares,
+    size,
+    table,
+)
 from benchmarks.binding import Work
 from benchmarks.rig import Subject
 from moorage.sandbox.binaries import KUBERNETES_VERSION
@@ -26,6 +38,8 @@ PARTS = (
     "shares",
     "hub",
     "netbox",
+    "reservations",
+    "history",
     "allocator",
     "doctor",
 )
@@ -89,6 +103,10 @@ async def main(given: argparse.Namespace) -> None:
         await shares.hub_costs(given.shares)
     if "netbox" in given.only:
         await netbox.binds()
+    if "reservations" in given.only:
+        await reservations.binds(work.runs)
+    if "history" in given.only:
+        await history.measure(work.runs)
     if "allocator" in given.only:
         allocator.measure(work.runs)
     if "doctor" in given.only:

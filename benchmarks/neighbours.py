@@ -29,12 +29,12 @@ async def other_pools(work: Work) -> None:
         entries = [{"start": f"10.{each}.0.0", "end": f"10.{each}.63.255"} for each in range(16)]
         await rig.bare.pool("unused", 0, metal3=True, pools=entries, prefix=30, gateway=None)
 
-    base, crowded, beside = [await _cpu_a_bind(prepare, work.runs) for prepare in (alone, many, wide)]
+    base, crowded, beside = [await cpu_a_bind(prepare, work.runs) for prepare in (alone, many, wide)]
     table.ratio(f"CPU for a bind with {_POOLS} pools in the network, against one", crowded, base, " ms", most=1.3)
     table.ratio("CPU for a bind that overlaps an unused IPPool of 65,536 subnets", beside, base, " ms", most=1.3)
 
 
-async def _cpu_a_bind(prepare: Callable[[Rig], Awaitable[None]], runs: int) -> list[float]:
+async def cpu_a_bind(prepare: Callable[[Rig], Awaitable[None]], runs: int) -> list[float]:
     async with Rig.fresh(Subject()) as rig:
         await prepare(rig)
         pool, figures = await rig.pool("busy", 1), []

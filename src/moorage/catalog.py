@@ -8,8 +8,10 @@ from moorage.api.address_sets import SETS
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
 from moorage.api.groups import GROUPS
 from moorage.api.handovers import HANDOVERS
+from moorage.api.history import HISTORIES
 from moorage.api.pools import OutsidePool
 from moorage.api.records import RECORDS
+from moorage.api.reservations import RESERVATIONS
 from moorage.api.set_templates import TEMPLATES
 from moorage.api.shares import SHARED_RANGES
 from moorage.backends import Backend
@@ -32,8 +34,8 @@ def _kind_of(backend: type[Backend[Any]]) -> OutsideKind:
 
 _REPLACED: dict[str, tuple[PoolKind, ...]] = {"in-cluster": in_cluster.KINDS, "metal3": metal3_pools.KINDS}
 ADDRESS_SETS, POOL_GROUPS = _OWN_FAMILIES = "address-sets", "pool-groups"
-_OWN_KINDS = (RECORDS.kind, SETS.kind, TEMPLATES.kind, GROUPS.kind, SHARED_RANGES.kind, HANDOVERS.kind)
-_BACKENDS = installed_backends((*_REPLACED, *_OWN_FAMILIES), _OWN_KINDS)
+_OWN_KINDS = (RECORDS, HISTORIES, SETS, TEMPLATES, GROUPS, SHARED_RANGES, HANDOVERS, RESERVATIONS)
+_BACKENDS = installed_backends((*_REPLACED, *_OWN_FAMILIES), [each.kind for each in _OWN_KINDS])
 _OUTSIDE = {name: _kind_of(each) for name, each in _BACKENDS.items()}
 
 KINDS = _REPLACED | {name: (kind,) for name, kind in _OUTSIDE.items()}
@@ -42,8 +44,10 @@ FAMILIES = (*KINDS, *_OWN_FAMILIES)
 
 _SHARED: list[Resource[KubeObject]] = [
     RECORDS,
+    HISTORIES,
     SHARED_RANGES,
     HANDOVERS,
+    RESERVATIONS,
     *CLUSTERS,
     *cluster_api.CLAIMS,
     *cluster_api.ADDRESSES,
@@ -66,7 +70,8 @@ RESOURCES = list(dict.fromkeys([*_SHARED, *(each for resources in _FOR_FAMILY.va
 def own_crds() -> list[Json]:
     """Return the CRDs of Moorage's own group, which includes the pools of every installed backend."""
     pools = [crds.outside_pool_crd(kind.resource, kind.backend.spec_type) for kind in _OUTSIDE.values()]
-    return [crds.record_crd(), *crds.range_crds(), *pools, *crds.address_set_crds(), crds.group_crd()]
+    of_a_network = [crds.record_crd(), crds.history_crd(), *crds.range_crds(), crds.reservation_crd()]
+    return [*of_a_network, *pools, *crds.address_set_crds(), crds.group_crd()]
 
 
 async def find_installed(client: Client, families: Collection[str] = FAMILIES) -> Installed:
@@ -94,6 +99,8 @@ async def find_installed(client: Client, families: Collection[str] = FAMILIES) -
         ),
         groups=served.first([GROUPS]),
         hosts=served.first([HOSTS]),
+        has_history=HISTORIES in served,
+        reservations=served.first_of([RESERVATIONS]),
     )
 
 

@@ -21,6 +21,7 @@ class Settings:
     stale_read_window: float = 60
     outside_timeout: float = 30
     late_reply_window: float = 24 * 3600
+    history_retention: float = 400 * 86400
     allowed_endpoints: Endpoints = field(default_factory=Endpoints)
     secret_namespaces: tuple[str, ...] | None = None
     """The only namespaces whose Secrets the operator may ask for. None for wherever it has the rights."""

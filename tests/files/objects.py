@@ -45,6 +45,9 @@ SPECS = {
     (OWN, "AddressSetTemplate"): {"template": _CONTENT, "target": {"kind": "Machine", "selector": _SELECTOR}},
     (OWN, "AddressPoolGroup"): {"pools": [{"poolRef": _POOL, "selector": _SELECTOR}]},
     (OWN, "SharedRange"): {"range": "10.0.0.0/24", "shares": ["10.0.0.16/28"]},
+    (OWN, "AddressReservation"): {
+        "entries": [{"addresses": "10.0.0.3", "name": "nas"}, {"addresses": "10.0.0.100 - 10.0.0.199"}],
+    },
     (OWN, "AddressRecord"): {
         "network": "default",
         "assignment": {"addressName": "a", "address": "10.0.0.9", "prefix": 24},

@@ -302,7 +302,7 @@ def _selector(where):
     """Return a test of an object against the request's namespace, field and labels."""
     field, _, wanted = where.query.get("fieldSelector", "").partition("=")
     terms = [
-        re.fullmatch(r"([^!=]+)(!?=)?(.*)", each).groups()
+        re.fullmatch(r"([^!=<>]+)(!?=|<|>)?(.*)", each).groups()
         for each in where.query.get("labelSelector", "").split(",")
         if each
     ]
@@ -310,9 +310,17 @@ def _selector(where):
     def selects(each):
         metadata = each["metadata"]
         fields = {"": "", "metadata.name": metadata["name"], "type": each.get("type"), "reason": each.get("reason")}
+        if field == "spec.assignment.address":
+            fields[field] = each["spec"]["assignment"]["address"]
         if where.namespace not in ("", metadata.get("namespace")) or fields[field] != wanted:
             return False
         labels = metadata.get("labels", {})
-        return all((labels.get(key) == value) == (sign == "=") if sign else key in labels for key, sign, value in terms)
+        return all(_meets(labels.get(key), sign, value) for key, sign, value in terms)
 
     return selects
+
+
+def _meets(label, sign, value):
+    if sign in ("<", ">"):
+        return label is not None and (int(label) < int(value) if sign == "<" else int(label) > int(value))
+    return (label == value) == (sign == "=") if sign else label is not None

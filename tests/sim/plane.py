@@ -14,6 +14,7 @@ from tests.sim.api_server import ApiServer
 from tests.sim.collector import Collector
 from tests.sim.kinds import BINDINGS
 from tests.sim.link import Link
+from tests.sim.loop import server_time
 from tests.support.history import History
 
 
@@ -97,7 +98,7 @@ class MemoryHistory(History):
 
     async def start(self):
         store = self._plane.api.store
-        self.complete_until = store.revision
+        self.complete_until = self._began_at = store.revision
         for kind in self._by_kind:
             for change in store.latest[kind].values():
                 self._changed(change)
@@ -117,6 +118,7 @@ class MemoryHistory(History):
 
     def _changed(self, change):
         if resource := self._by_kind.get(change.kind):
+            self.times[change.revision] = server_time()
             self._note(resource, change.revision, change.type, change.object)
 
 

@@ -13,6 +13,7 @@ import msgspec
 from moorage.api import keys
 from moorage.kube import errors
 from moorage.sandbox.waiting import until
+from tests.support.intervals import IntervalJudge
 from tests.support.set_history import OWNER_KINDS, SET_KINDS, SetJudge
 
 BINDING = "ipam.moorage.dev/binding"
@@ -30,6 +31,7 @@ GIVEN_SHARE, TAKEN_SHARE = "moorage-share-", "moorage-range-"
 WITHDRAWN = "moorage-share-withdrawn"
 FREED_AFTER_A_MOVE = "wrong free of a moved address"
 """The violation that a test tolerates if it runs `moorage share`, whose deletes look like anybody's."""
+_OF_LATER_RELEASES = ("SharedRange", "RangeHandover", "AddressReservation", "AddressHistory")
 
 
 class History:
@@ -39,15 +41,21 @@ class History:
         self._user = user
         installed = user.installed
         self._resources = [user.resources["AddressRecord"], *(kind.resource for kind in installed.kinds)]
-        self._resources += [user.resources[kind] for kind in ("SharedRange", "RangeHandover") if kind in user.resources]
+        self._resources += [user.resources[kind] for kind in _OF_LATER_RELEASES if kind in user.resources]
         self._resources += [each for dialect in installed.dialects for each in (dialect.claims, dialect.addresses)]
         self._resources += filter(None, [installed.clusters, installed.groups])
         if installed.address_sets:
             self._resources += [user.resources[kind] for kind in ("AddressSet", "AddressSetTemplate", "Secret")]
             self._resources += [each for each in installed.address_sets.consumers if each != installed.clusters]
         self.events = []
+        self.times = {}
+        """The server's time at each revision, where that is known."""
         self.departed = []
         """The last states of claims that went before this history began. An operator may have seen how."""
+        self.released_earlier = set()
+        """The UIDs of the claims whose release was under way then. Its next write may land in this history."""
+        self.deleted_by_hand = set()
+        """The names of the records that a test has deleted itself, so that no interval was stored."""
         self._revisions = set()
         self.last_change = {}
         """The revision of the latest event, by kind."""
@@ -58,7 +66,7 @@ class History:
 
     async def start(self, since=None):
         revisions = [since] * len(self._resources) if since else await asyncio.gather(*map(self._list, self._resources))
-        self.complete_until = min(revisions)
+        self.complete_until, self._began_at = min(revisions), max(revisions)
         self._tasks = [
             asyncio.create_task(self._follow(*each)) for each in zip(self._resources, revisions, strict=True)
         ]
@@ -123,7 +131,15 @@ class History:
     def violations(self):
         events = sorted(self.events, key=lambda event: event[0])
         earlier = [(0, "DELETED", each) for each in self.departed]
-        return _Judge().judge(earlier + events) + SetJudge().judge(events)
+        faults = _Judge(self.released_earlier).judge(earlier + events) + SetJudge().judge(events)
+        is_kept = "AddressHistory" in self._user.resources
+        return faults + (
+            IntervalJudge(self.times, self.deleted_by_hand).judge(events, self._began_at) if is_kept else []
+        )
+
+    def being_released(self):
+        claims = (each for kind in CLAIM_KINDS if kind in self._user.resources for each in self.now(kind))
+        return {each["metadata"]["uid"] for each in claims if _let_go(each) and not _marked(each)}
 
     def labelled(self, resource, label, listings, namespace=""):
         """What a watch on the label would show. None while we are behind ourselves."""
@@ -262,11 +278,11 @@ def _block(address, claim):
 
 
 class _Judge:
-    def __init__(self):
+    def __init__(self, released=()):
         self.found = []
         self.claims = {}  # by name, while alive
         self.last_state = {}  # by UID, for good
-        self.released = set()
+        self.released = set(released)
         self.moved = set()
         self.addresses = {}
         self.records = {}

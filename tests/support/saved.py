@@ -85,6 +85,12 @@ def shared_range(addresses="10.0.0.0/24", name="lan", **spec):
     return saved(OWN, "SharedRange", name, spec={"range": addresses, **spec}, metadata={"namespace": ""})
 
 
+def reservation(*entries, name="office", **spec):
+    """Each entry is its addresses, and then perhaps a name and a description."""
+    written = [dict(zip(("addresses", "name", "description"), entry, strict=False)) for entry in entries]
+    return saved(OWN, "AddressReservation", name, spec={"entries": written, **spec}, metadata={"namespace": ""})
+
+
 def record(name, source, address, state, namespace="site-a", network="default", **metadata):
     """The record of an address or a block, for the claim of this name."""
     first, _, length = address.partition("/")

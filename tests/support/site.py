@@ -158,6 +158,7 @@ class Site:
     def tolerate_freeing(self, record):
         """Accept one free of this record, which the test does by hand. Any other still fails the test."""
         self._freed_by_hand.append(record)
+        self.history.deleted_by_hand.add(record)
 
     async def rest(self, timeout=60):
         """Wait until every operator has seen all there is, and has nothing left to do about it."""
@@ -219,7 +220,9 @@ class Site:
             operator.process_at_restore = operator.operator
         await self.plane.restore(backup, bump=bump, **details)
         departed = [each for _, how, each in self.history.events if how == "DELETED" and each["kind"] in CLAIM_KINDS]
+        being_released = self.history.being_released()
         self.history = self.plane.new_history(self.user)
+        self.history.released_earlier = being_released
         await self.history.start()
         back = {each["metadata"]["uid"] for _, _, each in self.history.events}
         self.history.departed = [each for each in departed if each["metadata"]["uid"] not in back]

@@ -11,6 +11,7 @@ from moorage.sandbox.waiting import GaveUp, until
 
 CLAIM, ADDRESS, RECORD, POOL = "IPAddressClaim", "IPAddress", "AddressRecord", "InClusterIPPool"
 GLOBAL_POOL, PREFIX_POOL = "GlobalInClusterIPPool", "InClusterPrefixPool"
+RESERVATION, HISTORY = "AddressReservation", "AddressHistory"
 KEY = "ipam.moorage.dev/"
 CLAIM_FINALIZER = "ipam.cluster.x-k8s.io/ReleaseAddress"
 ADDRESS_FINALIZER = "ipam.cluster.x-k8s.io/ProtectAddress"
@@ -53,6 +54,10 @@ class Tester(User):
         entries = [addresses] if isinstance(addresses, str) else addresses
         prefix = 64 if entries and ":" in entries[0] else 24
         return await self.create(kind, name, metadata, spec={"addresses": entries, "prefix": prefix, **spec})
+
+    async def reserve(self, *addresses, name="office", **spec):
+        entries = [{"addresses": each, "name": f"host-{number}"} for number, each in enumerate(addresses)]
+        return await self.create(RESERVATION, name, spec={"entries": entries, **spec})
 
     async def movable_pool(self):
         """These kinds move by a label on their CRD."""

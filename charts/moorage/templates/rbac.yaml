@@ -240,6 +240,7 @@ rules:
   - addressrecords
   - sharedranges
   - rangehandovers
+  - addressreservations
   - addresssets
   - addresspoolgroups
   - netboxpools
@@ -321,6 +322,7 @@ rules:
   - ipam.moorage.dev
   resources:
   - addressrecords
+  - addresshistories
   - sharedranges
   - rangehandovers
   verbs:
@@ -347,6 +349,14 @@ rules:
   - sharedranges/status
   verbs:
   - patch
+- apiGroups:
+  - ipam.moorage.dev
+  resources:
+  - addressreservations
+  verbs:
+  - get
+  - list
+  - watch
 - apiGroups:
   - cluster.x-k8s.io
   resources:

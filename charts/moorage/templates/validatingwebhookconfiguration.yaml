@@ -440,6 +440,7 @@ webhooks:
     - v1alpha1
     resources:
     - sharedranges
+    - addressreservations
     operations:
     - CREATE
     - UPDATE

@@ -86,6 +86,9 @@ class SpanSet:
         shrunk = (Span((span.first + mask) & ~mask, ((span.last + 1) & ~mask) - 1) for span in self)
         return SpanSet(span for span in shrunk if span.first <= span.last)
 
+    def longer_than(self, count: int) -> "SpanSet":
+        return SpanSet(span for span in self if span.last - span.first >= count)
+
     def blocks(self) -> Iterator[Block]:
         """Yield the fewest aligned blocks that make up the set, in order."""
         for first, last in self:

@@ -7,7 +7,9 @@ from moorage.api.address_sets import SETS
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
 from moorage.api.groups import GROUPS
 from moorage.api.handovers import HANDOVERS
-from moorage.api.records import RECORDS
+from moorage.api.history import HISTORIES
+from moorage.api.records import BY_ADDRESS, RECORDS
+from moorage.api.reservations import RESERVATIONS
 from moorage.api.schema import part_schema, schema_of
 from moorage.api.set_templates import TEMPLATES
 from moorage.api.shares import SHARED_RANGES
@@ -81,9 +83,15 @@ def record_crd() -> Json:
     ]
     records = _definition(RECORDS, columns, {}, category="moorage")
     records["spec"]["versions"][0]["selectableFields"] = [
-        {"jsonPath": path} for path in (".spec.state", ".spec.pool.name", ".spec.claim.name")
+        {"jsonPath": path} for path in (".spec.state", ".spec.pool.name", ".spec.claim.name", f".{BY_ADDRESS}")
     ]
     return records
+
+
+def history_crd() -> Json:
+    """Return the CRD of AddressHistory. It does not move, since each cluster answers for its own time."""
+    columns = [_column("Intervals", ".spec.count", "integer"), _column("Until", ".spec.until")]
+    return _definition(HISTORIES, columns, {}, category="moorage")
 
 
 def range_crds() -> list[Json]:
@@ -98,6 +106,12 @@ def range_crds() -> list[Json]:
         _definition(SHARED_RANGES, [*place, *supply, *state], {}, category="moorage"),
         _definition(HANDOVERS, [*place, *carrier, _column("Carrier", ".spec.carrier.name")], {}, category="moorage"),
     ]
+
+
+def reservation_crd() -> Json:
+    """Return the CRD of AddressReservation. clusterctl copies each one, as it does a global pool."""
+    columns = [_column("Network", ".spec.network"), _column("First", ".spec.entries[0].addresses")]
+    return _definition(RESERVATIONS, columns, _MOVED_WITH_ALL_IT_OWNS, category="moorage")
 
 
 def address_set_crds() -> list[Json]:

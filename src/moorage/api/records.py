@@ -229,6 +229,8 @@ class Token(AddressRecord):
 
 
 RECORDS = Resource(keys.GROUP, "v1alpha1", "AddressRecord", "addressrecords", AddressRecord, namespaced=False)
+BY_ADDRESS = "spec.assignment.address"
+"""A field by which records can be selected."""
 
 
 def crd_missing(name: str) -> str:

@@ -7,8 +7,10 @@ from moorage.api.address_sets import SETS
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
 from moorage.api.groups import GROUPS
 from moorage.api.handovers import HANDOVERS
+from moorage.api.history import HISTORIES
 from moorage.api.providers import INVENTORY
 from moorage.api.records import RECORDS
+from moorage.api.reservations import RESERVATIONS
 from moorage.api.set_templates import TEMPLATES
 from moorage.api.shares import SHARED_RANGES
 from moorage.catalog import KINDS
@@ -28,7 +30,9 @@ CLUSTER = CLUSTERS[0].group_kind
 MACHINE = MACHINES[0].group_kind
 HOST = HOSTS.group_kind
 RECORD = RECORDS.group_kind
+HISTORY = HISTORIES.group_kind
 SHARED_RANGE = SHARED_RANGES.group_kind
+RESERVATION = RESERVATIONS.group_kind
 HANDOVER = HANDOVERS.group_kind
 SET = SETS.group_kind
 TEMPLATE = TEMPLATES.group_kind
@@ -44,6 +48,7 @@ CORE: dict[Kind, type[KubeObject]] = {
     **{resource.group_kind: resource.model for resource in (SETS, cluster_api.CLAIMS[0], metal3.CLAIMS)},
     **{resource.group_kind: resource.model for resource in (cluster_api.ADDRESSES[0], metal3.ADDRESSES, RECORDS)},
     SHARED_RANGE: SHARED_RANGES.model,
+    RESERVATION: RESERVATIONS.model,
     GROUP: GROUPS.model,
     **{name: kind.resource.model for name, kind in POOLS.items()},
     CLUSTER: CLUSTERS[0].model,
@@ -66,7 +71,7 @@ FOR_A_MOVE: dict[Kind, type[KubeObject]] = {
     HANDOVER: HANDOVERS.model,
 }
 FOR_THE_WAY_BACK: dict[Kind, type[KubeObject]] = {TEMPLATE: TEMPLATES.model}
-MODELS = CORE | CONSUMERS | OPENSTACK | INFRASTRUCTURE | FOR_A_MOVE | FOR_THE_WAY_BACK
+MODELS = CORE | CONSUMERS | OPENSTACK | INFRASTRUCTURE | FOR_A_MOVE | FOR_THE_WAY_BACK | {HISTORY: HISTORIES.model}
 """The type that each kind is read as. Of any other kind, only the metadata is read."""
 _POOL_KINDS = {kind.name.lower(): kind for kind in (*POOLS, GROUP)}
 

@@ -1,6 +1,7 @@
 """What several commands share."""
 
 import asyncio
+import contextlib
 import re
 import signal
 import sys
@@ -11,6 +12,7 @@ from typing import Annotated, Any, TypeVar
 import durationpy
 import typer
 
+from moorage.addresses import AddressError, Block, parse_address, subnet_of
 from moorage.backends.endpoints import Endpoints
 from moorage.base.clock import parse_duration
 from moorage.base.failure import Failure
@@ -51,6 +53,19 @@ AllowedEndpoints = Annotated[
         help="Where a pool's Secret may point: [https://]host[:port][/path], or *.domain. Default: anywhere.",
     ),
 ]
+
+
+def block_named(text: str) -> Block:
+    """Return the subnet that the text names. After an address within a subnet, the length is ignored."""
+    written, _, length = text.partition("/")
+    try:
+        first = parse_address(written)
+    except AddressError as error:
+        raise Failure(str(error)) from None
+    with contextlib.suppress(ValueError):
+        if (subnet := subnet_of(first, int(length))).first == first:
+            return subnet
+    return Block(first)
 
 
 def namespace_name(flag: str, text: str) -> str:

@@ -24,6 +24,7 @@ MARKS = {
     AddressState.OTHER_POOL: "o",
     AddressState.PREALLOCATED: "p",
     AddressState.GATEWAY: "G",
+    AddressState.RESERVED: "r",
     AddressState.EXCLUDED: "x",
     AddressState.DRAINING: "d",
     AddressState.NOT_SHARED: "~",

@@ -22,6 +22,7 @@ _COMMANDS = (
     "who",
     "why",
     "addresses",
+    "history",
     "check",
     "fill",
     "run",

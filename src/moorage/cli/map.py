@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from moorage.addresses import format_address
+from moorage.api.reservations import Reserved
 from moorage.audit.read.live import Reader
 from moorage.audit.read.naming import pool_called
 from moorage.audit.views.map import AddressState, UsageMap, usage_map_of
@@ -12,14 +13,16 @@ from moorage.audit.views.shares import shares_of
 from moorage.cli.common import Scope
 from moorage.cli.flags import Namespace, login_from
 from moorage.cli.grid import MARKS, PARTLY_USED, Cell, Grid, caveat_of
-from moorage.cli.output import Format, Output, Page, Piece, large, pool_data, print_data
+from moorage.cli.output import Format, Output, Page, Piece, large, pool_data, print_data, reserved_data
 from moorage.cli.reading import Saved, gaps_in, holders_from
 from moorage.kube.client import Client
 from moorage.kube.errors import KubeError
 from moorage.kube.login import Login
+from moorage.kube.objects import Json
 from moorage.pools.pool import NetworkScope, Pool
 
 _GROUP = 8
+_MOST_RESERVED_SHOWN = 50
 _STYLES = {
     AddressState.DUPLICATE: "bold red",
     AddressState.UNCLAIMED: "bold red",
@@ -32,6 +35,7 @@ _STYLES = {
     AddressState.OTHER_POOL: "blue",
     AddressState.PREALLOCATED: "magenta",
     AddressState.GATEWAY: "bold",
+    AddressState.RESERVED: "magenta",
     AddressState.EXCLUDED: "magenta",
     AddressState.DRAINING: "yellow",
     AddressState.NOT_SHARED: "dim",
@@ -69,19 +73,30 @@ def command(
     snapshot = holders.snapshot
     chosen = pool_called(snapshot, pool, namespace, gaps_in(snapshot))
     usage_map, shares = usage_map_of(holders, chosen), shares_of(holders, chosen)
+    reserved = list(snapshot.reserved.in_pool(chosen))
     if output is Format.TABLE:
         page = Page()
         draw(page, chosen, usage_map)
         for line in shares.lines():
             page.line(line)
+        if reserved:
+            page.line()
+            page.table(("RESERVED", "NAME", "DESCRIPTION"), list(map(_cells, reserved[:_MOST_RESERVED_SHOWN])))
+        if more := len(reserved[_MOST_RESERVED_SHOWN:]):
+            page.line(f"{more:,} more entries are reserved; moorage addresses lists them")
         page.skipped(gaps_in(snapshot))
         return
     spans = sorted((span, use) for use, addresses in usage_map.uses.items() for span in addresses)
     ranges = [
         {"first": format_address(span.first), "last": format_address(span.last), "state": use} for span, use in spans
     ]
-    drawn = {"pool": pool_data(chosen.key), "network": chosen.network, "ranges": ranges}
+    drawn: Json = {"pool": pool_data(chosen.key), "network": chosen.network, "ranges": ranges}
+    drawn["reservations"] = list(map(reserved_data, reserved))
     print_data(drawn | shares.to_json() | {"skipped": gaps_in(snapshot)}, output)
+
+
+def _cells(reserved: Reserved) -> list[str]:
+    return [reserved.addresses, reserved.entry.name or "-", reserved.entry.description]
 
 
 def draw(page: Page, pool: Pool, usage_map: UsageMap) -> None:

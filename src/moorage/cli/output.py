@@ -1,9 +1,11 @@
 """Printing for people and for programs. Colour and progress are for a terminal only."""
 
 import contextlib
+import csv
 import json
+import re
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import Annotated
 
@@ -13,6 +15,7 @@ from rich.console import Console
 from rich.text import Text
 
 from moorage.api.references import PoolKey
+from moorage.api.reservations import Reserved
 from moorage.base.failure import plain
 from moorage.kube.objects import Json
 
@@ -24,6 +27,18 @@ class Format(StrEnum):
 
 
 Output = Annotated[Format, typer.Option("--output", "-o", help="How to print the result.")]
+
+
+class ListFormat(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+    YAML = "yaml"
+
+
+ListOutput = Annotated[ListFormat, typer.Option("--output", "-o", help="How to print the result.")]
+_FORMULA = re.compile(r"(^|;)(?=[\s\"]*[-=+@\uff0b\uff0d\uff1d\uff20])")
+"""Where a spreadsheet would see one begin. In some locales it splits at semicolons."""
 Piece = str | tuple[str, str]
 """Text, or text and its style."""
 
@@ -34,8 +49,22 @@ def print_data(data: object, form: Format) -> None:
     print(text if form is Format.JSON else yaml.safe_dump(json.loads(text), sort_keys=False).rstrip())
 
 
+def print_csv(columns: Sequence[str], rows: Iterable[Mapping[str, str | None]], gaps: Sequence[str]) -> None:
+    """Print the rows so that a spreadsheet takes no cell for a formula. What was not checked goes to standard error."""
+    cells = ([_FORMULA.sub(r"\1'", plain(row[column] or "")) for column in columns] for row in rows)
+    csv.writer(sys.stdout, lineterminator="\n").writerows([columns, *cells])
+    if gaps:
+        print(f"moorage: not checked: {plain('. '.join(gaps))}", file=sys.stderr)
+
+
 def pool_data(pool: PoolKey) -> Json:
     return {"apiGroup": pool.group, "kind": pool.kind, "namespace": pool.namespace, "name": pool.name}
+
+
+def reserved_data(reserved: Reserved) -> Json:
+    entry, reservation = reserved.entry, reserved.reservation
+    named = {"addresses": reserved.addresses, "name": entry.name, "description": entry.description}
+    return named | {"reservation": reservation.name, "network": reservation.spec.network}
 
 
 class Page:
@@ -59,6 +88,10 @@ class Page:
             self.line(
                 *((plain(text).ljust(width + 2), style) for (text, style), width in zip(row, widths, strict=True))
             )
+
+    def facts(self, facts: Iterable[tuple[str, str]]) -> None:
+        for name, value in facts:
+            self.line((f"  {name:<11}", "dim"), value)
 
     def skipped(self, remarks: Sequence[str]) -> None:
         if remarks:

@@ -76,6 +76,9 @@ def command(
     late_reply_window: Annotated[
         float, duration_option("How long after a release to look out for a create that lands late.")
     ] = default(Settings.late_reply_window),
+    history_retention: Annotated[
+        float, duration_option("How long to keep who had an address, from when it was given back. 0 keeps nothing.")
+    ] = default(Settings.history_retention),
     allowed_endpoints: AllowedEndpoints = None,
     secret_namespaces: Annotated[
         list[str] | None,
@@ -157,6 +160,7 @@ def command(
         stale_read_window=stale_read_window,
         outside_timeout=outside_timeout,
         late_reply_window=late_reply_window,
+        history_retention=history_retention,
         allowed_endpoints=endpoints(allowed_endpoints),
         secret_namespaces=listed_namespaces(secret_namespaces) if secret_namespaces else None,
         sync_period=sync_period,

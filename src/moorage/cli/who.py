@@ -1,22 +1,24 @@
-import contextlib
 from typing import Annotated
 
 import msgspec
 import typer
 
-from moorage.addresses import AddressError, Block, Span, parse_address, subnet_of
+from moorage.addresses import Block, Span
 from moorage.api.references import PoolKey
+from moorage.api.reservations import Reserved
 from moorage.audit import HolderTable, Snapshot
 from moorage.audit.clashes import clashes_in
 from moorage.audit.findings import Subject
+from moorage.audit.history import Question
 from moorage.audit.holders import HolderState, ShareKind
 from moorage.audit.views.map import AddressState, UsageMaps
 from moorage.audit.views.who import Listing, listings_of
-from moorage.base.failure import Failure
-from moorage.cli.common import Scope
+from moorage.cli.common import Scope, block_named
 from moorage.cli.flags import Namespace
-from moorage.cli.output import Format, Output, Page, pool_data, print_data
+from moorage.cli.history import answer_to, show_holders
+from moorage.cli.output import Format, Output, Page, pool_data, print_data, reserved_data
 from moorage.cli.reading import Saved, gaps_in, holders_from
+from moorage.cli.times import period_of
 from moorage.consumers import uses
 from moorage.consumers.uses import Use
 from moorage.kube.login import Login
@@ -26,25 +28,35 @@ from moorage.pools.pool import NetworkScope
 EXAMPLES = """
 moorage who 192.0.2.14
 moorage who 192.0.2.0/28              # every holder in a subnet
+moorage who 192.0.2.14 --at 2025-01-31T14:30:00Z
 """
 
 
 def command(
     login: Login,
     address: Annotated[str, typer.Argument(help="An address in any spelling, or a subnet.")],
+    at: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Ask about the past: ISO 8601, or a duration ago.")
+    ] = None,
     namespace: Namespace = "",
     saved: Saved = None,
     network_scope: Scope = NetworkScope.CLUSTER,
     output: Output = Format.TABLE,
 ) -> None:
     """Say who holds an address or a subnet's addresses, and through which Machine and Cluster."""
-    wanted = _parse(address)
+    wanted = block_named(address)
+    if at is not None:
+        period = period_of("--at", at)
+        answer = answer_to(Question(wanted.span, None, namespace, *period), login, saved)
+        show_holders(str(wanted), period, answer, output)
+        return
     holders = holders_from(login, saved, network_scope, namespace, owners=True)
     snapshot = holders.snapshot
     everywhere = listings_of(holders, wanted)
     listings = [listing for listing in everywhere if namespace in ("", listing.namespace)]
     users = [use for use in _users_of(holders, wanted) if namespace in ("", use.namespace)]
     states = _states_in_pools(holders, wanted, namespace)
+    reserved = snapshot.reserved.on(wanted)
     clashes = [
         clash
         for clash in clashes_in(holders)
@@ -56,7 +68,9 @@ def command(
         page = Page()
         for listing in listings:
             _show(page, listing)
-        if not listings:
+        for one in reserved:
+            _show_reserved(page, one)
+        if not (listings or reserved):
             page.line(_nobody(snapshot, wanted, namespace, list(states.values()), has_holders=bool(everywhere)))
             for key, state in states.items():
                 page.line(f"  {key}: {state}")
@@ -70,6 +84,7 @@ def command(
     else:
         pools = [pool_data(key) | {"state": state} for key, state in states.items()]
         found = {"address": str(wanted), "holders": [_as_data(listing) for listing in listings], "pools": pools}
+        found["reservations"] = list(map(reserved_data, reserved))
         used_by = msgspec.to_builtins([Subject.of_use(user) for user in users])
         print_data(found | {"usedBy": used_by, "skipped": gaps_in(snapshot)}, output)
     raise typer.Exit(1 if clashes else 0)
@@ -96,19 +111,6 @@ def _states_in_pools(holders: HolderTable, wanted: Block, namespace: str) -> dic
     return states
 
 
-def _parse(text: str) -> Block:
-    """Return the subnet that the text names. After an address within a subnet, the length is ignored."""
-    written, _, length = text.partition("/")
-    try:
-        first = parse_address(written)
-    except AddressError as error:
-        raise Failure(str(error)) from None
-    with contextlib.suppress(ValueError):
-        if (subnet := subnet_of(first, int(length))).first == first:
-            return subnet
-    return Block(first)
-
-
 def _nobody(snapshot: Snapshot, wanted: Block, namespace: str, states: list[AddressState], has_holders: bool) -> str:
     if has_holders:
         return f"{wanted} has a holder, but not in the namespace {namespace}."
@@ -131,8 +133,14 @@ def _show(page: Page, holder: Listing) -> None:
         facts.append(("Pool group", holder.group.name))
     for number, chain in enumerate(holder.chains):
         facts.append(("Also" if number else "Through", " < ".join(f"{each.kind} {each.name}" for each in chain)))
-    for name, value in facts:
-        page.line((f"  {name:<11}", "dim"), value or "-")
+    page.facts((name, value or "-") for name, value in facts)
+
+
+def _show_reserved(page: Page, reserved: Reserved) -> None:
+    reservation, entry = reserved.reservation, reserved.entry
+    where = f" by {reservation.key}, in network {reservation.spec.network}"
+    page.line((reserved.addresses, "bold cyan"), " ", ("Reserved", "magenta"), where)
+    page.facts((name, value) for name, value in (("Name", entry.name), ("About", entry.description)) if value)
 
 
 def _as_data(holder: Listing) -> Json:

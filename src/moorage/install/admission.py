@@ -9,6 +9,7 @@ from moorage.api.address_sets import SETS
 from moorage.api.groups import GROUPS
 from moorage.api.in_cluster import FORMER_POOLS
 from moorage.api.providers import MOORAGE, PROVIDERS, Provider
+from moorage.api.reservations import RESERVATIONS
 from moorage.api.schema import schema_of
 from moorage.api.set_templates import TEMPLATES
 from moorage.api.shares import SHARED_RANGES
@@ -97,10 +98,10 @@ def validation(family: str, endpoint: Endpoint) -> Json:
 
 
 def _range_validation(endpoint: Endpoint) -> Json:
-    """Return the webhook of SharedRanges. One must be able to close a range while no operator runs."""
+    """Return the webhook of SharedRanges and reservations. One must be able to keep addresses back at any time."""
     family, condition = "shared-ranges", f"({SPEC_CHANGES}) && {_NOT_THE_OPERATOR}"
     webhook = _webhook(
-        family, [SHARED_RANGES], endpoint, "None", "ranges", ["CREATE", "UPDATE"], condition, "Ignore", 3
+        family, [SHARED_RANGES, RESERVATIONS], endpoint, "None", "ranges", ["CREATE", "UPDATE"], condition, "Ignore", 3
     )
     return VALIDATING.manifest(named(validation_name(family), annotations=endpoint.annotations), webhooks=[webhook])
 

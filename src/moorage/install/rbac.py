@@ -7,8 +7,10 @@ from moorage.api.address_sets import SETS
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
 from moorage.api.groups import GROUPS
 from moorage.api.handovers import HANDOVERS
+from moorage.api.history import HISTORIES
 from moorage.api.providers import METAL3, PROVIDERS
 from moorage.api.records import RECORDS
+from moorage.api.reservations import RESERVATIONS
 from moorage.api.set_templates import TEMPLATES
 from moorage.api.shares import SHARED_RANGES
 from moorage.catalog import ADDRESS_SETS, KINDS, POOL_GROUPS
@@ -125,7 +127,7 @@ def _on_secrets(*, everywhere: bool) -> tuple[Part, ...]:
 
 
 def _tenant_role() -> Json:
-    """Return the role that shows tenants why their claims wait. It writes nothing, and records are left out."""
+    """Return the role that shows tenants why their claims wait. It writes nothing, and has no record or history."""
     pools = (each.resource for kinds in KINDS.values() for each in kinds)
     rules = _allow(_READ, _CLAIMS, _ADDRESSES, metal3.CLAIMS, metal3.ADDRESSES, SETS, TEMPLATES, GROUPS, *pools)
     rules += _allow(_READ, SHARED_RANGES)
@@ -157,6 +159,7 @@ def _audit() -> list[Json]:
         RECORDS,
         SHARED_RANGES,
         HANDOVERS,
+        RESERVATIONS,
         SETS,
         GROUPS,
         *pools,
@@ -170,8 +173,9 @@ def _audit() -> list[Json]:
 
 def _claims() -> list[Json]:
     return [
-        *_allow(_OWN, RECORDS, SHARED_RANGES, HANDOVERS, _ADDRESSES),
+        *_allow(_OWN, RECORDS, HISTORIES, SHARED_RANGES, HANDOVERS, _ADDRESSES),
         *_allow("patch", SHARED_RANGES, part="status"),
+        *_allow(_READ, RESERVATIONS),
         *_allow("patch", CLUSTERS[0]),  # for the handover annotation
         *_reconcile(_CLAIMS),
         *_allow("create delete", _CLAIMS),  # those of the shares that a SharedRange takes

@@ -4,6 +4,7 @@ from moorage.controllers.address_sets.controller import AddressSetController
 from moorage.controllers.address_sets.notices import SetsWhileListing
 from moorage.controllers.environment import Environment
 from moorage.controllers.groups.controller import GroupController
+from moorage.controllers.history import HistoryController
 from moorage.controllers.ipam.controller import IpamController
 from moorage.controllers.ipam.notices import ClaimsWhileListing, WithoutRecords
 from moorage.controllers.metal3_claims.controller import Metal3ClaimController
@@ -22,6 +23,7 @@ def controllers_for(environment: Environment) -> list[Controller]:
     if ipam:
         built += [follower.if_installed(environment, ipam.shared) for follower in _FOLLOWERS]
         built.append(ClaimsWhileListing(environment, ipam))
+        built += [HistoryController(environment)] if environment.installed.has_history else []
     if sets:
         built.append(SetsWhileListing(environment, sets))
     return list(filter(None, built))

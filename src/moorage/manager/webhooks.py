@@ -20,6 +20,7 @@ from moorage.api.groups import GROUPS
 from moorage.api.placeholders import FillError
 from moorage.api.pools import PoolObject
 from moorage.api.references import ClaimKey, PoolKey
+from moorage.api.reservations import RESERVATIONS
 from moorage.api.set_templates import TEMPLATES
 from moorage.api.shares import SHARED_RANGES
 from moorage.audit import kinds
@@ -34,6 +35,7 @@ from moorage.pools.pool import NetworkScope, Pool
 from moorage.validation import address_sets, admission
 from moorage.validation.admission import Decision
 from moorage.validation.groups import on_group_write
+from moorage.validation.reservations import on_reservation_write
 from moorage.validation.shared_ranges import on_range_write
 
 log = structlog.get_logger()
@@ -145,6 +147,9 @@ async def _rule_on(client: Client, scope: NetworkScope, request: _Admission) -> 
     if kind == kinds.GROUP:
         old_group, new_group = request.decoded(GROUPS.model)
         return on_group_write(old_group, new_group) if new_group else Decision()
+    if kind == RESERVATIONS.group_kind:
+        old_reservation, reservation = request.decoded(RESERVATIONS.model)
+        return on_reservation_write(old_reservation, reservation) if reservation else Decision()
     if kind == SHARED_RANGES.group_kind:
         old_range, new_range = request.decoded(SHARED_RANGES.model)
         return on_range_write(old_range, new_range) if new_range else Decision()

@@ -2,11 +2,12 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from moorage.addresses import Block, Holdings, SpanSet
 from moorage.api.references import PoolKey
+from moorage.api.reservations import AddressReservation
 from moorage.api.shares import SharedRange
 from moorage.pools.pool import Pool
 from moorage.pools.ranges import Range, ranges_of
@@ -17,8 +18,14 @@ from moorage.pools.withheld import GivenGateway, Role, Withheld
 class Pools(dict[PoolKey, Pool]):
     """Call `edited` after any change but one to a pool's status."""
 
-    def __init__(self, pools: Iterable[Pool] = (), shared_ranges: Iterable[SharedRange] = ()) -> None:
+    def __init__(
+        self,
+        pools: Iterable[Pool] = (),
+        shared_ranges: Iterable[SharedRange] = (),
+        reservations: Iterable[AddressReservation] = (),
+    ) -> None:
         super().__init__()
+        self._reservations = {reservation.name: reservation for reservation in reservations}
         self._shared_ranges = {shared.name: shared for shared in shared_ranges}
         self.given_gateways: Counter[GivenGateway] = Counter()
         """With how many addresses each was given. Change it through `count_gateway`."""
@@ -31,15 +38,11 @@ class Pools(dict[PoolKey, Pool]):
     def edited(self, before: Pool | None, key: PoolKey) -> list[PoolKey]:
         """Take in that a pool came, went or changed. Return the other pools that may now give more, or less."""
         self._forget_layouts()
-        after, reached = self.get(key), []
-        if after:
+        if after := self.get(key):
             self._renew(after)
-        if _withholding_of(before) != _withholding_of(after):
-            states = list(filter(None, (before, after)))
-            reached = [other for other in self.values() if any(_reaches(pool, other) for pool in states)]
-        for other in reached:
-            self._renew(other)
-        return [other.key for other in reached]
+        if _withholding_of(before) == _withholding_of(after):
+            return []
+        return self._renewed(lambda other: any(_reaches(pool, other) for pool in (before, after) if pool))
 
     def count_gateway(self, gateway: GivenGateway, change: int) -> list[PoolKey]:
         """Count an address with this gateway in or out. Return the pools that may now give more, or less."""
@@ -55,10 +58,7 @@ class Pools(dict[PoolKey, Pool]):
             givers.remove(gateway.pool)
         if not givers:
             del self._givers[gateway.network, address]
-        reached = [pool for pool in self.values() if pool.network == gateway.network and _may_give(pool, address)]
-        for pool in reached:
-            self._renew(pool)
-        return [pool.key for pool in reached]
+        return self._renewed(lambda pool: pool.network == gateway.network and _may_give(pool, address))
 
     def shared_range_changed(self, old: SharedRange | None, new: SharedRange | None) -> list[PoolKey]:
         """Take in that a SharedRange came, went or changed. Return the pools that may now give more, or less."""
@@ -66,10 +66,18 @@ class Pools(dict[PoolKey, Pool]):
             del self._shared_ranges[old.name]
         if new:
             self._shared_ranges[new.name] = new
-        states = list(filter(None, (old, new)))
-        networks = {shared.spec.network for shared in states}
-        near = (pool for pool in self.values() if pool.network in networks)
-        reached = [pool for pool in near if any(_concerns(shared, pool) for shared in states)]
+        return self._renewed(lambda pool: any(_concerns(shared, pool) for shared in (old, new) if shared))
+
+    def reservation_changed(self, old: AddressReservation | None, new: AddressReservation | None) -> list[PoolKey]:
+        """Take in that a reservation came, went or changed. Return the pools that may now give more, or less."""
+        if old:
+            del self._reservations[old.name]
+        if new:
+            self._reservations[new.name] = new
+        return self._renewed(lambda pool: any(_reserved_in(pool, each) for each in (old, new) if each))
+
+    def _renewed(self, is_reached: Callable[[Pool], bool]) -> list[PoolKey]:
+        reached = list(filter(is_reached, self.values()))
         for pool in reached:
             self._renew(pool)
         return [pool.key for pool in reached]
@@ -141,6 +149,9 @@ class Pools(dict[PoolKey, Pool]):
         for (network, address), givers in self._givers.items():
             if network == pool.network and _may_give(pool, address):
                 found.append(Withheld(min(givers), Role.GIVEN_GATEWAY, SpanSet.of_addresses([address])))
+        for reservation in self._reservations.values():
+            if part := _reserved_in(pool, reservation):
+                found.append(Withheld(reservation.key, Role.RESERVED, part))
         return sorted(found, key=lambda part: (list(Role).index(part.role), part.by, part.addresses.bounds))
 
     def _find_neighbours(self, pool: Pool) -> list[PoolKey]:
@@ -160,7 +171,16 @@ def _reaches(pool: Pool, other: Pool) -> bool:
 
 
 def _concerns(shared: SharedRange, pool: Pool) -> bool:
+    if shared.spec.network != pool.network:
+        return False
     return bool(shared.governed(pool.own_range)) or shared.own.overlaps(pool.own_range)
+
+
+def _reserved_in(pool: Pool, reservation: AddressReservation) -> SpanSet:
+    if reservation.spec.network != pool.network:
+        return SpanSet()
+    own = pool.withholding.addresses
+    return reservation.addresses if own is None else reservation.addresses & own
 
 
 def _may_give(pool: Pool, address: int) -> bool:

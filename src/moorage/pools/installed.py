@@ -13,6 +13,7 @@ from moorage.api.metal3_data import Metal3Data, Metal3DataTemplate
 from moorage.api.pools import PoolObject
 from moorage.api.records import RECORDS, crd_missing
 from moorage.api.references import PoolKey
+from moorage.api.reservations import AddressReservation
 from moorage.api.shares import SHARED_RANGES
 from moorage.kube.objects import Kind, KubeObject, Resource
 from moorage.pools.kind import PoolKind, ProviderConventions
@@ -55,6 +56,8 @@ class Installed:
     hosts: Resource[BareMetalHost] | None = None
     has_ranges: bool = False
     """Whether SharedRange and RangeHandover are served. A cluster on an earlier release lacks them."""
+    has_history: bool = False
+    reservations: tuple[Resource[AddressReservation], ...] = ()
 
     @property
     def missing_crd(self) -> str | None:

@@ -36,6 +36,7 @@ from moorage.pools.sharing import UNSHARED, Sharing
 from moorage.pools.withheld import Withheld, Withholding
 
 DEFAULT_NETWORK = "default"
+LONG_RANGE = 256
 
 
 class NetworkScope(StrEnum):
@@ -223,7 +224,7 @@ class Pool:
 
     @cached_property
     def withheld(self) -> list[Withheld]:
-        """What it must not give because of the other pools of its network, or a gateway that is still in use."""
+        """What it must not give because of its network's other pools and reservations, or a gateway still in use."""
         return self.ask_network(self)
 
     @cached_property
@@ -245,7 +246,14 @@ class Pool:
 
     def withheld_at(self, block: Block) -> Withheld | None:
         """Return why the pool must not give the block, if that is not in its own spec."""
-        return next((part for part in self.withheld if part.addresses.meets(block.span)), None)
+        if not self.withheld_addresses.meets(block.span):
+            return None
+        return next(part for part in self.withheld if part.addresses.meets(block.span))
+
+    @cached_property
+    def long_withheld(self) -> SpanSet:
+        """The withheld ranges that are too long to try address by address."""
+        return self.withheld_addresses.longer_than(LONG_RANGE)
 
     @cached_property
     def on_offer(self) -> tuple[SpanSet, ...]:

@@ -15,6 +15,7 @@ class Role(StrEnum):
     GATEWAY = "the gateway of"
     GIVEN_GATEWAY = "still the gateway of addresses from"
     PREALLOCATED = "pre-allocated by"
+    RESERVED = "reserved by"
     EXCLUDED = "excluded by"
 
 
@@ -22,6 +23,7 @@ class Withheld(NamedTuple):
     """Addresses that a pool must not give, although its own spec would."""
 
     by: PoolKey
+    """Another pool, or an AddressReservation."""
     role: Role
     addresses: SpanSet
 

@@ -59,7 +59,8 @@ def _essentials(record: AddressRecord) -> AddressRecord:
     known, spec = record.metadata, record.spec
     if spec.outside:
         spec = replace(spec, outside=replace(spec.outside, failure=None))
-    metadata = ObjectMeta(known.name, "", known.uid, known.resource_version, annotations=known.annotations)
+    identity = known.name, "", known.uid, known.resource_version
+    metadata = ObjectMeta(*identity, creation_timestamp=known.creation_timestamp, annotations=known.annotations)
     return AddressRecord(metadata, spec)
 
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from moorage.addresses import Block
 from moorage.api import keys
+from moorage.api.history import End
 from moorage.api.records import (
     RECORDS,
     AddressRecord,
@@ -23,7 +24,8 @@ from moorage.api.references import ClaimKey
 from moorage.base import clock
 from moorage.kube.client import Client
 from moorage.kube.objects import Json
-from moorage.records import holds
+from moorage.records import holds, intervals
+from moorage.records.history import HistoryWriter, WriterIfInstalled
 from moorage.records.holds import Hold, Terms
 from moorage.runtime.informer import Informer
 
@@ -78,6 +80,13 @@ class Cause(Enum):
     """A person ran a command, and so is not bound by the tables."""
 
 
+_ENDS = {
+    Cause.SUPERSEDED: End.NETWORK_CHANGED,
+    Cause.NETWORK_CHANGED: End.NETWORK_CHANGED,
+    Cause.BY_HAND: End.UNOBSERVED,
+}
+
+
 class Transition(NamedTuple):
     """One write. `old` is None if it created the record, and `new` is None if it deleted it."""
 
@@ -111,14 +120,14 @@ class Transition(NamedTuple):
 class RecordStore:
     """Each write is conditional on the record that is passed in, and tells the listeners its `Transition`."""
 
-    def __init__(self, records: Informer[AddressRecord]) -> None:
-        self._records = records
+    def __init__(self, records: Informer[AddressRecord], history: HistoryWriter | None = None) -> None:
+        self._records, self._history = records, history
         self.listeners: list[Callable[[Transition], Awaitable[None]]] = []
 
     @classmethod
     def uncached(cls, client: Client) -> "RecordStore":
         """Return a store for a command, which watches nothing."""
-        return cls(Informer(client, RECORDS))
+        return cls(Informer(client, RECORDS), WriterIfInstalled(client))
 
     async def listed(self, network: str) -> list[AddressRecord]:
         """Read the records of a network's addresses from the API server."""
@@ -141,19 +150,32 @@ class RecordStore:
         A claim's record arrives as Pending, so that a copy which misses the claim's release is freed, not held.
         """
         spec = replace(record.spec, network=network, state=record.state if record.state.held else RecordState.PENDING)
-        copy = await self.create_or_get(spec, cause, record.metadata.annotations)
+        annotations = without_annotation(record, keys.SINCE).metadata.annotations
+        copy = await self.create_or_get(spec, cause, annotations)
         if copy.is_pending and copy.spec.claim == spec.claim:
-            return await self._update(copy, spec, cause, _only(record.metadata.annotations))
+            return await self._update(copy, spec, cause, _only(annotations))
         return copy
 
     async def give(
-        self, record: R, spec: RecordSpec, cause: Cause, terms: Terms | None = None, given_to: GivenTo | None = None
+        self,
+        record: R,
+        spec: RecordSpec,
+        cause: Cause,
+        terms: Terms | None = None,
+        given_to: GivenTo | None = None,
+        since: str | None = None,
     ) -> R:
-        """Have the record serve the living claim that `spec` names. It keeps the holds that may be needed again."""
+        """Have the record serve the living claim that `spec` names. It keeps the holds that may be needed again.
+
+        `since` is when the claim got the address, if that was before the record was made.
+        """
         carried = holds.carried_over(record, spec, terms or Terms(clock.now()))
         annotations = _only(holds.annotations_for(carried, clock.now()))
         if spec.state is RecordState.BOUND:
             annotations[keys.GIVEN_TO] = (given_to and given_to.encode()) or None
+        is_new = record.is_pending and keys.SINCE not in record.metadata.annotations
+        if since and is_new and since < (record.metadata.creation_timestamp or ""):
+            annotations[keys.SINCE] = since
         return await self._update(record, replace(spec, until=None), cause, annotations)
 
     async def note(self, record: R, given_to: GivenTo) -> R:
@@ -201,6 +223,7 @@ class RecordStore:
 
     async def delete(self, record: AddressRecord, cause: Cause) -> None:
         _require_legal(record, DELETED, cause)
+        await self._close_interval(record, None, cause)
         await self._records.delete(record)
         await self._tell(Transition(record, None, cause))
 
@@ -222,11 +245,26 @@ class RecordStore:
             return record
         if spec.state is not record.state:
             _require_legal(record, spec.state, cause)
+        await self._close_interval(record, spec, cause)
+        if intervals.begins_another(record, spec):
+            changed[keys.SINCE] = clock.timestamp()
         metadata = _NO_MANAGED_FIELDS | ({"annotations": changed} if changed else {})
         changes = {"metadata": metadata, "spec": _difference(record.spec.to_json(), spec.to_json())}
         updated = await self._records.patch(record, changes)
         await self._tell(Transition(record, updated, cause))
         return cast(R, updated)
+
+    async def _close_interval(self, record: AddressRecord, following: RecordSpec | None, cause: Cause) -> None:
+        """Store the interval that the coming write ends, if any. It goes first, so that a crash loses none.
+
+        The record is read after its end is taken from the clock. So however late the interval is stored, and by
+        whichever process, it does not reach into the next holder's time. If the record has changed, its own write
+        fails, and the interval is stored when it does end.
+        """
+        if self._history and (ended := intervals.ended_by(record, following, _ENDS.get(cause), clock.timestamp())):
+            stored = await self._records.refresh("", record.name)
+            if stored and stored.revision <= record.revision:
+                await self._history.write(ended)
 
     async def _tell(self, transition: Transition) -> None:
         for listener in self.listeners:

@@ -11,6 +11,7 @@ from moorage import catalog
 from moorage.api import metal3
 from moorage.api.address_sets import SETS
 from moorage.api.handovers import HANDOVERS
+from moorage.api.history import HISTORIES
 from moorage.api.records import RECORDS
 from moorage.api.set_templates import TEMPLATES
 from moorage.api.shares import SHARED_RANGES
@@ -51,6 +52,7 @@ class User:
         self.namespace = namespace
         resources: list[Resource[KubeObject]] = [NAMESPACES, EVENTS, LEASES, SECRETS, RECORDS]
         resources += [SHARED_RANGES, HANDOVERS] if installed.has_ranges else []
+        resources += [*installed.reservations, *([HISTORIES] if installed.has_history else [])]
         resources += [kind.resource for kind in installed.kinds]
         resources += [each for dialect in installed.dialects for each in (dialect.claims, dialect.addresses)]
         resources += [installed.clusters] if installed.clusters else []

@@ -16,6 +16,7 @@ from moorage.audit.findings import Subject, some_of
 from moorage.base.clock import seconds_until
 from moorage.install.parts import PROVIDER
 from moorage.pools.pool import Pool
+from moorage.pools.withheld import Role
 from moorage.takeover import blocks
 from moorage.takeover.survey import GITOPS_MARKS, HELM_RELEASE, Survey
 from moorage.takeover.unprotected import unprotected
@@ -217,6 +218,9 @@ def _in_a_pool(snapshot: Snapshot, pool: Pool) -> Iterator[Concern]:
         what = "a gateway" if worst in gateways else "a network or broadcast address"
         said = f"The provider would hand out {worst} from {key}, which is {what}"
         yield Concern(Level.RISK if worst in gateways else Level.NOTE, said, "Narrow the range")
+    for reserved in (part for part in pool.withheld if part.role is Role.RESERVED):
+        said = f"The provider would hand out {some_of(reserved.addresses.entries)} from {key}, which is {reserved}"
+        yield Concern(Level.RISK, said, "Take those addresses out of the pool's range")
     for ignored in sorted(_IGNORED_ON_POOLS & pool.object.metadata.annotations.keys()):
         yield Concern(Level.NOTE, f"The provider ignores the annotation {ignored} on {key}")
 

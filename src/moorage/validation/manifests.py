@@ -16,6 +16,7 @@ from moorage.api.handovers import HANDOVERS
 from moorage.api.in_cluster import FORMER_POOLS, FormerInClusterIPPool, Unconvertible
 from moorage.api.pools import PoolObject
 from moorage.api.records import RECORDS
+from moorage.api.reservations import RESERVATIONS, AddressReservation
 from moorage.api.schema import schema_of
 from moorage.api.set_templates import TEMPLATES, AddressSetTemplate
 from moorage.api.shares import SHARED_RANGES, SharedRange
@@ -60,6 +61,7 @@ _VALIDATED: dict[tuple[str, str], Resource[KubeObject]] = {
         TEMPLATES,
         GROUPS,
         SHARED_RANGES,
+        RESERVATIONS,
         *_WRITTEN_BY_PROGRAMS,
     )
 }
@@ -80,6 +82,7 @@ class ValidationResult:
     errors: list[Fault] = field(default_factory=list)
     warnings: list[Fault] = field(default_factory=list)
     pool: Pool | None = None
+    reservation: AddressReservation | None = None
 
     @property
     def line(self) -> int:
@@ -121,7 +124,8 @@ def validate_all(documents: Iterable[tuple[str, Document]], scope: NetworkScope)
             result.pool = Pool.read(result.pool.kind, result.pool.object, scope, labels[result.namespace])
     # Overlays repeat a pool, and it does not overlap itself.
     by_pool = {each.pool.key: each for each in results if each.pool and not each.errors}
-    pools = Pools(result.pool for result in by_pool.values() if result.pool)
+    reservations = filter(None, (result.reservation for result in results))
+    pools = Pools((result.pool for result in by_pool.values() if result.pool), reservations=reservations)
     for key, result in by_pool.items():
         result.pool = pools[key]
     for first, second, shared in overlaps(pools.values()):
@@ -230,6 +234,10 @@ def _apply_rules(
     if isinstance(each, SharedRange):
         result.warnings += map(result.fault, each.warnings)
         return range_faults(each)
+    if isinstance(each, AddressReservation):
+        result.reservation = each
+        result.warnings += map(result.fault, each.warnings)
+        return each.faults
     assert isinstance(each, PoolObject)
     pool = result.pool = Pool.read(kinds.POOLS[resource.group_kind], each, scope)
     result.warnings += map(result.fault, pool.warnings)

@@ -192,6 +192,71 @@ spec:
     - jsonPath: .spec.state
     - jsonPath: .spec.pool.name
     - jsonPath: .spec.claim.name
+    - jsonPath: .spec.assignment.address
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: addresshistories.ipam.moorage.dev
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+  annotations:
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  group: ipam.moorage.dev
+  scope: Cluster
+  names:
+    kind: AddressHistory
+    listKind: AddressHistoryList
+    plural: addresshistories
+    singular: addresshistory
+    categories:
+    - moorage
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        description: 'Written by Moorage: who had which addresses, and when. moorage history reads it.'
+        type: object
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            type: object
+            properties:
+              count:
+                description: How many intervals it has.
+                type: integer
+              until:
+                description: When the last of them ended.
+                type: string
+              intervals:
+                description: Lines of JSON, compressed with gzip.
+                type: string
+            required:
+            - count
+            - until
+            - intervals
+        required:
+        - spec
+    additionalPrinterColumns:
+    - name: Intervals
+      type: integer
+      jsonPath: .spec.count
+    - name: Until
+      type: string
+      jsonPath: .spec.until
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -483,6 +548,89 @@ spec:
     - name: Carrier
       type: string
       jsonPath: .spec.carrier.name
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: addressreservations.ipam.moorage.dev
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+    clusterctl.cluster.x-k8s.io: ''
+    clusterctl.cluster.x-k8s.io/move-hierarchy: ''
+  annotations:
+    helm.sh/resource-policy: keep
+    kustomize.toolkit.fluxcd.io/prune: disabled
+    argocd.argoproj.io/sync-options: Prune=false,Delete=false
+spec:
+  group: ipam.moorage.dev
+  scope: Cluster
+  names:
+    kind: AddressReservation
+    listKind: AddressReservationList
+    plural: addressreservations
+    singular: addressreservation
+    categories:
+    - moorage
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    schema:
+      openAPIV3Schema:
+        description: Names hosts and ranges that no pool of a network may give. It takes no address from a claim that has one.
+        type: object
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            type: object
+            properties:
+              entries:
+                maxItems: 5000
+                type: array
+                items:
+                  type: object
+                  properties:
+                    addresses:
+                      description: It is an address, a range such as 10.0.0.10-10.0.0.19, or a CIDR.
+                      maxLength: 100
+                      x-kubernetes-validations:
+                      - rule: 'self.contains(''-'') ? isIP(self.replace('' '', '''').substring(0, self.replace('' '', '''').indexOf(''-''))) && isIP(self.replace('' '', '''').substring(self.replace('' '', '''').indexOf(''-'') + 1)) : isIP(self.replace('' '', '''')) || isCIDR(self.replace('' '', ''''))'
+                        message: must be an address, a range such as 10.0.0.10-10.0.0.19, or a CIDR
+                      type: string
+                    name:
+                      description: The host, or what the range is for.
+                      maxLength: 253
+                      type: string
+                    description:
+                      description: Any text, such as who owns the host.
+                      maxLength: 1000
+                      type: string
+                  required:
+                  - addresses
+              network:
+                description: The network whose pools pass over the entries.
+                minLength: 1
+                type: string
+                default: default
+            required:
+            - entries
+        required:
+        - spec
+    additionalPrinterColumns:
+    - name: Network
+      type: string
+      jsonPath: .spec.network
+    - name: First
+      type: string
+      jsonPath: .spec.entries[0].addresses
     - name: Age
       type: date
       jsonPath: .metadata.creationTimestamp

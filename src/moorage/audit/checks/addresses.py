@@ -74,7 +74,7 @@ def check_range(address: Address, pool: Pool | None) -> Results:
     elif not is_in_range and (role := _role(block, address, pool)):
         said = f"has {block}, which is {role}"
         severity, fix = Severity.ERROR, _IF_THE_POOL_IS_RIGHT
-    elif withheld:
+    elif withheld and withheld.role is not Role.RESERVED:  # which has a finding of its own
         said = f"has {block}, {'an address in ' if block.host_bits else ''}which is {withheld}"
         if withheld.role is Role.GATEWAY and not block.host_bits:
             severity = Severity.ERROR

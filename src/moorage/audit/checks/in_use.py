@@ -67,6 +67,8 @@ def _is_held(holders: HolderTable, use: Use, pool: Pool) -> bool:
 def _is_set_aside(holders: HolderTable, pool: Pool, use: Use) -> bool:
     """Whether the address is kept back, perhaps for this use. Metal3's users keep an endpoint by pre-allocating it."""
     if pool.stamped_network and (withheld := pool.withheld_at(use.block)):
+        if withheld.role is Role.RESERVED:
+            return True
         if withheld.role is Role.GIVEN_GATEWAY:
             return holders.uses.pool_that_gave_as_gateway(use) is not None
         return any(other.key == withheld.by for other in holders.uses.pools_withholding(use))

@@ -87,8 +87,8 @@ def _check_preallocations(snapshot: Snapshot) -> Results:
     for pool, name, block in _preallocations(snapshot):
         other, other_name = first.setdefault((pool.network, block), (pool, name))
         withheld = pool.withheld_at(block)
-        if withheld and withheld.role is Role.GATEWAY:
-            other, conflict = snapshot.pools[withheld.by], f"it is {withheld}"
+        if withheld and withheld.role in (Role.GATEWAY, Role.RESERVED):
+            other, conflict = snapshot.pools.get(withheld.by, pool), f"it is {withheld}"
         elif other is not pool:
             conflict = f"{other.key} pre-allocates it to {other_name!r}. Only one of the claims can have it"
         else:

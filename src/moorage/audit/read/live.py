@@ -44,6 +44,7 @@ async def take_snapshot(client: Client, installed: Installed, scope: NetworkScop
         resources.append(RECORDS)
     if installed.has_ranges:
         resources += [SHARED_RANGES, HANDOVERS]
+    resources += installed.reservations
     if installed.address_sets:
         resources.append(SETS)
     return Snapshot({resource.group_kind: (await client.list(resource)).items for resource in resources}, {}, scope)

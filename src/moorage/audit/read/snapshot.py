@@ -20,6 +20,7 @@ from moorage.api.shares import SharedRange
 from moorage.audit import kinds
 from moorage.audit.read.gaps import Gap
 from moorage.audit.read.placeholders import StoredPlaceholder
+from moorage.audit.reserved import ReservedIndex
 from moorage.base import clock
 from moorage.kube.objects import Kind, KubeObject, ObjectKey, OwnerReference
 from moorage.pools.collection import Pools
@@ -59,7 +60,8 @@ class Snapshot:
         pools = (Pool.read(kind, pool, scope, self.labels_of(pool.namespace)) for kind, pool in stored)
         self.shared_ranges: Sequence[SharedRange] = self.all(kinds.SHARED_RANGE)
         self.handovers: Sequence[RangeHandover] = self.all(kinds.HANDOVER)
-        self.pools = Pools(pools, self.shared_ranges)
+        self.reserved = ReservedIndex(self.all(kinds.RESERVATION))
+        self.pools = Pools(pools, self.shared_ranges, self.reserved.objects)
         self.claims: dict[ClaimKey, Claim] = {
             claim.key: claim for kind in kinds.CLAIMS.values() for claim in self.all(kind)
         }
@@ -117,7 +119,7 @@ class Snapshot:
     def sees_all_holders(self, network: str) -> bool:
         """Whether an address in the network that has no holder here has none at all."""
         is_elsewhere_too = self.confined_to and NetworkScope.behind(network) is NetworkScope.CLUSTER
-        needed = (*kinds.ADDRESSES.values(), kinds.RECORD, kinds.SHARED_RANGE)
+        needed = (*kinds.ADDRESSES.values(), kinds.RECORD, kinds.SHARED_RANGE, kinds.RESERVATION)
         return not is_elsewhere_too and self.unread.keys().isdisjoint(needed)
 
     def shows_the_sharing_of(self, pool: Pool) -> bool:

@@ -27,6 +27,7 @@ class AddressState(StrEnum):
     OTHER_POOL = "other pool"
     PREALLOCATED = "pre-allocated"
     GATEWAY = "gateway"
+    RESERVED = "reserved"
     EXCLUDED = "excluded by another pool"
     DRAINING = "draining"
     NOT_SHARED = "another cluster's"
@@ -52,6 +53,7 @@ _WITHHELD_AS = {
     Role.GATEWAY: AddressState.GATEWAY,
     Role.GIVEN_GATEWAY: AddressState.GATEWAY,
     Role.PREALLOCATED: AddressState.PREALLOCATED,
+    Role.RESERVED: AddressState.RESERVED,
     Role.EXCLUDED: AddressState.EXCLUDED,
 }
 

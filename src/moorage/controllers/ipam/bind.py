@@ -231,7 +231,9 @@ async def _give(state: State, record: R, claim: Claim, spec: RecordSpec) -> R:
         cause = Cause.NETWORK_CHANGED
     else:
         cause = Cause.GIVEN if claim.allocated_here and not claim.address_name else Cause.ADOPTED
-    return await state.store.give(record, spec, cause, terms, view.consumers_of(claim))
+    shown = view.addresses.named(claim.key, spec.assignment.address_name) if cause is Cause.ADOPTED else None
+    since = shown.metadata.creation_timestamp if shown and shown.block == record.block else None
+    return await state.store.give(record, spec, cause, terms, view.consumers_of(claim), since)
 
 
 async def overlapping_winner(

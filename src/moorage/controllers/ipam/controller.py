@@ -73,6 +73,7 @@ class IpamController(Controller):
             state.records,
             state.shared_ranges,
             state.handovers,
+            *state.reservations,
             *state.consumers.clusters,
             *state.pools.values(),
         ]

@@ -21,6 +21,7 @@ from moorage.kube import errors
 from moorage.kube.conditions import examples_of
 from moorage.records import holds
 from moorage.records.holds import Hold, Reason
+from moorage.records.intervals import start_of
 from moorage.records.recall import last_survivor
 from moorage.records.store import Cause, IllegalTransition, without_annotation
 from moorage.runtime.outcome import Requeue
@@ -116,7 +117,8 @@ async def _keep_address(state: State, known: AddressRecord) -> None:
     stranded = replace(known.spec, network=network, state=RecordState.STRANDED, until=None)
     if any(other.block != block for other in view.records_overlapping(network, block)):
         stranded = stranded.for_no_claim()
-    record = await store.create_or_get(stranded, _CAUSE, holds.written_back(known))
+    since = {keys.SINCE: start} if (start := start_of(known)) else {}
+    record = await store.create_or_get(stranded, _CAUSE, holds.written_back(known) | since)
     is_same_claim = record.claim == known.claim and record.claim_uid in (known.claim_uid, "")
     # A replica whose knowledge is older may have written the address back for a claim that is here, and can release it.
     is_for_a_living_claim = holds.lost_holder(record) == record.spec and view.holder_of(record) is not None

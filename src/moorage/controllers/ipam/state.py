@@ -18,6 +18,7 @@ from moorage.api.meta import Departure
 from moorage.api.pools import PoolObject
 from moorage.api.records import RECORDS, AddressRecord
 from moorage.api.references import PoolKey
+from moorage.api.reservations import AddressReservation
 from moorage.api.shares import SHARED_RANGES, SharedRange, is_taken_share
 from moorage.base import clock
 from moorage.consumers.caches import ConsumerCaches
@@ -43,6 +44,7 @@ from moorage.pools.kind import PoolKind
 from moorage.pools.pool import Pool
 from moorage.pools.withheld import GivenGateway
 from moorage.records import holds
+from moorage.records.history import HistoryWriter
 from moorage.records.journal import Journal
 from moorage.records.store import RecordStore
 from moorage.runtime.failures import Failures
@@ -61,6 +63,7 @@ class State:
         self.client = informers.client
         self.records = informers.of(RECORDS)
         self.shared_ranges, self.handovers = informers.of(SHARED_RANGES), informers.of(HANDOVERS)
+        self.reservations = [informers.of(resource) for resource in installed.reservations]
         self.claims = {kind: informers.of(dialect.claims) for kind, dialect in installed.dialect_of.items()}
         self.addresses = {kind: informers.of(dialect.addresses) for kind, dialect in installed.dialect_of.items()}
         self.pools = {name: informers.of(kind.resource) for name, kind in installed.pool_kinds.items()}
@@ -68,7 +71,8 @@ class State:
         self.clusters = informers.of(installed.clusters) if installed.clusters else None
         self.namespaces = informers.of(NAMESPACES_WITH_STATUS)
         self.consumers = ConsumerCaches(informers, installed, settings.secret_namespaces)
-        self.store = RecordStore(self.records)
+        keeps_history = installed.has_history and settings.history_retention > 0
+        self.store = RecordStore(self.records, HistoryWriter(self.client) if keeps_history else None)
         self.store.listeners.append(Journal(self._consumers_of, self._warn_of).note)
         self.changes = Changes(Topics(), Feed(), Feed(), Feed())
 
@@ -142,6 +146,8 @@ class State:
         self.records.on_change.append(self._record_changed)
         self.shared_ranges.on_change.append(self._shared_range_changed)
         self.namespaces.on_change.append(self._namespace_changed)
+        for reservations in self.reservations:
+            reservations.on_change.append(self._reservation_changed)
         for claims in self.claims.values():
             claims.on_change += [self._reindex, self._claim_changed]
             claims.on_seen_deleted.append(self.note_departure)
@@ -283,6 +289,10 @@ class State:
         if not (old and new and (old.spec, old.taken) == (new.spec, new.taken)):
             for key in self.known_pools.shared_range_changed(old, new):
                 self.changes.offers.emit(None, key)
+
+    def _reservation_changed(self, old: AddressReservation | None, new: AddressReservation | None) -> None:
+        for key in self.known_pools.reservation_changed(old, new):
+            self.changes.offers.emit(None, key)
 
     def _carrier_deleted(self, last: Cluster | PoolObject) -> None:
         """Remember how a Cluster or a pool went. Only a move, or a person who finishes one, takes a paused Cluster."""

@@ -87,6 +87,7 @@ class Watches:
         watch(addresses, deleted, lambda one: [(Topic.ADDRESS_NAME, one.object_key)], publish)
         watch([state.changes.offers], always, lambda key: [key], state.pool_may_have_opened)
         watch(consumers.clusters, paused, self._tied_to, state.pool_may_have_opened)
+        watch(consumers.clusters, paused, self._offered_by, state.pool_may_have_opened)
         watch(groups, changed(attrgetter("spec", "paused", "cluster_name")), its("key"), state.pool_may_have_opened)
         watch(consumers.clusters, created, _owners_topic, publish)
         watch(places, changed(_location_of), _owners_topic, publish)
@@ -157,6 +158,12 @@ class Watches:
             group for group in self._view.groups or () if (group.namespace, group.cluster_name) == cluster.object_key
         )
         return [*self._pools_of(cluster), *(group.key for group in groups)]
+
+    def _offered_by(self, cluster: Cluster) -> list[PoolKey]:
+        """Return the pools whose ranges would leave with the Cluster. They are closed while it is paused."""
+        names = {handover.name for handover in self._state.offers.by_carrier[cluster.uid]}
+        pools = self._view.pools.values() if names else ()
+        return [pool.key for pool in pools if any(one.name in names for one in self._view.handovers_of(pool))]
 
     def _served_pool(self, user: Claim | Address) -> list[PoolKey]:
         return [user.named_pool] if self._view.installed.serves(user) else []

@@ -30,7 +30,8 @@ from moorage.controllers.ipam.outside.credentials import require_protection
 from moorage.controllers.ipam.outside.drift import DriftReconciler
 from moorage.controllers.ipam.publish import commit, resolve_name_collision
 from moorage.controllers.ipam.state import State
-from moorage.pools.pool import Pool
+from moorage.pools.pool import LONG_RANGE, Pool
+from moorage.pools.withheld import Role
 from moorage.records.store import Cause
 from moorage.records.withdrawal import WITHDRAWN
 from moorage.runtime.outcome import Requeue, Wait
@@ -38,9 +39,8 @@ from moorage.runtime.outcome import Requeue, Wait
 _MOST_BEARERS = 3
 """Where the system chooses, it may choose what Moorage must turn down. Those are deleted once another is taken."""
 _MOST_SPOILED = 32
-"""Another client of the system may get into what was just made. Those stay too, until another is taken."""
+"""Another client may get into what was just made, or it may be reserved. Those stay too, until another is taken."""
 _MOST_CREATES = 8
-_LARGE_RANGE = 256
 
 
 @dataclass
@@ -107,6 +107,8 @@ class Creation:
                 self._turned_down.append(allocation)
         if self._turned_down and not self._turned_down[-1].usable:
             raise Unavailable("others keep taking the same addresses at the same moment")
+        if self._turned_down and self._is_reserved(self._turned_down[-1]):
+            raise Unavailable("it keeps offering reserved addresses")
         raise Refused("all that it offers belongs to other claims")
 
     def _require_available(self) -> None:
@@ -161,8 +163,11 @@ class Creation:
         view = self.state.view
         holders = {record.claim for record in view.records.by_pool[key] if record.state is not RecordState.RESTING}
         holders |= {other.claim for other in view.tokens.by_pool[key] if other.state is RecordState.RESTING}
-        taken = self._taken_now()
-        drained = self.pool.draining | SpanSet(span for span in taken if span.last - span.first >= _LARGE_RANGE)
+        taken, pool = self._taken_now(), self._pool_now
+        drained, withheld = self.pool.draining | taken.longer_than(LONG_RANGE), SpanSet()
+        if not (self.shown or self._is_a_share):
+            # Kept apart from `taken`, since there may be thousands of reserved hosts.
+            drained, withheld = drained | pool.long_withheld, pool.withheld_addresses
         request = Request(
             token=token.name,
             claim_name=claim.name,
@@ -170,7 +175,7 @@ class Creation:
             options=tokens.options_of(view, claim),
             in_use=len(holders - {claim.key}),
             drained=[(format_address(first), format_address(last)) for first, last in drained],
-            is_taken=lambda text: taken.meets(parse_entry(text)),
+            is_taken=lambda text: any(each.meets(parse_entry(text)) for each in (taken, withheld)),
             prefix_length=self._length,
         )
         self.drift.note_activity(key)
@@ -185,7 +190,7 @@ class Creation:
         own = [each.block for each in state.view.records.by_claim[key]]
         own += [self.claim.block, self.wanted, *(each.block for each in state.view.addresses.by_claim[key])]
         pool = self._pool_now
-        taken = state.view.index.taken(pool) | (SpanSet() if self.shown else pool.draining | pool.withheld_addresses)
+        taken = state.view.index.taken(pool) | (SpanSet() if self.shown else pool.draining)
         return (taken | turned_down) - SpanSet(block.span for block in own if block and not self._obstacle(block))
 
     def _obstacle(self, block: Block) -> Obstacle | None:
@@ -228,10 +233,16 @@ class Creation:
             self.drift.queues.patrols.add(self.pool.key)
         return chosen
 
+    def _is_reserved(self, allocation: Allocation) -> bool:
+        withheld = self._pool_now.withheld_at(block) if (block := block_of(allocation)) else None
+        return withheld is not None and withheld.role is Role.RESERVED
+
     def _require_few_turned_down(self) -> None:
         if len(self._turned_down) >= _MOST_SPOILED:
-            raise Refused(f"others took addresses in all {_MOST_SPOILED} that it gave; replace the claim")
-        if len(clashing := [each for each in self._turned_down if each.usable]) >= _MOST_BEARERS:
+            why = "others took addresses in them, or they are reserved here and not there"
+            raise Refused(f"none of the {_MOST_SPOILED} that it gave can be used, since {why}; replace the claim")
+        clashing = [each for each in self._turned_down if each.usable and not self._is_reserved(each)]
+        if len(clashing) >= _MOST_BEARERS:
             addresses = ", ".join(sorted(map(str, clashing)))
             raise Wait(
                 ADDRESS_CONFLICT,
