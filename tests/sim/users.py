@@ -8,6 +8,7 @@ from typing import NamedTuple
 from moorage.audit import Snapshot
 from moorage.kube import errors
 from tests.support.address_sets import DRAINING, HOST, MACHINE, SET, TEMPLATE, WORKER, SetTester
+from tests.support.groups import reference
 from tests.support.metal3 import ClusterApiOnMetal3, Metal3Tester
 from tests.support.moving import MOVE_LABEL, belonging
 from tests.support.outside import on_port, speaking_to
@@ -263,7 +264,9 @@ class Users:
             await self._sets.annotate(SET, f"{name}-net", {KEY + "release": "true"})
 
     async def edit_template(self, *_):
-        await self._sets.patch(TEMPLATE, "net", {"spec": {"template": {"addresses": self._entries()}}})
+        """Half of the edits swap the entries' pools, which mostly overlap."""
+        entries = self._entries(swapped=self._counts["users: edit template"] % 2)
+        await self._sets.patch(TEMPLATE, "net", {"spec": {"template": {"addresses": entries}}})
 
     async def delete_set(self, _plan, name):
         await self._sets.delete(SET, f"{name}-net")
@@ -300,13 +303,12 @@ class Users:
     def _sets(self):
         return self.site.user.speaking(SetTester)
 
-    def _entries(self):
+    def _entries(self, swapped=False):
         usable = [each for each in self.plans if each.tester.claim_kind == CLAIM]
         entries = []
         for plan in self._chance.sample(usable, self._chance.randint(1, len(usable))):
-            pool = self.pools[plan.name]
-            reference = {"apiGroup": pool["apiVersion"].partition("/")[0], "kind": pool["kind"], "name": plan.name}
-            entries.append({"name": plan.name, "poolRef": reference, "interface": f"eth-{plan.name}"})
+            pool = self.pools[usable[usable.index(plan) - swapped].name]
+            entries.append({"name": plan.name, "poolRef": reference(pool), "interface": f"eth-{plan.name}"})
         return entries
 
     def _user(self, plan):

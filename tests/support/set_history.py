@@ -19,6 +19,12 @@ def _is_released(annotations):
     return annotations.get(KEY + "release", "false") not in ("false", "deselected")
 
 
+def _changing_pool(address_set):
+    """The addresses that are on their way to another pool."""
+    note = json.loads(address_set["metadata"].get("annotations", {}).get(KEY + "rendered", "{}"))
+    return {each["address"] for each in note.get("addresses", ()) if each.get("replaces")}
+
+
 class SetJudge:
     """A machine uses an address from when a Secret shows it until the machine is gone, or a person says it is free."""
 
@@ -28,6 +34,7 @@ class SetJudge:
         self.over = set()  # machines that are gone, and sets that are given up
         self.in_use = {}  # (UID of the set, entry): address
         self.networks = {}  # (UID of the set, address): the network that its claim last gave
+        self.records = {}  # name: address
 
     def judge(self, events):
         for revision, change, each in events:
@@ -40,6 +47,8 @@ class SetJudge:
                 self._secret(each)
             elif each["kind"] == "IPAddressClaim" and not gone and _owner(metadata) in self.sets:
                 self._claim(metadata)
+            elif each["kind"] == "AddressRecord":
+                self._record(each, change)
         return self.found
 
     def _report(self, kind, message):
@@ -86,6 +95,16 @@ class SetJudge:
         networks = {self.networks.get((uid, address)) for uid in (one, other)}
         return len(networks - {None}) <= 1
 
+    def _record(self, record, change):
+        name, address = record["metadata"]["name"], record["spec"]["assignment"]["address"]
+        self.records[name] = address
+        if change in ("DELETED", "VANISHED"):
+            del self.records[name]
+        if change == "DELETED" and address not in self.records.values():
+            for (uid, _), used in self.in_use.items():
+                if str(used) == address and self._runs(uid) and address in _changing_pool(self.sets[uid]):
+                    self._report("let go early", f"{address} was free on its way to another pool")
+
     def _claim(self, metadata):
         uid, annotations = _owner(metadata), metadata.get("annotations", {})
         binding = json.loads(annotations.get(KEY + "binding", "{}"))
@@ -93,6 +112,8 @@ class SetJudge:
         self.networks[uid, bound_to] = binding.get("network")
         let_go = "deletionTimestamp" in metadata and KEY + "address-set" not in metadata.get("finalizers", [])
         if not let_go or not self._runs(uid) or _MARK in annotations or _is_released(annotations):
+            return
+        if bound_to in _changing_pool(self.sets[uid]):
             return
         if any(holder == uid and str(address) == bound_to for (holder, _), address in self.in_use.items()):
             self._report("let go early", f"{metadata['name']} gave {bound_to} up under a running machine")

@@ -12,6 +12,7 @@ from tests.sweep.faults import BLINDING, FAULTS
 
 OUTSIDE = " outside"
 """Ends the name of a point that is a request to an outside system."""
+_PAGE_OF_HISTORY = re.compile(r"(?<=addresshistories/).*")
 _DIFFERS_EACH_TIME = re.compile(r"([0-9a-f]{8}-[0-9a-f-]{27})|203-0-113-\d+")
 _UNSWEPT = ("customresourcedefinitions", "namespaces", "deployments", "leases")
 """Read at the start, before anything is at stake. A failure there ends the process."""
@@ -96,6 +97,7 @@ class Run:
         if not self._armed or request.plural in _UNSWEPT:
             return None
         name = _DIFFERS_EACH_TIME.sub(lambda match: "token" if match[1] else "floating-ip", str(request))
+        name = _PAGE_OF_HISTORY.sub("page", name)
         self._seen[name] += 1
         point = f"{name} #{self._seen[name]}" + OUTSIDE * request.is_outside
         if self._recording:

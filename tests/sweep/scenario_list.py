@@ -35,6 +35,7 @@ SCENARIOS = {
     "set-render": sets.Render(),
     "set-add-entry": sets.AddEntry(),
     "set-remake": sets.Remake(),
+    "set-change-pool": sets.ChangePool(),
     "set-release": sets.Release(),
     "set-deselect": sets.Deselect(),
     "set-reselect": sets.Reselect(),

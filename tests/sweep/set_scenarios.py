@@ -124,6 +124,28 @@ class Remake(Rendered):
         assert await run.user.address_of(CLAIM_NAME) == "10.0.0.11"
 
 
+class OneOperatorRun(SetRun):
+    """Only an operator that serves the pools too can tell that another pool has an address."""
+
+    start_operator = Run.start_operator
+
+
+class ChangePool(Rendered):
+    run_type = OneOperatorRun
+
+    async def populate(self, run, user):
+        await super().populate(run, user)
+        await user.pool("twin")
+
+    async def play(self, run):
+        entries = [run.user.entry("front", "twin", interface="eno1")]
+        await run.user.patch(TEMPLATE, "net", {"spec": {"template": {"addresses": entries}}})
+
+    async def verify(self, run):
+        assert await run.user.address_of(CLAIM_NAME) == "10.0.0.11"
+        assert (await run.user.get(CLAIM, CLAIM_NAME))["spec"]["poolRef"]["name"] == "twin"
+
+
 class Release(Rendered):
     """The set is deleted first, and keeps its address until its host goes."""
 

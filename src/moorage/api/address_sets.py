@@ -1,10 +1,12 @@
 """AddressSet, and the notes that tie a set to its claims and its Secret."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
+from msgspec.structs import replace
 
 from moorage.addresses import AddressError, Block, parse_address, subnet_of
 from moorage.api import keys
@@ -128,6 +130,10 @@ class Content(Model):
     def content(self) -> "Content":
         return Content(self.addresses, self.wire_host, self.links)
 
+    @property
+    def has_links(self) -> bool:
+        return bool(self.links) or any(entry.has_link for entry in self.addresses)
+
     def takes_dns_from_pool(self, entry: Entry) -> bool:
         return bool(self.links) if entry.dns_from_pool is None else entry.dns_from_pool
 
@@ -167,6 +173,8 @@ class Rendered(Model):
     """The pool that gave it, if `pool_ref` names a group."""
     dns_servers: tuple[str, ...] = ()
     """Those of its pool, as last seen."""
+    replaces: str | None = None
+    """While the address is on its way to this pool, the UID of the claim that has or had it in another."""
 
     def pool(self, namespace: str) -> PoolKey:
         return (self.member or self.pool_ref).seen_from(namespace)
@@ -197,6 +205,10 @@ class Rendered(Model):
         if entry.requested_address and not same_address(entry.requested_address, self.address):
             return f"requests {entry.requested_address}"
         return None
+
+    def may_serve(self, entry: Entry) -> bool:
+        """Whether this address is what the entry asks for, if the entry's pool can give it."""
+        return not replace(self, pool_ref=entry.pool_ref).differs_from(entry)
 
     @property
     def shown(self) -> Shown:
@@ -291,9 +303,7 @@ class AddressSet(Movable):
 
     @property
     def wires_host(self) -> bool:
-        spec = self.spec
-        has_links = bool(spec.links) or any(entry.has_link for entry in spec.addresses)
-        return spec.wire_host and spec.secret_name is not None and has_links
+        return self.spec.wire_host and self.spec.secret_name is not None and self.spec.has_links
 
     @property
     def template_name(self) -> str | None:
@@ -353,6 +363,20 @@ class AddressSet(Movable):
     @cached_property
     def rendered(self) -> dict[str, Rendered]:
         return {each.name: each for each in self.note.addresses}
+
+    @property
+    def in_other_pools(self) -> list[Entry]:
+        """The entries that ask for the address which they have, but from another pool."""
+        had = ((entry, self.rendered.get(entry.name)) for entry in self.spec.addresses)
+        return [
+            entry for entry, rendered in had if rendered and rendered.differs_from(entry) and rendered.may_serve(entry)
+        ]
+
+    def without_changes_of_pool(self, entries: Iterable[Entry]) -> "AddressSet":
+        """Return the set with these entries in the pools that their addresses came from."""
+        undone = {each.name: replace(each, pool_ref=self.rendered[each.name].pool_ref) for each in entries}
+        addresses = tuple(undone.get(each.name, each) for each in self.spec.addresses)
+        return replace(self, spec=replace(self.spec, addresses=addresses))
 
     @property
     def arrived(self) -> bool:

@@ -126,22 +126,27 @@ class GivenTo(NamedTuple):
     """The UIDs of the objects that stand for the machine. A host's own address has none."""
     cluster_uid: str = ""
     """Set once the Machine and its Cluster have both been seen, and taken out while that Cluster is paused."""
+    address_set: str = ""
+    """The name of the set that owns the claim."""
 
     @classmethod
     def decode(cls, text: str) -> Self:
         written = dict(parse_qsl(text))
         names = {role: name for role, name in written.items() if role in ("machine", "cluster", "host")}
-        return cls(names, frozenset(written.get("keepers", "").split()), written.get("cluster-uid", ""))
+        keepers = frozenset(written.get("keepers", "").split())
+        return cls(names, keepers, written.get("cluster-uid", ""), written.get("set", ""))
 
     def encode(self) -> str:
-        uids = {"keepers": " ".join(sorted(self.keepers)), "cluster-uid": self.cluster_uid}
-        return urlencode(self.names | {key: value for key, value in uids.items() if value})
+        more = {"keepers": " ".join(sorted(self.keepers)), "cluster-uid": self.cluster_uid, "set": self.address_set}
+        return urlencode(self.names | {key: value for key, value in more.items() if value})
 
     def with_news(self, seen: "GivenTo") -> "GivenTo":
         """Add what has been seen since. Nothing is replaced, so two operators do not undo each other's writes."""
+        known = self._replace(address_set=self.address_set or seen.address_set)
         if seen.keepers <= self.keepers and (self.cluster_uid or not seen.cluster_uid):
-            return self
-        return GivenTo(seen.names | self.names, self.keepers | seen.keepers, self.cluster_uid or seen.cluster_uid)
+            return known
+        names, keepers = seen.names | self.names, self.keepers | seen.keepers
+        return known._replace(names=names, keepers=keepers, cluster_uid=self.cluster_uid or seen.cluster_uid)
 
 
 class AddressRecord(KubeObject):

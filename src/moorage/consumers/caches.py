@@ -83,6 +83,11 @@ class ConsumerCaches:
             if role in names and informers:
                 await informers[0].refresh(namespace, names[role])
 
+    async def read_set(self, namespace: str, name: str) -> None:
+        """Read the address set, if one is named. A cache that lags may not show what it has rendered."""
+        for informer in self.sets if name else ():
+            await informer.refresh(namespace, name)
+
     def has_keeper(self, uid: str) -> bool:
         return self._keepers_by_uid.count(uid) > 0
 

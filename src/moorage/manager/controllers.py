@@ -8,10 +8,11 @@ from moorage.controllers.history import HistoryController
 from moorage.controllers.ipam.controller import IpamController
 from moorage.controllers.ipam.notices import ClaimsWhileListing, WithoutRecords
 from moorage.controllers.metal3_claims.controller import Metal3ClaimController
+from moorage.controllers.pool_changes import PoolChangeController
 from moorage.controllers.shared_ranges.controller import SharedRangeController
 from moorage.runtime.controller import Controller
 
-_FOLLOWERS = GroupController, Metal3ClaimController, SharedRangeController
+_FOLLOWERS = GroupController, Metal3ClaimController, PoolChangeController, SharedRangeController
 
 
 def controllers_for(environment: Environment) -> list[Controller]:

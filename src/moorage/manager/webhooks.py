@@ -13,7 +13,7 @@ from aiohttp import web
 
 from moorage.addresses import Block
 from moorage.api import keys
-from moorage.api.address_sets import SETS
+from moorage.api.address_sets import SETS, AddressSet, Entry
 from moorage.api.claims import Address, Claim
 from moorage.api.conversion import convert
 from moorage.api.groups import GROUPS
@@ -140,8 +140,7 @@ def _answer(request: _Admission, ruling: Decision, **more: str) -> web.Response:
 async def _rule_on(client: Client, scope: NetworkScope, request: _Admission) -> Decision:
     kind = Kind(request.kind.group, request.kind.kind)
     if kind == SETS.group_kind:
-        old, new = request.decoded(SETS.model)
-        return address_sets.on_set_write(old, new) if new else Decision()
+        return await _rule_on_set(client, scope, request)
     if kind == TEMPLATES.group_kind:
         return await _rule_on_template(client, request)
     if kind == kinds.GROUP:
@@ -156,6 +155,23 @@ async def _rule_on(client: Client, scope: NetworkScope, request: _Admission) -> 
     if kind in kinds.POOLS:
         return await _rule_on_pool(client, scope, kinds.POOLS[kind], request)
     return Decision(f"this Moorage does not know the kind {kind.name}; install its backend")
+
+
+async def _rule_on_set(client: Client, scope: NetworkScope, request: _Admission) -> Decision:
+    old, new = request.decoded(SETS.model)
+    if new is None:
+        return Decision()
+    fitting = [entry for entry in new.in_other_pools if await _may_have_its_address(client, scope, new, entry)]
+    return address_sets.on_set_write(old, new, fitting)
+
+
+async def _may_have_its_address(client: Client, scope: NetworkScope, address_set: AddressSet, entry: Entry) -> bool:
+    """Whether the entry names a group, or a pool whose ranges have its address. The operator checks the rest."""
+    key, block = entry.pool_ref.seen_from(address_set.namespace), address_set.rendered[entry.name].block
+    if (kind := kinds.POOLS.get(key.group_kind)) is None or isinstance(kind, OutsideKind):
+        return key.is_a_group
+    stored = await client.get(kind.resource, key.namespace, key.name)
+    return bool(stored and block and Pool.read(kind, stored, scope).own_range.covers(block.span))
 
 
 async def _rule_on_template(client: Client, request: _Admission) -> Decision:

@@ -21,7 +21,7 @@ def open_interval(record: AddressRecord) -> Interval | None:
     spec, since = record.spec, start_of(record)
     if not (record.block and since and record.state in _IN_USE):
         return None
-    names, keepers, _ = record.given_to
+    names, keepers = record.given_to.names, record.given_to.keepers
     if "host" in names and not keepers:
         names = {"host": names["host"]}  # its own address, which it keeps from one Machine to the next
     return Interval(spec.network, str(record.block), spec.claim, spec.pool, since, **names)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from moorage.addresses import below_written, real_range
-from moorage.api.address_sets import CONTROL_PLANE_ENDPOINT, AddressSet
+from moorage.api.address_sets import CONTROL_PLANE_ENDPOINT, AddressSet, Entry
 from moorage.api.clusters import HOSTS
 from moorage.api.set_templates import AddressSetTemplate
 from moorage.audit import kinds
@@ -17,10 +17,12 @@ from moorage.kube.objects import Kind
 from moorage.validation.admission import Decision, on_faults
 
 
-def on_set_write(old: AddressSet | None, new: AddressSet) -> Decision:
+def on_set_write(old: AddressSet | None, new: AddressSet, in_their_pools: Iterable[Entry] = ()) -> Decision:
+    """Refuse a set that gains a fault. `in_their_pools` are the entries whose new pools may have their addresses."""
     # A move or restore must be able to bring a set as it is, since its machine has the addresses.
     before = old or (new if new.written_note else None)
-    decision = on_faults(set_faults(before) if before else (), set_faults(new), "the set takes no new address")
+    faults = set_faults(new.without_changes_of_pool(in_their_pools))
+    decision = on_faults(set_faults(before) if before else (), faults, "the set takes no new address")
     return decision.warning_of(set_warnings(new))
 
 
@@ -57,7 +59,7 @@ def _effects(template: AddressSetTemplate, sets: Iterable[AddressSet]) -> Iterat
             if entry not in template.spec.template.addresses:
                 yield (
                     f"entry {entry.name} changes only in new sets: {each} keeps {each.rendered[entry.name].text}, "
-                    "as does each other set that has its address"
+                    "as does each other set that has its address. A set follows only if the new pool has that address"
                 )
 
 

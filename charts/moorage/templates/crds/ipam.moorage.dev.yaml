@@ -1480,6 +1480,8 @@ spec:
                       type: array
                       items:
                         type: string
+                    replaces:
+                      type: string
                   required:
                   - name
                   - poolRef

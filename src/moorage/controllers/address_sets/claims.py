@@ -2,6 +2,8 @@
 
 from typing import NamedTuple, NoReturn
 
+from msgspec.structs import replace
+
 from moorage.addresses import parse_address, subnet_of
 from moorage.api import keys, reasons
 from moorage.api.address_sets import AddressSet, Rendered, part_note, same_address
@@ -37,6 +39,10 @@ class Slot(NamedTuple):
     def wanted(self) -> str | None:
         return self.rendered.address if self.rendered else self.requested
 
+    @property
+    def changes_pool(self) -> bool:
+        return self.rendered is not None and self.rendered.replaces is not None
+
 
 async def ensure(state: State, address_set: AddressSet, slot: Slot) -> Rendered:
     """Create or repair the slot's claim, and return its address from the cache. Call `read_live` before using it."""
@@ -54,6 +60,8 @@ async def ensure(state: State, address_set: AddressSet, slot: Slot) -> Rendered:
         await state.sets.confirm(address_set)
         claim = await state.claims.patch(claim, {"metadata": repairs})
 
+    if _is_left_behind(claim, slot):
+        await _start_over(state, address_set, claim, slot)
     if claim.terminating and slot.rendered and parts.is_protected(claim) and await _may_have(state, claim, slot):
         raise Wait(
             reasons.CLAIM_TERMINATING,
@@ -97,6 +105,9 @@ async def ensure(state: State, address_set: AddressSet, slot: Slot) -> Rendered:
             if slot.rendered
             else Wait(reasons.INVALID_SPEC, f"{cause}; only Moorage gives those")
         )
+    if slot.changes_pool:
+        # A group gives the address from its former pool, if the member that was meant no longer can.
+        return replace(rendered, replaces=None, member=PoolRef.to(member) if member else None)
     return rendered
 
 
@@ -142,7 +153,7 @@ async def _make(state: State, address_set: AddressSet, slot: Slot) -> Claim:
     if slot.rendered:
         await state.sets.confirm(address_set)
     claim = await state.claims.create_or_get(_manifest(state, address_set, slot))
-    if slot.rendered and parts.owns(address_set, claim) and not claim.address_name:
+    if slot.rendered and parts.owns(address_set, claim) and not (claim.address_name or slot.changes_pool):
         message = f"IPAddressClaim {name} was gone, and is made again to ask for the rendered {slot.wanted}"
         await state.sets.warn(address_set, reasons.CLAIM_LOST, message)
     return claim
@@ -204,6 +215,13 @@ def _is_outdated(claim: Claim, slot: Slot) -> bool:
     return is_other_pool or is_other_size or (asks_for_another and not claim.address_name)
 
 
+def _is_left_behind(claim: Claim, slot: Slot) -> bool:
+    """Whether the claim is on a pool that its address is leaving. A move or restore gives it another UID."""
+    if not (slot.rendered and slot.changes_pool):
+        return False
+    return claim.uid == slot.rendered.replaces or claim.pool_ref != slot.pool_ref.seen_from(claim.namespace)
+
+
 async def _may_have(state: State, claim: Claim, slot: Slot) -> bool:
     """Whether a deleted claim may be holding the rendered address. A restored one does before it shows it."""
     if claim.address_name is None:
@@ -244,6 +262,9 @@ def _unbound(state: State, address_set: AddressSet, claim: Claim, slot: Slot) ->
         cause += f"shows IPAddress {claim.address_name}, which is gone or is another claim's"
     else:
         cause += "has no address yet; if that lasts, check that the pool exists and that its provider is running"
+    if slot.changes_pool:
+        held = f"entry {slot.name} is changing its pool, and {slot.wanted} is held for it meanwhile"
+        return _brief_wait(reasons.WAITING_FOR_ADDRESS, f"{held}; name the former pool to go back. {cause}")
     if slot.rendered and claim.reason in _CANNOT_BE_HAD:
         return _conflict(slot, cause)
     if slot.rendered and not address_set.arrived:

@@ -56,7 +56,9 @@ async def plan(state: State, queue: WorkQueue[ObjectKey], address_set: AddressSe
         except Wait as wait:
             waits.append(wait)
     if faults := set_faults(address_set):
-        waits.append(Wait(reasons.INVALID_SPEC, "; ".join(map(str, faults))))
+        # A change of pool is no fault once the pool has been found to have the address.
+        may_pass = not set_faults(address_set.without_changes_of_pool(address_set.in_other_pools))
+        waits.append(Wait(reasons.INVALID_SPEC, "; ".join(map(str, faults)), brief=may_pass))
     try:
         macs = {} if faults else lookups.macs_of(state, address_set)
     except Wait as wait:

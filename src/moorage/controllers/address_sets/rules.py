@@ -94,8 +94,9 @@ def _check_route(problems: FieldErrors, here: Field, route: Route, content: Cont
 def _changes(address_set: AddressSet, entry: Entry) -> Iterator[FieldError]:
     rendered = address_set.rendered.get(entry.name)
     if rendered and (difference := rendered.differs_from(entry)):
+        unless = ", which does not have that address or cannot give it" if rendered.may_serve(entry) else ""
         yield FieldError(
             SPEC,
             f"entry {entry.name} has {rendered.text} from {rendered.pool_ref.seen_from(address_set.namespace)}, "
-            f"but now {difference}. Undo that, and add an entry with another name to get a new address",
+            f"but now {difference}{unless}. Undo that, and add an entry with another name to get a new address",
         )

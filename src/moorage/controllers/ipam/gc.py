@@ -55,7 +55,9 @@ async def confirmed_decision(state: State, record: AddressRecord) -> Keep | Leav
         await state.pools[record.pool.group_kind].refresh(record.pool.namespace, record.pool.name)
     elif holds.waits_for_its_machine(record) or (record.state is RecordState.BOUND and not has_moved(view, record)):
         # A cache can show that a Machine exists, but never that it is gone.
-        await state.consumers.read_machine_and_cluster(key.namespace, machine.given_to(view, record).names)
+        whom = machine.given_to(view, record)
+        await state.consumers.read_machine_and_cluster(key.namespace, whom.names)
+        await state.consumers.read_set(key.namespace, whom.address_set)
     await confirm_gone(state, key, record.claim_uid)
     return decide()
 

@@ -169,6 +169,7 @@ async def _refresh(state: State, source: Source, claim: Claim) -> None:
     await source.refresh(claim)
     # A cache can show that a Machine exists, but never that it is gone.
     await state.consumers.read_owners(claim)
+    await state.consumers.read_set(claim.namespace, state.view.consumers_of(claim).address_set)
     await look_for_cluster(claim, state.clusters)
     if pool:
         await look_for_cluster(pool.object, state.clusters)

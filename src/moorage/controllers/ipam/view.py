@@ -18,7 +18,7 @@ from moorage.api.pools import PoolObject
 from moorage.api.records import AddressRecord, GivenTo, Token, record_name
 from moorage.api.references import ClaimKey, PoolKey
 from moorage.api.shares import SharedRange, is_taken_share
-from moorage.consumers.lineage import HOST, Lineage, Objects, lineage_of
+from moorage.consumers.lineage import HOST, SET, Lineage, Objects, lineage_of
 from moorage.consumers.uses import Use
 from moorage.controllers.ipam.allocator.held import HeldSummary
 from moorage.controllers.ipam.allocator.index import Occupancy
@@ -217,10 +217,13 @@ class View:
     def consumers_of(self, claim: Claim) -> GivenTo:
         """Return what the claim's record is to say of its machine. A host keeps its address from Machine to Machine."""
         lineage = self.lineage_of(claim)
+        address_set = owner.name if (owner := lineage.owner(SET)) else ""
         if not lineage.owners or lineage.owner(HOST):
-            return GivenTo(lineage.names)
+            return GivenTo(lineage.names, address_set=address_set)
         cluster = self.cluster(claim.namespace, lineage.cluster) if lineage.machine else None
-        return GivenTo(lineage.names, lineage.keepers, cluster.uid if cluster and not cluster.paused else "")
+        return GivenTo(
+            lineage.names, lineage.keepers, cluster.uid if cluster and not cluster.paused else "", address_set
+        )
 
     def group(self, key: PoolKey) -> AddressPoolGroup | None:
         return self.groups.get(key.namespace, key.name) if self.groups and key.is_a_group else None

@@ -11,6 +11,7 @@ from moorage.api.claims import Claim, MemberNote
 from moorage.api.clusters import pause_of
 from moorage.api.groups import AddressPoolGroup, Location
 from moorage.api.reasons import NO_MATCHING_MEMBER, PAUSED, POOL_NOT_READY
+from moorage.api.records import AddressRecord
 from moorage.api.references import PoolKey
 from moorage.base import clock
 from moorage.controllers.ipam.allocator import gates
@@ -94,7 +95,7 @@ class MemberChooser:
             return given.pool.key
         for record in view.records.by_claim[claim.key]:
             if left_for_its_machine(view, claim, record.pool):
-                return record.pool
+                return claim.named_pool if _is_sent_on(view, claim, record) else record.pool
         # An interrupted bind is finished, and a claim that is made again for an address gets it where it was.
         for record in view.records.of(claim):
             if (pool := view.pools.get(record.pool)) and _can_finish(pool, claim, record.block):
@@ -160,6 +161,12 @@ def _wish(pool: Pool, claim: Claim) -> Block | None:
         return pool.wanted_by(claim)
     except UnusableRequest:
         return None
+
+
+def _is_sent_on(view: View, claim: Claim, record: AddressRecord) -> bool:
+    """Whether the claim names a member that gives the record's address too, and requests that."""
+    pool = view.pools.get(claim.named_pool)
+    return bool(pool and pool.layout and pool.network == record.spec.network and _wish(pool, claim) == record.block)
 
 
 def _name_is_taken(view: View, key: PoolKey, claim: Claim) -> bool:
