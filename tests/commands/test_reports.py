@@ -2,12 +2,15 @@
 
 import csv
 import io
+import json
 import re
 from html.parser import HTMLParser
 
 import pytest
 
-from tests.support.saved import LONG_AGO, as_json, bound, cluster, leak, machine, on, pool
+from moorage.audit.views.map import AddressState
+from tests.support import saved
+from tests.support.saved import LONG_AGO, as_json, block, bound, cluster, leak, machine, on, pool, reservation
 
 POOL = pool(gateway="10.0.0.1")
 HOSTILE = [
@@ -26,6 +29,14 @@ HOSTILE = [
 def site(name="node", source=POOL, address="10.0.0.10"):
     node = machine(name)
     return [source, node, *bound(f"{name}-0", source, address, [node])]
+
+
+def named_ranges(name):
+    share = [
+        saved.changed(each, annotations=each["metadata"]["annotations"] | {"ipam.moorage.dev/shared-with": name})
+        for each in saved.share(POOL, "10.0.0.64/28")
+    ]
+    return [*site(name), reservation(["10.0.0.32/29", name, name]), *share]
 
 
 class Parsed(HTMLParser):
@@ -62,13 +73,14 @@ def test_addresses_lists_every_holder_in_order():
 
 @pytest.mark.parametrize("name", HOSTILE)
 def test_a_name_stays_text(name):
-    text = on(site(name), "addresses", "-o", "csv").stdout
-    assert len(text.splitlines()) == 2
+    text = on(named_ranges(name), "addresses", "-o", "csv").stdout
+    assert len(text.splitlines()) == 4
+    assert "\x1b" not in on(named_ranges(name), "pools", "--by-cluster").stdout
     for separator in ",;":
         cells = [cell for row in csv.reader(io.StringIO(text), delimiter=separator) for cell in row]
         assert not [cell for cell in cells if re.match(r"\s*[-=+@]", cell)]
 
-    page, clean = (Parsed(on(site(each), "doctor", "-o", "html").stdout) for each in (name, "node"))
+    page, clean = (Parsed(on(named_ranges(each), "doctor", "-o", "html").stdout) for each in (name, "node"))
     assert [(tag, set(attributes)) for tag, attributes in page.tags] == [(t, set(a)) for t, a in clean.tags]
     assert name.replace("\x1b", "\\x1b").replace("\n", "\\n") in page.texts
 
@@ -111,3 +123,34 @@ def test_the_page_stays_small_for_a_64_and_for_200_pools():
     text = on([*objects, leak("old", pools[77], "10.1.77.9")], "doctor", "-o", "html").stdout
     assert len(text) < 4_000_000
     assert (text.count('class="pool"'), text.count('class="pool" open')) == (200, 1)
+
+
+def test_the_page_names_blocks_shares_and_reservations_and_has_a_key_for_each_cell():
+    source = pool(excludedAddresses=["10.0.0.2-10.0.0.3"])
+    objects = [source, *block("one", source, "10.0.0.16/29"), *block("two", source, "10.0.0.24/29")]
+    objects += [*saved.share(source, "10.0.0.64/28", "branch"), reservation(["10.0.0.40-10.0.0.45", "dhcp", "Laptops"])]
+    text = on(objects, "doctor", "-o", "html").stdout
+    page = Parsed(text)
+    assert {
+        "10.0.0.2: excluded",
+        "10.0.0.16/29: used\nnamespace site-a, claim one",
+        "10.0.0.24/29: used\nnamespace site-a, claim two",
+        "10.0.0.40-10.0.0.45: reserved\nreserved for dhcp by AddressReservation office: Laptops",
+    } <= set(page.labels)
+    assert {"one", "two", "s: branch", "r: dhcp", "Laptops", " excluded 2", " not handed out"} <= set(page.texts)
+    assert [
+        state for state in AddressState if not re.search(rf"\.{state.name.lower()}\b[^{{]*{{ background", text)
+    ] == []
+
+
+def test_no_block_is_lost_in_a_run_of_rows_that_the_page_leaves_out():
+    source = pool(addresses=["10.0.0.0/16"], prefix=16)
+    blocks = [each for n in range(1, 9) for each in block(f"pods-{n}", source, f"10.0.{n * 4}.0/22")]
+    assert {f"pods-{n}" for n in range(1, 9)} <= set(Parsed(on([source, *blocks], "doctor", "-o", "html").stdout).texts)
+
+
+def test_the_page_names_the_files_that_it_was_made_from(tmp_path):
+    path = tmp_path / "site-a.json"
+    path.write_text(json.dumps(saved.listed([*site(), saved.namespace_with("kube-system", {})])))
+    text = saved.run("doctor", "-o", "html", "--from", path).stdout
+    assert ("saved objects in site-a.json" in text, "Namespace-kube-system" in text) == (True, False)

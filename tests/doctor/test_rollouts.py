@@ -42,6 +42,17 @@ def stalls(free, *groups, nics=1):
         ("KubeadmControlPlane", {"replicas": 3}, 3, 1),
         ("KubeadmControlPlane", {"replicas": 3, "rollout": {"strategy": surge(0)}}, 3, 0),
         ("RKE2ControlPlane", {"replicas": 3, "rolloutStrategy": surge(0)}, 3, 0),
+        ("TalosControlPlane", {"replicas": 3, "rolloutStrategy": {"type": "OnDelete"}}, 3, 0),
+        ("K0sControlPlane", {"replicas": 3}, 3, 0),
+        ("K0sControlPlane", {"replicas": 3, "updateStrategy": "InPlace"}, 3, 0),
+        ("K0sControlPlane", {"replicas": 3, "updateStrategy": "Recreate"}, 3, 1),
+        ("K0sControlPlane", {"replicas": 3, "updateStrategy": "RecreateDeleteFirst"}, 3, 0),
+        ("K0sControlPlane", {"replicas": 1, "updateStrategy": "RecreateDeleteFirst"}, 1, 1),
+        ("MicroK8sControlPlane", {"replicas": 1}, 1, 0),
+        ("MicroK8sControlPlane", {"replicas": 3}, 3, 1),
+        ("MicroK8sControlPlane", {"replicas": 3, "upgradeStrategy": "InPlaceUpgrade"}, 3, 0),
+        ("MicroK8sControlPlane", {"replicas": 1, "upgradeStrategy": "RollingUpgrade"}, 1, 1),
+        ("OtherControlPlane", {"replicas": 3, "updateStrategy": {"type": "Any"}}, 3, 1),
     ],
 )
 def test_a_pool_must_cover_what_a_rollout_has_yet_to_add(kind, spec, machines, needed):

@@ -10,6 +10,7 @@ from ipaddress import ip_address, ip_network
 import pytest
 import typer.testing
 
+from moorage.addresses import format_address, parse_entry
 from moorage.api import keys
 from tests.doctor.random_sites import RandomSite
 from tests.support.saved import on
@@ -212,4 +213,6 @@ def test_the_html_report_has_the_same_holders_and_maps(views):
     cells = re.findall("<tr>" + "<td>([^<]*)</td>" * len(columns) + "</tr>", page)
     assert sorted(cells) == sorted(tuple(row[column] or "" for column in columns) for row in views.rows)
     drawn = [(str(address), state) for states in views.maps.values() for address, state in states.items()]
-    assert sorted(re.findall(r'aria-label="([\d.]+): ([^\n"]+)', page)) == sorted(drawn)
+    bars = [(parse_entry(text), state) for text, state in re.findall(r'aria-label="([\d./-]+): ([^\n"]+)', page)]
+    shown = [(format_address(number), state) for (first, last), state in bars for number in range(first, last + 1)]
+    assert sorted(shown) == sorted(drawn)

@@ -65,6 +65,13 @@ async def test_the_address_comes_before_the_cluster_stays_for_its_life_and_then_
     await user.records_become({})
 
 
+async def test_a_set_without_its_cluster_is_said_to_hold_what_its_claims_have_before_it_is_whole(site, user):
+    labels = {"labels": {KEY + "filled-from": "net"}}
+    await user.create(SET, "edge-net", labels, spec={"addresses": [user.entry("endpoint"), user.entry("ingress")]})
+    await user.bound("edge-net-endpoint")
+    assert "holds 10.0.0.10 for Cluster edge" in (await findings(user))["SetWithoutTarget"].message
+
+
 async def test_a_young_set_without_its_cluster_is_not_reported(user):
     await fill(user, "endpoint")
     assert await findings(user, min_age=300) == {}

@@ -25,6 +25,7 @@ from tests.support.tools import PROMTOOL, run
 
 POOL = 'pool="pool",pool_kind="InClusterIPPool",pool_namespace="site-a"'
 ALERTS = {each["alert"]: each for each in RULE_FILE["groups"][0]["rules"]}
+FORECAST = "MooragePoolFullInTwoWeeks"
 
 
 async def get(url, token=None, secure=False):
@@ -87,6 +88,9 @@ async def test_the_metrics_follow_the_cluster(site, user, tmp_path):
             "working{}": 1,
         },
     )
+    assert f"pool_drained{{{POOL}}}" not in seen
+    await user.annotate(pool["kind"], "pool", {"ipam.moorage.dev/draining": "10.0.0.12/31"})
+    await metrics_become(port, {f"pool_size{{{POOL}}}": 4, f"pool_drained{{{POOL}}}": 2})
     assert 0 < seen['bind_duration_seconds_sum{pool_kind="InClusterIPPool"}'] < 60
     text = (await get(f"http://{LOOPBACK}:{port}/metrics"))[1]
     alerted_on = {name for each in ALERTS.values() for name in re.findall(r"moorage_\w+", each["expr"])}
@@ -209,7 +213,9 @@ SITUATIONS = {
     "MooragePoolRunningOut": (
         {'pool_free{pool="a"}': 10, 'pool_size{pool="a"}': 100},
         {'pool_free{pool="a"}': 11, 'pool_size{pool="a"}': 100, 'pool_free{pool="b"}': 0, 'pool_size{pool="b"}': 1}
-        | {'pool_free{pool="c"}': 8, 'pool_size{pool="c"}': 100, 'pool_takes_shares{pool="c"}': 1},
+        | {'pool_free{pool="c"}': 8, 'pool_size{pool="c"}': 100, 'pool_takes_shares{pool="c"}': 1}
+        | {'pool_free{pool="d"}': 0, 'pool_size{pool="d"}': 31, 'pool_drained{pool="d"}': 31}
+        | {'pool_free{pool="e"}': 9, 'pool_size{pool="e"}': 100, 'pool_drained{pool="e"}': 80},
     ),
     "MoorageRangeLowAndCutOff": (a_range("a", 7, reachable=0), a_range("a", 8, reachable=0) | a_range("b", 0, 1)),
     "MoorageRangeLow": (a_range("a", 7, reachable=1), a_range("a", 8, reachable=1) | a_range("b", 0, 0)),
@@ -228,7 +234,7 @@ SITUATIONS = {
 
 @pytest.mark.skipif(not PROMTOOL, reason="promtool is not installed; .ci/fetch-prometheus fetches it")
 async def test_promtool_accepts_the_alerts_and_each_fires_when_it_should(tmp_path):
-    assert SITUATIONS.keys() == ALERTS.keys()
+    assert {*SITUATIONS, FORECAST} == ALERTS.keys()
     (tmp_path / "rules.yaml").write_text(yaml.safe_dump(RULE_FILE))
     await run(PROMTOOL, "check", "rules", tmp_path / "rules.yaml")
     cases = [
@@ -247,4 +253,69 @@ async def test_promtool_accepts_the_alerts_and_each_fires_when_it_should(tmp_pat
         for series, firing in zip(situations, (1, 0), strict=True)
     ]
     (tmp_path / "cases.yaml").write_text(yaml.safe_dump({"rule_files": ["rules.yaml"], "tests": cases}))
+    await run(PROMTOOL, "test", "rules", tmp_path / "cases.yaml")
+
+
+def after(day, amount, days=0.01):
+    """Take so many addresses, evenly over the days that begin then."""
+    return lambda now: amount * min(1, max(0, (now - day) / days))
+
+
+def weekdays(now):
+    return now // 7 * 5 + min(now % 7, 5)
+
+
+DAYS, SAMPLES_A_DAY, RETENTION_DAYS = 24, 24, 15
+# What is free on each day, and the days from which and until which the alert is to fire. A pool begins on day 0.
+COURSES = {
+    "growing": (lambda day: 150 - 5 * day, (16, DAYS)),
+    "growing-from-the-start": (lambda day: 100 - 5 * day, (8, 20)),
+    "growing-on-weekdays": (lambda day: 150 - 7 * weekdays(day), (16, DAYS)),
+    "a-cluster-a-week": (lambda day: 100 - 20 * ((day + 5) // 7), (17, DAYS)),
+    "extended": (lambda day: 100 - 5 * day + after(12, 200)(day), (8, 12)),
+    "growing-slowly": (lambda day: 200 - day, None),
+    "steady": (lambda day: 12, None),
+    "busy-by-day": (lambda day: 60 - 50 * (day % 1 < 0.5), None),
+    "busy-on-weekdays": (lambda day: 60 - 10 * (day % 7) * (day % 7 < 5), None),
+    "rollouts": (lambda day: 12 - 10 * (day > 15 and day % 2 < 0.1), None),
+    "first-fill": (lambda day: 254 - after(0.1, 220)(day), None),
+    "slow-first-fill": (lambda day: 254 - after(0, 220, 3)(day), None),
+    "first-fill-and-a-trickle": (lambda day: 254 - after(0.1, 200)(day) - day, None),
+    "filled-later": (lambda day: 254 - after(8, 220, 1)(day), None),
+    "drained": (lambda day: 24 - after(10, 24)(day), None),
+    "drained-in-parts": (lambda day: 150 - 10 * (day // 2), None),
+    "takes-shares": (lambda day: 100 - 4 * day, None),
+}
+
+
+@pytest.mark.skipif(not PROMTOOL, reason="promtool is not installed; .ci/fetch-prometheus fetches it")
+async def test_the_forecast_fires_two_weeks_ahead_and_only_for_lasting_growth(tmp_path):
+    alert = ALERTS[FORECAST]
+    assert max(map(int, re.findall(r"offset (\d+)d", alert["expr"]))) < RETENTION_DAYS
+    moments = [number / SAMPLES_A_DAY for number in range(DAYS * SAMPLES_A_DAY + 1)]
+    courses = {("free", pool): free for pool, (free, _) in COURSES.items()}
+    courses |= {("drained", "drained-in-parts"): lambda day: 10 + 10 * (day // 2)}
+    courses |= {("takes_shares", "takes-shares"): lambda _: 1}
+    # The leader changes every two days.
+    series = [
+        {
+            "series": f'moorage_pool_{metric}{{pool="{pool}",pod="{pod}"}}',
+            "values": " ".join(str(max(0, int(course(day)))) if day // 2 % 2 == pod else "_" for day in moments),
+        }
+        for (metric, pool), course in courses.items()
+        for pod in (0, 1)
+    ]
+    checks = []
+    for hour in range(0, DAYS * 24, 8):
+        # It has a day and a half for each change.
+        spans = {pool: span for pool, (_, span) in COURSES.items() if span}
+        unsure = [pool for pool, span in spans.items() if any(0 <= hour / 24 - edge < 1.5 for edge in span)]
+        firing = [pool for pool, (start, end) in spans.items() if start <= hour / 24 < end and pool not in unsure]
+        query = f'count by (pool) (ALERTS{{alertstate="firing",pool!~"{"|".join(unsure)}"}})'
+        expected = [{"labels": f'{{pool="{pool}"}}', "value": 1} for pool in firing]
+        checks.append({"expr": query, "eval_time": f"{hour}h", "exp_samples": expected})
+    case = {"interval": "1h", "input_series": series, "promql_expr_test": checks}
+    (tmp_path / "rules.yaml").write_text(yaml.safe_dump({"groups": [{"name": "forecast", "rules": [alert]}]}))
+    cases = {"rule_files": ["rules.yaml"], "evaluation_interval": "1h", "tests": [case]}
+    (tmp_path / "cases.yaml").write_text(yaml.safe_dump(cases))
     await run(PROMTOOL, "test", "rules", tmp_path / "cases.yaml")

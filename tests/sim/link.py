@@ -80,7 +80,7 @@ class _Stream:
 class Link(Interception):
     """It is also the client's transport."""
 
-    server, namespace = "memory", "default"
+    server, namespace, context = "memory", "default", ""
 
     def __init__(self, api, permits=lambda _asked: True):
         super().__init__()

@@ -11,12 +11,27 @@ spec:
   - name: moorage
     rules:
     - alert: MooragePoolRunningOut
-      expr: max without (instance, pod) (moorage_pool_free) <= 0.1 * (max without (instance, pod) (moorage_pool_size) > 1) unless max without (instance, pod) (moorage_pool_takes_shares)
+      expr: max without (instance, pod) (moorage_pool_free) <= 0.1 * ((max without (instance, pod) (moorage_pool_size) - max without (instance, pod) (moorage_pool_drained) or max without (instance, pod) (moorage_pool_size)) > 1) unless max without (instance, pod) (moorage_pool_takes_shares)
       for: 15m
       labels:
         severity: warning
       annotations:
         summary: '{{ "{{" }} $labels.pool_kind }} {{ "{{" }} $labels.pool_namespace }}/{{ "{{" }} $labels.pool }} has {{ "{{" }} $value }} addresses free. Add addresses, or free some.'
+    - alert: MooragePoolFullInTwoWeeks
+      expr: 'floor(7 * max without (instance, pod) (max_over_time(moorage_pool_free[6h])) / (max without (instance, pod) (max_over_time(moorage_pool_free[6h] offset 7d)) - max without (instance, pod) (max_over_time(moorage_pool_free[6h])) > 0)) < 15
+
+        and (max without (instance, pod) (max_over_time(moorage_pool_free[6h])) < 7 * (max without (instance, pod) (max_over_time(moorage_pool_free[6h] offset 3d)) - max without (instance, pod) (max_over_time(moorage_pool_free[6h]))) and max without (instance, pod) (max_over_time(moorage_pool_free[6h])) < 7 * (max without (instance, pod) (max_over_time(moorage_pool_free[6h] offset 7d)) - max without (instance, pod) (max_over_time(moorage_pool_free[6h] offset 3d))) or max without (instance, pod) (max_over_time(moorage_pool_free[6h])) < 3 * (max without (instance, pod) (max_over_time(moorage_pool_free[6h] offset 14d)) - max without (instance, pod) (max_over_time(moorage_pool_free[6h] offset 7d))))
+
+        and max without (instance, pod) (max_over_time(moorage_pool_free[15m])) > 0
+
+        unless max without (instance, pod) (max_over_time(moorage_pool_drained[2w])) > min without (instance, pod) (min_over_time(moorage_pool_drained[2w]))
+
+        unless max without (instance, pod) (max_over_time(moorage_pool_takes_shares[15m]))'
+      for: 1d
+      labels:
+        severity: warning
+      annotations:
+        summary: '{{ "{{" }} $labels.pool_kind }} {{ "{{" }} $labels.pool_namespace }}/{{ "{{" }} $labels.pool }} will be full in about {{ "{{" }} $value }} days. moorage pools --by-cluster shows who has its addresses.'
     - alert: MoorageRangeLowAndCutOff
       expr: max without (instance, pod) (moorage_shared_range_free) < max without (instance, pod) (moorage_shared_range_spare) and max without (instance, pod) (moorage_shared_range_parent_reachable) == 0
       for: 5m

@@ -55,6 +55,11 @@ class Block(NamedTuple):
         return _width(self.first) - self.host_bits
 
     @property
+    def cidr(self) -> str:
+        """Its text with the length, even for one address."""
+        return f"{format_address(self.first)}/{self.prefix_length}"
+
+    @property
     def reserved(self) -> tuple[int, ...]:
         """Return the addresses that no host of this subnet may have. A subnet of one or two addresses has none."""
         if self.host_bits <= 1:

@@ -98,6 +98,15 @@ class SpanSet:
                 yield block
                 first = block.last + 1
 
+    def largest_block(self) -> Block | None:
+        """Return the lowest of the largest aligned blocks in the set."""
+        # A span that does not have a block as large as its length allows has one of half that size.
+        most = max(((last - first + 1).bit_length() - 1 for first, last in self), default=-1)
+        if most < 0:
+            return None
+        whole = self.whole_blocks(most)
+        return Block(whole.nth(0), most) if whole else Block(self.whole_blocks(most - 1).nth(0), most - 1)
+
     @property
     def entries(self) -> list[str]:
         """Each span as a pool's entry would be written: an address, a CIDR or a range."""

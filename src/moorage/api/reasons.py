@@ -50,3 +50,7 @@ OUTSIDE_MISCONFIGURED = "Misconfigured"
 
 NO_ALIGNED_BLOCK = "has no aligned"
 """Words in a message of `AllocationFailed`. By them another cluster knows that only a smaller block can be had."""
+KEEPS_FAILING = "keeps failing and is being retried"
+NAME_IS_TAKEN = "the name is taken"
+SERVES_NO_CLAIM = "Moorage serves no claim until the cluster's administrator acts"
+"""Like the two before, words by which doctor tells the causes of `AllocationFailed` apart."""

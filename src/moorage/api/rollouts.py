@@ -1,7 +1,7 @@
 """MachineDeployments and control planes: how many machines they add while they replace their machines."""
 
 import contextlib
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
@@ -36,6 +36,10 @@ class GroupSpec(Model):
     """Of a MachineDeployment at v1beta1."""
     rollout_strategy: Strategy | None = None
     """Of a control plane at v1beta1."""
+    update_strategy: Any = None
+    """Of k0smotron's control plane. Another provider's may have any shape."""
+    upgrade_strategy: Any = None
+    """Of MicroK8s's."""
 
 
 class MachineGroup(Movable):
@@ -43,9 +47,15 @@ class MachineGroup(Movable):
 
     spec: GroupSpec = msgspec.field(default_factory=GroupSpec)
 
-    def surge(self, replicas: int) -> int:
-        """Return how many machines a rollout adds to so many. A percentage is rounded up."""
-        spec = self.spec
+    def surge(self, kind: Kind, replicas: int) -> int:
+        """Return how many machines a rollout adds to so many. Percentages round up. An update in place adds none."""
+        spec, is_highly_available = self.spec, replicas >= 3
+        if kind.name == "K0sControlPlane":
+            by_name = {"Recreate": True, "RecreateDeleteFirst": not is_highly_available}
+            return min(replicas, int(by_name.get(str(spec.update_strategy), False)))
+        if kind.name == "MicroK8sControlPlane":
+            by_name = {"RollingUpgrade": True, "InPlaceUpgrade": False}
+            return min(replicas, int(by_name.get(str(spec.upgrade_strategy), is_highly_available)))
         strategy = (spec.rollout and spec.rollout.strategy) or spec.strategy or spec.rollout_strategy or Strategy()
         text = str((strategy.rolling_update or RollingUpdate()).max_surge)
         with contextlib.suppress(ValueError):

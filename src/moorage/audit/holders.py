@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
-from moorage.addresses import Block, Span, SpanSet
+from moorage.addresses import Block, Holdings, Span, SpanSet
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
 from moorage.api.meta import Movable
@@ -141,6 +141,11 @@ class HolderTable:
             if bits >= block.host_bits:
                 yield from (holder for holder in self._by_block.get(block.within(bits), ()) if not holder.share)
 
+    def overlapping(self, block: Block, network: str) -> list[Holder]:
+        """Return the holders of any part of the block, in order."""
+        found = (holder for holder in self._index.overlapping(block) if holder.network == network)
+        return sorted(found, key=lambda holder: holder.block)
+
     @cached_property
     def given_shares(self) -> list[Holder]:
         """The shares that other clusters have from this one, in order. Their claims may be gone."""
@@ -154,18 +159,18 @@ class HolderTable:
     def in_pool(self, pool: PoolKey) -> list[Holder]:
         return self._by_pool.get(pool, [])
 
-    def taken_from(self, pool: Pool) -> SpanSet:
-        """Return the addresses of the pool that somebody holds or uses, so that an ordinary claim cannot get them."""
-        return self.held_in(pool) | self._used_in(pool)
+    def taken_from(self, pool: Pool, host_bits: int | None = None) -> SpanSet:
+        """Return the pool's addresses that a holder or use keeps from an ordinary claim, or one for such a block."""
+        if host_bits is None:
+            host_bits = pool.layout.host_bits if pool.layout else 0
+        return self.held_in(pool) | self._used_in(pool, host_bits)
 
     def held_in(self, pool: Pool) -> SpanSet:
         """Return the addresses of the pool that are held through any pool of its network."""
         return _within(pool, self._held.get(pool.network))
 
-    def _used_in(self, pool: Pool) -> SpanSet:
-        """Return the addresses of the pool that a use keeps from an ordinary claim."""
+    def _used_in(self, pool: Pool, host_bits: int) -> SpanSet:
         for_all, for_some = self._used
-        host_bits = pool.layout.host_bits if pool.layout else 0
         counting = (counted.use for counted in for_some.get(pool.network, ()) if counted.counts_for(pool, host_bits))
         return _within(pool, for_all.get(pool.network)) | _within(pool, SpanSet(use.block.span for use in counting))
 
@@ -371,6 +376,13 @@ class HolderTable:
                 is_restored = holder.address and self.snapshot.looks_restored(holder.address)
                 if is_restored or self.user_of(holder.network, holder.block, holder.namespace, holder.address):
                     holder.state = HolderState.UNCLAIMED
+
+    @cached_property
+    def _index(self) -> Holdings[Holder]:
+        index: Holdings[Holder] = Holdings()
+        for holder in self.all:
+            index.add(holder.block, holder)
+        return index
 
     @cached_property
     def _by_pool(self) -> dict[PoolKey, list[Holder]]:

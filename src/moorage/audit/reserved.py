@@ -1,6 +1,6 @@
 """The entries of all AddressReservations, by their addresses."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cached_property
 
 from moorage.addresses import Block, Holdings, SpanSet, is_ipv4
@@ -26,10 +26,11 @@ class ReservedIndex:
         found = (self.all[position] for position in sorted(set(self._positions.overlapping(block))))
         return [one for one in found if network in (None, one.reservation.spec.network)]
 
-    def in_pool(self, pool: Pool) -> Iterator[Reserved]:
-        """Yield the entries that lie in the pool's own entries, as far as its spec tells those."""
-        here = (one for one in self.all if one.reservation.spec.network == pool.network)
-        return (one for one in here if pool.written.meets(one.span))
+    def in_pool(self, pool: Pool) -> list[Reserved]:
+        """Return the entries that lie in the pool's own entries, as far as its spec tells those."""
+        positions = {position for block in pool.written.blocks() for position in self._positions.overlapping(block)}
+        found = (self.all[position] for position in sorted(positions))
+        return [one for one in found if one.reservation.spec.network == pool.network]
 
     @cached_property
     def _positions(self) -> Holdings[int]:

@@ -10,6 +10,7 @@ from moorage.audit import AuditOptions, Finding, HolderTable, Report, Severity
 from moorage.audit.checks import move, run_checks
 from moorage.audit.checks.outside import BackendReader
 from moorage.audit.doctor import Doctor
+from moorage.audit.findings import some_of
 from moorage.audit.options import MIN_AGE
 from moorage.audit.peers import read_peers
 from moorage.audit.read.saved import read_snapshot
@@ -68,16 +69,16 @@ def command(
     if Path("-") in (saved or ()) and Path("-") in (peer_files or ()):
         raise Failure("--from and --peer-from cannot both read standard input")
 
-    async def examine_cluster() -> tuple[Report, HolderTable]:
+    async def examine_cluster() -> tuple[Report, HolderTable, str]:
         with progress() as doing:
             async with Client.connect(login) as client:
                 reader = reader_for(client, network_scope, namespace, doing)
                 backend_reader = BackendReader(reader, allowed, outside_timeout) if outside else None
                 peers = peer_sources(login, peer_contexts, peer_files, network_scope, doing)
                 doctor = Doctor(reader, min_age, backend_reader, before_a_move, peers=peers)
-                return await doctor.report_with_holders()
+                return *await doctor.report_with_holders(), client.context or client.server
 
-    def examine_files(paths: list[Path]) -> tuple[Report, HolderTable]:
+    def examine_files(paths: list[Path]) -> tuple[Report, HolderTable, str]:
         with progress() as doing:
             snapshot = read_snapshot(sources(paths), network_scope, doing)
             peers = asyncio.run(read_peers(peer_sources(login, peer_contexts, peer_files, network_scope, doing)))
@@ -85,16 +86,17 @@ def command(
             options = AuditOptions(min_age, snapshot.taken_at)
             further = list(move.check(snapshot)) if before_a_move else []
             holders = HolderTable(snapshot)
-            return run_checks(holders, options, further, peers), holders
+            names = ("standard input" if path == Path("-") else path.absolute().name for path in paths)
+            return run_checks(holders, options, further, peers), holders, some_of(names)
 
     with gc_paused():
-        report, holders = examine_files(saved) if saved else asyncio.run(examine_cluster())
+        report, holders, source = examine_files(saved) if saved else asyncio.run(examine_cluster())
     report = replace(report, findings=[each for each in report.findings if each.concerns(namespace)])
     if output is ReportFormat.TABLE:
         show_report(Page(), report)
     elif output is ReportFormat.HTML:
         with gc_paused():
-            print(html_report(report, holders, namespace))
+            print(html_report(report, holders, namespace, source))
     else:
         print_data(report.to_json(), Format(output))
     raise typer.Exit(1 if report.has_errors else 0)

@@ -1,6 +1,6 @@
 """Lays a pool out in rows of cells, for the terminal and for the HTML report."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from moorage.addresses import Block, Span
@@ -26,6 +26,7 @@ MARKS = {
     AddressState.GATEWAY: "G",
     AddressState.RESERVED: "r",
     AddressState.EXCLUDED: "x",
+    AddressState.OWN_EXCLUSION: "e",
     AddressState.DRAINING: "d",
     AddressState.NOT_SHARED: "~",
     AddressState.UNSEEN: "?",
@@ -42,10 +43,11 @@ class Cell(NamedTuple):
 
 
 class Grid:
-    def __init__(self, usage_map: UsageMap) -> None:
-        """Zoom in as far as fits, given that long runs of rows which are all alike are left out."""
+    def __init__(self, usage_map: UsageMap, apart: Iterable[Span] = ()) -> None:
+        """Zoom in as far as fits. Long runs of like rows are left out, but never an end of a span in `apart`."""
         self._map = usage_map
         self._edges = [edge for addresses in usage_map.uses.values() for span in addresses for edge in span]
+        self._edges += [edge for span in apart for edge in span]
         self._bits = next(bits for bits in range(usage_map.host_bits, 130) if len(self._numbers(bits)) <= _MOST_ROWS)
 
     @property

@@ -37,6 +37,7 @@ _STYLES = {
     AddressState.GATEWAY: "bold",
     AddressState.RESERVED: "magenta",
     AddressState.EXCLUDED: "magenta",
+    AddressState.OWN_EXCLUSION: "dim",
     AddressState.DRAINING: "yellow",
     AddressState.NOT_SHARED: "dim",
     AddressState.UNSEEN: "dim",
@@ -73,7 +74,7 @@ def command(
     snapshot = holders.snapshot
     chosen = pool_called(snapshot, pool, namespace, gaps_in(snapshot))
     usage_map, shares = usage_map_of(holders, chosen), shares_of(holders, chosen)
-    reserved = list(snapshot.reserved.in_pool(chosen))
+    reserved = snapshot.reserved.in_pool(chosen)
     if output is Format.TABLE:
         page = Page()
         draw(page, chosen, usage_map)

@@ -55,8 +55,9 @@ _FIGURES = [
 _CHARTS = [
     _Panel(
         "How full each pool is",
-        "The share of a pool that new claims cannot get. Pools on an outside system have no size.",
-        f"1 - {_per_pool('pool_free')} / ({_per_pool('pool_size')} > 0)",
+        "The share that new claims cannot get, of what is not drained. Pools on an outside system have no size.",
+        f"1 - {_per_pool('pool_free')} / "
+        f"(({_per_pool('pool_size')} - {_per_pool('pool_drained')} or {_per_pool('pool_size')}) > 0)",
         _POOL,
         "percentunit",
     ),

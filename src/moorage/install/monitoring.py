@@ -32,15 +32,49 @@ def _alert(name: str, expression: str, lasting: str, severity: str, summary: str
     }
 
 
+def _over_time(extreme: str, selector: str) -> str:
+    return f"{extreme} without (instance, pod) ({extreme}_over_time(moorage_{selector}))"
+
+
+def _days_left() -> str:
+    """Return a query for the days until a pool is full at the past week's pace, if they are few and the pace lasts.
+
+    The most that was free in six hours hides a rollout. A pace lasts if both parts of the week had some of it, or
+    the week before had. So one step down does not, whether it is a first fill, a new cluster or a reservation.
+    """
+    now = _over_time("max", "pool_free[6h]")
+    midweek, week, fortnight = (_over_time("max", f"pool_free[6h] offset {days}d") for days in (3, 7, 14))
+    all_week = f"{now} < 7 * ({midweek} - {now}) and {now} < 7 * ({week} - {midweek})"
+    is_shrinking = f"{_over_time('max', 'pool_drained[2w]')} > {_over_time('min', 'pool_drained[2w]')}"
+    return "\n".join(
+        [
+            # The alert waits for one of these days.
+            f"floor(7 * {now} / ({week} - {now} > 0)) < 15",
+            f"and ({all_week} or {now} < 3 * ({fortnight} - {week}))",
+            f"and {_over_time('max', 'pool_free[15m]')} > 0",
+            f"unless {is_shrinking}",
+            f"unless {_over_time('max', 'pool_takes_shares[15m]')}",
+        ]
+    )
+
+
+_IN_SERVICE = f"({_steady('pool_size')} - {_steady('pool_drained')} or {_steady('pool_size')})"
 _RANGE = "SharedRange {{ $labels.shared_range }}"
 _RANGE_IS_LOW = f"{_steady('shared_range_free')} < {_steady('shared_range_spare')}"
 _ALERTS = [
     _alert(
         "PoolRunningOut",
-        f"{_steady('pool_free')} <= 0.1 * ({_steady('pool_size')} > 1) unless {_steady('pool_takes_shares')}",
+        f"{_steady('pool_free')} <= 0.1 * ({_IN_SERVICE} > 1) unless {_steady('pool_takes_shares')}",
         "15m",
         "warning",
         f"{_POOL} has {{{{ $value }}}} addresses free. Add addresses, or free some.",
+    ),
+    _alert(
+        "PoolFullInTwoWeeks",
+        _days_left(),
+        "1d",
+        "warning",
+        f"{_POOL} will be full in about {{{{ $value }}}} days. moorage pools --by-cluster shows who has its addresses.",
     ),
     _alert(
         "RangeLowAndCutOff",

@@ -74,7 +74,7 @@ class Client:
         self._transport = transport
         self._timeout = timeout
         self.server = transport.server
-        self.namespace = transport.namespace
+        self.namespace, self.context = transport.namespace, transport.context
         self.failures: Counter[str] = Counter()
         """By HTTP status, or "none". 404, 409 and 410 are ordinary answers, and are not counted."""
 

@@ -22,6 +22,8 @@ class Transport(Protocol):
     server: str
     namespace: str
     """The namespace of the pod, or of the kubeconfig's context."""
+    context: str
+    """The name of that context. Empty in a pod."""
 
     async def send(
         self, method: str, target: str, body: Any, headers: Mapping[str, str], timeout: float
@@ -33,7 +35,7 @@ class Transport(Protocol):
 
 class HttpTransport:
     def __init__(self, login: Login, credentials: Credentials, connect_timeout: float) -> None:
-        self.server, self.namespace = credentials.server, credentials.namespace
+        self.server, self.namespace, self.context = credentials.server, credentials.namespace, credentials.context
         # A later change of the current context must not change who we are.
         self._login = replace(login, context=credentials.context or None)
         self._credentials = credentials

@@ -101,6 +101,9 @@ def _of_pools(controller: IpamController) -> Iterator[Metric]:
     ):
         yield _gauge(f"pool_{name}", about, _POOL, {_labels(key): figure or 0 for key, figure in figures.items()})
 
+    drained = {_labels(key): count for key in own if (count := view.pools[key].drained)}
+    yield _gauge("pool_drained", "How much of a pool's size is being drained, if any is.", _POOL, drained)
+
     tenants = [(view.pools[key], namespace) for key, namespace in view.records.by_tenant if key in view.pools]
     use = {(*_labels(pool.key), tenant): _held_by(controller, pool, tenant) for pool, tenant in tenants}
     yield _gauge(

@@ -269,6 +269,23 @@ class Pool:
         """How many blocks are on offer."""
         return sum(each.size for each in self.on_offer) >> (self.layout.host_bits if self.layout else 0)
 
+    @cached_property
+    def is_drained(self) -> bool:
+        """Whether it has addresses to offer, and all of them are being drained."""
+        if not (self.layout and self.draining):
+            return False
+        offerable = self.layout.addresses - self.withholding.preallocated - self.withheld_addresses
+        return offerable.overlaps(self.draining) and not (offerable - self.draining).whole_blocks(self.layout.host_bits)
+
+    @cached_property
+    def drained(self) -> int:
+        """How many of the blocks that this cluster may give are being drained. They do not count as taken or free."""
+        if not (self.layout and self.draining):
+            return 0
+        own = (self.layout.addresses - self.sharing.closed).whole_blocks(self.layout.host_bits)
+        rest = SpanSet() if self.is_drained else (own - self.draining).whole_blocks(self.layout.host_bits)
+        return self.count(own) - self.count(rest)
+
     def room_for(self, length: int | None) -> list[Room]:
         """Return what is on offer in whole blocks of this length, or of the pool's own, leaving out empty segments."""
         if length not in self._rooms:

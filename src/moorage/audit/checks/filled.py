@@ -3,8 +3,10 @@
 import shlex
 
 from moorage.api.address_sets import AddressSet
+from moorage.api.cluster_api import IPAddressClaim
 from moorage.api.clusters import Cluster
 from moorage.api.placeholders import SUFFIX
+from moorage.api.references import ClaimKey
 from moorage.audit import kinds
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, Subject, finding, some_of
@@ -46,7 +48,7 @@ def _of_placeholder(snapshot: Snapshot, stored: StoredPlaceholder) -> Finding:
 
 def _of_unowned(inputs: CheckInput, address_set: AddressSet) -> Results:
     snapshot, cluster = inputs.snapshot, address_set.filled_for
-    holds = f"holds {some_of(rendered.text for rendered in address_set.note.addresses) or 'no address yet'}"
+    holds = f"holds {some_of(_addresses_of(snapshot, address_set)) or 'no address yet'}"
     delete = f"kubectl delete addressset -n {address_set.namespace} {address_set.name}"
     if cluster is None:
         said = f"{holds}, and has lost its owner, so nothing will delete it"
@@ -60,6 +62,17 @@ def _of_unowned(inputs: CheckInput, address_set: AddressSet) -> Results:
         said = f"{holds} for Cluster {cluster}, which does not exist"
         fix = f"Create the Cluster. If it is not coming, and no manifest has these addresses: {delete}"
     yield finding("SetWithoutTarget", Severity.WARNING, None, [address_set], said, fix)
+
+
+def _addresses_of(snapshot: Snapshot, address_set: AddressSet) -> list[str]:
+    """Return what the set has rendered, and what its claims have. It renders nothing until all of them are bound."""
+    found = {name: rendered.text for name, rendered in address_set.rendered.items()}
+    for name in address_set.entries:
+        claim = snapshot.claims.get(ClaimKey(IPAddressClaim.KIND, address_set.namespace, address_set.claim_name(name)))
+        is_its_own = claim and (claim.is_owned_by(address_set) or not claim.metadata.owner_references)
+        if claim and is_its_own and (address := snapshot.address_for(claim)):
+            found.setdefault(name, str(address.block))
+    return list(found.values())
 
 
 def _of_networks(inputs: CheckInput, cluster: Cluster) -> Results:

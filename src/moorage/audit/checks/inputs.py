@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from moorage.addresses import Block
 from moorage.api.claims import Address
 from moorage.api.records import AddressRecord
 from moorage.api.references import PoolKey
@@ -12,8 +13,9 @@ from moorage.audit.holders import HolderTable
 from moorage.audit.options import AuditOptions
 from moorage.audit.peers import THIS_CLUSTER, Side
 from moorage.audit.read.snapshot import Snapshot
-from moorage.audit.views.usage import free_in
+from moorage.audit.views.usage import free_in, largest_free_in
 from moorage.consumers.lineage import KEEPERS
+from moorage.pools.pool import Pool
 from moorage.records import holds
 
 CHECK_PROVIDER = "Check that the pool's provider is running, and read its log"
@@ -43,6 +45,15 @@ class CheckInput:
             if all(member in self.snapshot.pools and member in free for member in group.pools):
                 free[key] = sum(free[member] for member in set(group.pools))
         return free
+
+    def largest_free(self, pool: Pool) -> Block | None:
+        if pool.key not in self._largest_free:
+            self._largest_free[pool.key] = largest_free_in(self.holders, pool)
+        return self._largest_free[pool.key]
+
+    @cached_property
+    def _largest_free(self) -> dict[PoolKey, Block | None]:
+        return {}
 
     def user_of(self, address: Address) -> str | None:
         """Name an object that shows the address to be in use."""

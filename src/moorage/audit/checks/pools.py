@@ -40,6 +40,8 @@ def check(inputs: CheckInput) -> Results:
         if offered > 1 and (offered - free) * 100 >= offered * _NEARLY_FULL_PERCENT and not pool.object.terminating:
             said = f"has {free} of {offered} addresses free"
             fix = "Add addresses to it, or remove machines that are no longer needed"
+            if pool.drained:
+                said += ", besides those that are being drained"
             if pool.sharing.closed:
                 said += ", among those that this cluster may give"
                 fix = sharing_advice.getting_a_share(snapshot, pool)

@@ -36,7 +36,10 @@ def check(inputs: CheckInput) -> Results:
             parts = some_of(f"{count} for {group}" for group, count in by_group.items())
             said = f"{subject} has {free} free, and rollouts need {needed} before they give any back: {parts}"
             fix = f"Add addresses to it until {needed} are free, or lower maxSurge. At 0, a rollout needs none"
-            if pool and pool.sharing.closed:
+            if pool and pool.is_drained:
+                said = f"{subject} is being drained, and gives no address to a machine that a rollout adds: {parts}"
+                fix = "Name another pool in their machine templates. The rollout that follows empties this one"
+            elif pool and pool.sharing.closed:
                 fix = sharing_advice.getting_a_share(snapshot, pool, needed - free)
             if not (pool and sharing_advice.parent_range(snapshot, pool)):
                 yield Finding("RolloutWouldStall", Severity.WARNING, None, (subject, *by_group), said, fix)
@@ -55,7 +58,7 @@ def surges_of(snapshot: Snapshot, claims: Iterable[Claim]) -> Surges:
         elif found and not found.terminating:
             replicas = len(by_machine) if found.spec.replicas is None else found.spec.replicas
             # The machines that a rollout has added already have their addresses.
-            if (to_add := found.surge(replicas) - max(0, len(by_machine) - replicas)) > 0:
+            if (to_add := found.surge(kind, replicas) - max(0, len(by_machine) - replicas)) > 0:
                 surges.by_group[Subject.of(found, kind)] = to_add * max(by_machine.values())
     return surges
 

@@ -35,6 +35,7 @@ class AddressState(StrEnum):
     UNSEEN = "not seen"
     """It would be free, but some holders could not be read."""
     FREE = "free"
+    OWN_EXCLUSION = "excluded"
 
 
 _DRAWN_AS = {
@@ -128,6 +129,8 @@ class UsageMaps:
         spans[AddressState.PREALLOCATED] += [block.span for block in layout.preallocations.values()]
         for withheld in pool.withheld:
             spans[_WITHHELD_AS[withheld.role]] += (_widened(span, layout.host_bits) for span in withheld.addresses)
+        excluded = SpanSet(_widened(span, layout.host_bits) for span in pool.withholding.excluded)
+        spans[AddressState.OWN_EXCLUSION] += excluded & pool.written
         spans[AddressState.DRAINING] += pool.draining & layout.addresses
         spans[AddressState.NOT_SHARED] += (_widened(span, layout.host_bits) for span in pool.sharing.closed)
         snapshot = self._holders.snapshot

@@ -178,7 +178,8 @@ class _Inquiry:
         step = replace(step, cause=result.message, fix=result.fix, finding=result)
         is_full = step.state is Standing.WAITING and step.pool and self._inputs.free.get(step.pool) == 0
         pool = self._snapshot.pools.get(step.pool) if step.pool else None
-        if is_full and step.pool and not (pool and pool.sharing.closed) and (held := self._held.get(step.pool)):
+        is_closed = pool and (pool.sharing.closed or pool.is_drained)
+        if is_full and step.pool and not is_closed and (held := self._held.get(step.pool)):
             cause = f"{step.cause}. Leaks and held addresses take {held} of its addresses"
             return replace(step, cause=cause, fix=f"Run moorage doctor, which says what can be freed. Or: {step.fix}")
         return step

@@ -5,7 +5,7 @@ from functools import partial
 
 from moorage.api import keys
 from moorage.api.claims import Claim
-from moorage.api.reasons import ALLOCATION_FAILED, POOL_NOT_READY, RELEASE_BLOCKED
+from moorage.api.reasons import ALLOCATION_FAILED, KEEPS_FAILING, POOL_NOT_READY, RELEASE_BLOCKED
 from moorage.api.references import ClaimKey
 from moorage.consumers.lineage import HOST
 from moorage.controllers.ipam import gc
@@ -129,7 +129,7 @@ class ClaimReconciler:
         if claim.marked_for_move or pause_on(self._view, claim) or (claim.address_name and not claim.releasable):
             return False
         reason = RELEASE_BLOCKED if claim.terminating else ALLOCATION_FAILED
-        wait = Wait(reason, f"a request keeps failing and is being retried: {cause}")
+        wait = Wait(reason, f"a request {KEEPS_FAILING}: {cause}")
         return await self._explain(claim, wait) is None
 
     async def _explain(self, judged: Claim, wait: Wait) -> float | None:

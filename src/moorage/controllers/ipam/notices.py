@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from moorage.api.claims import Claim
-from moorage.api.reasons import ALLOCATION_FAILED, POOL_NOT_READY, RELEASE_BLOCKED
+from moorage.api.reasons import ALLOCATION_FAILED, POOL_NOT_READY, RELEASE_BLOCKED, SERVES_NO_CLAIM
 from moorage.base import clock
 from moorage.controllers.environment import Environment
 from moorage.controllers.notices import Notices, WhileListing, why_unlisted
@@ -35,7 +35,7 @@ class WithoutRecords(Notices[Claim]):
         if (remaining := self._due - clock.monotonic()) > 0:
             return remaining
         reason = RELEASE_BLOCKED if claim.terminating else ALLOCATION_FAILED
-        why = Explanation(reason, f"Moorage serves no claim until the cluster's administrator acts: {self._missing}")
+        why = Explanation(reason, f"{SERVES_NO_CLAIM}: {self._missing}")
         if status := self._dialects[claim.KIND].waiting_status(claim, why):
             await cache.patch_status(claim, status)
             await cache.warn(claim, why.reason, why.message)

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from moorage.api import keys
 from moorage.api.claims import Address, Claim, MemberNote
-from moorage.api.reasons import ADDRESS_CONFLICT, ALLOCATION_FAILED, RELEASE_BLOCKED
+from moorage.api.reasons import ADDRESS_CONFLICT, ALLOCATION_FAILED, NAME_IS_TAKEN, RELEASE_BLOCKED
 from moorage.api.records import AddressRecord, RecordState
 from moorage.api.references import Assignment
 from moorage.controllers.ipam.policy.ownership import belongs_to, is_leftover
@@ -98,7 +98,7 @@ async def resolve_name_collision(state: State, claim: Claim, assignment: Assignm
     advice = f"A machine may be using that address, so run moorage doctor -n {claim.namespace}"
     if address.claim == claim.key and address.named_pool == claim.named_pool and not claim.binding:
         advice += f". If it is this claim's, annotate the claim {keys.REQUESTED_ADDRESS}={address.block}"
-    taken = f"the name is taken: {says}, from {address.named_pool}, for another claim ({address.claim.name})"
+    taken = f"{NAME_IS_TAKEN}: {says}, from {address.named_pool}, for another claim ({address.claim.name})"
     raise Wait(ALLOCATION_FAILED, f"{taken}. {advice}", brief=True, topics=[(Topic.ADDRESS_NAME, address.object_key)])
 
 

@@ -206,7 +206,7 @@ def pool_pause(view: View, pool: Pool | None) -> str | None:
 
 
 def keeps_failing(key: PoolKey, cause: str) -> str:
-    return f"a request for {key} keeps failing and is being retried: {cause}"
+    return f"a request for {key} {reasons.KEEPS_FAILING}: {cause}"
 
 
 def missing_pool(view: View, key: PoolKey) -> Wait:

@@ -42,18 +42,23 @@ def why_unserved(view: View, claim: Claim, candidates: Candidates) -> Queued:
             )
     elif view.pools[asked].sharing.closed:
         pool = view.pools[asked]
-        wait = _needs_a_share(view, pool, f"{asked} has no free address that this cluster may give")
+        wait = _needs_a_share(view, pool, f"{asked} has no free {_asked_for(claim)} that this cluster may give")
     else:
         wait = _exhausted(view, view.pools[asked], claim)
     wait.retry_after = soonest(wait.retry_after, candidates.inherits_in)
     return wait
 
 
+def _asked_for(claim: Claim) -> str:
+    return "address" if claim.prefix_length is None else f"/{claim.prefix_length}"
+
+
 def _no_member_has_room(view: View, claim: Claim, candidates: Candidates) -> Queued:
     causes, reasons = [], set()
     for key in candidates.pools:
         refusal = gates.limited(view, view.pools[key], claim, None)
-        full = "; ".join([f"{key} has no free address", *what_is_held(view, key)])
+        lack = "is being drained" if view.pools[key].is_drained else f"has no free {_asked_for(claim)}"
+        full = "; ".join([f"{key} {lack}", *what_is_held(view, key)])
         full += _passed_over(view, view.pools[key], claim.namespace)
         if lacks_a_share := view.pools[key].sharing.closed:
             full += f". {how_to_get_a_share(view, view.pools[key])}"
@@ -91,7 +96,10 @@ def how_to_get_a_share(view: View, pool: Pool) -> str:
 
 def _exhausted(view: View, pool: Pool, claim: Claim) -> Queued:
     """Explain that the pool is full. The message holds no count, so it seldom needs rewriting while the claim waits."""
-    namespace, what = claim.namespace, "address" if claim.prefix_length is None else f"/{claim.prefix_length}"
+    if pool.is_drained:
+        advice = f"claim from another pool, or remove its annotation {keys.DRAINING}"
+        return Queued(POOL_EXHAUSTED, f"{pool.key} is being drained, and gives no new address; {advice}")
+    namespace, what = claim.namespace, _asked_for(claim)
     message = f"{pool.key} has no free {what}; add addresses to it, or delete a machine that is no longer needed"
     if held := what_is_held(view, pool.key):
         has_one_soon = view.held(pool.key).has_resting
