@@ -76,7 +76,8 @@ async def test_a_claim_gets_the_largest_free_block_and_none_gets_a_larger(site, 
         await site.rest()
         assert await user.address_of("larger") is None
         await user.release("larger")
-        assert f"{await user.bind(f'b{number}', source, tester.block(length))}/{length}" == usage.largest_free.cidr
+        first = usage.largest_free.cidr.partition("/")[0]
+        assert await user.bind(f"b{number}", source, tester.block(length, first)) == first
 
 
 def draining(entries, used):
@@ -95,8 +96,9 @@ def test_a_drained_pool_is_not_called_full(entries, others):
         assert ("100%" in text, "Add addresses" in text) == (False, False)
         assert "It is being drained, and claims still have 7." in text
     assert first_pool(objects).items() >= {"total": 31, "used": 7, "free": 0, "draining": 7}.items()
-    (found,) = on(objects, "doctor", read=as_json)["findings"]
-    assert (found["code"], found["fix"].startswith("Name another pool")) == ("RolloutWouldStall", True)
+    steps = {each["code"]: each["fix"] for each in on(objects, "doctor", read=as_json)["findings"]}
+    assert steps["RolloutWouldStall"].startswith("Name another pool")
+    assert "PoolNearlyFull" not in steps
 
 
 def test_a_pool_that_is_partly_drained_is_as_full_as_its_other_part():

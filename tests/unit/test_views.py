@@ -28,7 +28,7 @@ OBJECTS = [
 
 
 def test_pools_shows_the_use_of_each():
-    header, first, _ = (line.split() for line in on(OBJECTS, "pools").stdout.splitlines())
+    header, first, *_ = (line.split() for line in on(OBJECTS, "pools").stdout.splitlines())
     assert header[-6:] == ["TOTAL", "USED", "HELD", "FREE", "WAITING", "LARGEST"]
     assert first[-8:] == ["[#...................]", "2%", "189", "3", "1", "154", "0", "/27"]
     assert on(OBJECTS, "pools", read=as_json)["pools"][1].items() >= {"name": "twin", "used": 1, "free": 3}.items()

@@ -96,14 +96,13 @@ def free_in(holders: HolderTable) -> dict[PoolKey, int]:
 
 def largest_free_in(holders: HolderTable, pool: Pool) -> Block | None:
     """Return the largest block that a new claim could get. No block spans two segments."""
+    taken = holders.taken_from(pool, host_bits=1)
+    blocks = filter(None, ((offered - taken).largest_block() for offered in pool.on_offer))
+    if largest := max(blocks, key=lambda block: block.host_bits, default=None):
+        return largest
     # A Cluster's pod network is in the way of blocks, and not of single addresses.
-    for host_bits in (1, 0):
-        taken = holders.taken_from(pool, host_bits)
-        blocks = filter(None, ((offered - taken).largest_block() for offered in pool.on_offer))
-        largest = max(blocks, key=lambda block: block.host_bits, default=None)
-        if largest and largest.host_bits >= host_bits:
-            return largest
-    return None
+    taken = holders.taken_from(pool, host_bits=0)
+    return next((Block(free.nth(0)) for offered in pool.on_offer if (free := offered - taken)), None)
 
 
 def usage_of(holders: HolderTable) -> list[Usage]:
