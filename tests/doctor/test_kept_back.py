@@ -91,7 +91,7 @@ def test_who_map_and_pools_show_what_a_neighbour_keeps_back():
 
     assert states(ADDRESS) == {"pool": "pre-allocated", "metal": "pre-allocated"}
     assert states("10.0.0.11") == {"pool": "gateway", "metal": "gateway"}
-    assert states(EXCLUDED) == {"metal": "excluded by another pool"}
+    assert states(EXCLUDED) == {"pool": "excluded", "metal": "excluded by another pool"}
     assert [usage["free"] for usage in on(objects, "pools", read=as_json)["pools"]] == [87, 87]
     assert "x" in on(objects, "map", "metal").stdout.split("10.0.0.32")[1].splitlines()[0]
 

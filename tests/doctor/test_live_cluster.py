@@ -158,6 +158,8 @@ async def test_the_commands_from_finding_a_leak_to_freeing_it(site, user, tmp_pa
     assert (applied.returncode, yaml.safe_load(backup.read_text())["spec"]["address"]) == (0, "10.0.0.10")
     clean = await moorage("doctor", *login)
     assert (clean.returncode, clean.stdout) == (0, "No problems found.\n")
+    context = yaml.safe_load(site.plane.kubeconfig.read_text())["current-context"]
+    assert f"UTC, cluster {context}." in (await moorage("doctor", *login, "-o", "html")).stdout
 
 
 @pytest.mark.slow

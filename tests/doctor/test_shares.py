@@ -97,7 +97,7 @@ def test_the_home_shows_which_cluster_has_a_share():
     (holder,) = on(objects, "who", "10.0.0.40", read=as_json)["holders"]
     assert (holder["state"], holder["sharedWith"]) == ("GivenShare", "edge")
     assert "Share of   edge" in on(objects, "who", "10.0.0.40").stdout
-    assert on(objects, "addresses", "-o", "csv").stdout.splitlines()[1].endswith(",edge")
+    assert on(objects, "addresses", "-o", "csv").stdout.splitlines()[1].endswith(",edge,,")
     for command in (["pools"], ["map", "lan"], ["doctor", "-o", "html"]):
         assert "Shared with edge: 10.0.0.32/28." in on(objects, *command).stdout
 
