@@ -61,7 +61,7 @@ async def test_no_command_calls_an_address_free_that_another_tenant_holds(site, 
     assert "No holder of 10.0.0.10 can be seen, but it may have one." in said["who 10.0.0.10"]
     assert "free" not in said["who 10.0.0.10"] + said["map pool"]
     assert "? not seen 1" in said["map pool"]
-    assert said["pools"].splitlines()[1].split()[-5:] == ["2", "1", "0", "-", "1"]
+    assert said["pools"].splitlines()[1].split()[-6:] == ["2", "1", "0", "-", "1", "-"]
     assert said["addresses"].splitlines()[1].split()[:6] == [
         "10.0.0.11",
         "Bound",
