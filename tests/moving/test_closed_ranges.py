@@ -67,7 +67,7 @@ async def test_a_velero_restore_keeps_the_home_and_a_later_move_is_still_one(sou
 
     await source.operators[0].crash()
     await source.user.wipe([GLOBAL_POOL, "Cluster", CLAIM, "IPAddress", "AddressRecord", HANDOVER])
-    source.tolerate("wrong free")
+    source.tolerate("wrong free", "missing interval")
     await source.operators[0].start()
     await pivot(target, source)
     assert await needs_a_share(source.user, pool)

@@ -189,6 +189,7 @@ async def test_selectors_narrow_lists_and_watches(user, pools):
     await make(user, "c")
     assert await listed(labels="size") == ["a", "b"]
     assert await listed(labels="size!=1") == ["b", "c"]
+    assert (await listed(labels="size<2"), await listed(labels="size>1,size<10")) == (["a"], ["b"])
     assert await listed(labels="size=1,role") == await listed(name="a") == ["a"]
     for value in ("", None):
         await user.patch(POOL, "c", {"metadata": {"labels": {"role": value}}})

@@ -72,7 +72,8 @@ class AddressSetTemplate(Movable):
             if rendered is None or not rendered.differs_from(wanted):
                 return wanted
             stored = address_set.entries.get(wanted.name, wanted)
-            if not rendered.differs_from(stored) or stored in address_set.in_other_pools:
+            is_sent_by_hand = stored.pool_ref != wanted.pool_ref and rendered.may_serve(stored)
+            if is_sent_by_hand or not rendered.differs_from(stored):
                 return stored
             source = {"pool_ref": rendered.pool_ref, "prefix_length": rendered.prefix_length}
             return replace(stored, requested_address=None, **source)

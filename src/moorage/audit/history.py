@@ -37,7 +37,7 @@ class Question:
 
     def matches(self, interval: Interval) -> bool:
         is_then = moment_of(interval.since) <= self.until and _end_of(interval) >= self.since
-        is_there = self.addresses is None or _meet(interval.span, self.addresses)
+        is_there = self.addresses is None or interval.span.meets(self.addresses)
         is_named = self.named is None or self.named in _names_in(interval)
         return is_then and is_there and is_named and self.namespace in ("", interval.claim.namespace)
 
@@ -140,10 +140,6 @@ async def _read_page(client: Client, name: str, answer: Answer) -> None:
 
 def _end_of(interval: Interval) -> float:
     return moment_of(interval.until) if interval.until else math.inf
-
-
-def _meet(one: Span, other: Span) -> bool:
-    return one.first <= other.last and other.first <= one.last
 
 
 def _names_in(interval: Interval) -> list[tuple[str, str | None]]:
