@@ -73,6 +73,23 @@ def test_the_free_blocks_are_those_a_walk_would_find(allowed, taken, released, h
     assert sorted(holdings.overlapping(probe)) == touching
 
 
+@given(st.integers(0, 2), st.lists(st.tuples(st.booleans(), st.integers(0, 255)), max_size=60))
+def test_a_search_that_is_remembered_misses_no_block_that_has_come_free(host_bits, steps):
+    size, holdings, held = 1 << host_bits, Holdings(), []
+    firsts = range(0, 64 * size, 2 * size)
+    allowed = SpanSet(Span(first, first + size - 1) for first in firsts)
+    for frees, number in [(False, 0)] * 12 + steps:
+        if frees and held:
+            holdings.remove(held.pop(number % len(held)), "claim")
+            continue
+        start, taken = number % 4 and number, {block.first // size * size for block in held}
+        found = holdings.first_free(allowed, host_bits, start)
+        assert found == next((Block(each, host_bits) for each in firsts if each >= start and each not in taken), None)
+        if found:
+            held.append(Block(found.last) if number % 3 else found)
+            holdings.add(held[-1], "claim")
+
+
 @given(ip_addresses, st.data())
 def test_addresses_and_subnets_agree_with_the_standard_library(address, data):
     number = parse_address(str(address))

@@ -51,6 +51,21 @@ def test_a_48_costs_no_more_than_a_24():
     assert 0 < cost("2001:db8::/48") <= cost("10.0.0.0/24") * 1.01
 
 
+def test_a_search_among_reserved_hosts_costs_the_same_however_many_addresses_are_taken():
+    def cost(taken):
+        allowed, holdings = SpanSet.of_addresses(range(0, 8000, 4)), Holdings()
+
+        def bind():
+            holdings.add(holdings.first_free(allowed, 0), "claim")
+
+        for _ in range(taken):
+            bind()
+        holdings.remove(Block(8), "claim")
+        return lines_run(lambda: (bind(), bind()))
+
+    assert 0 < cost(1500) == cost(50)
+
+
 def test_a_search_skips_any_mixture_of_records_reservations_and_unrecorded_addresses_at_once():
     span, pool = parse_entry("10.0.0.0/16"), read("InClusterIPPool", addresses=["10.0.0.0/16"], prefix=16)
 

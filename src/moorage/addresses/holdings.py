@@ -1,13 +1,25 @@
 """Who holds which blocks, and the search for one that nobody holds."""
 
+from collections import deque
 from collections.abc import Iterator
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from moorage.addresses.blocks import Block, Span
 from moorage.addresses.runs import Runs
 from moorage.addresses.spans import SpanSet
 
 Holder = TypeVar("Holder")
+
+_SEARCHES_KEPT = 16
+_STEPS_WORTH_KEEPING = 8
+
+
+class _Search(NamedTuple):
+    """Where long searches among these blocks have found none free. Holes in them keep held runs from merging."""
+
+    allowed: SpanSet
+    host_bits: int
+    passed: SpanSet
 
 
 class Holdings(Generic[Holder]):
@@ -17,6 +29,7 @@ class Holdings(Generic[Holder]):
         self._holders: dict[Block, tuple[Holder, ...]] = {}
         # Blocks of one size cannot nest, so taking one out of its set never frees another's addresses.
         self._taken_by_size: dict[int, Runs] = {}
+        self._searches: deque[_Search] = deque(maxlen=_SEARCHES_KEPT)
 
     def add(self, block: Block, holder: Holder) -> None:
         holders = self._holders.get(block, ())
@@ -38,6 +51,9 @@ class Holdings(Generic[Holder]):
         taken.remove(block.span)
         if not taken:
             del self._taken_by_size[block.host_bits]
+        for search in self._searches:
+            mask = (1 << search.host_bits) - 1
+            search.passed.remove(Span(block.first & ~mask, block.last | mask))
         return True
 
     def overlapping(self, block: Block) -> Iterator[Holder]:
@@ -51,16 +67,21 @@ class Holdings(Generic[Holder]):
                     yield from self._holders[Block(first, host_bits)]
 
     def first_free(self, allowed: SpanSet, host_bits: int, start: int = 0) -> Block | None:
-        """The lowest free block at or above `start`. `allowed` must consist of whole blocks."""
-        mask = (1 << host_bits) - 1
-        while (first := allowed.next_from((start + mask) & ~mask)) is not None:
-            block = Block(first, host_bits)
-            span = block.span
+        """Return the lowest free block at or above `start`. `allowed` must consist of whole blocks, and not change."""
+        search = next((one for one in self._searches if one.allowed is allowed and one.host_bits == host_bits), None)
+        mask, found, steps = (1 << host_bits) - 1, None, 0
+        began = position = (start + mask) & ~mask
+        while found is None and (first := allowed.next_from((position + mask) & ~mask)) is not None:
+            span, steps = Span(first, first | mask), steps + 1
             ends = [end for taken in self._taken_by_size.values() if (end := taken.reach(span)) is not None]
-            if not ends:
-                return block
-            start = max(ends) + 1
-        return None
+            if search and search.passed.meets(span):
+                ends.append(next(search.passed.within(Span(first, allowed.bounds.last))).last)
+            found, position = (None, max(ends) + 1) if ends else (Block(first, host_bits), first)
+        if search is None and steps > _STEPS_WORTH_KEEPING:
+            self._searches.append(search := _Search(allowed, host_bits, SpanSet()))
+        if search and position > began:
+            search.passed.add(Span(began, position - 1))
+        return found
 
     def spans(self) -> SpanSet:
         """Return a copy of all that is held."""
