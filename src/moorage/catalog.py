@@ -6,6 +6,7 @@ from typing import Any
 from moorage.api import cluster_api, crds, keys, metal3, metal3_data
 from moorage.api.address_sets import SETS
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
+from moorage.api.dns import DNS_ENDPOINTS
 from moorage.api.groups import GROUPS
 from moorage.api.handovers import HANDOVERS
 from moorage.api.history import HISTORIES
@@ -58,6 +59,7 @@ _SHARED: list[Resource[KubeObject]] = [
     SETS,
     *metal3_data.DATAS,
     *metal3_data.TEMPLATES,
+    DNS_ENDPOINTS,
 ]
 _FOR_FAMILY: dict[str, list[Resource[KubeObject]]] = {
     ADDRESS_SETS: [TEMPLATES, HOSTS, metal3.POOLS],
@@ -101,6 +103,7 @@ async def find_installed(client: Client, families: Collection[str] = FAMILIES) -
         hosts=served.first([HOSTS]),
         has_history=HISTORIES in served,
         reservations=served.first_of([RESERVATIONS]),
+        has_dns_endpoints=DNS_ENDPOINTS in served,
     )
 
 

@@ -102,7 +102,8 @@ async def test_an_odd_pool_draws_a_warning_and_a_setting_that_would_stop_it_is_r
     assert "counts as ten" in warnings
 
     await own_pool(user)
-    for key, value in [(keys.DRAINING, "nonsense"), (keys.REUSE_DELAY, "7days"), (keys.REUSE_DELAY, f"{10**30}h")]:
+    delays = [(keys.REUSE_DELAY, "7days"), (keys.REUSE_DELAY, f"{10**30}h")]
+    for key, value in [(keys.DRAINING, "nonsense"), *delays, (keys.DNS_ZONE, "a..b")]:
         assert f"annotation {key}" in await refusal(user.annotate(POOL, "pool", {key: value}))
     await user.annotate(POOL, "pool", {keys.REUSE_DELAY: "168h"})
 

@@ -68,7 +68,9 @@ class MemoryPlane:
         return [each.new for each in self.api.store.latest[resource.group, resource.plural].values()]
 
     def new_proxy(self):
-        return Link(self.api, self._permits)
+        link = Link(self.api, self._permits)
+        link.namespace = NAMESPACE
+        return link
 
     def connect(self, proxy, timeout):
         return contextlib.nullcontext(Client(proxy, timeout))

@@ -481,6 +481,46 @@ subjects:
   name: moorage
   namespace: {{ quote $.Release.Namespace }}
 {{ end -}}
+{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve) (has "remote" .Values.serve)) -}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: moorage-dns
+  namespace: {{ quote $.Release.Namespace }}
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+rules:
+- apiGroups:
+  - externaldns.k8s.io
+  resources:
+  - dnsendpoints
+  verbs:
+  - get
+  - list
+  - watch
+  - patch
+  - create
+  - delete
+{{ end -}}
+{{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve) (has "metal3" .Values.serve) (has "netbox" .Values.serve) (has "neutron" .Values.serve) (has "remote" .Values.serve)) -}}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: moorage-dns
+  namespace: {{ quote $.Release.Namespace }}
+  labels:
+    cluster.x-k8s.io/provider: ipam-moorage
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: moorage-dns
+subjects:
+- kind: ServiceAccount
+  name: moorage
+  namespace: {{ quote $.Release.Namespace }}
+{{ end -}}
 {{ if and (or (empty .Values.serve) (has "in-cluster" .Values.serve)) -}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

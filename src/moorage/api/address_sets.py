@@ -104,6 +104,9 @@ class Entry(Model):
     prefix_length: Annotated[
         int | None, described("Ask for an aligned block of this length, and not one address.", minimum=1, maximum=128)
     ] = None
+    dns_name: Annotated[
+        str | None, described("The address's name in its pool's DNS zone. Default: the Machine's.", maxLength=254)
+    ] = None
     role: Annotated[
         Literal["ControlPlaneEndpoint"] | None,
         described("In a template: give this address to each new OpenStackCluster, as its API server's floating IP."),

@@ -43,6 +43,7 @@ class TokenNote(AnnotationValue):
     resource: str | None = None
     lent: bool = False
     applied: dict[str, str] = {}
+    dns_name: str | None = None
 
 
 class MemberNote(AnnotationValue):

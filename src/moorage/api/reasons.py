@@ -48,6 +48,11 @@ SHARES_DO_NOT_HELP = "SharesDoNotHelp"
 OUTSIDE_UNREACHABLE = "Unreachable"
 OUTSIDE_MISCONFIGURED = "Misconfigured"
 
+# In events about DNS names, beside RequestRefused.
+INVALID_DNS_NAME = "InvalidDNSName"
+DNS_NAME_TAKEN = "DNSNameTaken"
+DNS_UNAVAILABLE = "DNSUnavailable"
+
 NO_ALIGNED_BLOCK = "has no aligned"
 """Words in a message of `AllocationFailed`. By them another cluster knows that only a smaller block can be had."""
 KEEPS_FAILING = "keeps failing and is being retried"

@@ -92,6 +92,7 @@ class Outside(Model):
     failure: Annotated[str | None, Meta(description="Why the release has not succeeded.")] = None
     abandoned: Annotated[bool, Meta(description="The claim was let go without a release.")] = False
     released: _Time | None = None
+    dns_name: Annotated[str | None, Meta(description="The name that the resource was asked to have.")] = None
 
 
 class RecordSpec(AnnotationValue):

@@ -5,6 +5,7 @@ import difflib
 from moorage.api import cluster_api, metal3, metal3_data, openstack, proxmox, rollouts
 from moorage.api.address_sets import SETS
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
+from moorage.api.dns import DNS_ENDPOINTS
 from moorage.api.groups import GROUPS
 from moorage.api.handovers import HANDOVERS
 from moorage.api.history import HISTORIES
@@ -36,6 +37,7 @@ RESERVATION = RESERVATIONS.group_kind
 HANDOVER = HANDOVERS.group_kind
 SET = SETS.group_kind
 TEMPLATE = TEMPLATES.group_kind
+DNS_ENDPOINT = DNS_ENDPOINTS.group_kind
 SECRET = SECRETS.group_kind
 NAMESPACE = NAMESPACES.group_kind
 DEFINITION = DEFINITION_NAMES.group_kind
@@ -71,7 +73,9 @@ FOR_A_MOVE: dict[Kind, type[KubeObject]] = {
     HANDOVER: HANDOVERS.model,
 }
 FOR_THE_WAY_BACK: dict[Kind, type[KubeObject]] = {TEMPLATE: TEMPLATES.model}
-MODELS = CORE | CONSUMERS | OPENSTACK | INFRASTRUCTURE | FOR_A_MOVE | FOR_THE_WAY_BACK | {HISTORY: HISTORIES.model}
+FOR_NAMES: dict[Kind, type[KubeObject]] = {DNS_ENDPOINT: DNS_ENDPOINTS.model}
+_ON_REQUEST = FOR_A_MOVE | FOR_THE_WAY_BACK | FOR_NAMES | {HISTORY: HISTORIES.model}
+MODELS = CORE | CONSUMERS | OPENSTACK | INFRASTRUCTURE | _ON_REQUEST
 """The type that each kind is read as. Of any other kind, only the metadata is read."""
 _POOL_KINDS = {kind.name.lower(): kind for kind in (*POOLS, GROUP)}
 

@@ -72,6 +72,8 @@ class Request:
     """The length of the block that is asked for. It is only ever set for a backend that `gives_blocks`."""
     lost: Allocation | None = None
     """What the claim has, and the system no longer keeps for it. It is asked for whatever the pool would give now."""
+    dns_name: str | None = None
+    """The name of the claim's Machine or endpoint, or the one that a user chose. It has not been checked."""
 
     def accepts(self, allocation: Allocation) -> bool:
         if allocation.unfinished or not allocation.usable:

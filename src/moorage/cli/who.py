@@ -6,13 +6,13 @@ import typer
 from moorage.addresses import Block, Span
 from moorage.api.references import PoolKey
 from moorage.api.reservations import Reserved
-from moorage.audit import HolderTable, Snapshot
+from moorage.audit import HolderTable, Snapshot, kinds
 from moorage.audit.clashes import clashes_in
 from moorage.audit.findings import Subject
 from moorage.audit.history import Question
 from moorage.audit.holders import HolderState, ShareKind
 from moorage.audit.views.map import AddressState, UsageMaps
-from moorage.audit.views.who import Listing, listings_of
+from moorage.audit.views.who import Listing, dns_names_in, listings_of
 from moorage.cli.common import Scope, block_named
 from moorage.cli.flags import Namespace
 from moorage.cli.history import answer_to, show_holders
@@ -50,13 +50,15 @@ def command(
         answer = answer_to(Question(wanted.span, None, namespace, *period), login, saved)
         show_holders(str(wanted), period, answer, output)
         return
-    holders = holders_from(login, saved, network_scope, namespace, owners=True)
+    holders = holders_from(login, saved, network_scope, namespace, owners=True, more=kinds.FOR_NAMES)
     snapshot = holders.snapshot
     everywhere = listings_of(holders, wanted)
     listings = [listing for listing in everywhere if namespace in ("", listing.namespace)]
     users = [use for use in _users_of(holders, wanted) if namespace in ("", use.namespace)]
     states = _states_in_pools(holders, wanted, namespace)
     reserved = snapshot.reserved.on(wanted)
+    names = dns_names_in(snapshot)
+    named_listings = [(each, names.get((each.namespace, each.claim, each.address))) for each in listings]
     clashes = [
         clash
         for clash in clashes_in(holders)
@@ -66,8 +68,8 @@ def command(
 
     if output is Format.TABLE:
         page = Page()
-        for listing in listings:
-            _show(page, listing)
+        for listing, dns_name in named_listings:
+            _show(page, listing, dns_name)
         for one in reserved:
             _show_reserved(page, one)
         if not (listings or reserved):
@@ -83,7 +85,7 @@ def command(
         page.skipped(gaps_in(snapshot))
     else:
         pools = [pool_data(key) | {"state": state} for key, state in states.items()]
-        found = {"address": str(wanted), "holders": [_as_data(listing) for listing in listings], "pools": pools}
+        found = {"address": str(wanted), "holders": [_as_data(*each) for each in named_listings], "pools": pools}
         found["reservations"] = list(map(reserved_data, reserved))
         used_by = msgspec.to_builtins([Subject.of_use(user) for user in users])
         print_data(found | {"usedBy": used_by, "skipped": gaps_in(snapshot)}, output)
@@ -121,7 +123,7 @@ def _nobody(snapshot: Snapshot, wanted: Block, namespace: str, states: list[Addr
     return f"Nobody holds {wanted}." if states else f"Nobody holds {wanted}, and no pool here hands it out."
 
 
-def _show(page: Page, holder: Listing) -> None:
+def _show(page: Page, holder: Listing, dns_name: str | None) -> None:
     state = holder.state, "green" if holder.state in (HolderState.BOUND, ShareKind.GIVEN, ShareKind.TAKEN) else "yellow"
     page.line((holder.address, "bold cyan"), " ", state, f" from {holder.pool}, in network {holder.network}")
     facts = [("Namespace", holder.namespace), ("Machine", holder.machine), ("Cluster", holder.cluster)]
@@ -129,6 +131,8 @@ def _show(page: Page, holder: Listing) -> None:
         facts[1:] = [("Share of", holder.shared_with)]
     if holder.host:
         facts.append(("Host", holder.host))
+    if dns_name:
+        facts.append(("DNS name", dns_name))
     if holder.group:
         facts.append(("Pool group", holder.group.name))
     for number, chain in enumerate(holder.chains):
@@ -143,9 +147,10 @@ def _show_reserved(page: Page, reserved: Reserved) -> None:
     page.facts((name, value) for name, value in (("Name", entry.name), ("About", entry.description)) if value)
 
 
-def _as_data(holder: Listing) -> Json:
+def _as_data(holder: Listing, dns_name: str | None) -> Json:
     fields = ("address", "state", "network", "namespace", "machine", "cluster", "host")
     described = {name: getattr(holder, name) for name in fields}
     described["sharedWith"] = holder.shared_with
+    described["dnsName"] = dns_name
     described["chains"] = msgspec.to_builtins(holder.chains)
     return described | {"pool": pool_data(holder.pool), "group": pool_data(holder.group) if holder.group else None}

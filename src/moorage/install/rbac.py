@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from moorage.api import cluster_api, keys, metal3, metal3_data
 from moorage.api.address_sets import SETS
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
+from moorage.api.dns import DNS_ENDPOINTS
 from moorage.api.groups import GROUPS
 from moorage.api.handovers import HANDOVERS
 from moorage.api.history import HISTORIES
@@ -82,6 +83,7 @@ def parts(namespace: str) -> Iterator[Part]:
     yield from granted(f"{NAME}-audit", _audit())
     yield from granted(f"{NAME}-claims", _claims(), tuple(KINDS))
     yield from granted(f"{NAME}-uses", _uses(), tuple(KINDS))
+    yield from granted(f"{NAME}-dns", _allow(_OWN, DNS_ENDPOINTS), tuple(KINDS), within=namespace)
     for family in KINDS:
         yield from granted(f"{NAME}-{family}", _pools(family), (family,))
     yield from granted(f"{NAME}-{ADDRESS_SETS}", _address_sets(), (ADDRESS_SETS,))

@@ -2,6 +2,7 @@
 
 from moorage.controllers.address_sets.controller import AddressSetController
 from moorage.controllers.address_sets.notices import SetsWhileListing
+from moorage.controllers.dns.controller import DnsController
 from moorage.controllers.environment import Environment
 from moorage.controllers.groups.controller import GroupController
 from moorage.controllers.history import HistoryController
@@ -12,7 +13,7 @@ from moorage.controllers.pool_changes import PoolChangeController
 from moorage.controllers.shared_ranges.controller import SharedRangeController
 from moorage.runtime.controller import Controller
 
-_FOLLOWERS = GroupController, Metal3ClaimController, PoolChangeController, SharedRangeController
+_FOLLOWERS = GroupController, Metal3ClaimController, PoolChangeController, SharedRangeController, DnsController
 
 
 def controllers_for(environment: Environment) -> list[Controller]:

@@ -58,6 +58,7 @@ class Installed:
     """Whether SharedRange and RangeHandover are served. A cluster on an earlier release lacks them."""
     has_history: bool = False
     reservations: tuple[Resource[AddressReservation], ...] = ()
+    has_dns_endpoints: bool = False
 
     @property
     def missing_crd(self) -> str | None:

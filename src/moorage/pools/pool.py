@@ -21,6 +21,7 @@ from moorage.addresses import (
 )
 from moorage.api import keys
 from moorage.api.claims import Claim
+from moorage.api.dns import parse_zone
 from moorage.api.pools import PoolObject
 from moorage.api.reasons import NO_ALIGNED_BLOCK
 from moorage.api.records import Access
@@ -94,6 +95,7 @@ class Pool:
     written: SpanSet
     """Its entries as far as they can be read, before anything is excluded."""
     withholding: Withholding
+    dns_zone: str | None = None
     ask_network: Callable[["Pool"], list[Withheld]] = field(default=lambda _: [], compare=False, repr=False)
     """Finds what the other pools of its network withhold from it. `Pools` sets it."""
     ask_ranges: Callable[["Pool"], Sharing] = field(default=lambda _: UNSHARED, compare=False, repr=False)
@@ -120,6 +122,9 @@ class Pool:
         if delay is None and keys.REUSE_DELAY in annotations:
             delay = problems.parse(Field.of_annotation(keys.REUSE_DELAY), parse_duration, annotations[keys.REUSE_DELAY])
         limits = Limits.read(annotations, problems)
+        zone = None
+        if annotations.get(keys.DNS_ZONE, "").strip():
+            zone = problems.parse(Field.of_annotation(keys.DNS_ZONE), parse_zone, annotations[keys.DNS_ZONE])
         pinned = None if isinstance(kind, OutsideKind) else (namespace_labels or {}).get(keys.NETWORK) or None
         # A claim may keep an address from when the entries were larger. With no prefix, no subnet bounds that.
         has_subnets = layout and all(segment.prefix for segment in layout.segments)
@@ -141,6 +146,7 @@ class Pool:
             extent if layout or problems.errors else None,
             written,
             Withholding(gateways, SpanSet(problems.preallocated), excluded, addresses if layout or written else None),
+            zone,
         )
 
     def with_status_of(self, newer: PoolObject) -> "Pool":

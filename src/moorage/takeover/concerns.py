@@ -221,6 +221,9 @@ def _in_a_pool(snapshot: Snapshot, pool: Pool) -> Iterator[Concern]:
     for reserved in (part for part in pool.withheld if part.role is Role.RESERVED):
         said = f"The provider would hand out {some_of(reserved.addresses.entries)} from {key}, which is {reserved}"
         yield Concern(Level.RISK, said, "Take those addresses out of the pool's range")
+    if pool.dns_zone:
+        said = f"The provider gives no DNS names, so those of {key} in {pool.dns_zone} would go or become stale"
+        yield Concern(Level.RISK, said, f"Give them records of your own, and remove the annotation {keys.DNS_ZONE}")
     for ignored in sorted(_IGNORED_ON_POOLS & pool.object.metadata.annotations.keys()):
         yield Concern(Level.NOTE, f"The provider ignores the annotation {ignored} on {key}")
 

@@ -150,6 +150,9 @@ spec:
                   released:
                     format: date-time
                     type: string
+                  dnsName:
+                    type: string
+                    description: The name that the resource was asked to have.
                 required:
                 - access
                 description: Set if the record is named after a token.
@@ -719,7 +722,7 @@ spec:
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               dnsZone:
-                description: Each address gets the DNS name <claim>.<dnsZone>.
+                description: Each new address gets a DNS name in this zone.
                 type: string
               tokenField:
                 description: A unique text custom field that holds Moorage's token.
@@ -1234,6 +1237,10 @@ spec:
                       description: Ask for an aligned block of this length, and not one address.
                       minimum: 1
                       maximum: 128
+                    dnsName:
+                      type: string
+                      description: 'The address''s name in its pool''s DNS zone. Default: the Machine''s.'
+                      maxLength: 254
                     role:
                       enum:
                       - ControlPlaneEndpoint
@@ -1691,6 +1698,10 @@ spec:
                           description: Ask for an aligned block of this length, and not one address.
                           minimum: 1
                           maximum: 128
+                        dnsName:
+                          type: string
+                          description: 'The address''s name in its pool''s DNS zone. Default: the Machine''s.'
+                          maxLength: 254
                         role:
                           enum:
                           - ControlPlaneEndpoint

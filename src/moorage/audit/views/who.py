@@ -91,3 +91,9 @@ def _chains(snapshot: Snapshot, last: KubeObject | None, chain: Chain, seen: set
         seen.add(owner)
         yield from _chains(snapshot, above, (*chain, owner), seen)
         chain = chain[-1:]
+
+
+def dns_names_in(snapshot: Snapshot) -> dict[tuple[str, str | None, str], str]:
+    """Return the names that Moorage has given, by the namespace and the name of the claim, and the address."""
+    given = ((endpoint.holder, endpoint) for endpoint in snapshot.all(kinds.DNS_ENDPOINT))
+    return {(each.namespace, each.claim, each.address): endpoint.key.name for each, endpoint in given if each}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from moorage.addresses import Block, Span, format_address, parse_address, parse_cidr, subnet_of
+from moorage.api.dns import name_within
 from moorage.backends import marks
 from moorage.backends.errors import Exhausted, Refused, Taken, Unavailable
 from moorage.backends.interface import Allocation, Request
@@ -125,7 +126,14 @@ class Addresses:
         spec = self._spec
         row = {"address": address, **common_fields(spec, parent.vrf_id, request.token)}
         row["custom_fields"] |= {spec.token_field: request.token} if spec.token_field else {}
-        return row | {"dns_name": f"{request.claim_name}.{spec.dns_zone}" if spec.dns_zone else ""}
+        return row | {"dns_name": f"{self._name_for(request)}.{spec.dns_zone}" if spec.dns_zone else ""}
+
+    def _name_for(self, request: Request) -> str:
+        """Return the name that is asked for, or the claim's if there is none that is valid."""
+        try:
+            return name_within(self._spec.dns_zone, request.dns_name or "")
+        except ValueError:
+            return request.claim_name
 
     def _checked_for_duplicates(self, row: Row) -> Allocation:
         """Return the row as an allocation, which is unusable if an older row has the same address.

@@ -48,7 +48,7 @@ class NetBoxSpec(Spec):
     tenant: Annotated[str, Meta(description="Set on each address: a slug, or an id.")] = ""
     tags: Annotated[tuple[str, ...], Meta(description="Set on each address: slugs, or ids.")] = ()
     custom_fields: Annotated[dict[str, Any], Meta(description="Set on each address, as NetBox's API takes them.")] = {}
-    dns_zone: Annotated[str, Meta(description="Each address gets the DNS name <claim>.<dnsZone>.")] = ""
+    dns_zone: Annotated[str, Meta(description="Each new address gets a DNS name in this zone.")] = ""
     token_field: Annotated[str, Meta(description="A unique text custom field that holds Moorage's token.")] = ""
 
     @property

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from moorage.addresses import Block, SpanSet, format_address, parse_entry
 from moorage.api import keys
 from moorage.api.claims import Claim
+from moorage.api.dns import LONGEST_NAME
 from moorage.api.reasons import ADDRESS_CONFLICT, ADDRESS_LOST
 from moorage.api.records import Access, Outside, RecordSpec, RecordState, Token
 from moorage.api.references import Assignment
@@ -21,6 +22,8 @@ from moorage.api.shares import is_taken_share
 from moorage.backends import Allocation, BackendError, Refused, Request, Unavailable
 from moorage.backends.connection import Connection
 from moorage.backends.interface import block_of
+from moorage.consumers.lineage import HOST
+from moorage.consumers.naming import naming_of
 from moorage.controllers.ipam.allocator.candidates import DRAINED, Obstacle, may_take, obstacle
 from moorage.controllers.ipam.bind import overlapping_winner
 from moorage.controllers.ipam.outside import tokens
@@ -67,6 +70,15 @@ class Creation:
     @property
     def _is_a_share(self) -> bool:
         return is_taken_share(self.claim.key, self.pool.key)
+
+    @property
+    def _dns_name(self) -> str | None:
+        """The name for the resource. The token keeps it, so that a resource that is put back is as it was."""
+        lineage = self.state.view.lineage_of(self.claim)
+        naming = naming_of(self.state.view.consumers, self.claim, lineage)
+        if naming and naming.after and lineage.owner(HOST):
+            return None  # a host's address outlasts the Machine that runs on it now
+        return naming.text if naming and len(naming.text.removesuffix(".")) <= LONGEST_NAME else None
 
     @property
     def _nothing_yet(self) -> Assignment:
@@ -138,7 +150,7 @@ class Creation:
         if token is None:
             spec = RecordSpec.for_claim(claim, self.pool.key, self.pool.network, self._nothing_yet, RecordState.PENDING)
             token = await self.state.store.create_or_get_token(
-                replace(spec, outside=Outside(access)), claim.uid, Cause.STEP
+                replace(spec, outside=Outside(access, dns_name=self._dns_name)), claim.uid, Cause.STEP
             )
         else:
             await state.records.confirm(token)
@@ -147,7 +159,7 @@ class Creation:
             raise Wait(ADDRESS_LOST, f"the claim's token is {token.state}; replace the claim", brief=True)
         if not token.is_pending or token.claim_uid != claim.uid:
             raise Requeue("another operator has chosen")
-        token = await self.state.store.update_token(token, access=access)
+        token = await self.state.store.update_token(token, access=access, dns_name=self._dns_name)
 
         # An earlier token that had a resource stays until it is replaced: its system may only seem to lack it.
         note = tokens.note_of(claim) or claim.note_token(claim.uid)
@@ -177,6 +189,7 @@ class Creation:
             drained=[(format_address(first), format_address(last)) for first, last in drained],
             is_taken=lambda text: any(each.meets(parse_entry(text)) for each in (taken, withheld)),
             prefix_length=self._length,
+            dns_name=token.outside.dns_name,
         )
         self.drift.note_activity(key)
         return await connection.create(request)
@@ -228,6 +241,7 @@ class Creation:
         options = tokens.options_of(self.state.view, claim)
         applied = options if options.items() <= allocation.options.items() else {}
         outside = Outside(token.outside.access, allocation.id, allocation.token is None, options, applied)
+        outside = replace(outside, dns_name=token.outside.dns_name)
         chosen = await self.state.store.give(token, replace(spec, state=RecordState.BOUND, outside=outside), Cause.STEP)
         if surplus:
             self.drift.queues.patrols.add(self.pool.key)

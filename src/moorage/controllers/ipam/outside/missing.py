@@ -99,6 +99,7 @@ async def _create_again(connection: Connection, token: Token) -> None:
     assert block is not None
     address, length = format_address(block.first), given.prefix if given.is_block else None
     lost = Allocation(token.outside.resource or "", address, given.prefix, token=token.name, is_block=given.is_block)
-    request = Request(token.name, token.claim.name, address, prefix_length=length, lost=lost)
+    name = token.outside.dns_name
+    request = Request(token.name, token.claim.name, address, prefix_length=length, lost=lost, dns_name=name)
     if not (request.accepts(await connection.create(request)) and await tokens.look_up_chosen(connection, token)):
         raise Unavailable("the outside system has yet to give it")

@@ -30,7 +30,7 @@ def note_of(claim: Claim) -> TokenNote | None:
 def annotation_for(claim: Claim, token: Token) -> dict[str, str]:
     outside = token.outside
     note = replace(claim.note_token(token.name), resource=outside.resource, lent=outside.lent, applied=outside.applied)
-    return {keys.TOKEN: note.encode()}
+    return {keys.TOKEN: replace(note, dns_name=outside.dns_name).encode()}
 
 
 def spec_from_note(
@@ -38,7 +38,8 @@ def spec_from_note(
 ) -> RecordSpec:
     assert pool.access is not None
     spec = RecordSpec.for_claim(claim, pool.key, pool.network, given or Assignment(claim.name, "", 0), state)
-    return replace(spec, outside=Outside(pool.access, note.resource, note.lent, note.applied, note.applied))
+    outside = Outside(pool.access, note.resource, note.lent, note.applied, note.applied, dns_name=note.dns_name)
+    return replace(spec, outside=outside)
 
 
 async def look_up(connection: Connection, token: str, block: Block | None, lent: bool) -> Allocation | None:

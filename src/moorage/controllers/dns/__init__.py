@@ -1,0 +1,1 @@
+"""Keeps a DNSEndpoint for each named address of a pool that has a zone."""
