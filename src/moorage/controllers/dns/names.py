@@ -81,8 +81,8 @@ class NameReconciler:
         holders = [present.holder if present else None, step.holder if isinstance(step, Write) else None]
         for name in dict.fromkeys(holder.record for holder in holders if holder):
             await self.records.refresh("", name)
-        if isinstance(step, Write):
-            await self._endpoints.refresh(self._endpoints.namespace, step.key.in_the_other_version.object_name)
+        name_key = step.endpoint.key if isinstance(step, Delete) else step.key
+        await self._endpoints.refresh(self._endpoints.namespace, name_key.in_the_other_version.object_name)
         if records := self._view.records.by_claim[key]:
             for pool in dict.fromkeys(record.pool for record in records if record.pool.group_kind in self._pools):
                 await self._pools[pool.group_kind].refresh(pool.namespace, pool.name)
