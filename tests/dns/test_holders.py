@@ -7,6 +7,7 @@ import pytest
 from moorage.sandbox.mover import Mover
 from moorage.sandbox.waiting import until
 from tests.support.dns import ENDPOINT, ZONE, Zone, in_zone, named, told, writes_to_names
+from tests.support.history import MARK
 from tests.support.machines import ProxmoxVm
 from tests.support.moving import belonging
 from tests.support.proxy import hang_up
@@ -219,3 +220,15 @@ async def test_a_move_takes_the_name_along(site, other_site, user, operator, zon
         await there.becomes(WEB)
         await zone.becomes({})
         assert [each.method for each in writes_to_names(operator)] == ["POST", "DELETE"]
+
+
+@pytest.mark.parametrize(("kind", "name"), [(POOL, "pool"), (CLAIM, "claim")])
+async def test_the_mark_of_a_move_wipes_annotations_and_renames_nothing(site, user, operator, zone, kind, name):
+    await user.bind("claim", await user.pool(metadata=in_zone()), named("web"))
+    await zone.becomes(WEB)
+    allow = operator.proxy.always("PATCH addressrecords", hang_up)
+    await user.patch(kind, name, [{"op": "add", "path": "/metadata/annotations", "value": {MARK: ""}}])
+    await site.clock.advance(5, site.operators)
+    allow()
+    await zone.becomes(WEB)
+    assert len(writes_to_names(operator)) == 1
