@@ -232,3 +232,20 @@ async def test_the_mark_of_a_move_wipes_annotations_and_renames_nothing(site, us
     allow()
     await zone.becomes(WEB)
     assert len(writes_to_names(operator)) == 1
+
+
+async def test_an_entry_that_goes_to_another_pool_keeps_its_name_without_a_gap(user, operator, zone):
+    await user.pool("old", metadata=in_zone())
+    await user.address_set("edge", [user.entry("vip", "old", dnsName="web")])
+    await zone.becomes(WEB)
+    await user.pool("new", metadata=in_zone())
+    await user.change_entries("edge", [user.entry("vip", "new", dnsName="web")])
+
+    async def has_gone_over():
+        return [(each["spec"]["pool"]["name"], each["spec"]["state"]) for each in await user.all(RECORD)] == [
+            ("new", "Bound")
+        ]
+
+    await until(has_gone_over, "the entry to change its pool")
+    await zone.becomes(WEB)
+    assert len(writes_to_names(operator)) == 1

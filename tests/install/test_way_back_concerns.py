@@ -11,7 +11,7 @@ from moorage.api.records import record_name
 from moorage.audit.read.saved import read_snapshot
 from moorage.files import sources
 from moorage.pools.pool import NetworkScope
-from moorage.takeover.concerns import in_the_blocks, in_the_uses
+from moorage.takeover.concerns import in_the_blocks, in_the_uses, lost_on_the_way_back
 from tests.support.saved import IPAM, bound, changed, cluster, listed, machine, pool, saved, served
 
 OURS = f"{keys.GROUP}/v1alpha1"
@@ -131,3 +131,12 @@ def test_an_address_that_only_its_use_protects_would_be_given(user, exposed):
 def test_a_use_is_no_obstacle_under_a_claim_or_in_a_pool_that_moorage_does_not_serve(exposed):
     assert exposed(POOL, EDGE, *bound("a", POOL, ADDRESS)) == []
     assert exposed(changed(POOL, annotations={}), EDGE) == []
+
+
+def test_a_pool_with_a_zone_would_lose_its_names(tmp_path):
+    def concerns(source):
+        had = {f"inclusterippools.{IPAM}"}
+        return list(lost_on_the_way_back(IN_CLUSTER, snapshot_of([source], tmp_path), had))
+
+    (concern,) = concerns(changed(POOL, annotations=POOL["metadata"]["annotations"] | {keys.DNS_ZONE: "example.org"}))
+    assert (concern.level, "gives no DNS names" in concern.message, concerns(POOL)) == ("risk", True, [])
