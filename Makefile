@@ -42,8 +42,9 @@ test-pods: $(READY)
 	$(BIN)/python -m tests.pods -k '$(ONLY)'
 
 # ONLY picks cases by name, such as metal3.bind.crash-before. or just move. POINT picks one request.
+# SKIP=nightly runs one case in five.
 sweep: $(READY)
-	SWEEP_POINT='$(POINT)' $(BIN)/pytest -n $(if $(POINT),0,$(WORKERS)) --dist worksteal tests/sweep -m sweep -k '$(ONLY)'
+	SWEEP_POINT='$(POINT)' $(BIN)/pytest -n $(if $(POINT),0,$(WORKERS)) --dist worksteal tests/sweep -m 'sweep$(if $(SKIP), and not $(SKIP))' -k '$(ONLY)'
 
 # SEED replays one run, and prints all that happens in it. KIND picks one kind of run, such as tenants.
 SEEDS ?= 200

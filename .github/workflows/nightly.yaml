@@ -18,6 +18,7 @@ jobs:
         target:
           - sim SEEDS=20000
           - soak SECONDS=900 SEED=${{ github.run_number }}
+          - sweep
           - test-slow
           - test-netbox
           - test-real

@@ -24,8 +24,17 @@ SAMPLE = [case for case in CASES if case[0] != "remote"][::SAMPLED_ONE_IN]
 """Only the simulator has a hub that stands where an outside system does."""
 
 
+def parameter(case, *marks):
+    return pytest.param(*case, id=".".join([*case, ""]), marks=marks)
+
+
 def parameters(cases, marks):
-    return [pytest.param(*case, id=".".join([*case, ""]), marks=marks.get(case[0], ())) for case in cases]
+    return [parameter(case, *filter(None, [marks.get(case[0])])) for case in cases]
+
+
+def mostly_nightly(cases):
+    """Leave one case in five to every run. That is two or three faults of each scenario."""
+    return [parameter(case, *[pytest.mark.nightly] * bool(index % 5)) for index, case in enumerate(cases)]
 
 
 async def points_for(points_of, dialect, scenario, fault):
@@ -48,7 +57,7 @@ async def inject(execute, dialect, scenario, fault, point):
 
 @pytest.mark.sweep
 @pytest.mark.simulated
-@pytest.mark.parametrize(("dialect", "scenario", "fault"), parameters(CASES, {}))
+@pytest.mark.parametrize(("dialect", "scenario", "fault"), mostly_nightly(CASES))
 async def test_the_promises_hold(execute, points_of, record_property, dialect, scenario, fault):
     points = await points_for(points_of, dialect, scenario, fault)
     assert points, "the scenario makes no request at which this fault is injected"
