@@ -12,6 +12,7 @@ from benchmarks import (
     binding,
     doctor,
     history,
+    importing,
     machines,
     neighbours,
     netbox,
@@ -39,6 +40,7 @@ PARTS = (
     "hub",
     "netbox",
     "reservations",
+    "import",
     "history",
     "allocator",
     "doctor",
@@ -105,6 +107,8 @@ async def main(given: argparse.Namespace) -> None:
         await netbox.binds()
     if "reservations" in given.only:
         await reservations.binds(work.runs)
+    if "import" in given.only:
+        importing.measure(work.runs)
     if "history" in given.only:
         await history.measure(work.runs)
     if "allocator" in given.only:

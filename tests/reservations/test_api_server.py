@@ -1,10 +1,16 @@
-"""With no operator and no webhook, the API server refuses an entry that would reserve nothing."""
+"""With no operator and no webhook, the API server takes an import, and refuses an entry that would reserve nothing."""
+
+import json
 
 import pytest
 
 from moorage.addresses import AddressError
 from moorage.api.reservations import MOST_ENTRIES, ReservationEntry
 from moorage.kube import errors
+from moorage.sheets.columns import Flags
+from moorage.sheets.importing import import_files
+from tests.support import tools
+from tests.support.site import control_plane
 
 WRITTEN = [
     *("10.0.0.3", " 10.0.0.3 ", "10.0.0.3/22", "10.0.0.0 / 24", "10.0.0.3 - 10.0.0.9", "FD00::1", "fd00::/64"),
@@ -37,3 +43,19 @@ async def test_the_largest_reservation_is_within_the_servers_budget_for_rules(us
     await user.reserve(*ranges[1:])
     with pytest.raises(errors.Refused, match="at most"):
         await user.reserve(*ranges, name="too-large")
+
+
+@pytest.mark.slow
+@pytest.mark.nightly
+async def test_kubectl_applies_an_import_and_prunes_it_as_the_guide_says(tmp_path):
+    sheet = tmp_path / "office.csv"
+    pruning = ["--prune", "-l", "ipam.moorage.dev/imported-from=default.office.csv"]
+    pruning += ["--prune-allowlist", "ipam.moorage.dev/v1alpha1/AddressReservation"]
+    async with control_plane() as (plane, _):
+        kubectl = plane.binaries.kubectl, f"--kubeconfig={plane.kubeconfig}", f"--cache-dir={tmp_path}"
+        for rows in (3, 1500, 2):
+            sheet.write_text("IP,Name\n" + "".join(f"10.0.{n >> 8}.{n & 255},\x1b{'<' * 99}\n" for n in range(rows)))
+            printed = import_files([sheet], "default", Flags([], None)).text
+            await tools.run(*kubectl, "apply", "-f-", *pruning, input=printed)
+            stored = json.loads((await tools.run(*kubectl, "get", "addressreservations", "-ojson")).stdout)["items"]
+            assert [each["name"] for one in stored for each in one["spec"]["entries"]] == [f"\x1b{'<' * 99}"] * rows

@@ -27,6 +27,8 @@ FILL = f"{GROUP}/fill"
 """Label on a namespace: "true" has placeholders replaced at admission."""
 
 # Set by Moorage.
+IMPORTED_FROM = f"{GROUP}/imported-from"
+"""Label on a reservation that `moorage import` printed: its network and file, by which old ones are pruned."""
 BINDING = f"{GROUP}/binding"
 """Annotation on a claim: the address it committed to. It travels when status and UID do not."""
 STAMP = f"{GROUP}/stamp"

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
-from moorage.base.failure import Failure, plain
+from moorage.base.failure import Failure
 from moorage.cli.common import default, duration_option
-from moorage.cli.output import progress
+from moorage.cli.output import progress, warn
 from moorage.files import Source, sources
 from moorage.fill.files import Filled, fill_files, needs_a_cluster
 from moorage.fill.sets import Answer
@@ -37,19 +37,14 @@ def command(
     """Print manifests with an address for each <entry>.<template>.<cluster>.moorage.invalid."""
     terms = Terms(timeout, dry_run=dry_run, keep=keep)
     text, answer = asyncio.run(_fill(list(sources(files)), namespace, login, terms))
-    _warn(answer.warnings)
+    warn(answer.warnings)
     # As bytes, so that neither the locale nor the platform's line ends change the file.
     sys.stdout.buffer.write(text.encode(errors=KEEP_BYTES))
 
 
-def _warn(warnings: list[str]) -> None:
-    for warning in warnings:
-        print(f"moorage: warning: {plain(warning)}", file=sys.stderr)
-
-
 async def _fill(found: list[Source], namespace: str, login: Login, terms: Terms) -> Filled:
     files, left_out = files_in(found, namespace)
-    _warn(left_out)
+    warn(left_out)
     if not any(each.has_objects for each in files):
         raise Failure("there are no Kubernetes objects in the input")
     if not needs_a_cluster(files):

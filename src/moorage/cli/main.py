@@ -25,6 +25,7 @@ _COMMANDS = (
     "history",
     "check",
     "fill",
+    "import",
     "run",
     "demo",
     "sandbox",

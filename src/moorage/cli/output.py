@@ -57,6 +57,11 @@ def print_csv(columns: Sequence[str], rows: Iterable[Mapping[str, str | None]], 
         print(f"moorage: not checked: {plain('. '.join(gaps))}", file=sys.stderr)
 
 
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(f"moorage: warning: {plain(warning)}", file=sys.stderr)
+
+
 def pool_data(pool: PoolKey) -> Json:
     return {"apiGroup": pool.group, "kind": pool.kind, "namespace": pool.namespace, "name": pool.name}
 

@@ -1,0 +1,1 @@
+"""Turns a network team's spreadsheet into AddressReservations."""
