@@ -195,6 +195,7 @@ REFUSED = {
     "a mistake that looks like a header": ("IP,Name\n10.0.0.1,a\n10.0.0,ip\nTBD,end\n", [3, 4]),
     "text in a bare list": ("10.0.0.1\nprinter\n", [2]),
     "above the header": ("Gateway,10.0.0.254\nIP,Name\n10.0.0.1,a\n", [1]),
+    "IPv6 above the header": ("At 12:30:45 :: 52:54:00:aa:bb:01\nThe router is fd00::1\nIP,Name\nfd00::2,a\n", [2]),
     "commented out": ("IP,Name\n10.0.0.1,a\n# 10.0.0.2,b\n", [3]),
     "in the wrong column": ("IP,Name\n10.0.0.1,a\n,10.0.0.2\n", [3]),
     "a list with no quotes": ("IP,Name,Owner\n10.0.0.1,10.0.0.2,a,ops\n", [2]),

@@ -9,7 +9,7 @@ from moorage.addresses import AddressError, Span, format_address, is_ipv4, parse
 _QUAD = r"\d{1,3}(?:\.\d{1,3}){3}"
 _MENTION = re.compile(
     rf"(?<![\d.]){_QUAD}(?!\.?\d)(?: ?/ ?[\d.]{{0,14}}\d)?"
-    r"|(?<![\w:])(?:[\da-f]{{0,4}}:){{2,8}}[\da-f]{{0,4}}(?:/\d{{1,3}})?",
+    r"|(?<![\w:])[\da-f]{1,4}:(?:[\da-f]{0,4}:){1,7}[\da-f]{0,4}(?![\w:])(?:/\d{1,3})?",
     re.IGNORECASE,
 )
 _BEGINNING = re.compile(r"\W{0,3}(?:\d{1,3}\.\d|[\da-f]{0,4}:)", re.IGNORECASE)
