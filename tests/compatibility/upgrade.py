@@ -71,7 +71,8 @@ async def upgrade(site, path):
         secret["stringData"] = site.system.secret()
     await site.start_operator()
     await site.time_passes(120)
-    upgraded = await stored.everything(site.user)
+    # A release that was under way adds to the history.
+    upgraded = [each for each in await stored.everything(site.user) if kind_of(each) != "AddressHistory"]
     assert settled_parts(upgraded) == settled_parts(map(with_owner_flags, objects))
     assert await site.user.all("SharedRange") == [], "an upgrade never closes a pool"
     assert given_to(objects) <= given_to(upgraded)

@@ -1,5 +1,7 @@
 """When a claim is deleted its address comes back, and not before."""
 
+import re
+
 import pytest
 
 from tests.support.metal3 import speaking
@@ -34,9 +36,11 @@ async def test_the_claims_finalizer_goes_last(site, user, operator):
     await site.rest()
     operator.proxy.requests.clear()
     await user.release("node")
-    assert [write for write in operator.proxy.writes if "pools" not in write] == [
+    writes = [re.sub("(?<=addresshistories)/.*", "", write) for write in operator.proxy.writes if "pools" not in write]
+    assert writes == [
         "DELETE ipaddresses/node",
         "PATCH ipaddresses/node",
+        "POST addresshistories",
         "DELETE addressrecords/default.10-0-0-10",
         "PATCH ipaddressclaims/node",
     ]

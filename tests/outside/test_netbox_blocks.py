@@ -195,7 +195,7 @@ async def test_a_claim_restored_without_its_ipaddress_has_the_same_block(site, u
     if was_released:
         await user.release("balancer")
     else:
-        site.tolerate("wrong free", "leak at")
+        site.tolerate("wrong free", "leak at", "missing interval")
         await operator.crash()
         for kind in (CLAIM, ADDRESS):
             await user.force_delete(kind, "balancer")

@@ -75,7 +75,8 @@ async def test_a_record_is_written_back_with_its_annotations(site, user, operato
     await operator.start()
     (after,) = await user.all(RECORD)
     assert KEY + "given-to" in before["metadata"]["annotations"]
-    assert after["metadata"]["annotations"] == before["metadata"]["annotations"] | {KEY + "lost-in-restore": "true"}
+    added = {KEY + "lost-in-restore": "true", KEY + "since": before["metadata"]["creationTimestamp"]}
+    assert after["metadata"]["annotations"] == before["metadata"]["annotations"] | added
 
 
 @simulated

@@ -7,32 +7,40 @@ from msgspec.structs import replace
 
 from moorage.api import keys
 from moorage.api.history import HISTORIES, MOST_PAGES, PAGE_HEADS, PAGE_SIZE, UnreadablePage, page_of, stem_for
+from moorage.api.records import RECORDS
 from moorage.base import clock
 from moorage.controllers.environment import Environment
 from moorage.kube import errors
 from moorage.kube.objects import KubeObject
 from moorage.runtime.controller import Controller
+from moorage.runtime.watches import deleted, watch
 from moorage.runtime.workqueue import WorkQueue
 
 log = structlog.get_logger()
 
-_SHORTEST_PERIOD, _LONGEST_PERIOD = 5, 3600
+_SHORTEST_PERIOD, _LONGEST_PERIOD = 5, 86400
+_AFTER_A_RELEASE = 3600
+"""The history grows only while addresses are released, so only then must its size be checked often."""
 
 
 class HistoryController(Controller):
-    """It has no informer, so a long history costs no memory."""
+    """It does not watch the pages, so a long history costs no memory."""
 
     def __init__(self, environment: Environment) -> None:
         self._client, self._retention = environment.informers.client, environment.settings.history_retention
         self._queue: WorkQueue[None] = WorkQueue(self._trim, 1)
         self.informers, self.queues, self.serves = (), {"history": self._queue}, {}
+        watch([environment.informers.of(RECORDS)], deleted, lambda _: [_AFTER_A_RELEASE], self._trim_in)
 
     @property
     def _period(self) -> float:
         return min(max(self._retention / 10, _SHORTEST_PERIOD), _LONGEST_PERIOD) if self._retention else _LONGEST_PERIOD
 
     def resync(self) -> None:
-        self._queue.add_after(None, min(self._period, 60))
+        self._trim_in(min(self._period, 60))
+
+    def _trim_in(self, seconds: float) -> None:
+        self._queue.add_after(None, seconds)
 
     async def _trim(self, _key: None) -> float:
         listed = await self._client.list(PAGE_HEADS, keep=_without_annotations)
