@@ -107,6 +107,7 @@ async def keep_running(operators):
 
 @pytest.mark.timeout(SECONDS + 400)
 @pytest.mark.slow
+@pytest.mark.nightly
 async def test_churn_among_mishaps_breaks_no_promise(clock, tmp_path, record_property):
     async with control_plane() as (plane, user), Site.opened(plane, user, clock) as site:
         await site.history.stop()

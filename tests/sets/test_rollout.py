@@ -98,6 +98,7 @@ async def test_every_rendered_address_is_held_by_the_sets_own_claim(site, user, 
     record_property("rollout", {"machines replaced": len(rendered), "addresses rendered": len(claims)})
 
 
+@pytest.mark.nightly
 async def test_the_rollout_fails_without_the_uid_check(site, operator, monkeypatch):
     monkeypatch.setattr(parts, "owns", lambda _set, _part: True)
     with pytest.raises(AssertionError, match="rendered twice"):

@@ -93,6 +93,7 @@ def test_some_runs_of_three_clusters_break_no_promise():
 
 
 @pytest.mark.slow
+@pytest.mark.nightly
 def test_more_runs_of_three_clusters_break_no_promise():
     outcomes = {seed: outcome_of(seed, "clusters") for seed in range(6, 60)}
     assert {seed: violation for seed, (violation, _) in outcomes.items() if violation} == {}

@@ -53,6 +53,7 @@ async def test_a_cluster_lives_on_floating_ips_from_a_pool(reader, cloud, flavor
     assert await cloud.addresses() == []
 
 
+@pytest.mark.nightly
 async def test_a_rollout_with_no_surge_needs_one_spare_floating_ip(reader, cloud):
     async def three_are_attached():
         return list((await attached(cloud)).values()) == [True] * 3
@@ -79,6 +80,7 @@ async def expect_one_floating_ip(reader, cloud):
 
 
 @pytest.mark.parametrize("through", ["moorage fill -n clusters", "cat"], ids=["fill", "webhook"])
+@pytest.mark.nightly
 async def test_late_answers_and_a_killed_provider_leave_one_floating_ip(reader, cloud, through):
     await reader.follow("1.")
     late, killed = cloud.answer_creates_late(LATE_CREATES), cloud.interrupt_the_associate(reader.managers.kill_provider)
@@ -87,6 +89,7 @@ async def test_late_answers_and_a_killed_provider_leave_one_floating_ip(reader, 
     assert (late.is_set(), killed.is_set()) == (True, True)
 
 
+@pytest.mark.nightly
 async def test_without_moorage_they_leak_and_doctor_finds_that_after_the_cluster_has_gone(reader, cloud):
     await reader.follow("1.", change=lambda text: text.replace("role: ControlPlaneEndpoint", ""))
     cloud.answer_creates_late(LATE_CREATES)
@@ -106,6 +109,7 @@ async def test_without_moorage_they_leak_and_doctor_finds_that_after_the_cluster
     assert sorted(each["address"] for each in await reader.findings() if each["code"] == "OrphanedOutside") == leaked
 
 
+@pytest.mark.nightly
 async def test_a_cluster_from_a_class_gets_one_floating_ip(reader, cloud):
     await reader.follow("1.")
     late = cloud.answer_creates_late(LATE_CREATES)
@@ -116,6 +120,7 @@ async def test_a_cluster_from_a_class_gets_one_floating_ip(reader, cloud):
     assert late.is_set()
 
 
+@pytest.mark.nightly
 async def test_a_control_plane_with_its_own_floating_ip_and_no_load_balancer_is_explained(reader, cloud):
     await reader.follow("1.")
     await create(reader, "without-lb", "edge-1-control-plane")
@@ -130,6 +135,7 @@ async def test_a_control_plane_with_its_own_floating_ip_and_no_load_balancer_is_
         assert [each["code"] for each in found] == ["FloatingIPConflict"]
 
 
+@pytest.mark.nightly
 async def test_a_quota_that_is_used_up_is_named(reader, cloud):
     await reader.follow("1.")
     await cloud.leave_room_for(2)

@@ -66,6 +66,7 @@ async def test_a_cluster_takes_its_addresses_from_blocks_of_netbox(reader, real_
         await reader.expect_health(boots)
 
 
+@pytest.mark.nightly
 async def test_a_rollout_with_no_surge_needs_one_spare_address(reader):
     await reader.follow("1.", "2.", change=lambda text: text.replace("10.20.3.250", "10.20.0.103"))
     assert are_between((await reader.roll_with_no_surge()).values(), "10.20.0.100", "10.20.0.103")
@@ -76,6 +77,7 @@ async def test_a_rollout_with_no_surge_needs_one_spare_address(reader):
     ["namespace clusters", "-n clusters cluster edge-1 --cascade=foreground"],
     ids=["namespace", "foreground"],
 )
+@pytest.mark.nightly
 async def test_a_vm_that_cannot_be_stopped_keeps_its_address_until_it_is_gone(reader, deletion):
     async def given():
         return {address.spec["address"] for address in await reader.api.list(ADDRESSES, "neighbours")}
