@@ -4,7 +4,7 @@ import pytest
 
 from moorage.api.dns import name_within, parse_zone
 from tests.support.address_sets import HOST, MACHINE, SET, TEMPLATE
-from tests.support.dns import ENDPOINT, ZONE, in_zone, named, told
+from tests.support.dns import ENDPOINT, ZONE, in_zone, named, told, writes_to_names
 from tests.support.groups import group_of
 from tests.support.machines import ProxmoxVm
 from tests.support.metal3 import speaking
@@ -105,6 +105,22 @@ async def test_an_endpoint_is_named_after_its_cluster_also_once_that_uses_the_na
     await zone.becomes({"api.edge": address})
     await user.delete("Cluster", "edge")
     await zone.becomes({})
+
+
+@pytest.mark.parametrize("cluster_has_the_name", [False, True])
+async def test_an_endpoint_keeps_its_name_on_the_way_to_another_pool(site, user, operator, zone, cluster_has_the_name):
+    for name in ("old", "new"):
+        await user.pool(name, metadata=in_zone())
+    cluster = await user.create("Cluster", "edge", spec={"controlPlaneEndpoint": {"host": "10.0.0.10", "port": 6443}})
+    await user.address_set("edge", [user.entry("vip", "old", requestedAddress="10.0.0.10")], cluster)
+    await zone.becomes({"api.edge": "10.0.0.10"})
+    if cluster_has_the_name:
+        await user.patch("Cluster", "edge", {"spec": {"controlPlaneEndpoint": {"host": f"api.edge.{ZONE}"}}})
+    await user.change_entries("edge", [user.entry("vip", "new")])
+    await site.rest()
+    assert (await user.get(user.claim_kind, "edge-vip"))["spec"]["poolRef"]["name"] == "new"
+    await zone.becomes({"api.edge": "10.0.0.10"})
+    assert [each.method for each in writes_to_names(operator)] == ["POST"]
 
 
 async def test_a_sets_entries_are_named_by_their_role_or_their_dns_name(user, operator, zone):
