@@ -25,8 +25,8 @@ def address_records(objects):
 def settled_parts(objects):
     """Return each object that no unfinished work concerns, by kind and name. Only claims keep their status.
 
-    An upgrade adds the older form of a claim's conditions to its status, to a record whom it was given to, to a stamp
-    where it was written, and to a Cluster or a pool an offer. Those are left out.
+    An upgrade adds the older form of a claim's conditions to its status, to a record whom it was given to and since
+    when, to a stamp where it was written, and to a Cluster or a pool an offer. Those are left out.
     """
     parts = {}
     for each in objects:
@@ -36,6 +36,7 @@ def settled_parts(objects):
         if claim["name"] not in UNFINISHED and not (each["kind"] == "IPAddress" and holder_of(each) in UNFINISHED):
             metadata = {name: value for name, value in each["metadata"].items() if name != "generation"}
             annotations = {key: value for key, value in metadata.get("annotations", {}).items() if key != GIVEN_TO}
+            annotations.pop(KEY + "since", None)
             annotations.pop(KEY + "handover", None)
             annotations.pop(KEY + "global-ranges", None)
             if stamp := annotations.get(KEY + "stamp"):

@@ -16,7 +16,18 @@ from tests.support.machines import ProxmoxVm
 from tests.support.moving import move
 from tests.support.proxy import failure, hang_up
 from tests.support.site import Site, crds_under_test
-from tests.support.tester import CLAIM, HISTORY, POOL, RECORD, RESERVATION, block, in_network, resting_for
+from tests.support.tester import (
+    CLAIM,
+    HISTORY,
+    KEY,
+    POOL,
+    RECORD,
+    RESERVATION,
+    block,
+    in_network,
+    requesting,
+    resting_for,
+)
 
 pytestmark = pytest.mark.simulated
 FIRST = "10.0.0.10"
@@ -232,3 +243,24 @@ async def test_a_question_reads_only_the_pages_that_may_answer_it(site, user, op
     monkeypatch.setattr(user.client, "get", lambda *arguments: read.append(arguments) or get(*arguments))
     assert [each.claim.name for each in await asked(site, "10.0.0.11", moments[3])] == ["node-3"]
     assert len(read) == 2  # and the oldest, which tells how far back the history goes
+
+
+async def test_a_record_that_was_passed_on_with_no_start_is_not_its_holders_from_its_creation(site, user, operator):
+    pool = await user.pool(metadata=resting_for("1h"))
+    await user.bind("node", pool)
+    await user.release("node")
+    await site.time_passes(100)
+    resting = clock.now()
+    await site.time_passes(100)
+    await user.bind("node", pool, requesting(FIRST))
+    await user.annotate(RECORD, "default.10-0-0-10", {KEY + "since": None})
+    await site.rest()
+    assert (await asked(site, FIRST, resting), len(await asked(site, FIRST, clock.now()))) == ([], 1)
+
+
+async def test_a_claim_that_is_labelled_later_is_found_by_its_cluster(site, user, operator):
+    await user.bind("vip", await user.pool())
+    await user.cluster("edge")
+    await user.patch(CLAIM, "vip", {"metadata": {"labels": {"cluster.x-k8s.io/cluster-name": "edge"}}})
+    await site.rest()
+    assert [each.cluster for each in await asked(site)] == ["edge"]

@@ -4,10 +4,11 @@ import asyncio
 
 import pytest
 
+from moorage.audit.history import Question, ask_cluster
 from moorage.controllers.address_sets.controller import AddressSetController
 from moorage.sandbox.waiting import until
 from tests.support.address_sets import HOST, SET, SET_DIALECTS, TEMPLATE, both, wiring
-from tests.support.groups import GROUP, group_of, group_spec, reference
+from tests.support.groups import GROUP, group_of, group_spec, member, reference
 from tests.support.proxy import failure
 from tests.support.tester import CLAIM, GLOBAL_POOL, KEY, POOL, RECORD, block, in_network, requesting
 
@@ -94,6 +95,53 @@ async def test_it_goes_to_the_member_of_a_group_that_has_it_and_on_when_that_lea
     await user.patch(GROUP, "group", {"spec": group_spec(far, last)})
     await site.rest()
     assert (await pool_of(user), await user.rendered("edge")) == (("last", "Bound"), {"vip": ADDRESS})
+
+
+async def test_it_passes_over_the_members_that_are_for_other_machines(site, user, old):
+    theirs, ours = await user.pool("theirs"), await user.pool("ours")
+    await send_to(user, await group_of(user, member(theirs, rack="other"), ours))
+    await site.rest()
+    assert (await pool_of(user), await user.events()) == (("ours", "Bound"), [])
+
+
+@pytest.mark.parametrize("is_in_the_group_first", [False, True])
+@pytest.mark.parametrize("how", ["deleted", "drained"])
+async def test_it_leaves_a_member_that_is_being_emptied(site, user, old, how, is_in_the_group_first):
+    group = await group_of(user, old, await user.pool("new"))
+    if is_in_the_group_first:
+        await send_to(user, group)
+        await site.rest()
+        assert await pool_of(user) == ("old", "Bound")
+    await (user.delete(POOL, "old") if how == "deleted" else user.annotate(POOL, "old", {KEY + "draining": ADDRESS}))
+    await site.rest()
+    await send_to(user, group)
+    await site.rest()
+    assert (await pool_of(user), await user.rendered("edge")) == (("new", "Bound"), {"vip": ADDRESS})
+
+
+async def test_the_new_pool_needs_the_dns_zone_of_the_old(site, user, old):
+    await user.annotate(POOL, "old", {KEY + "dns-zone": "example.org"})
+    await send_to(user, await user.pool("new"))
+    assert "its pool has the DNS zone example.org" in await refusal(user)
+    await user.annotate(POOL, "new", {KEY + "dns-zone": "example.org"})
+    await site.rest()
+    assert await pool_of(user) == ("new", "Bound")
+
+
+async def test_the_history_shows_no_release(site, user, old):
+    await send_to(user, await user.pool("new"))
+    await site.rest()
+    intervals = (await ask_cluster(user.client, Question(None, None, ""))).intervals
+    assert {each.pool.name: each.end for each in intervals} == {"old": "PoolChanged", "new": None}
+
+
+async def test_a_claim_made_by_hand_for_an_endpoint_is_replaced_by_hand(site, user, operator):
+    of_the_cluster = requesting(ADDRESS) | {"labels": {"cluster.x-k8s.io/cluster-name": "edge"}}
+    await user.create("Cluster", "edge", spec={"controlPlaneEndpoint": {"host": ADDRESS, "port": 6443}})
+    await user.bind("vip", await user.pool("old"), of_the_cluster)
+    await user.release("vip")
+    assert await pool_of(user) == ("old", "Orphaned")
+    assert await user.bind("vip", await user.pool("new"), of_the_cluster) == ADDRESS
 
 
 async def test_a_group_whose_member_closes_on_the_way_leaves_the_address_where_it_was(site, user, operator, old):

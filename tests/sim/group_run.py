@@ -49,8 +49,9 @@ class GroupUsers(Users):
         metadata["labels"] = metadata["labels"] | {"rack": self._chance.choice(_RACKS)}
         return await self.site.user.speaking(Tester).claim(name, self.group, metadata)
 
-    def _entries(self):
-        return [each | {"poolRef": reference(self.group)} for each in super()._entries()[:2]]
+    def _entries(self, swapped=False):
+        """Swapped entries name the members themselves."""
+        return [each if swapped else each | {"poolRef": reference(self.group)} for each in super()._entries()[:2]]
 
 
 class GroupRun(SeededRun):

@@ -26,6 +26,7 @@ class End(StrEnum):
     MOVED = "Moved"
     """The claim went to another management cluster, which answers for the time after."""
     NETWORK_CHANGED = "NetworkChanged"
+    POOL_CHANGED = "PoolChanged"
     UNOBSERVED = "Unobserved"
     """No release was seen. The address may have gone out of use at any time before the interval's end."""
 

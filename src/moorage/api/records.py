@@ -144,6 +144,8 @@ class GivenTo(NamedTuple):
     def with_news(self, seen: "GivenTo") -> "GivenTo":
         """Add what has been seen since. Nothing is replaced, so two operators do not undo each other's writes."""
         known = self._replace(address_set=self.address_set or seen.address_set)
+        if not self.names and seen.names.keys() == {"cluster"}:
+            known = known._replace(names=seen.names)
         if seen.keepers <= self.keepers and (self.cluster_uid or not seen.cluster_uid):
             return known
         names, keepers = seen.names | self.names, self.keepers | seen.keepers

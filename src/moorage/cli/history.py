@@ -25,6 +25,7 @@ _COLUMNS = (*_IN_A_TABLE, "pool", "poolKind", "claimKind", "claimUid")
 _UNOBSERVED = "Unobserved: no release was seen, so the address may have gone out of use before that interval's end."
 _ENDS = {
     End.MOVED: "when it moved to another management cluster, which answers for the time after",
+    End.POOL_CHANGED: "when it went to another pool",
     End.NETWORK_CHANGED: "when its pool changed network",
     End.UNOBSERVED: "at the latest; its end was not observed",
 }

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.address_sets import SETS, AddressSet, Rendered
 from moorage.api.claims import Claim
@@ -19,6 +20,7 @@ from moorage.api.set_templates import TEMPLATES, AddressSetTemplate
 from moorage.controllers.environment import Environment
 from moorage.controllers.ipam.allocator import gates
 from moorage.controllers.ipam.allocator.candidates import obstacle
+from moorage.controllers.ipam.allocator.location import locate
 from moorage.controllers.ipam.follower import Follower, Shared
 from moorage.controllers.ipam.topics import Topic
 from moorage.controllers.ipam.view import View
@@ -32,6 +34,7 @@ from moorage.runtime.workqueue import WorkQueue
 
 _CONCURRENCY = 4
 _REFUSED = "PoolChangeRefused"
+_SAME_FIRST = "Give the new pool the same, and edit it once the entry is there"
 _POLL_SECONDS = 30
 """For the causes that publish no topic when they end, such as a pause."""
 
@@ -45,6 +48,7 @@ class PoolChangeController(Follower):
         super().__init__(shared)
         self._view, self._claim_kind = shared.view, kinds.dialect.claims.kind
         self._sets, self._templates = environment.informers.of(SETS), environment.informers.of(TEMPLATES)
+        self._client = environment.informers.client
         self._by_template = index_of([self._sets], lambda each: (each.namespace, each.template_name))
         self._queue = WorkQueue(self._reconcile, _CONCURRENCY)
         self.queues = {"pool_changes": self._queue}
@@ -67,33 +71,49 @@ class PoolChangeController(Follower):
         if address_set.terminating or address_set.marked_for_move or address_set.arrived:
             return None
         for rendered in address_set.note.addresses:
-            for reference, pool in self._destinations(address_set, rendered):
+            refusals = []
+            for reference, pool in list(self._destinations(address_set, rendered)):
                 try:
                     claim = self._replaceable_claim(address_set, rendered, pool)
+                    await self._require_a_match(claim, reference, pool.key)
                 except Wait as wait:
                     delay = _POLL_SECONDS
-                    if wait.explanation.failure:
-                        said = f"entry {rendered.name} cannot take {rendered.text} to {pool.key}"
-                        await self._sets.warn(address_set, _REFUSED, f"{said}: {wait.explanation.message}")
+                    refusals += [f"to {pool.key}: {wait.explanation.message}"] * wait.explanation.failure
                 else:
                     await self._sets.patch(address_set, _sent_to(address_set, rendered, claim, reference, pool.key))
                     return None
+            for refusal in refusals:
+                message = f"entry {rendered.name} cannot take {rendered.text} {refusal}"
+                await self._sets.warn(address_set, _REFUSED, message)
         return delay
 
     def _destinations(self, address_set: AddressSet, rendered: Rendered) -> Iterator[tuple[PoolRef, Pool]]:
         """Yield the pools that have the address, among those that the entry now names."""
-        namespace = address_set.namespace
-        for reference in self._named_for(address_set, rendered):
+        namespace, block = address_set.namespace, rendered.block
+        for reference in self._named_for(address_set, rendered) if block else ():
             named = reference.seen_from(namespace)
             group = self._view.group(named)
-            members: Sequence[PoolKey] = group.pools if group else [named]
-            if reference != rendered.pool_ref or named.is_a_group:
-                self._queue.add_on(address_set.object_key, [(Topic.POOL, key) for key in (named, *members)])
-            if reference == rendered.pool_ref and (rendered.pool(namespace) in members or group is None):
+            if reference == rendered.pool_ref and not named.is_a_group:
                 return
+            members: Sequence[PoolKey] = group.pools if group else [named]
+            self._queue.add_on(address_set.object_key, [(Topic.POOL, key) for key in (named, *members)])
+            if reference == rendered.pool_ref:
+                present = rendered.pool(namespace)
+                if group is None or (present in members and not _is_emptied(self._view.pools.get(present), block)):
+                    return
+                members = [key for key in members if key != present]
             for pool in filter(None, map(self._view.pools.get, members)):
-                if rendered.block and pool.own_range.covers(rendered.block.span):
+                if block and pool.own_range.covers(block.span):
                     yield reference, pool
+
+    async def _require_a_match(self, claim: Claim, reference: PoolRef, pool: PoolKey) -> None:
+        """Raise Wait if the entry names a group in which this member is for other machines."""
+        group = self._view.group(reference.seen_from(claim.namespace))
+        if group and group.has_conditions:
+            location = await locate(self._view, self._client, claim)
+            matching = (member.pool_ref for member in group.spec.pools if member.matches(location))
+            if pool not in (each.seen_from(claim.namespace) for each in matching):
+                raise Wait(_REFUSED, f"its conditions in {group.key} do not match the claim")
 
     def _named_for(self, address_set: AddressSet, rendered: Rendered) -> Iterator[PoolRef]:
         """Yield the pool that the set's template names for the entry, and then the one that the set itself does."""
@@ -122,8 +142,10 @@ class PoolChangeController(Follower):
             raise Wait(_REFUSED, f"an outside system keeps the addresses of {outside}")
         if pool.network != record.spec.network:
             raise Wait(_REFUSED, f"the pool is in network {pool.network!r}, and the address in {record.spec.network!r}")
-        # The pool that has the record gives it back to its machine, whatever it would give others.
-        if pool.key != record.pool:
+        if (former := view.pools.get(record.pool)) and former.dns_zone not in (None, pool.dns_zone):
+            raise Wait(_REFUSED, f"its pool has the DNS zone {former.dns_zone}. {_SAME_FIRST}")
+        # On the way back, the pool that has the record gives it to its machine, whatever it would give others.
+        if not (rendered.replaces and pool.key == record.pool):
             _require_given(view, address_set, rendered, _requesting(claim, rendered), pool)
         return claim
 
@@ -145,7 +167,12 @@ def _require_given(view: View, address_set: AddressSet, rendered: Rendered, clai
     # Only an IPAddress keeps a former gateway from other claims, and tells doctor that a machine still has it.
     if address_set.spec.has_links and (given.prefix, given.gateway or None) != (rendered.prefix, rendered.gateway):
         has = f"the machine has the prefix {rendered.prefix} and the gateway {rendered.gateway or 'none'}"
-        raise Wait(_REFUSED, f"{has}. Give the pool the same, and edit it once the entry is there")
+        raise Wait(_REFUSED, f"{has}. {_SAME_FIRST}")
+
+
+def _is_emptied(pool: Pool | None, block: Block | None) -> bool:
+    """Whether the pool is being deleted, or drains the block."""
+    return bool(pool and block and (pool.object.terminating or pool.draining.meets(block.span)))
 
 
 def _requesting(claim: Claim, rendered: Rendered) -> Claim:

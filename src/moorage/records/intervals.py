@@ -50,4 +50,6 @@ def _end_of(record: AddressRecord, following: RecordSpec | None) -> End:
         is_released = following is None or following.state is RecordState.RESTING
     else:
         is_released = bool(holds.with_reason(holds.holds_of(record), Reason.STILL_IN_USE))
+    if is_released and following and following.claim.key == record.claim and following.pool != record.spec.pool:
+        return End.POOL_CHANGED
     return End.RELEASED if is_released else End.UNOBSERVED

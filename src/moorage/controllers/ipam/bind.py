@@ -39,6 +39,7 @@ from moorage.controllers.ipam.state import State
 from moorage.controllers.ipam.view import View
 from moorage.records import holds
 from moorage.records.holds import Terms
+from moorage.records.intervals import start_of
 from moorage.records.store import Cause
 from moorage.runtime.outcome import Requeue, Wait
 
@@ -184,11 +185,20 @@ async def _mark_bound(
         await state.store.hold(record, holds.after_a_move(record), Cause.DEPARTED)
         raise Requeue("the claim's address is being moved")
     if record.state is RecordState.BOUND:
-        return await note_consumers(state, claim, record)
+        return await note_consumers(state, claim, await _note_start(state, claim, record, given))
     if not just_committed:
         await state.confirm_claim(claim)
     spec = RecordSpec.for_claim(claim, record.pool, record.spec.network, given, RecordState.BOUND)
     return await _give(state, record, claim, spec)
+
+
+async def _note_start(state: State, claim: Claim, record: AddressRecord, given: Assignment) -> AddressRecord:
+    """Write since when the claim has a record that is older than it. Format 2 passed records on with no such note."""
+    is_older = (start_of(record) or "") < (claim.metadata.creation_timestamp or "")
+    if is_older and claim.allocated_here and keys.SINCE not in record.metadata.annotations:
+        shown = state.view.addresses.named(claim.key, given.address_name) or claim
+        return await state.store.annotate(record, keys.SINCE, shown.metadata.creation_timestamp)
+    return record
 
 
 async def note_consumers(state: State, claim: Claim, record: AddressRecord) -> AddressRecord:
@@ -197,7 +207,7 @@ async def note_consumers(state: State, claim: Claim, record: AddressRecord) -> A
     The Cluster's UID lets the address be freed if the claim vanishes. A pause may be the start of a move, so the UID is
     taken out until the claim has been seen to outlast the pause.
     """
-    if not claim.metadata.owner_references:
+    if not (claim.metadata.owner_references or claim.cluster_name):
         return record
     stored, seen = record.given_to, state.view.consumers_of(claim)
     known, cluster = stored.with_news(seen), state.view.cluster(claim.namespace, seen.names.get("cluster"))
