@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl
 
 _KEY = "ipam.moorage.dev/"
 _IN_USE = ("Bound", "Orphaned", "Stranded")
+_MARK = "clusterctl.cluster.x-k8s.io/delete-for-move"
 _GZIP = "H4sI"
 """In base64. A test may damage a page."""
 _SLACK = 2
@@ -41,6 +42,8 @@ class IntervalJudge:
         self._open, self._runs = {}, {}
         self._holder_since, self._shown_until, self._shown, self._published = {}, {}, set(), set()
         self._intervals, self._from_before = {}, set()
+        self._moved_at = {}
+        """By a claim's UID. A move marks its IPAddress once the other cluster has both, and the claim only later."""
 
     def judge(self, events, began_at):
         """`began_at` is the revision up to which the events are only a listing."""
@@ -54,6 +57,8 @@ class IntervalJudge:
             elif each["kind"] == "IPAddress":
                 claim = each["spec"].get("claimRef") or each["spec"]["claim"]
                 self._published.add((each["spec"]["address"], claim["name"], each["metadata"]["creationTimestamp"]))
+                for owner in each["metadata"].get("ownerReferences", ()) if _MARK in _annotations(each) else ():
+                    self._moved_at.setdefault(owner["uid"], self._now)
             elif each["kind"] in ("IPAddressClaim", "IPClaim"):
                 self._claim(each, is_gone)
         for text, interval in self._intervals.items():
@@ -127,6 +132,8 @@ class IntervalJudge:
             return
         latest = max(reversed(run.stored), key=lambda interval: interval["until"])
         shown_until = self._shown_until.get(last["spec"]["claim"]["uid"])
+        if latest["end"] == "Moved":
+            shown_until = self._moved_at.get(last["spec"]["claim"]["uid"], shown_until)
         if shown_until and self._now and _moment(latest["until"]) < min(shown_until, run.ended) - _SLACK:
             self._found.append(f"wrong interval {said} ends before its claim let go: {latest}")
         if latest["end"] == "Released" and not _was_released(last, following):
