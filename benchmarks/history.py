@@ -110,12 +110,15 @@ async def _first_trim(rig: Rig) -> None:
 async def _bytes_in_etcd(rig: Rig) -> int:
     """Return the size of the pages as etcd stores them."""
     prefix = f"/registry/{HISTORIES.group}/{HISTORIES.plural}"
-    bounds = {"key": _base64(f"{prefix}/"), "range_end": _base64(f"{prefix}0")}
-    async with (
-        aiohttp.ClientSession() as session,
-        session.post(f"{rig.plane.etcd_url}/v3/kv/range", json=bounds) as got,
-    ):
-        return sum(len(base64.b64decode(each["value"])) for each in json.loads(await got.read())["kvs"])
+    wanted, size = {"key": _base64(f"{prefix}/"), "range_end": _base64(f"{prefix}0"), "limit": 50}, 0
+    async with aiohttp.ClientSession(raise_for_status=True) as session:
+        while True:
+            async with session.post(f"{rig.plane.etcd_url}/v3/kv/range", json=wanted) as got:
+                answer = json.loads(await got.read())
+            size += sum(len(base64.b64decode(each["value"])) for each in answer["kvs"])
+            if not answer.get("more"):
+                return size
+            wanted["key"] = _base64(base64.b64decode(answer["kvs"][-1]["key"]).decode() + "\0")
 
 
 def _base64(text: str) -> str:

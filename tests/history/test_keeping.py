@@ -6,9 +6,12 @@ import math
 import pytest
 
 from moorage.addresses import parse_entry
+from moorage.api.history import Interval, page_of
+from moorage.api.records import Holder, RecordedPool
 from moorage.audit.history import Question, ask_cluster
 from moorage.base import clock
 from moorage.base.failure import Failure
+from moorage.kube.objects import KubeObject, ObjectMeta
 from moorage.records import history as writing
 from tests.support.doctor import Clinic
 from tests.support.intervals import intervals_on
@@ -264,3 +267,22 @@ async def test_a_claim_that_is_labelled_later_is_found_by_its_cluster(site, user
     await user.patch(CLAIM, "vip", {"metadata": {"labels": {"cluster.x-k8s.io/cluster-name": "edge"}}})
     await site.rest()
     assert [each.cluster for each in await asked(site)] == ["edge"]
+
+
+def test_a_page_is_passed_over_if_the_address_came_later_than_its_other_intervals():
+    def interval(address, since):
+        holder, pool = Holder(CLAIM, "site", "node", address), RecordedPool("", POOL, "site", "pool")
+        return Interval("default", address, holder, pool, f"2027-{since}T12:00:00Z", "2027-03-01T00:00:00Z")
+
+    fields = page_of([interval("10.0.0.1", "01-01"), interval("fd00::/64", "02-01")], is_open=False)
+    page = KubeObject(ObjectMeta("page", annotations=fields["metadata"]["annotations"]))
+
+    def is_read(address, day):
+        at = clock.moment_of(f"2027-{day}T12:00:00Z")
+        return Question(parse_entry(address), None, "", at, at).may_be_on(page)
+
+    assert [is_read("10.0.0.1", "01-15"), is_read("fd00::5", "01-31"), is_read("fd00::5", "02-01")] == [
+        True,
+        False,
+        True,
+    ]

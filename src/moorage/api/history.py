@@ -9,7 +9,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from moorage.addresses import AddressError, Span, parse_entry
+from moorage.addresses import AddressError, Span, SpanSet, parse_entry
 from moorage.api import keys
 from moorage.api.records import Holder, RecordedPool
 from moorage.base.clock import moment_of
@@ -93,6 +93,7 @@ class AddressHistory(KubeObject):
 HISTORIES = Resource(keys.GROUP, "v1alpha1", "AddressHistory", "addresshistories", AddressHistory, namespaced=False)
 PAGE_HEADS = Resource(keys.GROUP, HISTORIES.version, HISTORIES.kind, HISTORIES.plural, KubeObject, namespaced=False)
 """Only the metadata of pages, which says what is in each."""
+_DAY = 86400
 _LINES = msgspec.json.Decoder(Interval)
 
 
@@ -100,12 +101,19 @@ def page_of(intervals: Sequence[Interval], *, is_open: bool) -> Json:
     """Return the fields of a page with these closed intervals. Its metadata lets a reader pass over it unread."""
     since, until = min(each.since for each in intervals), max(each.until or "" for each in intervals)
     labels = {keys.SINCE: _seconds(since), keys.UNTIL: _seconds(until), keys.OPEN_PAGE: str(is_open).lower()}
-    annotations = {keys.ADDRESSES: ",".join(dict.fromkeys(each.address for each in intervals))}
+    starts = (f"{each.address}@{int(_seconds(each.since)) // _DAY}" for each in intervals)
+    annotations = {keys.ADDRESSES: ",".join(dict.fromkeys(starts))}
     packed = gzip.compress(msgspec.json.Encoder().encode_lines(intervals), compresslevel=6, mtime=0)
     return {
         "metadata": {"labels": labels, "annotations": annotations},
         "spec": HistorySpec(len(intervals), until, packed).to_json(),
     }
+
+
+def addresses_on(page: KubeObject, begun_by: float) -> SpanSet:
+    """Return the addresses of the page's intervals that began by that day. Raises KeyError or ValueError if damaged."""
+    starts = (each.split("@") for each in page.metadata.annotations[keys.ADDRESSES].split(","))
+    return SpanSet(parse_entry(address) for address, day in starts if int(day) * _DAY <= begun_by)
 
 
 def stem_for(until: str) -> str:

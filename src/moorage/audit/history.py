@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 import msgspec
 
-from moorage.addresses import AddressError, Block, Span, is_ipv4, parse_spans
+from moorage.addresses import Block, Span, is_ipv4
 from moorage.api import keys
-from moorage.api.history import HISTORIES, PAGE_HEADS, AddressHistory, Interval, UnreadablePage, distinct
+from moorage.api.history import HISTORIES, PAGE_HEADS, AddressHistory, Interval, UnreadablePage, addresses_on, distinct
 from moorage.api.records import BY_ADDRESS, RECORDS, AddressRecord
 from moorage.audit import kinds
 from moorage.audit.read.snapshot import Snapshot
@@ -50,8 +50,8 @@ class Question:
 
     def may_be_on(self, page: KubeObject) -> bool:
         try:
-            return not self.addresses or parse_spans(page.metadata.annotations[keys.ADDRESSES]).meets(self.addresses)
-        except (KeyError, AddressError):
+            return not self.addresses or addresses_on(page, self.until).meets(self.addresses)
+        except (KeyError, ValueError):
             return True
 
 
