@@ -98,6 +98,7 @@ async def test_a_new_neighbour_takes_no_address_from_a_claim(site, user, metal3,
     await operator.crash()
     await user.force_delete("IPAddress", "node")
     await operator.start()
+    await site.time_passes(35)  # an IPAddress that went unseen is put back only after --arrival-quiet
     assert await user.bound("node") == FIRST
     await user.release("node")
     assert await metal3.bound("db") == FIRST, "an exclusion elsewhere does not undo a pre-allocation"
