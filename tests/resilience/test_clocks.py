@@ -7,7 +7,7 @@ from moorage.audit.read.live import Reader
 from tests.support.tester import CONSUMER_FINALIZER, resting_for
 
 HOUR = 3600
-pytestmark = pytest.mark.simulated(also_real=True)
+pytestmark = pytest.mark.simulated(also_real="nightly")
 
 
 async def rest_an_address(user):

@@ -24,17 +24,16 @@ SAMPLE = [case for case in CASES if case[0] != "remote"][::SAMPLED_ONE_IN]
 """Only the simulator has a hub that stands where an outside system does."""
 
 
-def parameter(case, *marks):
-    return pytest.param(*case, id=".".join([*case, ""]), marks=marks)
+def parameters(cases, marks, daily):
+    """One case in `daily` is for every change, and the others run at night."""
 
+    def marks_of(index, dialect):
+        return [*filter(None, [marks.get(dialect)]), *[pytest.mark.nightly] * bool(index % daily)]
 
-def parameters(cases, marks):
-    return [parameter(case, *filter(None, [marks.get(case[0])])) for case in cases]
-
-
-def mostly_nightly(cases):
-    """Leave one case in five to every run. That is two or three faults of each scenario."""
-    return [parameter(case, *[pytest.mark.nightly] * bool(index % 5)) for index, case in enumerate(cases)]
+    return [
+        pytest.param(*case, id=".".join([*case, ""]), marks=marks_of(index, case[0]))
+        for index, case in enumerate(cases)
+    ]
 
 
 async def points_for(points_of, dialect, scenario, fault):
@@ -57,7 +56,7 @@ async def inject(execute, dialect, scenario, fault, point):
 
 @pytest.mark.sweep
 @pytest.mark.simulated
-@pytest.mark.parametrize(("dialect", "scenario", "fault"), mostly_nightly(CASES))
+@pytest.mark.parametrize(("dialect", "scenario", "fault"), parameters(CASES, {}, daily=5))
 async def test_the_promises_hold(execute, points_of, record_property, dialect, scenario, fault):
     points = await points_for(points_of, dialect, scenario, fault)
     assert points, "the scenario makes no request at which this fault is injected"
@@ -67,7 +66,7 @@ async def test_the_promises_hold(execute, points_of, record_property, dialect, s
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("dialect", "scenario", "fault"), parameters(SAMPLE, MARKS))
+@pytest.mark.parametrize(("dialect", "scenario", "fault"), parameters(SAMPLE, MARKS, daily=3))
 async def test_they_hold_on_real_servers_too(execute, points_of, dialect, scenario, fault):
     # On real time, whether a request is made can depend on what the operator sees first. A run that leaves the chosen
     # one out is judged like any other, and the next request is struck instead.
