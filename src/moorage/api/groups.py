@@ -85,6 +85,11 @@ class AddressPoolGroup(Movable):
         """The members' pools, each once."""
         return list(dict.fromkeys(each.pool_ref.seen_from(self.namespace) for each in self.spec.pools))
 
+    def pools_for(self, location: Location) -> list[PoolKey]:
+        """Return the members that match a claim at this location, in order."""
+        matching = (member for member in self.spec.pools if member.matches(location))
+        return list(dict.fromkeys(member.pool_ref.seen_from(self.namespace) for member in matching))
+
     @property
     def has_conditions(self) -> bool:
         return any(member.has_a_condition for member in self.spec.pools)

@@ -109,11 +109,12 @@ class PoolChangeController(Follower):
     async def _require_a_match(self, claim: Claim, reference: PoolRef, pool: PoolKey) -> None:
         """Raise Wait if the entry names a group in which this member is for other machines."""
         group = self._view.group(reference.seen_from(claim.namespace))
-        if group and group.has_conditions:
-            location = await locate(self._view, self._client, claim)
-            matching = (member.pool_ref for member in group.spec.pools if member.matches(location))
-            if pool not in (each.seen_from(claim.namespace) for each in matching):
-                raise Wait(_REFUSED, f"its conditions in {group.key} do not match the claim")
+        if (
+            group
+            and group.has_conditions
+            and pool not in group.pools_for(await locate(self._view, self._client, claim))
+        ):
+            raise Wait(_REFUSED, f"its conditions in {group.key} do not match the claim")
 
     def _named_for(self, address_set: AddressSet, rendered: Rendered) -> Iterator[PoolRef]:
         """Yield the pool that the set's template names for the entry, and then the one that the set itself does."""

@@ -24,8 +24,7 @@ def key_called(among: Iterable[PoolKey], text: str, namespace: str, gaps: Sequen
     """Return the one key of that name."""
     found = _called(among, text, namespace)
     if not found:
-        why = "".join(f". {gap}" for gap in gaps[:1])
-        raise Failure(f"no {what} is called {text!r}{_within(namespace)}; moorage pools lists them{why}")
+        raise _unknown(what, text, namespace, "moorage pools", gaps)
     if found[1:]:
         raise Failure(f"{text!r} could be {' or '.join(map(str, found[:4]))}; give -n, or KIND/NAME")
     return found[0]
@@ -37,8 +36,7 @@ def namespace_of_cluster(
     """Return the namespace of the one cluster of that name, among these pairs of a namespace and a name."""
     found = sorted({place for place, known in among if known == name and namespace in ("", place)})
     if not found:
-        why = "".join(f". {gap}" for gap in gaps[:1])
-        raise Failure(f"no cluster is called {name!r}{_within(namespace)}; moorage pools --by-cluster lists them{why}")
+        raise _unknown("cluster", name, namespace, "moorage pools --by-cluster", gaps)
     if found[1:]:
         raise Failure(f"there is a cluster {name!r} in each of the namespaces {some_of(found, 4)}; give -n")
     return found[0]
@@ -59,5 +57,6 @@ def _plural_of(key: PoolKey) -> str:
     return known.resource.plural if known else f"{key.kind.lower()}s"
 
 
-def _within(namespace: str) -> str:
-    return f" in the namespace {namespace}" if namespace else ""
+def _unknown(what: str, name: str, namespace: str, lister: str, gaps: Sequence[str]) -> Failure:
+    within, why = f" in the namespace {namespace}" if namespace else "", "".join(f". {gap}" for gap in gaps[:1])
+    return Failure(f"no {what} is called {name!r}{within}; {lister} lists them{why}")

@@ -107,10 +107,7 @@ class MemberChooser:
 
         group = _open_group(view, claim.pool_ref)
         location = await locate(view, self._state.client, claim) if group.has_conditions else Location({})
-        matching = (
-            member.pool_ref.seen_from(claim.namespace) for member in group.spec.pools if member.matches(location)
-        )
-        if not (members := list(dict.fromkeys(matching))):
+        if not (members := group.pools_for(location)):
             raise Wait(NO_MATCHING_MEMBER, _unmatched(group, location), brief=True)
         # Its bind says so, whatever the state of any member. Two operators can differ on whether a pool is open.
         if blocked := next((key for key in members if _name_is_taken(view, key, claim)), None):
