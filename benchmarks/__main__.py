@@ -11,6 +11,7 @@ from benchmarks import (
     allocator,
     binding,
     doctor,
+    flatness,
     history,
     importing,
     machines,
@@ -27,6 +28,7 @@ from moorage.sandbox.binaries import KUBERNETES_VERSION
 
 PARTS = (
     "backlog",
+    "features",
     "large",
     "crowded",
     "distant",
@@ -54,7 +56,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--peer", **peer, help="also time this provider of InClusterIPPools")
     parser.add_argument("--metal3-peer", **peer, help="also time this provider of IPPools")
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--backlog", type=int, default=2000)
+    parser.add_argument("--backlog", type=int, default=1500)
     parser.add_argument("--held", type=int, default=20_000)
     parser.add_argument("--machines", type=int, default=5000)
     parser.add_argument("--shares", type=int, default=shares.MOST, help="how many the hub gives")
@@ -79,8 +81,12 @@ async def main(given: argparse.Namespace) -> None:
     work = Work(given.runs, given.backlog, given.held, given.longest)
     peers = [*map(Subject, given.peer), *(Subject(each, metal3=True) for each in given.metal3_peer)]
     subjects = {"Moorage": Subject()} | {f"{table.PEER} {number}": each for number, each in enumerate(peers, 1)}
+    featured = {"Moorage with every feature": Subject(every_feature=True)} if "features" in given.only else {}
     if "backlog" in given.only or "large" in given.only:
-        rates = await binding.backlog(subjects | {"Moorage with IPClaims": Subject(None, True, True)}, work)
+        ip_claims = {"Moorage with IPClaims": Subject(metal3=True, ip_claims=True)}
+        rates = await binding.backlog(subjects | ip_claims | featured, work)
+    if "features" in given.only:
+        await flatness.binds(work.runs)
     if "large" in given.only:
         await size.large(work, rates)
     if "crowded" in given.only:
@@ -94,7 +100,7 @@ async def main(given: argparse.Namespace) -> None:
     if "distant" in given.only:
         await binding.distant(subjects, work)
     if "idle" in given.only:
-        await binding.idle(subjects, work)
+        await binding.idle(subjects | featured, work)
     if "churn" in given.only:
         await size.churn(work)
     if "machines" in given.only:

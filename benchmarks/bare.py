@@ -13,6 +13,7 @@ from typing import Any
 
 import aiohttp
 
+from moorage.api import keys
 from moorage.sandbox.control_plane import ControlPlane
 from moorage.sandbox.credentials import ADMIN
 from moorage.sandbox.user import in_parallel
@@ -24,6 +25,8 @@ CLAIMS = f"/apis/{IPAM}/v1beta2/namespaces/default/ipaddressclaims"
 ADDRESSES = f"/apis/{IPAM}/v1beta2/namespaces/default/ipaddresses"
 METAL3 = "/apis/ipam.metal3.io/v1alpha1/namespaces/default"
 RECORDS = "/apis/ipam.moorage.dev/v1alpha1/addressrecords"
+SETUP = "setup-"
+"""Begins the name of a claim that is not timed or counted."""
 _MERGE = {"Content-Type": "application/merge-patch+json"}
 _REQUESTS = re.compile(r'^apiserver_request_total\{.*group="ipam[^"]*",resource="(\w+)".*verb="(\w+)".*\} (\S+)$', re.M)
 
@@ -32,6 +35,8 @@ class Bare:
     def __init__(self, session: aiohttp.ClientSession) -> None:
         self.session = session
         self.claims_path = CLAIMS
+        self.with_dns_names = set[str]()
+        """The UIDs of the pools and groups whose claims ask for a DNS name."""
 
     @classmethod
     @contextlib.asynccontextmanager
@@ -67,8 +72,11 @@ class Bare:
         made: Json = json.loads(await self.send("POST", f"/apis/{version}/namespaces/default/{kind.lower()}s", body))
         return made
 
-    async def claim(self, name: str, pool: Json) -> Json:
-        body = _manifest("IPAddressClaim", {"name": name}, {"poolRef": _reference(pool)})
+    async def claim(self, name: str, pool: Json, annotations: dict[str, str] | None = None) -> Json:
+        if pool["metadata"]["uid"] in self.with_dns_names:
+            annotations = {keys.DNS_NAME: name}
+        metadata = {"name": name} | ({"annotations": annotations} if annotations else {})
+        body = _manifest("IPAddressClaim", metadata, {"poolRef": _reference(pool)})
         if self.claims_path != CLAIMS:
             spec = {"pool": {"name": pool["metadata"]["name"], "namespace": "default"}}
             body |= {"apiVersion": pool["apiVersion"], "kind": "IPClaim", "spec": spec}

@@ -14,10 +14,12 @@ from urllib.parse import urlsplit
 
 import psutil
 
-from benchmarks.bare import ADDRESSES, METAL3, Bare, Json
+from benchmarks import features
+from benchmarks.bare import ADDRESSES, METAL3, SETUP, Bare, Json
+from moorage.api.crds import dns_endpoint_stand_in
 from moorage.api.shares import TAKEN_SHARE
 from moorage.base.failure import Failure
-from moorage.sandbox.control_plane import ControlPlane
+from moorage.sandbox.control_plane import ControlPlane, sandbox_crds
 from moorage.sandbox.credentials import ADMIN, OPERATOR
 from moorage.sandbox.processes import LOOPBACK, Process, operator_process
 from moorage.sandbox.waiting import until
@@ -33,6 +35,7 @@ class Subject:
     """Of another provider, with {kubeconfig} in it. None for Moorage."""
     metal3: bool = False
     ip_claims: bool = False
+    every_feature: bool = False
 
 
 def cpu_of(process: psutil.Process) -> float:
@@ -69,7 +72,7 @@ class Onlooker:
             raise Failure(f"the watch on claims failed: {line.decode()}")
         if line.startswith(b'{"type":"MODIFIED"'):
             self.first_change = self.first_change or now
-            if _SHOWN.search(line) and (name := _NAME.search(line)):
+            if _SHOWN.search(line) and (name := _NAME.search(line)) and not name[1].startswith(SETUP.encode()):
                 self.bound.setdefault(name[1].decode(), now)
         self.deleted += line.startswith(b'{"type":"DELETED"')
         self._news.set()
@@ -89,14 +92,19 @@ class Rig:
 
     @classmethod
     @contextlib.asynccontextmanager
-    async def fresh(cls, subject: Subject, directory: Path | None = None) -> AsyncIterator["Rig"]:
-        async with ControlPlane.running(directory) as plane, Bare.connect(plane) as bare:
+    async def fresh(
+        cls, subject: Subject, directory: Path | None = None, has_dns: bool = False
+    ) -> AsyncIterator["Rig"]:
+        definitions = [*sandbox_crds(), dns_endpoint_stand_in()] if has_dns or subject.every_feature else None
+        async with ControlPlane.running(directory, definitions) as plane, Bare.connect(plane) as bare:
             rig = cls(plane, bare, subject)
             await rig.quiet()
             yield rig
 
     async def pool(self, name: str, number: int) -> Json:
-        return await self.bare.pool(name, number, metal3=self.subject.metal3)
+        """Return what the subject's claims are to name: a new pool, or with every feature a group that has it."""
+        pool = await self.bare.pool(name, number, metal3=self.subject.metal3)
+        return await features.switch_on_all(self.bare, pool) if self.subject.every_feature else pool
 
     @contextlib.asynccontextmanager
     async def provider(

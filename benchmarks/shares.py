@@ -12,9 +12,8 @@ import psutil
 
 from benchmarks import table
 from benchmarks.bare import ADDRESSES, CLAIMS, IPAM, RECORDS, Bare, Json
-from benchmarks.binding import single
+from benchmarks.binding import FIRST_BINDS, single
 from benchmarks.rig import Rig, Subject, cpu_of, megabytes
-from moorage.api.handovers import MOST_LEFT_BEHIND
 from moorage.base.failure import Failure
 from moorage.install.parts import NAMESPACE
 from moorage.sandbox.credentials import ADMIN
@@ -31,8 +30,6 @@ _SPARE = 64
 _BINDS = 32
 """For each pool in one turn. That is two shares' worth, so the cluster takes shares while its binds are timed."""
 _TURNS = 6
-_FIRST_BINDS = MOST_LEFT_BEHIND + 1
-"""Not timed. On either pool, each makes further requests for the sake of a move."""
 
 
 @contextlib.asynccontextmanager
@@ -92,7 +89,7 @@ async def binds(runs: int) -> None:
             pools = {"lan": await edge.pool("lan", 1), "ordinary": await edge.pool("ordinary", 2)}
             await _stocked(edge)
             for name, pool in pools.items():
-                for number in range(_FIRST_BINDS):
+                for number in range(FIRST_BINDS):
                     await single(edge, onlooker, f"first-{name}-{number}", pool)
             waits, spent = {name: list[float]() for name in pools}, dict.fromkeys(pools, 0.0)
             for turn in range(_TURNS):

@@ -19,8 +19,11 @@ def spread(figures: list[float], unit: str = "", digits: int = 1) -> str:
 
 
 def ratio(measure: str, ours: list[float], base: list[float], unit: str, *, least: float = 0, most: float = 0) -> None:
-    """Of the medians."""
+    """Print the ratio of the medians, and whether it meets its target if it has one."""
     found = median(ours) / median(base)
+    met: bool | None
     target, met = (f"at least {least:g}", found >= least) if least else (f"at most {most:g}", found <= most)
+    if not (least or most):
+        target, met = "", None
     figure = f"{found:.3g}, from {spread(ours, unit)} against {spread(base, unit)}"
     row(measure, figure if math.isfinite(found) else "not done before the run was cut short", target, met)

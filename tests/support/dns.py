@@ -2,7 +2,7 @@
 
 import contextlib
 
-from moorage.api.crds import free_form_crd
+from moorage.api.crds import dns_endpoint_stand_in
 from moorage.api.dns import DNS_ENDPOINTS
 from moorage.install.parts import NAMESPACE
 from moorage.kube.discovery import DEFINITIONS
@@ -19,12 +19,6 @@ def in_zone(zone=ZONE, **more):
 
 def named(name):
     return {"annotations": {KEY + "dns-name": name}}
-
-
-def stand_in_crd():
-    definition = free_form_crd(DNS_ENDPOINTS, labels={})
-    definition["metadata"]["annotations"] = {"api-approved.kubernetes.io": "unapproved, a stand-in for tests"}
-    return definition
 
 
 class Zone:
@@ -46,7 +40,7 @@ class Zone:
                 await zone.uninstall()
 
     async def install(self):
-        await self._site.plane.install([stand_in_crd()])
+        await self._site.plane.install([dns_endpoint_stand_in()])
 
     async def uninstall(self):
         """Real servers go on to the next test."""

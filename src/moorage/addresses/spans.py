@@ -73,6 +73,10 @@ class SpanSet:
         index = bisect_left(self._lasts, address)
         return max(address, self._firsts[index]) if index < len(self._lasts) else None
 
+    def reach(self, member: int) -> int:
+        """Where the span that has this member ends."""
+        return self._lasts[bisect_left(self._lasts, member)]
+
     def nth(self, position: int) -> int:
         for span in self:
             if position <= span.last - span.first:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from moorage.api import cluster_api, in_cluster, keys, metal3, metal3_data
 from moorage.api.address_sets import SETS
 from moorage.api.clusters import CLUSTERS, HOSTS, MACHINES
+from moorage.api.dns import DNS_ENDPOINTS
 from moorage.api.groups import GROUPS
 from moorage.api.handovers import HANDOVERS
 from moorage.api.history import HISTORIES
@@ -229,6 +230,13 @@ def stand_in_crds(version: str = cluster_api.VERSIONS[0]) -> list[Json]:
         free_form_crd(HOSTS, [_column("Network", ".spec.networkData.name")], _MOVED_WITH_ALL_IT_OWNS),
         *map(free_form_crd, metal3_data.STAND_INS),
     ]
+
+
+def dns_endpoint_stand_in() -> Json:
+    """Return a substitute for the CRD that external-dns installs. For sandboxes only."""
+    definition = free_form_crd(DNS_ENDPOINTS, labels={})
+    definition["metadata"]["annotations"] = {"api-approved.kubernetes.io": "unapproved, a stand-in"}
+    return definition
 
 
 def free_form_crd(

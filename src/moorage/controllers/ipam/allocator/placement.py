@@ -14,24 +14,24 @@ def free_blocks(view: View, pool: Pool, length: int | None) -> Iterator[Block]:
     if pool.full_since.get(length) == view.index.removals:
         return
     is_full = not view.index.has_unplaced
-    for allowed, host_bits in _rooms_in_order(view, pool, length):
+    for (allowed, host_bits), sparing in _rooms_in_order(view, pool, length):
         for start in [allowed.nth(random.randrange(allowed.size)), 0] if pool.layout.random else [0]:
-            while block := view.index.first_free(pool, allowed, host_bits, start):
+            while block := view.index.first_free(pool, allowed, host_bits, start, sparing):
                 start, is_full = block.last + 1, False
                 yield block
     if is_full:
         pool.full_since[length] = view.index.removals
 
 
-def _rooms_in_order(view: View, pool: Pool, length: int | None) -> Iterator[Room]:
-    """Yield first what is too broken up for the larger blocks that claims on these addresses ask for, and then all."""
+def _rooms_in_order(view: View, pool: Pool, length: int | None) -> Iterator[tuple[Room, int]]:
+    """Yield each room with the host bits of the blocks to leave whole in it.
+
+    So what is too broken up for the larger blocks that claims on these addresses ask for goes first, and then all.
+    """
     rooms = pool.room_for(length)
     asked = {length for key, length in view.claims.by_block_length if key in view.neighbours(pool)}
     for larger in sorted(asked, reverse=True):
-        for allowed, host_bits in rooms:
-            larger_bits = Block(allowed.nth(0)).prefix_length - larger
-            if larger_bits > host_bits:
-                free = view.index.free(pool.network, allowed)
-                if remnants := (free - free.whole_blocks(larger_bits)).whole_blocks(host_bits):
-                    yield Room(remnants, host_bits)
-    yield from rooms
+        for room in rooms:
+            if (larger_bits := Block(room.addresses.nth(0)).prefix_length - larger) > room.host_bits:
+                yield room, larger_bits
+    yield from ((room, 0) for room in rooms)
