@@ -1,4 +1,8 @@
-"""Reads what a release stored, and puts it into a cluster as if that release had just stopped there."""
+"""Reads what a release stored, and puts it into a cluster as if that release had just stopped there.
+
+`format-1` was recorded on real servers from 0.1.0 (commit ebbd742), and `format-2` from 0.2.0 (commit a0e1cbf). A
+fixture is loaded with new UIDs and times, so that it looks like an upgrade in place.
+"""
 
 import base64
 import json

@@ -1,4 +1,7 @@
-"""The real external-dns, with the flags of the guide, and BIND as its server."""
+"""The real external-dns, with the flags of the guide, and BIND as its server.
+
+external-dns needs only its RFC 2136 and webhook providers to be built in.
+"""
 
 import asyncio
 import base64

@@ -1,6 +1,10 @@
 """Generated manifests go to kubectl and an API server with Moorage's default install, and to Moorage's commands.
 
 Each seed has eight files of every kind. FILE_SEEDS=100 runs more seeds.
+
+`check` must pass exactly those that `kubectl apply --dry-run=server` takes. Of these, `check` and `doctor --from` must
+read the same object as kubectl, and kubectl the same again from what `fill` prints. The generators leave out the few
+cases in which kubectl or the API server is inconsistent, with a comment at each.
 """
 
 import asyncio

@@ -1,4 +1,8 @@
-"""A takeover and the way back, from every state that a claim can be in, whole and interrupted at every request."""
+"""A takeover and the way back, from every state that a claim can be in, whole and interrupted at every request.
+
+Moorage takes over, goes back and takes over again. No IPAddress may change, and going back must leave nothing of
+Moorage's on a claim or address.
+"""
 
 import asyncio
 import collections

@@ -1,6 +1,10 @@
 """Random churn on a nearly full pool, while operators and servers are killed and frozen, and etcd is restored.
 
 The seed fixes what is done and in which order; the operating system still decides the interleaving.
+
+At the end the whole history is replayed from etcd and judged. An address may stay Stranded only if the API server
+deleted its claim despite the finalizer, or the restore lost that claim. It may stay Orphaned, for the grace, if the
+restore undid its claim's commit or its record was written back.
 """
 
 import asyncio

@@ -1,4 +1,8 @@
-"""One seeded run of a slow move or restore, while the target's operators restart and new claims press on its pools."""
+"""One seeded run of a slow move or restore, while the target's operators restart and new claims press on its pools.
+
+They ask the pool, a neighbour and a group. A run also fails if one is served before the quiet spell or the limit is
+over, if it is served late with no other trouble to blame, or if a later restart closes the pool again.
+"""
 
 import asyncio
 import itertools

@@ -1,4 +1,13 @@
-"""One seeded run with machines, which boot from what their providers read. No two may run on one address."""
+"""One seeded run with machines, which boot from what their providers read. No two may run on one address.
+
+One nearly full pool serves Metal3 machines, whose provider's cache lags, VMs in the manner of vSphere's, and other
+claims. Users delete or force out the claims of running machines, and the operator may lack the rights on Secrets. A run
+also fails if a Metal3 machine ends without a claim, or if a successor or a claim that is made again does not soon get
+its machine's address.
+
+A use protects an address only once a watch has shown it. So an endpoint is there before the operator starts, and the
+provider's cache lags for less than the stale-read window.
+"""
 
 import asyncio
 

@@ -1,4 +1,9 @@
-"""One seeded run in which pools keep addresses from each other, and a tenant shows addresses to be in use."""
+"""One seeded run in which pools keep addresses from each other, and a tenant shows addresses to be in use.
+
+Overlapping pools of three kinds have gateways, exclusions and pre-allocations, and are edited, disabled and replaced. A
+run also fails if a pool gives what `neighbour_model.py` has long forbidden, if its status or map has other addresses
+free than that model, or if a hosted control plane's port is taken for a duplicate.
+"""
 
 import asyncio
 import contextlib

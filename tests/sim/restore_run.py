@@ -1,4 +1,10 @@
-"""One seeded run in which etcd is put back to a backup, among all the other trouble. Operators keep their disks."""
+"""One seeded run in which etcd is put back to a backup, among all the other trouble. Operators keep their disks.
+
+The revision may be bumped, or other writes may overtake the old one. Operators crash before and after, writes to their
+disks are torn, disks fill up, and lists are up to a second old. A run also fails if a cache stays stale, a late list is
+taken for a restore, or an address that a replica knew is forgotten or deleted outside. One that every replica knew must
+go to no other claim.
+"""
 
 import asyncio
 import ipaddress

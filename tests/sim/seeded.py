@@ -1,4 +1,17 @@
-"""One seeded run: users act while things go wrong, the cluster may be moved or restored, and then all is judged."""
+"""One seeded run: users act while things go wrong, the cluster may be moved or restored, and then all is judged.
+
+A seed chooses the pool kinds, and one operator, two active ones, two shards, or a leader and a standby. Beyond the
+judges of every test, a run fails unless:
+
+- the operator has logged no unforeseen error;
+- a resync writes nothing, and every index equals one that is rebuilt from the caches;
+- each deadline fits its delay by the server's clock, and no record went before its deadline;
+- every waiting claim says why, and every claim that was moved or restored has its address;
+- once all claims are deleted, nothing is held without a reason.
+
+Runs keep within the stated limits. A pool changes its network only under one operator, and not across a move. A
+namespace is moved only when no release, and no create in an outside system, is under way.
+"""
 
 import asyncio
 import collections

@@ -1,4 +1,8 @@
-"""One seeded run with a careless tenant in one namespace, and a bystander in another whose claims are timed."""
+"""One seeded run with a careless tenant in one namespace, and a bystander in another whose claims are timed.
+
+No request fails, so that waits can be timed. The bystander may wait a second on a pool of its own, and the arrival
+limit on a shared one. The tenant must stay within its quota.
+"""
 
 import asyncio
 import contextlib

@@ -1,4 +1,17 @@
-"""One control plane with its operators, emptied before a test and judged after it."""
+"""One control plane with its operators, emptied before a test and judged after it.
+
+To show that nothing happens, a test waits in `rest` until the operators have seen every write and are idle. Then
+`judge` fails it for any of these:
+
+- The audit finds an error in the end state (`at_rest.py`).
+- Two living claims ever showed one address, a claim showed two, or a record was freed without cause (`history.py`).
+- An interval was not stored before its record was deleted or reused, or differs from that record (`intervals.py`).
+- Two living machines had one address rendered, a rendered address changed, a claim let go under a running machine, or
+  an address was free on its way to another pool (`set_history.py`).
+- An outside system does not have exactly one resource for each living claim, or has another that is not held
+  (`outside.py`).
+- The shipped permissions denied a request.
+"""
 
 import contextlib
 import copy

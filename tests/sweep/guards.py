@@ -1,4 +1,8 @@
-"""The guards that the promises rest on. Each is a function, which a test replaces with one that lacks the guard."""
+"""The guards that the promises rest on. Each is a function, which a test replaces with one that lacks the guard.
+
+Without one of these, both the sweep and some seeded run must fail. The other `*_guards.py` files have the guards that
+only one kind of run, or one scripted test, can miss.
+"""
 
 import contextlib
 import inspect

@@ -1,4 +1,12 @@
-"""Every fault at every request of every scenario, in the simulator. A fixed sample also runs on the real servers."""
+"""Every fault at every request of every scenario, in the simulator. A fixed sample also runs on the real servers.
+
+A clean run of a scenario records the operator's requests. The scenario then runs again for each request and each fault,
+with that one fault at that request. A case fails if its fault never strikes. Each run ends by deleting every claim, and
+no record may then be left without a reason. An outside system also has a stranger's resource, which must stay.
+
+Watches and the reads at start-up are no fault points. Each scenario's `sweeps` and `faults_left_out` drop the faults
+that would repeat others. Pool status is written in batches, so the number of requests differs a little between runs.
+"""
 
 import os
 import random

@@ -1,6 +1,8 @@
 """AddressRecord: one for each address in use, named so that the API server refuses a second.
 
 A claim on an outside system has a second one, named after its token.
+
+It is a kind of its own, and not an IPAddress, because some machine providers fail on an IPAddress that has no claim.
 """
 
 import hashlib

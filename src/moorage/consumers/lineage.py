@@ -1,4 +1,8 @@
-"""Finds the Machine, Cluster and host that a claim, an address set or any other object is for."""
+"""Finds the Machine, Cluster and host that a claim, an address set or any other object is for.
+
+It follows owner references, and goes by names only where an object in between is not known. What is particular to a
+machine provider is in `metal3.py` and `vsphere.py`. Proxmox's and OpenStack's need nothing.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol

@@ -1,7 +1,12 @@
 """Why an address stays taken after its claim has gone.
 
 A record whose claim is gone stays while any of its holds stands. Each reason is defined here and nowhere else: what it
-means in `Reason`, when it is placed in `left_by`, and how it is stored in `holds_of` and `stored`.
+means in `Reason`, when it is placed in `left_by`, and how it is stored in `holds_of` and `stored`. If another hold
+follows it, `standing` says so.
+
+An heir takes the record with its holds. If it goes before it has shown the address, they begin anew, and a hold for a
+machine becomes FORCED_OUT. A bound record names its keepers and its Cluster by UID, so a hold needs nothing from the
+claim.
 """
 
 from collections.abc import Callable, Iterable, Sequence

@@ -1,6 +1,10 @@
 """Decides at the start whether etcd has gone back since a state file was written, and what it then lost.
 
 A record that is merely missing proves nothing, since a replica that was down has also missed releases.
+
+The evidence is a list at a lower revision than was saved, an object at an old revision that the saved cache lacked
+(`runtime/revisions.py`), or a record that another replica has written back. A Lease at a lower revision counts too,
+which `manager/memory.py` checks before the election can renew it.
 """
 
 import asyncio

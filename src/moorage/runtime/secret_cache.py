@@ -1,4 +1,8 @@
-"""A cache of Secrets, which follows the rights that the operator has on them."""
+"""A cache of Secrets, which follows the rights that the operator has on them.
+
+A refusal, or a list that fails, holds up only its own namespace. Reconcilers ask `obstacle_in` first, and so make no
+request that is known to fail. If the question about rights keeps failing at the start, it goes by namespace for good.
+"""
 
 import asyncio
 import contextlib

@@ -1,4 +1,7 @@
-"""A real, stock NetBox."""
+"""A real, stock NetBox.
+
+Its lock file leaves out NetBox's documentation tools, and has `psycopg-binary` so that no compiler is needed.
+"""
 
 import contextlib
 import json

@@ -2,6 +2,8 @@
 
 Every sign outlasts the operator's own work on the object. So a process that starts late, or builds its controllers
 again, closes the same pools for the same time as one that watched it all.
+
+The time of an arrival is the object's `creationTimestamp`. One that was deleted again is no sign to a later process.
 """
 
 from collections.abc import Iterable

@@ -176,7 +176,8 @@ def needs_no_look(view: View, claim: Claim, record: AddressRecord) -> bool:
     """Whether bound records show that no offer can stand which leaves the claim behind, even an unknown one.
 
     Each of them was checked against the offers of its time, and every later offer against it. After the bind's own
-    record is made, the cache has all that are older.
+    record is made, the cache has all that are older. So only a Cluster's first claims, and the few that would stay
+    behind, cost further requests.
     """
     siblings = itertools.islice(view.records.by_tenant.some((record.pool, claim.namespace)), _SIBLINGS_SEARCHED)
     bound = (sibling for sibling in siblings if sibling.state is RecordState.BOUND and sibling.name != record.name)

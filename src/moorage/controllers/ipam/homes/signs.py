@@ -2,6 +2,9 @@
 
 A home holds every address that another cluster has or may give. So an address that a move brings to its home is held
 there already, and one that is free on arrival was given by a cluster that knows nothing of this one.
+
+Bindings and stamps name the installation and the Velero restore under which they were written. That tells a move from a
+restore, even if the move follows one.
 """
 
 from collections.abc import Iterator

@@ -1,6 +1,7 @@
 """Puts back a resource that its outside system no longer keeps for a claim, or reports why that cannot be done.
 
 If the token is released meanwhile, a later drift check deletes what was put back, like any create that lands late.
+The record keeps the id of the first resource. Any resource that has the token and the address stands in for that.
 """
 
 from moorage.addresses import format_address
