@@ -46,7 +46,7 @@ class Bond(Model):
     mode: Literal["balance-rr", "active-backup", "balance-xor", "broadcast", "802.3ad", "balance-tlb", "balance-alb"]
     xmit_hash_policy: Literal["layer2", "layer2+3", "layer3+4", "encap2+3", "encap3+4"] | None = None
     parameters: Annotated[
-        dict[str, Any], described("Further options of the kernel's bonding driver, such as miimon.")
+        dict[str, Any], described("Further options of the kernel's bonding driver. SUSE needs miimon.")
     ] = {}
 
 
@@ -58,24 +58,30 @@ class Vlan(Model):
 class Link(Model):
     """A NIC, or with `bond` or `vlan` a link that is built on others."""
 
-    name: Annotated[_Interface, described("The device's name, by which entries and other links name it.")]
-    mac_address: Annotated[str | None, described("Default, on a host: that of the NIC of this name.", pattern=MAC)] = (
-        None
-    )
+    name: Annotated[_Interface, described("The device's name. cloud-init renames the NIC that has its MAC address.")]
+    mac_address: Annotated[
+        str | None,
+        described("Default: that of the host's NIC of this name, or of a bond's or VLAN's first link.", pattern=MAC),
+    ] = None
     host_interface: Annotated[
         str | None, described("Take the MAC address from this NIC in the host's inspection data.", maxLength=253)
     ] = None
     mac_annotation: Annotated[
         str | None, described("Take the MAC address from this annotation of the set's owner.", maxLength=317)
     ] = None
-    type: Literal["phy", "bridge", "dvs", "hw_veb", "hyperv", "ovs", "tap", "vhostuser", "vif"] | None = None
+    type: Annotated[
+        Literal["phy", "bridge", "dvs", "hw_veb", "hyperv", "ovs", "tap", "vhostuser", "vif"] | None,
+        described("What network_data.json calls a NIC. Default: phy."),
+    ] = None
     mtu: Annotated[int | None, described("Default: the largest of the links on it.", minimum=68, maximum=65535)] = None
     dhcp4: bool = False
     dhcp6: bool = False
-    slaac: bool = False
+    slaac: Annotated[bool, described("Beside a static IPv6 address it needs dhcp6, or cloud-init turns it off.")] = (
+        False
+    )
     routes: Annotated[tuple[Route, ...], described("Routes beside those that DHCP or SLAAC gives.", maxItems=64)] = ()
     bond: Bond | None = None
-    vlan: Vlan | None = None
+    vlan: Annotated[Vlan | None, described("For a static address, the entry's own vlan is enough.")] = None
 
 
 class Entry(Model):
@@ -83,7 +89,9 @@ class Entry(Model):
         str, described("The key in metaData, and the end of the claim's name.", maxLength=63, pattern=f"^{_LABEL}$")
     ]
     pool_ref: PoolRef
-    requested_address: Annotated[str | None, described("This address or none.", _ADDRESS)] = None
+    requested_address: Annotated[
+        str | None, described("This address or none. The pool's provider must honour requests.", _ADDRESS)
+    ] = None
     interface: Annotated[
         str | None,
         described("With neither this nor macAddress, the entry is not in networkData.", pattern=_INTERFACE),
@@ -95,17 +103,28 @@ class Entry(Model):
     mtu: Annotated[
         int | None, described("Of the VLAN if there is one, else of the interface.", minimum=68, maximum=65535)
     ] = None
-    default_route: Annotated[bool, described("Route all else of this IP version through the pool's gateway.")] = False
+    default_route: Annotated[
+        bool, described("Route all else through the pool's gateway. One entry of each IP version can have it.")
+    ] = False
     routes: Annotated[tuple[Route, ...], described("Further routes.", maxItems=64)] = ()
     dns_servers: Annotated[tuple[_Address, ...], described("Added to the machine's resolvers.", maxItems=16)] = ()
     dns_from_pool: Annotated[
         bool | None, described("Add an IPPool's DNS servers too. Default: true in a set that has links.")
     ] = None
     prefix_length: Annotated[
-        int | None, described("Ask for an aligned block of this length, and not one address.", minimum=1, maximum=128)
+        int | None,
+        described(
+            "Ask for an aligned block of this length. It cannot have a link, and metaData has it as a CIDR.",
+            minimum=1,
+            maximum=128,
+        ),
     ] = None
     dns_name: Annotated[
-        str | None, described("The address's name in its pool's DNS zone. Default: the Machine's.", maxLength=254)
+        str | None,
+        described(
+            "The address's name in its pool's DNS zone. Only one set can have it. Default: the Machine's.",
+            maxLength=254,
+        ),
     ] = None
     role: Annotated[
         Literal["ControlPlaneEndpoint"] | None,
@@ -146,10 +165,12 @@ class SetSpec(Content):
         str | None, described("The Cluster that pauses the set. Default: its owner's.", _NAME, maxLength=63)
     ] = None
     claim_prefix: Annotated[
-        str | None, described("Claims are named <claimPrefix>-<entry name>. Default: the set's name.", _NAME)
+        str | None,
+        described("Claims are named <claimPrefix>-<entry name>. Default: the set's name. It cannot be changed.", _NAME),
     ] = None
     secret_name: Annotated[
-        str | None, described("The Secret to render, with keys metaData and networkData.", _NAME)
+        str | None,
+        described("The Secret to render, with keys metaData and networkData. Once set, it cannot be changed.", _NAME),
     ] = None
 
 

@@ -27,7 +27,9 @@ class Location(NamedTuple):
 
 
 class Member(Model):
-    pool_ref: Annotated[PoolRef, Meta(description="A pool in the group's namespace, or a global one.")]
+    pool_ref: Annotated[
+        PoolRef, Meta(description="A pool in the group's namespace, or a global one. It cannot be a group.")
+    ]
     failure_domain: Annotated[
         str | None,
         Meta(description="Only for machines in this one.", extra_json_schema={"minLength": 1, "maxLength": 256}),

@@ -18,23 +18,32 @@ _Gateway = Annotated[str, Meta(description="Copied to each address.")]
 class IPPoolSpec(Model):
     addresses: Annotated[
         tuple[str, ...],
-        Meta(description="Addresses, ranges (a-b) and CIDRs to hand out.", extra_json_schema={"x-required": True}),
+        Meta(
+            description="Addresses, ranges (a-b) and CIDRs to hand out, without leading zeros in IPv4.",
+            extra_json_schema={"x-required": True},
+        ),
     ] = ()
     prefix: Annotated[
         int | None,
-        Meta(description="The subnet's prefix length.", extra_json_schema={"minimum": 0, "maximum": 128}),
+        Meta(
+            description="The subnet's prefix length. If it is missing, it means 0.",
+            extra_json_schema={"minimum": 0, "maximum": 128},
+        ),
     ] = None
     gateway: _Gateway = ""
     excluded_addresses: Annotated[
         tuple[str, ...], Meta(description="Addresses, ranges and CIDRs never to hand out.")
     ] = ()
     allocate_reserved: Annotated[
-        bool, Meta(description="Also hand out the subnet's network and broadcast addresses.")
+        bool,
+        Meta(
+            description="Also hand out the subnet's network and broadcast addresses. A /31, /32, /127 or /128 has none."
+        ),
     ] = msgspec.field(default=False, name="allocateReservedIPAddresses")
     address_reuse_grace_period_seconds: Annotated[
         int | None,
         Meta(
-            description="How long a released address rests before it is handed out again.",
+            description="How long a released address rests before it is handed out again. At most ten years count.",
             extra_json_schema={"minimum": 0, "format": "int32"},
         ),
     ] = None
@@ -101,7 +110,8 @@ class FormerInClusterIPPool(PoolObject):
 
 class PrefixPoolSpec(Model):
     prefixes: Annotated[
-        tuple[str, ...], Meta(description="IPv6 CIDRs to cut blocks from.", extra_json_schema={"x-required": True})
+        tuple[str, ...],
+        Meta(description="IPv6 CIDRs to cut blocks from, without host bits.", extra_json_schema={"x-required": True}),
     ] = ()
     allocation_prefix_length: Annotated[
         int,

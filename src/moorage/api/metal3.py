@@ -26,8 +26,10 @@ _Prefix = Annotated[
 
 class Entry(Model):
     start: str | None = None
-    end: str | None = None
-    subnet: str | None = None
+    end: Annotated[str | None, Meta(description="It needs a start. Default: the end of the subnet.")] = None
+    subnet: Annotated[
+        str | None, Meta(description="With no start, the entry begins after the address that is written here.")
+    ] = None
     prefix: _Prefix = 0
     gateway: str | None = None
     dns_servers: tuple[str, ...] = ()

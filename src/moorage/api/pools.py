@@ -14,8 +14,11 @@ _NAME_IN_MARK = 100
 
 class Counts(Model):
     total: Annotated[int | None, Meta(description="What the pool can hand out, capped at 2^63-1.")] = None
-    used: Annotated[int | None, Meta(description="Held by claims of this pool.")] = None
-    free: Annotated[int | None, Meta(description="What new claims can still get.")] = None
+    used: Annotated[int | None, Meta(description="What claims of this pool have.")] = None
+    free: Annotated[
+        int | None,
+        Meta(description="What an ordinary new claim can get: nothing that is draining, in use or kept back."),
+    ] = None
     out_of_range: Annotated[int | None, Meta(description="In use, but no longer part of the pool.")] = None
     held: Annotated[int | None, Meta(description="Kept back with no claim: resting, moved or lost.")] = None
     draining: Annotated[int | None, Meta(description="Still in use in the entries being drained.")] = None

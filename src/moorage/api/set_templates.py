@@ -13,7 +13,7 @@ from moorage.kube.selectors import LabelSelector
 
 
 class Target(Model):
-    kind: Literal["Machine", "BareMetalHost", "Cluster"]
+    kind: Annotated[Literal["Machine", "BareMetalHost", "Cluster"], described("It cannot be changed.")]
     selector: Annotated[LabelSelector | None, described("Default: all in the template's namespace.")] = None
 
 
@@ -24,7 +24,7 @@ class TemplateSpec(Model):
 
 class TemplateStatus(Model):
     selected: Annotated[int | None, described("How many objects the template selects.")] = None
-    ready: Annotated[int | None, described("How many of them have a set that is ready.")] = None
+    ready: Annotated[int | None, described("How many of them have a set that is ready and, for a host, wired.")] = None
     conditions: Conditions = ()
 
 

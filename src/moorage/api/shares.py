@@ -97,17 +97,25 @@ class SharedRangeSpec(Model):
     ] = msgspec.field(default=None, name="from")
     prefix_length: Annotated[
         int | None,
-        Meta(description="The size of each share that it takes.", extra_json_schema={"minimum": 1, "maximum": 127}),
+        Meta(
+            description="The size of each share that it takes. Default: 28 in IPv4, 120 in IPv6, or 16 of a prefix "
+            "pool's prefixes, but at most a quarter of the range.",
+            extra_json_schema={"minimum": 1, "maximum": 127},
+        ),
     ] = None
     spare: Annotated[
-        int | None, Meta(description="How many free addresses it keeps ready.", extra_json_schema={"minimum": 0})
+        int | None,
+        Meta(
+            description="How many free addresses it keeps ready. Default: half a share.",
+            extra_json_schema={"minimum": 0},
+        ),
     ] = None
     taken: Annotated[tuple[str, ...], Meta(description="Written by Moorage: the shares that it took.")] = ()
     reusable: Annotated[
         tuple[str, ...], Meta(description="Written by Moorage: addresses that came by a move, and were released here.")
     ] = ()
     whole_pools: Annotated[
-        bool, Meta(description="Whether a pool that overlaps the range is governed outside it too.")
+        bool, Meta(description="Whether a pool that overlaps the range is governed outside it too. With from, it is.")
     ] = False
 
     @property
@@ -123,7 +131,10 @@ class SharedRangeStatus(Model):
     retiring: Annotated[
         int | None, Meta(description="How many taken shares give no new address, and go back once they are empty.")
     ] = None
-    waiting: Annotated[int | None, Meta(description="How many claims wait for a share.")] = None
+    waiting: Annotated[
+        int | None,
+        Meta(description="How many claims wait for a share. Without from, a sharded operator leaves this out."),
+    ] = None
     conditions: Conditions = ()
 
 

@@ -43,13 +43,13 @@ spec:
             type: object
             properties:
               addresses:
-                description: Addresses, ranges (a-b) and CIDRs to hand out.
+                description: Addresses, ranges (a-b) and CIDRs to hand out, without leading zeros in IPv4.
                 type: array
                 items:
                   type: string
               prefix:
                 type: integer
-                description: The subnet's prefix length.
+                description: The subnet's prefix length. If it is missing, it means 0.
                 minimum: 0
                 maximum: 128
               gateway:
@@ -61,11 +61,11 @@ spec:
                 items:
                   type: string
               allocateReservedIPAddresses:
-                description: Also hand out the subnet's network and broadcast addresses.
+                description: Also hand out the subnet's network and broadcast addresses. A /31, /32, /127 or /128 has none.
                 type: boolean
               addressReuseGracePeriodSeconds:
                 type: integer
-                description: How long a released address rests before it is handed out again.
+                description: How long a released address rests before it is handed out again. At most ten years count.
                 minimum: 0
                 format: int32
             required:
@@ -81,10 +81,10 @@ spec:
                     description: What the pool can hand out, capped at 2^63-1.
                   used:
                     type: integer
-                    description: Held by claims of this pool.
+                    description: What claims of this pool have.
                   free:
                     type: integer
-                    description: What new claims can still get.
+                    description: 'What an ordinary new claim can get: nothing that is draining, in use or kept back.'
                   outOfRange:
                     type: integer
                     description: In use, but no longer part of the pool.
@@ -192,10 +192,10 @@ spec:
                     description: What the pool can hand out, capped at 2^63-1.
                   used:
                     type: integer
-                    description: Held by claims of this pool.
+                    description: What claims of this pool have.
                   free:
                     type: integer
-                    description: What new claims can still get.
+                    description: 'What an ordinary new claim can get: nothing that is draining, in use or kept back.'
                   outOfRange:
                     type: integer
                     description: In use, but no longer part of the pool.
@@ -318,13 +318,13 @@ spec:
             type: object
             properties:
               addresses:
-                description: Addresses, ranges (a-b) and CIDRs to hand out.
+                description: Addresses, ranges (a-b) and CIDRs to hand out, without leading zeros in IPv4.
                 type: array
                 items:
                   type: string
               prefix:
                 type: integer
-                description: The subnet's prefix length.
+                description: The subnet's prefix length. If it is missing, it means 0.
                 minimum: 0
                 maximum: 128
               gateway:
@@ -336,11 +336,11 @@ spec:
                 items:
                   type: string
               allocateReservedIPAddresses:
-                description: Also hand out the subnet's network and broadcast addresses.
+                description: Also hand out the subnet's network and broadcast addresses. A /31, /32, /127 or /128 has none.
                 type: boolean
               addressReuseGracePeriodSeconds:
                 type: integer
-                description: How long a released address rests before it is handed out again.
+                description: How long a released address rests before it is handed out again. At most ten years count.
                 minimum: 0
                 format: int32
             required:
@@ -356,10 +356,10 @@ spec:
                     description: What the pool can hand out, capped at 2^63-1.
                   used:
                     type: integer
-                    description: Held by claims of this pool.
+                    description: What claims of this pool have.
                   free:
                     type: integer
-                    description: What new claims can still get.
+                    description: 'What an ordinary new claim can get: nothing that is draining, in use or kept back.'
                   outOfRange:
                     type: integer
                     description: In use, but no longer part of the pool.
@@ -467,10 +467,10 @@ spec:
                     description: What the pool can hand out, capped at 2^63-1.
                   used:
                     type: integer
-                    description: Held by claims of this pool.
+                    description: What claims of this pool have.
                   free:
                     type: integer
-                    description: What new claims can still get.
+                    description: 'What an ordinary new claim can get: nothing that is draining, in use or kept back.'
                   outOfRange:
                     type: integer
                     description: In use, but no longer part of the pool.
@@ -592,7 +592,7 @@ spec:
             type: object
             properties:
               prefixes:
-                description: IPv6 CIDRs to cut blocks from.
+                description: IPv6 CIDRs to cut blocks from, without host bits.
                 type: array
                 items:
                   type: string
@@ -623,10 +623,10 @@ spec:
                     description: What the pool can hand out, capped at 2^63-1.
                   used:
                     type: integer
-                    description: Held by claims of this pool.
+                    description: What claims of this pool have.
                   free:
                     type: integer
-                    description: What new claims can still get.
+                    description: 'What an ordinary new claim can get: nothing that is draining, in use or kept back.'
                   outOfRange:
                     type: integer
                     description: In use, but no longer part of the pool.
@@ -736,7 +736,7 @@ spec:
             type: object
             properties:
               prefixes:
-                description: IPv6 CIDRs to cut blocks from.
+                description: IPv6 CIDRs to cut blocks from, without host bits.
                 type: array
                 items:
                   type: string
@@ -767,10 +767,10 @@ spec:
                     description: What the pool can hand out, capped at 2^63-1.
                   used:
                     type: integer
-                    description: Held by claims of this pool.
+                    description: What claims of this pool have.
                   free:
                     type: integer
-                    description: What new claims can still get.
+                    description: 'What an ordinary new claim can get: nothing that is draining, in use or kept back.'
                   outOfRange:
                     type: integer
                     description: In use, but no longer part of the pool.

@@ -57,10 +57,10 @@ spec:
                     description: What the pool can hand out, capped at 2^63-1.
                   used:
                     type: integer
-                    description: Held by claims of this pool.
+                    description: What claims of this pool have.
                   free:
                     type: integer
-                    description: What new claims can still get.
+                    description: 'What an ordinary new claim can get: nothing that is draining, in use or kept back.'
                   outOfRange:
                     type: integer
                     description: In use, but no longer part of the pool.
@@ -122,8 +122,10 @@ spec:
                       type: string
                     end:
                       type: string
+                      description: 'It needs a start. Default: the end of the subnet.'
                     subnet:
                       type: string
+                      description: With no start, the entry begins after the address that is written here.
                     prefix:
                       description: The prefix length that addresses carry.
                       maximum: 128

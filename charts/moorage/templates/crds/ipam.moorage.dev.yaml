@@ -340,12 +340,12 @@ spec:
                 description: A pool on an outside system, from which it takes shares by itself.
               prefixLength:
                 type: integer
-                description: The size of each share that it takes.
+                description: 'The size of each share that it takes. Default: 28 in IPv4, 120 in IPv6, or 16 of a prefix pool''s prefixes, but at most a quarter of the range.'
                 minimum: 1
                 maximum: 127
               spare:
                 type: integer
-                description: How many free addresses it keeps ready.
+                description: 'How many free addresses it keeps ready. Default: half a share.'
                 minimum: 0
               taken:
                 description: 'Written by Moorage: the shares that it took.'
@@ -358,7 +358,7 @@ spec:
                 items:
                   type: string
               wholePools:
-                description: Whether a pool that overlaps the range is governed outside it too.
+                description: Whether a pool that overlaps the range is governed outside it too. With from, it is.
                 type: boolean
             required:
             - range
@@ -379,7 +379,7 @@ spec:
                 description: How many taken shares give no new address, and go back once they are empty.
               waiting:
                 type: integer
-                description: How many claims wait for a share.
+                description: How many claims wait for a share. Without from, a sharded operator leaves this out.
               conditions:
                 x-kubernetes-list-type: map
                 x-kubernetes-list-map-keys:
@@ -707,7 +707,7 @@ spec:
                 minimum: 1
                 maximum: 128
               vrf:
-                description: 'The prefix''s VRF: a name, a route distinguisher or an id. Default: the global table.'
+                description: 'The VRF''s name, route distinguisher or id, tried in that order. Default: the global table.'
                 type: string
               tenant:
                 description: 'Set on each address: a slug, or an id.'
@@ -718,14 +718,14 @@ spec:
                 items:
                   type: string
               customFields:
-                description: Set on each address, as NetBox's API takes them.
+                description: Set on each address, as NetBox's API takes them. Give each that NetBox requires.
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               dnsZone:
-                description: Each new address gets a DNS name in this zone.
+                description: Each new address is named in this zone after its Machine, or failing that its claim.
                 type: string
               tokenField:
-                description: A unique text custom field that holds Moorage's token.
+                description: A unique text custom field for Moorage's token, with the filter logic Exact.
                 type: string
             required:
             - credentialsRef
@@ -737,7 +737,7 @@ spec:
                 properties:
                   used:
                     type: integer
-                    description: Held by claims of this pool.
+                    description: What claims of this pool have.
                   held:
                     type: integer
                     description: 'Kept back with no claim: resting, moved or lost.'
@@ -882,13 +882,13 @@ spec:
                           type: string
                 description: 'By id or by filter. Default: the only external network.'
               preAllocatedFloatingIPs:
-                description: Existing floating IPs. They are used first, and never deleted.
+                description: Existing floating IPs, used first and in order, and never deleted. One on a port is skipped.
                 type: array
                 items:
                   type: string
               maxIPs:
                 type: integer
-                description: No floating IP is created while this many are claimed.
+                description: None is created while this many are claimed. Pre-allocated ones and spares are still given.
                 minimum: 0
               reclaimPolicy:
                 description: Retain keeps a released floating IP for later claims.
@@ -906,7 +906,7 @@ spec:
                 properties:
                   used:
                     type: integer
-                    description: Held by claims of this pool.
+                    description: What claims of this pool have.
                   held:
                     type: integer
                     description: 'Kept back with no claim: resting, moved or lost.'
@@ -1024,7 +1024,7 @@ spec:
                 - apiGroup
                 - kind
                 - name
-                description: The pool that those claims name.
+                description: The pool or group that those claims name. A prefix pool gives only blocks.
             required:
             - credentialsRef
             - namespace
@@ -1037,7 +1037,7 @@ spec:
                 properties:
                   used:
                     type: integer
-                    description: Held by claims of this pool.
+                    description: What claims of this pool have.
                   held:
                     type: integer
                     description: 'Kept back with no claim: resting, moved or lost.'
@@ -1167,7 +1167,7 @@ spec:
                       - name
                     requestedAddress:
                       type: string
-                      description: This address or none.
+                      description: This address or none. The pool's provider must honour requests.
                       maxLength: 49
                     interface:
                       type: string
@@ -1188,7 +1188,7 @@ spec:
                       minimum: 68
                       maximum: 65535
                     defaultRoute:
-                      description: Route all else of this IP version through the pool's gateway.
+                      description: Route all else through the pool's gateway. One entry of each IP version can have it.
                       type: boolean
                     routes:
                       description: Further routes.
@@ -1234,12 +1234,12 @@ spec:
                       description: 'Add an IPPool''s DNS servers too. Default: true in a set that has links.'
                     prefixLength:
                       type: integer
-                      description: Ask for an aligned block of this length, and not one address.
+                      description: Ask for an aligned block of this length. It cannot have a link, and metaData has it as a CIDR.
                       minimum: 1
                       maximum: 128
                     dnsName:
                       type: string
-                      description: 'The address''s name in its pool''s DNS zone. Default: the Machine''s.'
+                      description: 'The address''s name in its pool''s DNS zone. Only one set can have it. Default: the Machine''s.'
                       maxLength: 254
                     role:
                       enum:
@@ -1264,11 +1264,11 @@ spec:
                   properties:
                     name:
                       pattern: ^[!-.0-9;-~]{1,15}$
-                      description: The device's name, by which entries and other links name it.
+                      description: The device's name. cloud-init renames the NIC that has its MAC address.
                       type: string
                     macAddress:
                       type: string
-                      description: 'Default, on a host: that of the NIC of this name.'
+                      description: 'Default: that of the host''s NIC of this name, or of a bond''s or VLAN''s first link.'
                       pattern: ^[0-9a-fA-F]{2}(:[0-9a-fA-F]{2}){5}$
                     hostInterface:
                       type: string
@@ -1290,6 +1290,7 @@ spec:
                       - vhostuser
                       - vif
                       type: string
+                      description: 'What network_data.json calls a NIC. Default: phy.'
                     mtu:
                       type: integer
                       description: 'Default: the largest of the links on it.'
@@ -1300,6 +1301,7 @@ spec:
                     dhcp6:
                       type: boolean
                     slaac:
+                      description: Beside a static IPv6 address it needs dhcp6, or cloud-init turns it off.
                       type: boolean
                     routes:
                       description: Routes beside those that DHCP or SLAAC gives.
@@ -1363,7 +1365,7 @@ spec:
                           - layer3+4
                           type: string
                         parameters:
-                          description: Further options of the kernel's bonding driver, such as miimon.
+                          description: Further options of the kernel's bonding driver. SUSE needs miimon.
                           type: object
                           x-kubernetes-preserve-unknown-fields: true
                       required:
@@ -1384,6 +1386,7 @@ spec:
                       required:
                       - link
                       - id
+                      description: For a static address, the entry's own vlan is enough.
                   required:
                   - name
               clusterName:
@@ -1393,12 +1396,12 @@ spec:
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
               claimPrefix:
                 type: string
-                description: 'Claims are named <claimPrefix>-<entry name>. Default: the set''s name.'
+                description: 'Claims are named <claimPrefix>-<entry name>. Default: the set''s name. It cannot be changed.'
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
               secretName:
                 type: string
-                description: The Secret to render, with keys metaData and networkData.
+                description: The Secret to render, with keys metaData and networkData. Once set, it cannot be changed.
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
             x-kubernetes-validations:
@@ -1628,7 +1631,7 @@ spec:
                           - name
                         requestedAddress:
                           type: string
-                          description: This address or none.
+                          description: This address or none. The pool's provider must honour requests.
                           maxLength: 49
                         interface:
                           type: string
@@ -1649,7 +1652,7 @@ spec:
                           minimum: 68
                           maximum: 65535
                         defaultRoute:
-                          description: Route all else of this IP version through the pool's gateway.
+                          description: Route all else through the pool's gateway. One entry of each IP version can have it.
                           type: boolean
                         routes:
                           description: Further routes.
@@ -1695,12 +1698,12 @@ spec:
                           description: 'Add an IPPool''s DNS servers too. Default: true in a set that has links.'
                         prefixLength:
                           type: integer
-                          description: Ask for an aligned block of this length, and not one address.
+                          description: Ask for an aligned block of this length. It cannot have a link, and metaData has it as a CIDR.
                           minimum: 1
                           maximum: 128
                         dnsName:
                           type: string
-                          description: 'The address''s name in its pool''s DNS zone. Default: the Machine''s.'
+                          description: 'The address''s name in its pool''s DNS zone. Only one set can have it. Default: the Machine''s.'
                           maxLength: 254
                         role:
                           enum:
@@ -1725,11 +1728,11 @@ spec:
                       properties:
                         name:
                           pattern: ^[!-.0-9;-~]{1,15}$
-                          description: The device's name, by which entries and other links name it.
+                          description: The device's name. cloud-init renames the NIC that has its MAC address.
                           type: string
                         macAddress:
                           type: string
-                          description: 'Default, on a host: that of the NIC of this name.'
+                          description: 'Default: that of the host''s NIC of this name, or of a bond''s or VLAN''s first link.'
                           pattern: ^[0-9a-fA-F]{2}(:[0-9a-fA-F]{2}){5}$
                         hostInterface:
                           type: string
@@ -1751,6 +1754,7 @@ spec:
                           - vhostuser
                           - vif
                           type: string
+                          description: 'What network_data.json calls a NIC. Default: phy.'
                         mtu:
                           type: integer
                           description: 'Default: the largest of the links on it.'
@@ -1761,6 +1765,7 @@ spec:
                         dhcp6:
                           type: boolean
                         slaac:
+                          description: Beside a static IPv6 address it needs dhcp6, or cloud-init turns it off.
                           type: boolean
                         routes:
                           description: Routes beside those that DHCP or SLAAC gives.
@@ -1824,7 +1829,7 @@ spec:
                               - layer3+4
                               type: string
                             parameters:
-                              description: Further options of the kernel's bonding driver, such as miimon.
+                              description: Further options of the kernel's bonding driver. SUSE needs miimon.
                               type: object
                               x-kubernetes-preserve-unknown-fields: true
                           required:
@@ -1845,12 +1850,14 @@ spec:
                           required:
                           - link
                           - id
+                          description: For a static address, the entry's own vlan is enough.
                       required:
                       - name
               target:
                 type: object
                 properties:
                   kind:
+                    description: It cannot be changed.
                     enum:
                     - BareMetalHost
                     - Cluster
@@ -1901,7 +1908,7 @@ spec:
                 description: How many objects the template selects.
               ready:
                 type: integer
-                description: How many of them have a set that is ready.
+                description: How many of them have a set that is ready and, for a host, wired.
               conditions:
                 x-kubernetes-list-type: map
                 x-kubernetes-list-map-keys:
@@ -2019,7 +2026,7 @@ spec:
                       - apiGroup
                       - kind
                       - name
-                      description: A pool in the group's namespace, or a global one.
+                      description: A pool in the group's namespace, or a global one. It cannot be a group.
                     failureDomain:
                       type: string
                       description: Only for machines in this one.

@@ -13,7 +13,10 @@ _FEWEST_OFFERS = 20
 
 
 class Chooser:
-    """Remembers the addresses that NetBox has offered and then refused, and tries them last."""
+    """Remembers the addresses that NetBox has offered and then refused, and tries them last.
+
+    A custom validator causes that. So does a host that was entered with another mask, up to NetBox 4.5.
+    """
 
     def __init__(self) -> None:
         self._refused: dict[int, None] = {}

@@ -43,13 +43,21 @@ class NetBoxSpec(Spec):
         Annotated[int, Meta(ge=1, le=128, description="The mask that machines get. Default: NetBox's.")] | None
     ) = None
     vrf: Annotated[
-        str, Meta(description="The prefix's VRF: a name, a route distinguisher or an id. Default: the global table.")
+        str,
+        Meta(description="The VRF's name, route distinguisher or id, tried in that order. Default: the global table."),
     ] = ""
     tenant: Annotated[str, Meta(description="Set on each address: a slug, or an id.")] = ""
     tags: Annotated[tuple[str, ...], Meta(description="Set on each address: slugs, or ids.")] = ()
-    custom_fields: Annotated[dict[str, Any], Meta(description="Set on each address, as NetBox's API takes them.")] = {}
-    dns_zone: Annotated[str, Meta(description="Each new address gets a DNS name in this zone.")] = ""
-    token_field: Annotated[str, Meta(description="A unique text custom field that holds Moorage's token.")] = ""
+    custom_fields: Annotated[
+        dict[str, Any],
+        Meta(description="Set on each address, as NetBox's API takes them. Give each that NetBox requires."),
+    ] = {}
+    dns_zone: Annotated[
+        str, Meta(description="Each new address is named in this zone after its Machine, or failing that its claim.")
+    ] = ""
+    token_field: Annotated[
+        str, Meta(description="A unique text custom field for Moorage's token, with the filter logic Exact.")
+    ] = ""
 
     @property
     def span(self) -> Span:

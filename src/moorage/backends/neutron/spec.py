@@ -1,4 +1,7 @@
-"""The spec of a NeutronFloatingIPPool, which is that of an OpenStackFloatingIPPool."""
+"""The spec of a NeutronFloatingIPPool, which is that of an OpenStackFloatingIPPool.
+
+The kind has a name of its own, because the OpenStack provider's controller for its pools cannot be switched off.
+"""
 
 from typing import Annotated, Literal
 
@@ -38,11 +41,17 @@ class NeutronSpec(Spec):
         NetworkChoice | None, Meta(description="By id or by filter. Default: the only external network.")
     ] = msgspec.field(default=None, name="floatingIPNetwork")
     preallocated: Annotated[
-        tuple[str, ...], Meta(description="Existing floating IPs. They are used first, and never deleted.")
+        tuple[str, ...],
+        Meta(
+            description="Existing floating IPs, used first and in order, and never deleted. One on a port is skipped."
+        ),
     ] = msgspec.field(default=(), name="preAllocatedFloatingIPs")
     max_ips: Annotated[
         int | None,
-        Meta(description="No floating IP is created while this many are claimed.", extra_json_schema={"minimum": 0}),
+        Meta(
+            description="None is created while this many are claimed. Pre-allocated ones and spares are still given.",
+            extra_json_schema={"minimum": 0},
+        ),
     ] = msgspec.field(default=None, name="maxIPs")
     reclaim_policy: Annotated[
         Literal["Delete", "Retain"], Meta(description="Retain keeps a released floating IP for later claims.")

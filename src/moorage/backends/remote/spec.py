@@ -26,7 +26,9 @@ class RemoteSpec(Spec):
 
     credentials_ref: SecretRef
     namespace: Annotated[str, Meta(description="Where its claims are made, in the other cluster.")]
-    pool_ref: Annotated[PoolRef, Meta(description="The pool that those claims name.")]
+    pool_ref: Annotated[
+        PoolRef, Meta(description="The pool or group that those claims name. A prefix pool gives only blocks.")
+    ]
 
     @property
     def pool(self) -> PoolKey:

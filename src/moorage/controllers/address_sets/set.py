@@ -5,6 +5,8 @@ Addresses are rendered in this order, so that each write finds what it rests on 
 1. Each claim, read live, is the set's own and is bound. It is told whom the set keeps it for.
 2. The addresses go in the set's `rendered` annotation. This is the commit point: from here they never change.
 3. The Secret, then the status, then the host.
+
+The first step is needed because in a rollout a new machine's claims often have the names of its predecessor's.
 """
 
 from functools import partial

@@ -2,6 +2,11 @@
 
 Metal3's machine provider starts a host in the very write that chooses it, and waits for nothing that is not a data
 template. So it must choose by a label, which is "true" only while the host names the Secret of a set that is ready.
+It reads a Metal3Machine's own networkData only after that write, so a Machine's set would come too late. It keeps a
+host's Secrets when the machine has none, also on deprovisioning, so the wiring lasts. The bare-metal operator does not
+deploy a host whose Secret is missing.
+
+That is how cluster-api-provider-metal3 behaves at v1.13.2 and 2f6d76b88b8a, and baremetal-operator at 02aa5059e348.
 """
 
 from typing import NamedTuple
