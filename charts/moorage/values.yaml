@@ -7,7 +7,7 @@ monitoring: false
 extraArgs: []
 monitoringLabels:
   release: kube-prometheus-stack
-image: localhost/moorage:0.2.0
+image: localhost/moorage:0.3.0
 replicas: 2
 resources:
   requests:
