@@ -1,9 +1,13 @@
 """`moorage run` reads its arguments as the managers that it replaces do."""
 
+import re
+
 import pytest
+import typer
 import uvloop
 
 from moorage.cli import run
+from moorage.cli.main import app
 from moorage.manager.servers import Listener, Ports
 from moorage.runtime.leader import LeaseTerms
 from moorage.settings import Settings
@@ -28,6 +32,20 @@ def start(monkeypatch):
         return found
 
     return started
+
+
+def test_the_help_begins_with_a_few_common_flags_and_ends_with_tuning():
+    status, text = moorage("run", "-h")
+    sections = dict(re.findall(r"^(\w.*):\n((?:  .*\n)+)", text, re.MULTILINE))
+    groups = {title: re.findall(r"^  (?:-\w, )?(--[\w-]+)", body, re.MULTILINE) for title, body in sections.items()}
+    first, *_, last = groups
+    assert (status, first, last) == (0, "Common flags", "Tuning")
+    assert {"--serve", "--beside", "--network-scope"} <= set(groups[first])
+    assert len(groups[first]) < 10
+    assert {"--orphan-grace", "--concurrency", "--leader-elect-retry-period"} <= set(groups[last])
+    assert not any("port" in flag or "address" in flag for flag in groups[last])
+    declared = [each.opts[0] for each in typer.main.get_command(app).get_command(None, "run").params]
+    assert sorted(flag for flags in groups.values() for flag in flags) == sorted([*declared, "--help"])
 
 
 def test_the_state_folder_is_the_users_unless_one_is_named(start, monkeypatch, tmp_path):

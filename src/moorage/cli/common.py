@@ -43,7 +43,7 @@ Scope = Annotated[
 ]
 Beside = Annotated[
     list[str] | None,
-    typer.Option(metavar="PROVIDER,...", help="in-cluster or metal3: leave its kinds to it until moorage takeover."),
+    typer.Option(metavar="PROVIDER,...", help="Leave in-cluster or metal3 to its provider until moorage takeover."),
 ]
 OutsideTimeout = Annotated[float, duration_option("How long to wait for each answer from an outside system.")]
 AllowedEndpoints = Annotated[

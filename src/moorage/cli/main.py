@@ -50,7 +50,9 @@ class _Commands(TyperGroup):
         module = importlib.import_module(f"moorage.cli.{cmd_name}")
         examples = "\b\nExamples:\n" + textwrap.indent(module.EXAMPLES.strip(), "  ")
         function = with_shared_flags(module.command)
-        single.command(cmd_name, cls=getattr(module, "PARSER", None), epilog=examples)(function)
+        parser = getattr(module, "PARSER", None)
+        # Without a short help, the list of commands cuts each summary off at the end of the line.
+        single.command(cmd_name, cls=parser, epilog=examples, short_help=function.__doc__)(function)
         name_the_values(command := typer.main.get_command(single), function)
         return command
 

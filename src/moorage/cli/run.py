@@ -23,7 +23,7 @@ from moorage.cli.common import (
     listed_namespaces,
     on_stop_signal,
 )
-from moorage.cli.manager_flags import ManagerCommand
+from moorage.cli.run_help import RunCommand
 from moorage.kube.client import Client
 from moorage.kube.login import Login
 from moorage.manager import logs, tls
@@ -34,7 +34,7 @@ from moorage.runtime.leader import LeaseTerms
 from moorage.runtime.state_folder import SYSTEM_STATE_DIR, StateFolder
 from moorage.settings import Settings
 
-PARSER = ManagerCommand
+PARSER = RunCommand
 
 EXAMPLES = """
 moorage run --leader-elect --health-addr :9440
@@ -48,21 +48,24 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="FAMILY,...",
-            help=f"Any of: {', '.join(FAMILIES)}. Default: each whose CRDs are installed, now or later.",
+            help=f"What to serve, once its CRDs are installed: {', '.join(FAMILIES)}. Default: all.",
         ),
     ] = None,
     beside: Beside = None,
-    namespace: Annotated[str, typer.Option("--namespace", "-n", help="Serve only this namespace's claims.")] = "",
+    namespace: Annotated[
+        str, typer.Option("--namespace", "-n", help="Serve only this namespace's claims and sets. Default: all.")
+    ] = "",
     watch_filter: Annotated[
         str,
         typer.Option(
-            metavar="VALUE", help="Serve only claims whose label cluster.x-k8s.io/watch-filter has this value."
+            metavar="VALUE",
+            help="Serve only claims, sets and templates with this value in cluster.x-k8s.io/watch-filter.",
         ),
     ] = "",
     network_scope: Scope = Settings.network_scope,
-    orphan_grace: Annotated[
-        float, duration_option("How long to hold the address of a claim deleted with its finalizer stripped.")
-    ] = default(Settings.orphan_grace),
+    orphan_grace: Annotated[float, duration_option("How long an Orphaned address is held at least.")] = default(
+        Settings.orphan_grace
+    ),
     arrival_quiet: Annotated[
         float, duration_option("How long a moved or restored pool must be quiet before it allocates.")
     ] = default(Settings.arrival_quiet),
@@ -70,34 +73,42 @@ def command(
         float, duration_option("How long one namespace's move or restore may keep a pool closed to the others.")
     ] = default(Settings.arrival_limit),
     stale_read_window: Annotated[
-        float, duration_option("How long an address that a Metal3Data's IPAddressClaim released is kept from others.")
+        float, duration_option("How long an address rests after a Metal3 machine's claim has released it.")
     ] = default(Settings.stale_read_window),
     outside_timeout: OutsideTimeout = default(Settings.outside_timeout),
     late_reply_window: Annotated[
-        float, duration_option("How long after a release to look out for a create that lands late.")
+        float, duration_option("How long after a release to look out for a late create in an outside system.")
     ] = default(Settings.late_reply_window),
     history_retention: Annotated[
-        float, duration_option("How long to keep who had an address, from when it was given back. 0 keeps nothing.")
+        float, duration_option("How long to remember who had an address. 9600h is 400 days, and 0 keeps nothing.")
     ] = default(Settings.history_retention),
     allowed_endpoints: AllowedEndpoints = None,
     secret_namespaces: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAMESPACE,...", help="Use Secrets only there, or none. Default: wherever it has rights."),
+        typer.Option(
+            metavar="NAMESPACE,...",
+            help="Use only the Secrets of these namespaces, or none. Default: all that it may read.",
+        ),
     ] = None,
-    sync_period: Annotated[
-        float, duration_option("How often to look over everything, though nothing has changed.")
-    ] = default(Settings.sync_period),
+    sync_period: Annotated[float, duration_option("How often to look over everything, from the cache.")] = default(
+        Settings.sync_period
+    ),
     concurrency: Annotated[int, typer.Option(min=1, help="How many claims to serve at once.")] = Settings.concurrency,
     state_dir: Annotated[
         str,
         typer.Option(
             metavar="DIR",
-            help="Where to keep the addresses that a restore of etcd could lose. Default: the user's state folder.",
+            help="Where the state file is, for a restore of etcd. Default: the user's state folder.",
         ),
     ] = "",
-    leader_elect: Annotated[bool, typer.Option("--leader-elect", help="Work only while holding a Lease.")] = False,
+    leader_elect: Annotated[
+        bool,
+        typer.Option(
+            "--leader-elect", help="Work only while holding the Lease. This saves work; two active operators are safe."
+        ),
+    ] = False,
     leader_elect_namespace: Annotated[
-        str, typer.Option(help="Where the Lease is. Default: the pod's or the context's namespace.")
+        str, typer.Option(help="Where the Lease is. Default: the pod's or context's namespace.")
     ] = "",
     leader_elect_lease_duration: Annotated[
         float, duration_option("How long a silent leader keeps the Lease.")
@@ -123,11 +134,13 @@ def command(
     audit_period: Annotated[
         float, duration_option("How often to audit the cluster for the metrics. 0 for never.")
     ] = default(Ports.audit_period),
-    webhook_port: Annotated[int, typer.Option(min=-1, max=65535, help="Serve the webhooks. 0 for none.")] = 0,
-    webhook_host: Annotated[str, typer.Option(help="Where to serve them. Default: every interface.")] = "",
-    webhook_cert_dir: Annotated[
-        str, typer.Option(metavar="DIR", help="Where their certificate is. It is read again when it changes.")
-    ] = str(CERTIFICATES),
+    webhook_port: Annotated[
+        int, typer.Option(min=-1, max=65535, help="Serve the webhooks on this port. 0 for none.")
+    ] = 0,
+    webhook_host: Annotated[str, typer.Option(help="Where to serve the webhooks. Default: every interface.")] = "",
+    webhook_cert_dir: Annotated[str, typer.Option(metavar="DIR", help="Where the webhooks' certificate is.")] = str(
+        CERTIFICATES
+    ),
     webhook_cert_name: Annotated[
         str, typer.Option(help="The certificate's file in that folder.")
     ] = Ports.certificate.name,
@@ -137,12 +150,15 @@ def command(
     ),
     tls_min_version: Annotated[str, typer.Option(help=" or ".join(tls.VERSIONS) + ".")] = tls.Policy.min_version,
     tls_cipher_suites: Annotated[
-        list[str] | None, typer.Option(metavar="SUITE,...", help="For TLS 1.2, by the names that Go uses.")
+        list[str] | None,
+        typer.Option(
+            metavar="SUITE,...", help="Go's names. Only ECDHE with GCM or ChaCha20 is used. Default: Python's."
+        ),
     ] = None,
     logging_format: Annotated[LogFormat, typer.Option(help="How log lines are written.")] = LogFormat.TEXT,
     verbose: Annotated[bool, typer.Option("--verbose", help="Also log retries after a stale view.")] = False,
 ) -> None:
-    """Run the operator."""
+    """Run the operator. It needs no flag, and opens no port unless a flag asks for one."""
     timing = (leader_elect_lease_duration, leader_elect_renew_deadline, leader_elect_retry_period)
     if not timing[0] > timing[1] > timing[2] > 0:
         raise Failure("the lease duration must exceed the renew deadline, and that the retry period")
