@@ -1,7 +1,7 @@
 """What an audit reports."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -99,7 +99,7 @@ def finding(
     code: str,
     severity: Severity,
     block: Block | None,
-    about: list[KubeObject | Pool | None],
+    about: Sequence[KubeObject | Pool | None],
     said: str,
     fix: str,
     remedy: Remedy | None = None,

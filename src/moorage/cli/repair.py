@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from moorage.audit.checks.outside import CODE as OUTSIDE_CODE
+from moorage.audit import codes
 from moorage.audit.checks.outside import BackendReader
 from moorage.audit.doctor import Doctor
 from moorage.audit.options import MIN_AGE
@@ -78,10 +78,10 @@ def command(
         async with Client.connect(login) as client:
             with progress() as doing:
                 reader = reader_for(client, network_scope, namespace, doing)
-                is_outside = saved.has(OUTSIDE_CODE, "MissingOutside")
+                is_outside = saved.has(codes.ORPHANED_OUTSIDE, codes.MISSING_OUTSIDE)
                 backend_reader = BackendReader(reader, allowed, outside_timeout) if is_outside else None
                 peers = peer_sources(login, peer_contexts, peer_files, network_scope, doing)
-                before_a_move = saved.has("LeftBehindByMove")
+                before_a_move = saved.has(codes.LEFT_BEHIND_BY_MOVE)
                 fresh = await Doctor(reader, min_age, backend_reader, before_a_move, peers=peers).report()
             repairer = Repairer(client, reader.mapper, kept)
             for planned in plan(saved, fresh, entries(free or [])):

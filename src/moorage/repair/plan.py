@@ -7,7 +7,7 @@ from enum import StrEnum
 import msgspec
 
 from moorage.addresses import AddressError, parse_entry
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.findings import Finding, Report, Severity, Subject
 from moorage.audit.remedies import DeleteOutside, DropClaim, Free, Remedy, RestoreClaim, TakeBack
 from moorage.backends import BackendError
@@ -18,8 +18,8 @@ from moorage.repair import freeing
 from moorage.repair.repairer import Changed, Repairer
 from moorage.repair.restoring import restore_claim
 
-_ONE_LEAK = ("OrphanedAddress", "HeldAddress", "LeakedRecord")
-_FREED = (*_ONE_LEAK, "StaleClaim", "OrphanedOutside")
+_ONE_LEAK = (codes.ORPHANED_ADDRESS, codes.HELD_ADDRESS, codes.LEAKED_RECORD)
+_FREED = (*_ONE_LEAK, codes.STALE_CLAIM, codes.ORPHANED_OUTSIDE)
 _NO_LONGER_CHECKED = ("UnsafeToRollBack", "LostByRollback")
 """Codes in the reports of earlier releases. A fresh report never has them, which does not prove them mended."""
 
@@ -42,8 +42,8 @@ class SavedReport(msgspec.Struct):
     findings: list[SavedFinding]
     peers: tuple[str, ...] = ()
 
-    def has(self, *codes: str) -> bool:
-        return any(each.code in codes for each in self.findings)
+    def has(self, *wanted: str) -> bool:
+        return any(each.code in wanted for each in self.findings)
 
 
 class Outcome(StrEnum):
@@ -116,8 +116,8 @@ def plan(saved: SavedReport, fresh: Report, named: Collection[str]) -> list[Step
     }
     for each in saved.findings:
         # Moorage may have recorded a leak since, or a first run may have deleted half of it.
-        codes = _ONE_LEAK if each.code in _ONE_LEAK else (each.code,)
-        matches = (current.get((code, each.address, subject)) for code in codes for subject in _deciding(each))
+        alike = _ONE_LEAK if each.code in _ONE_LEAK else (each.code,)
+        matches = (current.get((code, each.address, subject)) for code in alike for subject in _deciding(each))
         if finding := next(filter(None, matches), None):
             steps[finding.identity] = _step(finding, is_vouched_for=not vouched.isdisjoint(_names(each)))
         else:

@@ -10,7 +10,7 @@ from moorage.api.claims import Claim
 from moorage.api.providers import IN_CLUSTER, METAL3, Provider
 from moorage.api.records import AddressRecord
 from moorage.api.references import PoolKey
-from moorage.audit import Finding, HolderTable, Report, Snapshot
+from moorage.audit import Finding, HolderTable, Report, Snapshot, codes
 from moorage.audit.checks.pools import overlaps
 from moorage.audit.findings import Subject, some_of
 from moorage.base.clock import seconds_until
@@ -21,7 +21,7 @@ from moorage.takeover import blocks
 from moorage.takeover.survey import GITOPS_MARKS, HELM_RELEASE, Survey
 from moorage.takeover.unprotected import unprotected
 
-_DANGERS = ("DuplicateAddress", "InvalidPool", "RenderedWithoutClaim")
+_DANGERS = (codes.DUPLICATE_ADDRESS, codes.INVALID_POOL, codes.RENDERED_WITHOUT_CLAIM)
 _IGNORED_ON_POOLS = {keys.DRAINING, keys.REUSE_DELAY, keys.ALLOWED_NAMESPACES, keys.MAX_PER_NAMESPACE}
 
 
@@ -48,9 +48,9 @@ def in_the_audit(provider: Provider, report: Report) -> Iterator[Concern]:
         return any(each.api_group == provider.resources[0].group for each in finding.objects)
 
     for each in report.findings:
-        if each.code in _DANGERS and (concerns_it(each) or each.code == "DuplicateAddress"):
+        if each.code in _DANGERS and (concerns_it(each) or each.code == codes.DUPLICATE_ADDRESS):
             yield Concern(Level.RISK, str(each), each.fix)
-    if others := sum(each.code not in (*_DANGERS, "OverlappingPools") for each in report.findings):
+    if others := sum(each.code not in (*_DANGERS, codes.OVERLAPPING_POOLS) for each in report.findings):
         yield Concern(Level.NOTE, f"Findings that do not affect the takeover: {others}", "moorage doctor lists them")
 
 

@@ -6,7 +6,7 @@ from moorage.addresses import AddressError, Block, parse_address, subnet_of
 from moorage.api import keys
 from moorage.api.claims import Address
 from moorage.api.records import RecordState
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks import freeing
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Results, Severity, finding
@@ -56,7 +56,7 @@ def check_orphan(inputs: CheckInput, address: Address) -> Results:
     said = f"has {block or address.assignment.address} from {address.named_pool}, but its claim {address.claim.name} "
     said += "has another address" if claim else "is gone"
     yield finding(
-        "OrphanedAddress", Severity.ERROR, block, [address, record], said, *freeing.of(inputs, address, record)
+        codes.ORPHANED_ADDRESS, Severity.ERROR, block, [address, record], said, *freeing.of(inputs, address, record)
     )
 
 
@@ -85,7 +85,7 @@ def check_range(address: Address, pool: Pool | None) -> Results:
         said = f"has {block}, which {address.named_pool} would not give"
     else:
         return
-    yield finding("OutOfRange", severity, block, [address], said, fix)
+    yield finding(codes.OUT_OF_RANGE, severity, block, [address], said, fix)
 
 
 def _role(block: Block, address: Address, pool: Pool | None) -> str | None:

@@ -3,7 +3,7 @@
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
 from moorage.api.records import RecordState
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks import freeing
 from moorage.audit.checks.inputs import CHECK_MOORAGE, CheckInput
 from moorage.audit.checks.waiting import why_it_waits
@@ -55,15 +55,15 @@ def _stale(inputs: CheckInput, claim: Claim, address: Address | None) -> Results
     else:
         remedy = DropClaim(claim, doubt="a restored or replaced owner does not take its machine's address off the wire")
         fix = freeing.advice(remedy, block or claim.name)
-    yield finding("StaleClaim", Severity.ERROR, block, [claim], said, fix, remedy)
+    yield finding(codes.STALE_CLAIM, Severity.ERROR, block, [claim], said, fix, remedy)
 
 
 def check_unbound(inputs: CheckInput, claim: Claim) -> Results:
-    snapshot, code = inputs.snapshot, "ClaimWithoutAddress"
+    snapshot = inputs.snapshot
     address_kind = kinds.ADDRESSES[claim.KIND]
     if claim.address_name is None:
         if inputs.options.has_lasted(claim.metadata.creation_timestamp):
-            yield finding(code, Severity.ERROR, None, [claim], *why_it_waits(inputs, claim))
+            yield finding(codes.CLAIM_WITHOUT_ADDRESS, Severity.ERROR, None, [claim], *why_it_waits(inputs, claim))
     elif not snapshot.has(address_kind):
         yield f"Whether claims have their addresses: {snapshot.why_not(address_kind)}"
     elif snapshot.is_from_move and claim.named_pool not in snapshot.pools:
@@ -77,7 +77,8 @@ def check_unbound(inputs: CheckInput, claim: Claim) -> Results:
             "Restore the IPAddress if moorage who shows no other holder of that address. If it shows one, replace "
             "the machine"
         )
-        yield finding(code, Severity.ERROR, other.block if other else claim.block, [claim, other], said, fix)
+        block = other.block if other else claim.block
+        yield finding(codes.CLAIM_WITHOUT_ADDRESS, Severity.ERROR, block, [claim, other], said, fix)
 
 
 def check_bound(snapshot: Snapshot, claim: Claim, address: Address, pool: Pool) -> Results:
@@ -96,11 +97,11 @@ def check_bound(snapshot: Snapshot, claim: Claim, address: Address, pool: Pool) 
     if recorded and pool.access:
         recorded = any(token.address == block and not token.is_given_up for token in snapshot.tokens_of(claim.uid))
     if not recorded:
-        code, said = "UnrecordedAddress", f"shows {block}, which no record keeps for it"
+        said = f"shows {block}, which no record keeps for it"
+        yield finding(codes.UNRECORDED_ADDRESS, Severity.ERROR, block, [claim, address], said, CHECK_MOORAGE)
     elif claim.block != block:
-        code, said = "BindingMismatch", f"shows {block} but is committed to {claim.block}"
+        said = f"shows {block} but is committed to {claim.block}"
+        yield finding(codes.BINDING_MISMATCH, Severity.ERROR, block, [claim, address], said, CHECK_MOORAGE)
     elif not (claim.has_provider_finalizer and address.is_owned_by(claim)):
-        code, said = "UnprotectedClaim", "lacks its finalizer, or does not own its IPAddress"
-    else:
-        return
-    yield finding(code, Severity.ERROR, block, [claim, address], said, CHECK_MOORAGE)
+        said = "lacks its finalizer, or does not own its IPAddress"
+        yield finding(codes.UNPROTECTED_CLAIM, Severity.ERROR, block, [claim, address], said, CHECK_MOORAGE)

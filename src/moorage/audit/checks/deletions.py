@@ -4,14 +4,12 @@ from collections.abc import Collection
 
 from moorage.api import keys
 from moorage.api.claims import Address, Claim
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks.inputs import CHECK_PROVIDER, CheckInput
 from moorage.audit.findings import Finding, Results, Severity, finding, some_of
 from moorage.audit.read.snapshot import Snapshot
 from moorage.kube.objects import KubeObject
 from moorage.pools.pool import Pool, reuse_delay
-
-_CODE = "StuckDeleting"
 
 
 def check(inputs: CheckInput) -> Results:
@@ -29,7 +27,7 @@ def check_other_kinds(inputs: CheckInput) -> Results:
             if holder and not (holder.terminating or snapshot.is_orphan(address) or snapshot.is_paused(holder)):
                 said = _waits(address, f"its claim {holder.name}, which still uses it")
                 fix = "Leave its finalizer on. It goes when the claim does"
-                yield finding(_CODE, Severity.WARNING, address.block, [address, holder], said, fix)
+                yield finding(codes.STUCK_DELETING, Severity.WARNING, address.block, [address, holder], said, fix)
 
     for key, pool in snapshot.pools.items():
         since = pool.object.metadata.deletion_timestamp
@@ -45,14 +43,14 @@ def check_other_kinds(inputs: CheckInput) -> Results:
             owners = " and ".join(map(str, address_set.metadata.owner_references))
             said = _waits(address_set, f"{owners} to go" if owners else _finalizers(address_set.metadata.finalizers))
             fix = f"If no machine uses its addresses, annotate it {keys.RELEASE}=true" if owners else CHECK_PROVIDER
-            yield finding(_CODE, Severity.WARNING, None, [address_set], said, fix)
+            yield finding(codes.STUCK_DELETING, Severity.WARNING, None, [address_set], said, fix)
 
 
 def _of_pool(snapshot: Snapshot, pool: Pool, addresses: list[Address]) -> Finding:
     """Report a pool that is being deleted, with the address sets that keep it."""
     if not addresses:
         said = _waits(pool.object, _finalizers(pool.object.metadata.finalizers))
-        return finding(_CODE, Severity.ERROR, None, [pool], said, CHECK_PROVIDER)
+        return finding(codes.STUCK_DELETING, Severity.ERROR, None, [pool], said, CHECK_PROVIDER)
     said = _waits(pool.object, f"its {len(addresses)} addresses to go")
     claims = filter(None, (snapshot.claims.get(address.claim) for address in addresses))
     by_name = {}
@@ -72,7 +70,7 @@ def _of_pool(snapshot: Snapshot, pool: Pool, addresses: list[Address]) -> Findin
             "Leave its finalizer on: its machines keep their addresses, and it goes with the last of them. Name "
             f"another pool in their templates, and let them roll out. moorage map {pool.key.name} shows what is left"
         )
-    return finding(_CODE, Severity.WARNING, None, [pool, *sets], said, fix)
+    return finding(codes.STUCK_DELETING, Severity.WARNING, None, [pool, *sets], said, fix)
 
 
 def _with_owner(address_set: KubeObject) -> str:
@@ -96,12 +94,12 @@ def check_claim(inputs: CheckInput, claim: Claim) -> Results:
             else:
                 severity = Severity.WARNING
                 fix = f"Leave that on while {owners} exists. If that is stuck in deletion, read its controller's log"
-            yield finding(_CODE, severity, block, [claim], said, fix)
+            yield finding(codes.STUCK_DELETING, severity, block, [claim], said, fix)
     # The in-cluster provider keeps the claim itself for the reuse delay.
     elif options.has_lasted(since, reuse_delay(snapshot.pools.get(claim.named_pool))):
         said = _waits(claim, _finalizers(claim.metadata.finalizers))
         said += f": {claim.explanation}" if claim.explanation else ""
-        yield finding(_CODE, Severity.ERROR, block, [claim], said, CHECK_PROVIDER)
+        yield finding(codes.STUCK_DELETING, Severity.ERROR, block, [claim], said, CHECK_PROVIDER)
 
 
 def _waits(deleted: KubeObject, awaited: str) -> str:

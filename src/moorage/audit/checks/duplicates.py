@@ -1,7 +1,7 @@
 """One address with two holders, whatever their pools, kinds and spellings."""
 
 from moorage.api import keys
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.clashes import Clash, clashes_in
 from moorage.audit.findings import Finding, Results, Severity, Subject, some_of
@@ -11,7 +11,6 @@ from moorage.consumers import uses
 from moorage.consumers.lineage import lineage_of
 from moorage.consumers.uses import Use
 
-_CODE = "DuplicateAddress"
 _NAMED = 5
 _FIXED_ENDPOINT = (
     "Nothing, if the endpoint is only a port that is forwarded from this address. It cannot change, so otherwise"
@@ -35,7 +34,7 @@ def of_overlap(snapshot: Snapshot, clash: Clash) -> Finding:
     subjects = tuple(dict.fromkeys(subject for objects, _ in rivals for subject in objects))
     widest = clash.rivals[0].block
     message = f"{widest} has {len(rivals)} holders in network {clash.network!r}: {named}"
-    return Finding(_CODE, Severity.ERROR, str(widest), subjects, message, fix)
+    return Finding(codes.DUPLICATE_ADDRESS, Severity.ERROR, str(widest), subjects, message, fix)
 
 
 def _ending_an_overlap(snapshot: Snapshot, rivals: list[Holder]) -> str:
@@ -81,7 +80,9 @@ def _of_endpoints(holders: HolderTable, clash: Clash) -> Finding:
     staying = [use for use in users if not holders.uses.user(use).terminating]
     # Where no pool has the subnet, the address may be in each cluster's own private network.
     is_certain = len(staying) > 1 and not may_be_forwarded and holders.uses.has_a_subnet_with(block, clash.network)
-    return Finding(_CODE, Severity.ERROR if is_certain else Severity.WARNING, str(block), subjects, message, fix)
+    return Finding(
+        codes.DUPLICATE_ADDRESS, Severity.ERROR if is_certain else Severity.WARNING, str(block), subjects, message, fix
+    )
 
 
 def _described(snapshot: Snapshot, rival: Holder) -> tuple[list[Subject], str]:
@@ -133,4 +134,5 @@ def _of_use(holders: HolderTable, use: Use, stranger: Holder) -> Finding:
             f"and replace nothing. Otherwise: {fix}"
         )
     subjects = (Subject.of(address), Subject.of(claim), user)
-    return Finding(_CODE, Severity.WARNING if is_passing else Severity.ERROR, str(use.block), subjects, message, fix)
+    severity = Severity.WARNING if is_passing else Severity.ERROR
+    return Finding(codes.DUPLICATE_ADDRESS, severity, str(use.block), subjects, message, fix)

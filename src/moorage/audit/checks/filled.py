@@ -7,7 +7,7 @@ from moorage.api.cluster_api import IPAddressClaim
 from moorage.api.clusters import Cluster
 from moorage.api.placeholders import SUFFIX
 from moorage.api.references import ClaimKey
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, Subject, finding, some_of
 from moorage.audit.read.placeholders import StoredPlaceholder
@@ -43,7 +43,7 @@ def _of_placeholder(snapshot: Snapshot, stored: StoredPlaceholder) -> Finding:
         command = f"kubectl patch {named} --type merge -p '{{}}'"
         fix = f"Apply it again on the server side, or have the webhook fill it now: {command}"
     subjects = tuple(dict.fromkeys([subject, *([Subject.of(cluster)] if cluster else [])]))
-    return Finding("StoredPlaceholder", Severity.ERROR, None, subjects, message, fix)
+    return Finding(codes.STORED_PLACEHOLDER, Severity.ERROR, None, subjects, message, fix)
 
 
 def _of_unowned(inputs: CheckInput, address_set: AddressSet) -> Results:
@@ -61,7 +61,7 @@ def _of_unowned(inputs: CheckInput, address_set: AddressSet) -> Results:
     else:
         said = f"{holds} for Cluster {cluster}, which does not exist"
         fix = f"Create the Cluster. If it is not coming, and no manifest has these addresses: {delete}"
-    yield finding("SetWithoutTarget", Severity.WARNING, None, [address_set], said, fix)
+    yield finding(codes.SET_WITHOUT_TARGET, Severity.WARNING, None, [address_set], said, fix)
 
 
 def _addresses_of(snapshot: Snapshot, address_set: AddressSet) -> list[str]:
@@ -105,4 +105,4 @@ def _of_networks(inputs: CheckInput, cluster: Cluster) -> Results:
             f"Take {block} out of the pool. If filled manifests were applied again after their set had gone, "
             "use moorage fill --keep for those that are stored"
         )
-        yield finding("InUseWithoutClaim", Severity.WARNING, block, [cluster, pools[0], other], said, fix)
+        yield finding(codes.IN_USE_WITHOUT_CLAIM, Severity.WARNING, block, [cluster, pools[0], other], said, fix)

@@ -9,8 +9,9 @@ import msgspec
 
 from moorage.api import openstack
 from moorage.api.openstack import OpenStackCluster, OpenStackFloatingIPPool
+from moorage.audit import codes
 from moorage.audit.checks.freeing import advice
-from moorage.audit.checks.outside import CODE, BackendReader, outside_subject
+from moorage.audit.checks.outside import BackendReader, outside_subject
 from moorage.audit.findings import Finding, Severity, Subject
 from moorage.audit.holders import HolderTable
 from moorage.audit.read.snapshot import Snapshot
@@ -110,7 +111,7 @@ def _unattached(connection: Connection, found: "FloatingIP", owner: _Maker | Non
     message = f"The floating IP {found.address} was made for {made_for}. It is attached to nothing, and {why}"
     severity = Severity.ERROR if owner else Severity.WARNING
     fix, namespace = advice(remedy, found.address), owner.namespace if owner else asked_from
-    return Finding(CODE, severity, found.address, subjects, message, fix, remedy, namespace)
+    return Finding(codes.ORPHANED_OUTSIDE, severity, found.address, subjects, message, fix, remedy, namespace)
 
 
 def _on_the_load_balancer(found: "FloatingIP", cluster: OpenStackCluster) -> Finding:
@@ -129,6 +130,5 @@ def _on_the_load_balancer(found: "FloatingIP", cluster: OpenStackCluster) -> Fin
         f"but {subject} does not record it, so no other can be attached"
     )
     fix = f"Reuse it, and do not delete it: {shlex.join(command)}"
-    return Finding(
-        CODE, Severity.ERROR, found.address, (outside_subject("FloatingIP", _allocation(found)), subject), message, fix
-    )
+    subjects = (outside_subject("FloatingIP", _allocation(found)), subject)
+    return Finding(codes.ORPHANED_OUTSIDE, Severity.ERROR, found.address, subjects, message, fix)

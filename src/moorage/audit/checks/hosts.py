@@ -3,13 +3,11 @@
 import json
 
 from moorage.api.address_sets import AddressSet
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, finding
 from moorage.audit.read import wiring
 from moorage.audit.read.snapshot import Snapshot
-
-_CODE = "HostNotWired"
 
 
 def check(inputs: CheckInput) -> Results:
@@ -42,7 +40,7 @@ def _of_host(snapshot: Snapshot, miswired: wiring.Miswired) -> Finding:
             "Nothing, while a machine from a data template runs on it. To keep it so for good, set wireHost: false. "
             f"Otherwise, once the host is deprovisioned: {clear}"
         )
-    return finding(_CODE, severity, None, [host, miswired.address_set], said, fix)
+    return finding(codes.HOST_NOT_WIRED, severity, None, [host, miswired.address_set], said, fix)
 
 
 def _is_gone(snapshot: Snapshot, namespace: str, name: str) -> bool:
@@ -55,4 +53,6 @@ def _by_its_condition(address_set: AddressSet) -> Results:
     wired = address_set.host_wired
     if wired and wired.status == "False":
         fix = "Once the host is deprovisioned, clear its spec.networkData and spec.metaData. Or set wireHost: false"
-        yield finding(_CODE, Severity.WARNING, None, [address_set], f"has not wired its host: {wired.message}", fix)
+        yield finding(
+            codes.HOST_NOT_WIRED, Severity.WARNING, None, [address_set], f"has not wired its host: {wired.message}", fix
+        )

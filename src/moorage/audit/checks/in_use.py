@@ -6,7 +6,7 @@ from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.records import RecordState
 from moorage.api.references import PoolKey
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, Subject, some_of
 from moorage.audit.holders import Holder, HolderTable
@@ -15,8 +15,6 @@ from moorage.consumers import uses
 from moorage.consumers.uses import Use
 from moorage.pools.pool import Pool
 from moorage.pools.withheld import Role
-
-_CODE = "InUseWithoutClaim"
 
 
 def check(inputs: CheckInput) -> Results:
@@ -129,7 +127,9 @@ def _of_unclaimed(holders: HolderTable, network: str, block: Block, found: list[
         message += "Only an IPAddress that has lost its claim keeps it from others"
         fix = "Leave that IPAddress in place while the address is in use, or restore its claim"
     subjects = (*map(Subject.of_use, found), Subject.of(pool))
-    return Finding(_CODE, Severity.ERROR if exposed else Severity.WARNING, str(block), subjects, message, fix)
+    return Finding(
+        codes.IN_USE_WITHOUT_CLAIM, Severity.ERROR if exposed else Severity.WARNING, str(block), subjects, message, fix
+    )
 
 
 def _is_another_clusters(holders: HolderTable, pool: Pool, block: Block) -> bool:
@@ -150,4 +150,4 @@ def _of_namespace(namespace: str, found: list[tuple[Use, Pool]]) -> Finding:
         "moorage who shows whether a claim has one already"
     )
     subjects = tuple(dict.fromkeys([*map(Subject.of_use, users), *map(Subject.of, pools.values())]))
-    return Finding(_CODE, Severity.WARNING, str(blocks[0]), subjects, message, fix)
+    return Finding(codes.IN_USE_WITHOUT_CLAIM, Severity.WARNING, str(blocks[0]), subjects, message, fix)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.references import PoolKey
+from moorage.audit import codes
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, Subject, finding, some_of
 from moorage.audit.holders import HolderTable
@@ -67,7 +68,7 @@ def _of_gateway(holders: HolderTable, key: PoolKey, block: Block, users: list[Us
     if pool:
         subjects += (Subject.of(pool),)
     return Finding(
-        "GatewayInUse", Severity.ERROR if is_on_a_node else Severity.WARNING, str(block), subjects, message, fix
+        codes.GATEWAY_IN_USE, Severity.ERROR if is_on_a_node else Severity.WARNING, str(block), subjects, message, fix
     )
 
 
@@ -79,7 +80,7 @@ def _of_exclusion(pool: Pool, users: list[Use]) -> Finding:
         "Either way, keep the exclusion"
     )
     subjects = (*dict.fromkeys(map(Subject.of_use, users)), Subject.of(pool))
-    return Finding("ExcludedAddressInUse", Severity.WARNING, str(blocks[0]), subjects, message, fix)
+    return Finding(codes.EXCLUDED_ADDRESS_IN_USE, Severity.WARNING, str(blocks[0]), subjects, message, fix)
 
 
 def _check_preallocations(snapshot: Snapshot) -> Results:
@@ -98,7 +99,7 @@ def _check_preallocations(snapshot: Snapshot) -> Results:
             "Change the pre-allocation whose claim does not have the address; moorage who shows that. "
             f"If the pools serve separate networks, give each its own label {keys.NETWORK}"
         )
-        yield finding("PreAllocationConflict", Severity.WARNING, block, [pool, other], said, fix)
+        yield finding(codes.PRE_ALLOCATION_CONFLICT, Severity.WARNING, block, [pool, other], said, fix)
 
 
 def _preallocations(snapshot: Snapshot) -> Iterator[tuple[Pool, str, Block]]:

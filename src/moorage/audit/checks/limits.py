@@ -3,12 +3,12 @@
 from moorage.addresses import Block
 from moorage.api import keys
 from moorage.api.references import PoolKey
+from moorage.audit import codes
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, Subject
 from moorage.audit.holders import ShareKind
 from moorage.pools.pool import Pool
 
-_CODE = "NamespacePastLimit"
 _FIX = (
     "Nothing, if the limit was tightened or the claims were moved here: it gets no more. "
     "Otherwise look at its claims, since one with a hand-written binding passes any limit"
@@ -44,4 +44,4 @@ def _of_namespace(inputs: CheckInput, pool: Pool, namespace: str, blocks: list[B
         return
     message = f"{pool.key} has given {count} to namespace {namespace}, {past}"
     subjects = Subject.of(pool), Subject("", "Namespace", "", namespace, "")
-    yield Finding(_CODE, Severity.WARNING, None, subjects, message, _FIX, namespace=namespace)
+    yield Finding(codes.NAMESPACE_PAST_LIMIT, Severity.WARNING, None, subjects, message, _FIX, namespace=namespace)

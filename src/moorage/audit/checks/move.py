@@ -9,9 +9,9 @@ from moorage.api.claims import Claim
 from moorage.api.clusters import HOSTS
 from moorage.api.providers import INVENTORY, OWN_LABEL
 from moorage.api.shares import is_given_share
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks import move_ranges
-from moorage.audit.checks.move_ranges import CODE, is_handed_over
+from moorage.audit.checks.move_ranges import is_handed_over
 from moorage.audit.findings import Finding, Results, Severity, Subject, finding
 from moorage.audit.read.snapshot import Snapshot
 from moorage.kube.discovery import DefinitionHead
@@ -127,7 +127,7 @@ def _check_networks(snapshot: Snapshot, moving: list[Claim]) -> Results:
             fix = f"Let its change of network finish, or put back the label {keys.NETWORK}"
             claims = (claim for claim in moving if (claim.named_pool, claim.namespace) == (key, namespace))
             subjects = Subject.of(pool), *map(Subject.of, claims)
-            yield Finding(CODE, Severity.ERROR, None, subjects, message, fix, namespace=namespace)
+            yield Finding(codes.LEFT_BEHIND_BY_MOVE, Severity.ERROR, None, subjects, message, fix, namespace=namespace)
 
 
 def _check_records(snapshot: Snapshot) -> Results:
@@ -143,14 +143,14 @@ def _check_records(snapshot: Snapshot) -> Results:
             fix = "Once no machine has the address, run moorage doctor --outside on the target"
             if holds.waits_for_its_machine(record):
                 fix += ". Or wait with the move until it is freed"
-            yield finding(CODE, Severity.WARNING, record.block, [record], said, fix)
+            yield finding(codes.LEFT_BEHIND_BY_MOVE, Severity.WARNING, record.block, [record], said, fix)
         # A handover lists what stays, and without one the target gives only what came to it.
         elif not (pool.own_range and is_handed_over(pool)):
             said = f"holds {record.block} back, but records do not move, so the target could give it"
             fix = "Exclude the address from the pool before the move"
             if holds.waits_for_its_machine(record):
                 fix += ", or wait until it is freed"
-            yield finding(CODE, Severity.WARNING, record.block, [record], said, fix)
+            yield finding(codes.LEFT_BEHIND_BY_MOVE, Severity.WARNING, record.block, [record], said, fix)
 
 
 def _namespace_labels(snapshot: Snapshot) -> Results:
@@ -167,7 +167,9 @@ def _namespace_labels(snapshot: Snapshot) -> Results:
             create = shlex.join(["kubectl", "create", "namespace", labelled.name])
             label = shlex.join(["kubectl", "label", "namespace", labelled.name, *read])
             fix, subject = f"On the target, before the move: {create} && {label}", Subject.of(labelled, kinds.NAMESPACE)
-            yield Finding(CODE, Severity.WARNING, None, (subject,), message, fix, namespace=labelled.name)
+            yield Finding(
+                codes.LEFT_BEHIND_BY_MOVE, Severity.WARNING, None, (subject,), message, fix, namespace=labelled.name
+            )
 
 
 def _inventory(snapshot: Snapshot) -> Results:
@@ -177,14 +179,15 @@ def _inventory(snapshot: Snapshot) -> Results:
             message = f"clusterctl installed Moorage here, and moves only to a cluster whose inventory has {OWN_LABEL}"
             command = "moorage manifests --inventory | kubectl apply -f -"
             fix = f"If kubectl or Helm installed it on the target, run there: {command}"
-            yield Finding(CODE, Severity.WARNING, None, (Subject.of(entry, INVENTORY.group_kind),), message, fix)
+            subjects = (Subject.of(entry, INVENTORY.group_kind),)
+            yield Finding(codes.LEFT_BEHIND_BY_MOVE, Severity.WARNING, None, subjects, message, fix)
 
 
 def _check_deleted_claim(graph: _Graph, claim: Claim) -> Results:
     """clusterctl copies an object that is being deleted as a live one."""
     if claim.block and not graph.why_stays(kinds.CLAIMS[claim.KIND], claim):
         said = f"is being deleted, but would arrive alive with {claim.block}, which another claim may get meanwhile"
-        yield finding(CODE, Severity.WARNING, claim.block, [claim], said, "Wait until it has gone")
+        yield finding(codes.LEFT_BEHIND_BY_MOVE, Severity.WARNING, claim.block, [claim], said, "Wait until it has gone")
 
 
 def _check_claim(snapshot: Snapshot, graph: _Graph, claim: Claim) -> Results:
@@ -197,7 +200,9 @@ def _check_claim(snapshot: Snapshot, graph: _Graph, claim: Claim) -> Results:
     if pool is None:
         if not graph.why_stays(kinds.CLAIMS[claim.KIND], claim):
             said = f"would move, but {claim.named_pool} is gone. On the target nothing would hold {address.block}"
-            yield finding(CODE, Severity.ERROR, address.block, [claim], said, "Create the pool again first")
+            yield finding(
+                codes.LEFT_BEHIND_BY_MOVE, Severity.ERROR, address.block, [claim], said, "Create the pool again first"
+            )
         return
     claim_stays, pool_stays = graph.why_stays(kinds.CLAIMS[claim.KIND], claim), graph.why_stays(pool_kind, pool)
     has_cluster = (claim.namespace, claim.cluster_name or "") in snapshot.clusters
@@ -222,7 +227,9 @@ def _check_claim(snapshot: Snapshot, graph: _Graph, claim: Claim) -> Results:
             f"On the target nothing would hold {address.block}"
         )
         subjects, fix = (Subject.of(claim), Subject.of(pool, pool_kind)), f"Label the pool {keys.MOVE_HIERARCHY}"
-        yield Finding(CODE, Severity.ERROR, str(address.block), subjects, f"{claim.key} {said}", fix)
+        yield Finding(
+            codes.LEFT_BEHIND_BY_MOVE, Severity.ERROR, str(address.block), subjects, f"{claim.key} {said}", fix
+        )
         return
     elif claim.binding:
         return
@@ -234,4 +241,4 @@ def _check_claim(snapshot: Snapshot, graph: _Graph, claim: Claim) -> Results:
         fix = "Stop the provider in both clusters for the move, or let Moorage serve the pool"
     else:
         return
-    yield finding(CODE, Severity.ERROR, address.block, [claim], said, fix)
+    yield finding(codes.LEFT_BEHIND_BY_MOVE, Severity.ERROR, address.block, [claim], said, fix)

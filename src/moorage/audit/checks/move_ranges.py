@@ -7,7 +7,7 @@ from moorage.api import keys
 from moorage.api.claims import Claim
 from moorage.api.handovers import Offer, addresses_in, offers_on
 from moorage.api.meta import Movable
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks import rollouts, sharing_advice
 from moorage.audit.checks.inputs import CHECK_MOORAGE
 from moorage.audit.findings import Finding, Results, Severity, Subject, some_of
@@ -15,7 +15,6 @@ from moorage.audit.read.snapshot import Snapshot, grouped
 from moorage.pools.pool import Pool
 from moorage.pools.ranges import Range
 
-CODE = "LeftBehindByMove"
 _TARGET = "--to-kubeconfig TARGET"
 
 
@@ -152,4 +151,4 @@ class _Move:
     def _finding(self, said: str, fix: str, severity: Severity = Severity.WARNING) -> Finding:
         subjects = Subject.of(self._pool), Subject("", "Namespace", "", self.namespace, "")
         message = f"If namespace {self.namespace} moves, {self._pool.key} {said}"
-        return Finding(CODE, severity, None, subjects, message, fix, namespace=self.namespace)
+        return Finding(codes.LEFT_BEHIND_BY_MOVE, severity, None, subjects, message, fix, namespace=self.namespace)

@@ -6,7 +6,7 @@ from typing import Any
 
 from moorage.api.records import Access, RecordState, Token
 from moorage.api.references import PoolKey
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks.freeing import advice
 from moorage.audit.findings import Finding, Severity, Subject, finding
 from moorage.audit.holders import HolderTable
@@ -21,7 +21,6 @@ from moorage.backends.interface import block_of
 from moorage.kube.objects import ObjectKey
 from moorage.pools.outside import OutsideKind
 
-CODE = "OrphanedOutside"
 _Place = tuple[PoolKey, Access]
 
 
@@ -111,7 +110,7 @@ async def _compare(
             again = f"make it again, {kind.how_marked(token)}"
             again = "the operator puts it back within five minutes" if kind.backend.puts_back else again
             fix = f"If it is still free there, {again}. Otherwise replace the machine"
-            findings.append(finding("MissingOutside", Severity.ERROR, token.address, [token], said, fix))
+            findings.append(finding(codes.MISSING_OUTSIDE, Severity.ERROR, token.address, [token], said, fix))
     return findings
 
 
@@ -144,4 +143,5 @@ def _stray(
     severity = Severity.WARNING if doubt else Severity.ERROR
     subjects = (outside_subject("OutsideAddress", allocation), *([Subject.of(token)] if token else []))
     message = f"{allocation}, in the outside system of {key}, {why}"
-    return [Finding(CODE, severity, name, subjects, message, fix, None if in_use else remedy, key.namespace)]
+    offered = None if in_use else remedy
+    return [Finding(codes.ORPHANED_OUTSIDE, severity, name, subjects, message, fix, offered, key.namespace)]

@@ -5,13 +5,11 @@ from collections.abc import Sequence
 
 from moorage.addresses import Block, SpanSet, union
 from moorage.api import keys
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks import sharing_advice
 from moorage.audit.findings import Finding, Results, Severity, Subject, finding, some_of
 from moorage.audit.options import AuditOptions
 from moorage.audit.peers import Side, wires
-
-_NOT_HELD, _NOT_LISTED, _HOMELESS = "ShareNotHeld", "ShareNotListed", "RangeWithoutHome"
 
 
 def check(sides: Sequence[Side], options: AuditOptions) -> Results:
@@ -36,7 +34,7 @@ def _not_held(home: Side, other: Side, network: str, others_network: str) -> Res
                 f"Take them out of {shared}, and in {home} exclude from the pool those that {other} uses. "
                 f"For other addresses, run against {home}: {giving}"
             )
-            yield finding(_NOT_HELD, Severity.ERROR, first, [shared], said, fix)
+            yield finding(codes.SHARE_NOT_HELD, Severity.ERROR, first, [shared], said, fix)
 
 
 def _not_listed(home: Side, other: Side, options: AuditOptions) -> Results:
@@ -52,7 +50,7 @@ def _not_listed(home: Side, other: Side, options: AuditOptions) -> Results:
             said = f"in {home} is the share {holder.block} of {other}, which lists it in no SharedRange"
             returning = sharing_advice.command(home.snapshot.pools.get(holder.pool), "--return", other.flag)
             fix = f"If moorage share was interrupted, run it again. To take it back, run against {home}: {returning}"
-            yield finding(_NOT_LISTED, Severity.WARNING, holder.block, [claim], said, fix)
+            yield finding(codes.SHARE_NOT_LISTED, Severity.WARNING, holder.block, [claim], said, fix)
 
 
 def _knows_of(side: Side, block: Block) -> bool:
@@ -82,7 +80,7 @@ def _homeless(sides: Sequence[Side]) -> Results:
                     "Finish any move, or add the home as a peer. If it and its machines are gone for good, exclude "
                     f"from that pool what the other clusters have or may give, and run against {side}: {taking}"
                 )
-                yield Finding(_HOMELESS, Severity.WARNING, None, (Subject.of(pool),), message, fix)
+                yield Finding(codes.RANGE_WITHOUT_HOME, Severity.WARNING, None, (Subject.of(pool),), message, fix)
 
 
 def _under_a_parent(side: Side, network: str) -> SpanSet:

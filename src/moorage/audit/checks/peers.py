@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 from moorage.addresses import Block, SpanSet, union
 from moorage.api import keys
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks import peer_shares, sharing_advice
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, Subject, some_of
@@ -14,9 +14,6 @@ from moorage.audit.peers import Party, Side, are_linked, is_served, wires
 from moorage.audit.read.snapshot import grouped
 from moorage.consumers.lineage import lineage_of
 from moorage.pools.pool import Pool
-
-_DUPLICATE, _COPIES = "DuplicateAcrossClusters", "UnfinishedMove"
-_EXPOSED, _OPEN_TWICE = "OfferedByAnotherCluster", "RangeOpenTwice"
 
 
 class _Relation(Enum):
@@ -97,13 +94,13 @@ class _Pair:
             f"{some_of(own)} in {self._one}, and {some_of(others)} in {self._other}"
         )
         fix = (
-            f"{self._unless_separate}First mend any {_OPEN_TWICE} or {_EXPOSED}, or a new machine can get a taken "
-            "address again. Then, if two machines run on the address, replace one. Keep an endpoint, which cannot "
-            "change, and otherwise the one in the range's home"
+            f"{self._unless_separate}First mend any {codes.RANGE_OPEN_TWICE} or {codes.OFFERED_BY_ANOTHER_CLUSTER}, "
+            "or a new machine can get a taken address again. Then, if two machines run on the address, replace one. "
+            "Keep an endpoint, which cannot change, and otherwise the one in the range's home"
         )
         if any(_may_be_one_object(*pair) for pair in pairs):
             fix = f"If a move or a restore copied one from the other, they have one machine: delete neither. {fix}"
-        return Finding(_DUPLICATE, Severity.ERROR, str(block), (*own, *others), message, fix)
+        return Finding(codes.DUPLICATE_ACROSS_CLUSTERS, Severity.ERROR, str(block), (*own, *others), message, fix)
 
     def _of_copies(self, pairs: list[tuple[Party, Party]]) -> Finding:
         blocks, namespace = sorted({own.block for own, _ in pairs}), pairs[0][0].subject.namespace
@@ -116,7 +113,7 @@ class _Pair:
             "Delete neither copy with kubectl: that would delete its machine, or free the address under it"
         )
         subjects = tuple(dict.fromkeys(party.subject for pair in pairs for party in pair))
-        return Finding(_COPIES, Severity.WARNING, str(blocks[0]), subjects, message, fix)
+        return Finding(codes.UNFINISHED_MOVE, Severity.WARNING, str(blocks[0]), subjects, message, fix)
 
     def _exposed(self, having: Side, giving: Side) -> Results:
         """Report what one has and the other may give, for each pool that would give it."""
@@ -134,7 +131,9 @@ class _Pair:
                 )
                 fix = self._unless_separate + self._protecting(having, giving, pool, addresses)
                 first = str(min(party.block for party in parties))
-                yield Finding(_EXPOSED, Severity.ERROR, first, (Subject.of(pool), *users), message, fix)
+                yield Finding(
+                    codes.OFFERED_BY_ANOTHER_CLUSTER, Severity.ERROR, first, (Subject.of(pool), *users), message, fix
+                )
 
     def _protecting(self, having: Side, giving: Side, pool: Pool, addresses: SpanSet) -> str:
         if all(side.home_of(self._network[side]).overlaps(addresses) for side in (having, giving)):
@@ -163,7 +162,7 @@ class _Pair:
                 "of the SharedRange of the cluster that it does not name"
             )
         first, subjects = str(Block(addresses.nth(0))), (Subject.of(own), Subject.of(other))
-        return Finding(_OPEN_TWICE, Severity.ERROR, first, subjects, message, self._unless_separate + fix)
+        return Finding(codes.RANGE_OPEN_TWICE, Severity.ERROR, first, subjects, message, self._unless_separate + fix)
 
     def _pools_with(self, addresses: SpanSet) -> list[Pool]:
         return list(filter(None, (side.pool_with(network, addresses) for side, network in self._network.items())))

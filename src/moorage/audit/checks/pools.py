@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from moorage.addresses import Block
 from moorage.api import keys
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks import sharing_advice
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Results, Severity, finding, some_of
@@ -21,7 +21,7 @@ def check(inputs: CheckInput) -> Results:
         if pool.errors:
             said = f"is invalid, so its range is not checked: {pool.faults}"
             yield finding(
-                "InvalidPool", Severity.WARNING, None, [pool], said, "Correct it; moorage check shows each fault"
+                codes.INVALID_POOL, Severity.WARNING, None, [pool], said, "Correct it; moorage check shows each fault"
             )
     yield from _check_groups(snapshot)
     for first, second, shared in overlaps(snapshot.pools.values()):
@@ -31,7 +31,7 @@ def check(inputs: CheckInput) -> Results:
             fix = "Their provider can give one address from each. Separate the ranges"
         fix += f". If they serve separate networks, give each its own label {keys.NETWORK}"
         said = f"and {second.key} both hand out {Block(shared)}, and perhaps more"
-        yield finding("OverlappingPools", Severity.WARNING, Block(shared), [first, second], said, fix)
+        yield finding(codes.OVERLAPPING_POOLS, Severity.WARNING, Block(shared), [first, second], said, fix)
     for key, pool in snapshot.pools.items():
         if sharing_advice.parent_range(snapshot, pool):
             continue  # it is meant to keep only a few addresses free
@@ -45,7 +45,7 @@ def check(inputs: CheckInput) -> Results:
             if pool.sharing.closed:
                 said += ", among those that this cluster may give"
                 fix = sharing_advice.getting_a_share(snapshot, pool)
-            yield finding("PoolNearlyFull", Severity.WARNING, None, [pool], said, fix)
+            yield finding(codes.POOL_NEARLY_FULL, Severity.WARNING, None, [pool], said, fix)
 
 
 def _check_groups(snapshot: Snapshot) -> Results:
@@ -62,7 +62,7 @@ def _check_groups(snapshot: Snapshot) -> Results:
             fix = "Create the pool, or take it out of the group"
         else:
             continue
-        yield finding("InvalidPool", Severity.WARNING, None, [group], said, fix)
+        yield finding(codes.INVALID_POOL, Severity.WARNING, None, [group], said, fix)
 
 
 def overlaps(pools: Iterable[Pool]) -> Iterator[tuple[Pool, Pool, int]]:

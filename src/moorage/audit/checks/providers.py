@@ -7,7 +7,7 @@ from moorage.api.clusters import Machine
 from moorage.api.openstack import OpenStackCluster
 from moorage.api.proxmox import ProxmoxCluster, WantedPool
 from moorage.api.references import PoolKey
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Results, Severity, finding, some_of
 from moorage.audit.read.snapshot import Snapshot
@@ -48,7 +48,7 @@ def _of_control_plane_claim(snapshot: Snapshot, claim: Claim, machine: Machine) 
             "Give the control plane a machine template without floatingIPPoolRef. Delete this Machine only if it "
             "never became ready. Or create the cluster with a load balancer"
         )
-        yield finding("FloatingIPConflict", Severity.ERROR, block, [machine, claim, found, cluster], said, fix)
+        yield finding(codes.FLOATING_IP_CONFLICT, Severity.ERROR, block, [machine, claim, found, cluster], said, fix)
 
 
 def _of_range(inputs: CheckInput, owner: ProxmoxCluster, wanted: WantedPool) -> Results:
@@ -82,4 +82,4 @@ def _of_range(inputs: CheckInput, owner: ProxmoxCluster, wanted: WantedPool) -> 
         fix = "Wait for the Proxmox provider's next attempt, which can take some minutes. If this stays, read its log"
     cluster = snapshot.clusters.get((owner.namespace, owner.cluster_name or owner.name))
     severity = Severity.ERROR if problems.errors or cut_off else Severity.WARNING
-    yield finding("PoolNotUpdated", severity, None, [owner, pool, cluster], said, fix)
+    yield finding(codes.POOL_NOT_UPDATED, severity, None, [owner, pool, cluster], said, fix)

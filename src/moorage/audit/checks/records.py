@@ -5,7 +5,7 @@ from dataclasses import replace
 from moorage.api import keys, metal3_data
 from moorage.api.records import AddressRecord, RecordSpec, RecordState, Token
 from moorage.api.shares import WITHDRAWN
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks import departures, freeing
 from moorage.audit.checks.inputs import CHECK_MOORAGE, CheckInput
 from moorage.audit.findings import Finding, Results, Severity, finding
@@ -60,7 +60,7 @@ def check_record(inputs: CheckInput, record: AddressRecord, has_holder: bool) ->
 
 
 def _leaked(record: AddressRecord, said: str, fix: str = CHECK_MOORAGE, remedy: Remedy | None = None) -> Finding:
-    return finding("LeakedRecord", Severity.ERROR, record.address, [record], said, fix, remedy)
+    return finding(codes.LEAKED_RECORD, Severity.ERROR, record.address, [record], said, fix, remedy)
 
 
 def _given_again(record: AddressRecord, lost: RecordSpec) -> Finding:
@@ -72,7 +72,7 @@ def _given_again(record: AddressRecord, lost: RecordSpec) -> Finding:
         f"Two machines may have the address. Find the one that runs on it. If that is the restored claim's, "
         f"run: kubectl annotate addressrecord {record.name} {keys.ALSO_GIVEN_TO}-. Otherwise delete that claim"
     )
-    return finding("GivenAgainBeforeRestore", Severity.WARNING, record.block, [record], said, fix)
+    return finding(codes.GIVEN_AGAIN_BEFORE_RESTORE, Severity.WARNING, record.block, [record], said, fix)
 
 
 def _held(inputs: CheckInput, record: AddressRecord, has_holder: bool) -> Finding:
@@ -91,7 +91,7 @@ def _held(inputs: CheckInput, record: AddressRecord, has_holder: bool) -> Findin
         fix += f". Otherwise it is freed at {record.spec.until[:19]}Z"
     needs_a_person = record.state is RecordState.STRANDED and not holds.waits_for_its_machine(record)
     severity = Severity.ERROR if needs_a_person else Severity.WARNING
-    found = finding("HeldAddress", severity, block, [record, address], said, fix, remedy)
+    found = finding(codes.HELD_ADDRESS, severity, block, [record, address], said, fix, remedy)
     return replace(found, is_expected=_has_moved_cleanly(inputs, record) and not departures.is_unused(inputs, record))
 
 
@@ -141,14 +141,14 @@ def check_token(inputs: CheckInput, token: Token, has_holder: bool) -> Results:
             "Two machines may have the address. If that entry is not needed, delete it, and Moorage puts its own back. "
             f"If it is for this claim, describe it as {marks.describe(token.name)}. Otherwise replace the machine"
         )
-        yield finding("TakenOutside", Severity.ERROR, block, [token], f"{said}: {token.taken_outside}", fix)
+        yield finding(codes.TAKEN_OUTSIDE, Severity.ERROR, block, [token], f"{said}: {token.taken_outside}", fix)
     if token.state is RecordState.RELEASING:
         if token.outside.failure:
             said = f"may have a resource in {token.pool}: {token.outside.failure}"
             fix = f"Restore access to the outside system of {token.pool}. Moorage keeps trying to release it"
-            yield finding("OrphanedOutside", Severity.ERROR, block, [token], said, fix)
+            yield finding(codes.ORPHANED_OUTSIDE, Severity.ERROR, block, [token], said, fix)
     elif not (has_holder or token.state.held):
         yield _leaked(token, f"keeps a token for {token.claim}, which is gone")
     elif token.state is RecordState.STRANDED and not inputs.snapshot.records_of(token.claim, block):
         said = f"may have a resource in {token.pool}, for {token.claim}"
-        yield finding("HeldAddress", Severity.ERROR, block, [token], said, *freeing.of(inputs, None, token))
+        yield finding(codes.HELD_ADDRESS, Severity.ERROR, block, [token], said, *freeing.of(inputs, None, token))

@@ -4,13 +4,12 @@ from moorage.api.address_sets import AddressSet
 from moorage.api.claims import Claim
 from moorage.api.metal3_data import Metal3Data
 from moorage.api.records import RecordState
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, finding
 from moorage.audit.remedies import RestoreClaim
 from moorage.audit.renderings import Rendering
 
-_CODE = "RenderedWithoutClaim"
 _STOP_FIRST = "Delete this machine before its replacement is made, since that could get the same address"
 
 
@@ -52,7 +51,9 @@ def _of_rendering(inputs: CheckInput, rendering: Rendering) -> Finding | str:
     # Moorage keeps a deleted claim's address until the consumer's finalizer is off. Other providers may not.
     is_safe = rendering.holder and (pool := snapshot.pools.get(rendering.pool)) and pool.stamped_network
     severity = Severity.WARNING if is_safe else Severity.ERROR
-    return finding(_CODE, severity, rendering.block, [rendering.consumer], said, *_remedy(inputs, rendering))
+    return finding(
+        codes.RENDERED_WITHOUT_CLAIM, severity, rendering.block, [rendering.consumer], said, *_remedy(inputs, rendering)
+    )
 
 
 def _fault(inputs: CheckInput, rendering: Rendering) -> str:

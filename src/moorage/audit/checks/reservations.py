@@ -3,7 +3,7 @@
 from moorage.addresses import Block, SpanSet
 from moorage.api import keys
 from moorage.api.reservations import AddressReservation, Reserved
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, Subject, finding, some_of
 from moorage.audit.holders import CLAIMED, Holder, HolderTable, ShareKind
@@ -12,7 +12,6 @@ from moorage.audit.read.snapshot import Snapshot
 from moorage.consumers import uses
 from moorage.kube.conditions import summarize
 
-_CLASH = "ReservedAddressInUse"
 _IF_IT_IS_THERE = "If that host exists, two have the address: replace the machine, or renumber the host"
 
 
@@ -32,17 +31,17 @@ def check(inputs: CheckInput) -> Results:
 def _check_entries(snapshot: Snapshot, reservation: AddressReservation) -> Results:
     if faults := reservation.faults:
         said = f"has entries that reserve nothing: {summarize(faults)}"
-        yield finding("InvalidReservation", Severity.ERROR, None, [reservation], said, "Correct those entries")
+        yield finding(codes.INVALID_RESERVATION, Severity.ERROR, None, [reservation], said, "Correct those entries")
     network, pools = reservation.spec.network, snapshot.pools.values()
     meeting = [pool for pool in pools if pool.own_range.overlaps(reservation.addresses)]
     if meeting and not any(pool.network == network for pool in pools):
         said = f"is for the network {network!r}, which has no pool. So {meeting[0].key} may still give its addresses"
         fix = f"If they are on one wire, set its spec.network to {meeting[0].network!r}"
-        yield finding("ReservationIgnored", Severity.WARNING, None, [reservation, meeting[0]], said, fix)
+        yield finding(codes.RESERVATION_IGNORED, Severity.WARNING, None, [reservation, meeting[0]], said, fix)
     if unserved := [pool for pool in meeting if pool.network == network and not is_served(pool)]:
         said = f"has addresses of {unserved[0].key}, which Moorage does not serve. No other provider honours it"
         fix = "Let Moorage serve the pool, or exclude the addresses in the pool too"
-        yield finding("ReservationIgnored", Severity.WARNING, None, [reservation, unserved[0]], said, fix)
+        yield finding(codes.RESERVATION_IGNORED, Severity.WARNING, None, [reservation, unserved[0]], said, fix)
 
 
 def _check_claims(holders: HolderTable) -> Results:
@@ -66,7 +65,8 @@ def _of_claim(holders: HolderTable, holder: Holder, reserved: list[Reserved]) ->
         severity, fix = Severity.ERROR, f"{_IF_IT_IS_THERE}. If not, delete the entry. The claim keeps its address"
     said = f"has {holder.block}, {'an address in ' if holder.block.host_bits else ''}which is {some_of(reserved)}"
     evidence = holder.claim or holder.address or holder.record
-    return finding(_CLASH, severity, holder.block, [evidence, *(one.reservation for one in reserved)], said, fix)
+    about = [evidence, *(one.reservation for one in reserved)]
+    return finding(codes.RESERVED_ADDRESS_IN_USE, severity, holder.block, about, said, fix)
 
 
 def _check_machines(holders: HolderTable) -> Results:
@@ -81,7 +81,7 @@ def _check_machines(holders: HolderTable) -> Results:
             message = f"{use.block} is used by {use}, and is {some_of(near)}"
             subjects = (Subject.of_use(use), Subject.of(near[0].reservation))
             fix = f"Nothing, if the entry is for this machine. {_IF_IT_IS_THERE}"
-            yield Finding(_CLASH, Severity.WARNING, str(use.block), subjects, message, fix)
+            yield Finding(codes.RESERVED_ADDRESS_IN_USE, Severity.WARNING, str(use.block), subjects, message, fix)
 
 
 def _check_peer(reserving: Side, giving: Side) -> Results:
@@ -97,7 +97,9 @@ def _check_peer(reserving: Side, giving: Side) -> Results:
                     f"Apply the reservation in {giving} too. If they are separate sites that reuse the range, give "
                     f"their pools different labels {keys.NETWORK}"
                 )
-                yield finding("ReservationIgnored", Severity.WARNING, Block(exposed.nth(0)), [reservation], said, fix)
+                yield finding(
+                    codes.RESERVATION_IGNORED, Severity.WARNING, Block(exposed.nth(0)), [reservation], said, fix
+                )
 
 
 def _is_named(reserved: Reserved, *names: str) -> bool:

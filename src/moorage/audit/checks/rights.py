@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from moorage.api import keys, metal3_data
 from moorage.api.providers import OWN_LABEL
 from moorage.api.records import RecordState
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.findings import Finding, Severity, Subject, some_of
 from moorage.audit.read.snapshot import Snapshot
 from moorage.kube import errors
@@ -16,8 +16,6 @@ from moorage.kube.namespaces import Namespace
 from moorage.kube.objects import Json, KubeObject
 from moorage.kube.secrets import SECRET_NAMES, how_to_grant
 from moorage.kube.workloads import DEPLOYMENTS, Deployment
-
-_CODE = "SecretsRefused"
 
 
 async def check(client: Client, snapshot: Snapshot) -> AsyncIterator[Finding | str]:
@@ -66,4 +64,6 @@ def _lacking(snapshot: Snapshot, namespace: str, subjects: list[Subject], user: 
     found: KubeObject | None = snapshot.get(kinds.NAMESPACE, "", namespace)
     message = f"Moorage has no rights on the Secrets of {namespace}, and needs them for {some_of(subjects)}"
     fix = how_to_grant(user, namespace, is_leaving=found is not None and found.terminating)
-    return Finding(_CODE, Severity.WARNING, None, tuple(subjects[:3]), message, fix, namespace=namespace)
+    return Finding(
+        codes.SECRETS_REFUSED, Severity.WARNING, None, tuple(subjects[:3]), message, fix, namespace=namespace
+    )

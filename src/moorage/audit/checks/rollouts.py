@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from moorage.api import rollouts
 from moorage.api.claims import Claim
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks import sharing_advice
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, Subject, some_of
@@ -42,7 +42,7 @@ def check(inputs: CheckInput) -> Results:
             elif pool and pool.sharing.closed:
                 fix = sharing_advice.getting_a_share(snapshot, pool, needed - free)
             if not (pool and sharing_advice.parent_range(snapshot, pool)):
-                yield Finding("RolloutWouldStall", Severity.WARNING, None, (subject, *by_group), said, fix)
+                yield Finding(codes.ROLLOUT_WOULD_STALL, Severity.WARNING, None, (subject, *by_group), said, fix)
 
 
 def surges_of(snapshot: Snapshot, claims: Iterable[Claim]) -> Surges:

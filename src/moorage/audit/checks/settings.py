@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from moorage.addresses import AddressError, Block, parse_address
 from moorage.api.claims import Address
 from moorage.api.references import PoolKey
+from moorage.audit import codes
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Results, Severity, finding, some_of
 from moorage.pools.pool import Pool
@@ -26,7 +27,9 @@ def check(inputs: CheckInput) -> Results:
             "If the edit was a mistake, undo it. Otherwise keep the old settings working on the network "
             "until those machines are next rolled out"
         )
-        yield finding("PoolSettingsChanged", Severity.WARNING, blocks[0], [snapshot.pools[key], *addresses], said, fix)
+        yield finding(
+            codes.POOL_SETTINGS_CHANGED, Severity.WARNING, blocks[0], [snapshot.pools[key], *addresses], said, fix
+        )
 
 
 def _changes(pool: Pool, address: Address) -> Iterator[str]:

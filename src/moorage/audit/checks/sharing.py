@@ -7,7 +7,7 @@ from moorage.api import keys
 from moorage.api.claims import Address, Claim
 from moorage.api.records import RecordState
 from moorage.api.shares import SharedRange
-from moorage.audit import kinds
+from moorage.audit import codes, kinds
 from moorage.audit.checks import departures, freeing, sharing_advice
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Finding, Results, Severity, finding, some_of
@@ -18,8 +18,6 @@ from moorage.audit.remedies import TakeBack
 from moorage.pools import coverage
 from moorage.pools.pool import Pool
 from moorage.pools.ranges import Range
-
-_EARLIER_PIVOT = "EarlierPivot"
 
 
 def check(inputs: CheckInput) -> Results:
@@ -32,7 +30,7 @@ def check(inputs: CheckInput) -> Results:
                 severity, effect = Severity.ERROR, f"every pool of network {shared.spec.network!r} gives only shares"
             fix = "Correct it. Do not delete it, which would let this cluster give other clusters' addresses"
             said = f"is invalid, so {effect}: {shared.faults[0]}"
-            yield finding("InvalidSharedRange", severity, None, [shared], said, fix)
+            yield finding(codes.INVALID_SHARED_RANGE, severity, None, [shared], said, fix)
         else:
             yield from _open_pools(snapshot, shared)
             yield from _outside_shares(inputs, shared)
@@ -50,11 +48,11 @@ def _open_pools(snapshot: Snapshot, shared: SharedRange) -> Results:
     for pool in coverage.in_another_network(shared, snapshot.pools.values()):
         said = f"governs no pool. {pool.key} overlaps its range, but is in network {pool.network!r} and gives all of it"
         fix = f"Set spec.network to {pool.network!r}. Nothing, if that pool is on a separate wire"
-        yield finding("PoolNotGoverned", Severity.WARNING, None, [shared], said, fix)
+        yield finding(codes.POOL_NOT_GOVERNED, Severity.WARNING, None, [shared], said, fix)
     for pool in coverage.partly_governed(shared, snapshot.pools.values()):
         said = f"governs only a part of {pool.key}, so this cluster gives all of {coverage.open_part(pool)}"
         fix = "If the range's home has those addresses too, widen spec.range or set spec.wholePools"
-        yield finding("PoolNotGoverned", Severity.WARNING, None, [shared], said, fix)
+        yield finding(codes.POOL_NOT_GOVERNED, Severity.WARNING, None, [shared], said, fix)
 
 
 def _outside_shares(inputs: CheckInput, shared: SharedRange) -> Results:
@@ -71,7 +69,7 @@ def _outside_shares(inputs: CheckInput, shared: SharedRange) -> Results:
             said = f"has no share around {some_of(blocks)}, which claims of {pool.key} have. Its parent may give them"
             recording = sharing_advice.command(pool, "--size 1", sharing_advice.THIS_CLUSTER)
             fix = f"Moorage asks for those shares. If this lasts, run against the range's home: {recording}"
-            yield finding("AddressesOutsideShares", Severity.WARNING, None, [shared], said, fix)
+            yield finding(codes.ADDRESSES_OUTSIDE_SHARES, Severity.WARNING, None, [shared], said, fix)
 
 
 def _of_share(inputs: CheckInput, share: Holder, claim: Claim) -> Finding:
@@ -85,7 +83,9 @@ def _of_share(inputs: CheckInput, share: Holder, claim: Claim) -> Finding:
         remedy = TakeBack(claim, doubt=departures.doubt_of(inputs, claim.key, None))
         fix = freeing.advice(remedy, share.block)
     said = f"is the share {share.block} of {share.shared_with}"
-    return replace(finding("HeldAddress", Severity.WARNING, share.block, [claim], said, fix, remedy), is_expected=True)
+    return replace(
+        finding(codes.HELD_ADDRESS, Severity.WARNING, share.block, [claim], said, fix, remedy), is_expected=True
+    )
 
 
 def _is_settled(inputs: CheckInput, found: Range) -> bool:
@@ -142,4 +142,4 @@ def _of_pivot(pool: Pool, holders: list[Holder], what_happened: str) -> Finding:
     if is_served(pool):
         giving = sharing_advice.command(pool, f"--size {sharing_advice.USUAL_SIZE}", "--to-context OTHER")
         fix += f". To end it, upgrade Moorage in both, and run against the one that is to be the home: {giving}"
-    return finding(_EARLIER_PIVOT, Severity.WARNING, None, [pool], said, fix)
+    return finding(codes.EARLIER_PIVOT, Severity.WARNING, None, [pool], said, fix)

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from moorage.audit import HolderTable
+from moorage.audit import HolderTable, codes
 from moorage.audit.doctor import Doctor
 from moorage.audit.read.live import Reader
 from moorage.audit.views.map import usage_map_of
@@ -34,7 +34,10 @@ async def _doctor(stage: Stage, _: User) -> None:
         report = await Doctor(reader).report()
         show_report(page, report)
         found = {each.code for each in report.findings}
-        stage.check(found == {"OrphanedAddress", "RenderedWithoutClaim"}, f"doctor finds {' and '.join(sorted(found))}")
+        stage.check(
+            found == {codes.ORPHANED_ADDRESS, codes.RENDERED_WITHOUT_CLAIM},
+            f"doctor finds {' and '.join(sorted(found))}",
+        )
 
         page.line(("$ moorage repair report.json --apply", "bold"))
         repairer = Repairer(client, reader.mapper, Backup(plane.directory / "backup.yaml"))
