@@ -7,7 +7,7 @@ WORKERS ?= 2
 # The order of sets is part of a simulated run.
 export PYTHONHASHSEED := 0
 
-.PHONY: install demo test test-slow test-real test-netbox test-e2e test-pods sweep sim soak bench test-install lint format constraints deploy
+.PHONY: install demo test test-slow test-real test-netbox test-e2e test-pods sweep sim soak bench test-install lint format constraints deploy docs
 
 demo: $(READY)
 	$(BIN)/moorage demo $(SCENARIOS)
@@ -76,6 +76,10 @@ format: $(READY)
 deploy: $(READY)
 	rm -rf charts/moorage
 	$(BIN)/moorage manifests --chart charts/moorage
+
+# The manual's tables of flags, keys, findings and metrics are written from the code.
+docs: $(READY)
+	$(BIN)/python -m tests.manual.tables
 
 # Pins whatever is installed in the virtual environment, and then with hashes what the image needs of that.
 constraints:

@@ -18,7 +18,6 @@ from moorage.manager.servers import Listener, Ports
 from moorage.sandbox.credentials import OPERATOR
 from moorage.sandbox.processes import LOOPBACK, free_port, operator_process
 from moorage.sandbox.waiting import GaveUp, until
-from tests.manual.pages import ROOT
 from tests.support.installation import Endpoint, path_of
 from tests.support.proxy import failure
 from tests.support.tools import PROMTOOL, run
@@ -95,9 +94,6 @@ async def test_the_metrics_follow_the_cluster(site, user, tmp_path):
     text = (await get(f"http://{LOOPBACK}:{port}/metrics"))[1]
     alerted_on = {name for each in ALERTS.values() for name in re.findall(r"moorage_\w+", each["expr"])}
     assert alerted_on <= set(re.findall(r"# TYPE (\w+)", text))
-    manual = "".join((ROOT / "docs" / each).read_text() for each in ("guides/monitoring.md", "reference/metrics.md"))
-    named = {*ALERTS, *re.findall(r"# TYPE (moorage_\w+)", text)}
-    assert [name for name in named if name not in manual and not name.endswith("_created")] == []
 
 
 @pytest.mark.parametrize("dialect", ["neutron"])

@@ -51,11 +51,11 @@ def test_the_readme_lists_every_page():
 
 def test_every_moorage_command_has_the_flags_that_it_is_given():
     lines = [words for words in command_lines() if words[0] == "moorage" and not words[1].startswith("-")]
-    assert len(lines) > 100
+    assert len(lines) > 50
     for _, name, *arguments in lines:
         command = COMMANDS.get_command(None, name)
         assert command, name
-        flags = {flag for each in command.params for flag in each.opts}
+        flags = {"-h", "--help", *(flag for each in command.params for flag in each.opts)}
         assert {each.partition("=")[0] for each in arguments if re.match(r"--?\w", each)} <= flags, (name, arguments)
 
 

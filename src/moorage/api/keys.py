@@ -1,135 +1,247 @@
-"""Labels, annotations and finalizers. Clusters store these, so none may change."""
+"""Labels, annotations and finalizers. Clusters store these, so none may change.
+
+`make docs` copies the first paragraph on each of Moorage's own keys into the manual.
+"""
 
 GROUP = "ipam.moorage.dev"
 
 # Set by users.
 NETWORK = f"{GROUP}/network"
-"""Label on a pool: the network that it is in. On a namespace: the network of all its pools, whatever theirs say."""
+"""Label on a pool: its network. On a namespace: that of all its pools.
+
+Moorage copies a namespace's label to its pools. On a record it is for selecting, and a network that is no DNS label is
+shortened and given a hash.
+"""
 ALLOWED_NAMESPACES = f"{GROUP}/allowed-namespaces"
+"""Annotation on a pool: a label selector for the namespaces that it serves."""
 MAX_PER_NAMESPACE = f"{GROUP}/max-per-namespace"
+"""Annotation on a pool: how many addresses one namespace may have."""
 REQUESTED_ADDRESS = f"{GROUP}/requested-address"
+"""Annotation on a claim: the one address that it wants."""
 METAL3_REQUEST = "ipAddress"
 ADDRESS_REQUESTS = (REQUESTED_ADDRESS, METAL3_REQUEST)
 """Annotations on a claim that ask for one address: Moorage's and Metal3's."""
+PREFIX_LENGTH = f"{GROUP}/prefix-length"
+"""Annotation on a claim: the length of the block that it wants. Its IPAddress and record repeat it.
+
+On a record it is a label, and is 32 or 128 for one address.
+"""
 DRAINING = f"{GROUP}/draining"
+"""Annotation on a pool: the addresses that new claims no longer get."""
 REUSE_DELAY = f"{GROUP}/reuse-delay"
+"""Annotation on a pool: how long a released address rests."""
 DNS_ZONE = f"{GROUP}/dns-zone"
-"""Annotation on a pool: the zone in which its addresses get names."""
+"""Annotation on a pool: the DNS zone for its addresses' names."""
 DNS_NAME = f"{GROUP}/dns-name"
-"""Annotation on a claim: its address's name, in place of the Machine's."""
+"""Annotation on a claim: its address's DNS name, in place of the Machine's."""
 ABANDON = f"{GROUP}/abandon"
-"""Annotation on a claim or pool: let its deletion finish although the outside system cannot be reached."""
+"""Annotation on a claim or pool: `true` finishes its deletion without the outside system."""
 RELEASE = f"{GROUP}/release"
-"""Annotation on a deleted or deselected set, or on a claim that one left: give up although the owner is alive."""
+"""Annotation on a deleted or deselected set, or a claim that it left: `true` gives the addresses up.
+
+That holds although the set's owner is alive.
+"""
 RELEASE_ENTRIES = f"{GROUP}/release-entries"
-"""Annotation on an address set: the removed entries whose addresses it may give up."""
+"""Annotation on a set: the removed entries whose addresses it may give up."""
 FILL = f"{GROUP}/fill"
-"""Label on a namespace: "true" has placeholders replaced at admission."""
+"""Label on a namespace: `true` has placeholders filled at admission."""
 
 # Set by Moorage.
 IMPORTED_FROM = f"{GROUP}/imported-from"
-"""Label on a reservation that `moorage import` printed: its network and file, by which old ones are pruned."""
+"""Label on a reservation: the network and file that it was imported for.
+
+Old reservations are pruned by it.
+"""
 BINDING = f"{GROUP}/binding"
-"""Annotation on a claim: the address it committed to. It travels when status and UID do not."""
+"""Annotation on a claim: its address, as JSON with `claim`, `pool`, `network`, `assignment` and `allocatedTo`.
+
+It travels when status and UID do not. `Binding` has all its fields.
+"""
 STAMP = f"{GROUP}/stamp"
-"""Annotation on a pool: the network its records are in, and the pool's UID at the time."""
+"""Annotation on a pool: its records' `network`, and its `uid`, which reveals a move or restore."""
 INSTALLATION = f"{GROUP}/installation"
-"""Label on an IPAddress: the UID of `kube-system` in the cluster where Moorage took charge of it."""
+"""Label on an IPAddress: the UID of `kube-system`.
+
+That is in the cluster where Moorage took charge of the address.
+"""
 CLAIM_UID = f"{GROUP}/claim-uid"
-"""Annotation on an IPAddress. The owner reference says the same, but can vanish."""
+"""Annotation on an IPAddress: its claim's UID.
+
+The owner reference says the same, but can vanish.
+"""
 ARRIVED = f"{GROUP}/arrived"
-"""Annotation on an IPAddress: its own UID and its claim's, as far as a move or restore brought them."""
-PREFIX_LENGTH = f"{GROUP}/prefix-length"
-"""Annotation on a claim that asks for a block, and on its IPAddress. Label on a record: 32 or 128 for one address."""
+"""Annotation on an IPAddress: the UIDs that a move or restore brought.
+
+They are its own and its claim's. With their creation times, they tell a new operator how long the pool stays closed.
+"""
 KEPT_FOR = f"{GROUP}/kept-for"
-"""Annotation on a held record: the UIDs of its claim's Machine, VM or Metal3Data, which keep it while they live."""
+"""Annotation on a held record: the UIDs of the objects that keep it.
+
+Those are its claim's Machine, VM or Metal3Data, with commas. It stays on the record when a namesake takes that.
+"""
 MOVED_AT = f"{GROUP}/moved-at"
-"""Annotation on a MovedAway record: since when it is. Format 2 lacks it, and its moves left both clusters giving."""
+"""Annotation on a `MovedAway` record: when it moved.
+
+Format 2 lacks it, and its moves left both clusters giving.
+"""
 RELEASED_AT = f"{GROUP}/released-at"
-"""Annotation on an Orphaned record: when its claim released it, before its machine had let go."""
+"""Annotation on an `Orphaned` record: when its claim released it.
+
+That was before its machine had let go.
+"""
 GIVEN_TO = f"{GROUP}/given-to"
-"""Annotation on a record: its claim's Machine, Cluster and host, for when the claim is gone and cannot tell."""
+"""Annotation on a record: its `machine`, `cluster` and `host`, as a URL query.
+
+It is for when the claim is gone and cannot tell. `GivenTo` has all its fields.
+"""
 SINCE = f"{GROUP}/since"
-"""Annotation on a record whose age does not tell since when its claim has the address. It is also a label, as next."""
+"""Annotation on a record: when its claim got it. Label on an AddressHistory: its first start.
+
+A record has it only if its age does not tell. The label is in seconds since 1970.
+"""
 UNTIL = f"{GROUP}/until"
-"""Labels on a page of the history: the first start and the last end of its intervals, in seconds since 1970."""
+"""Label on an AddressHistory: its last end.
+
+It is in seconds since 1970.
+"""
 OPEN_PAGE = f"{GROUP}/open"
-"""Label on a page of the history: "true" while it takes more intervals."""
+"""Label on an AddressHistory: whether it takes more intervals."""
 ADDRESSES = f"{GROUP}/addresses"
-"""Annotation on a page of the history: the addresses of its intervals."""
+"""Annotation on an AddressHistory: an index of its addresses.
+
+Each interval is there as `ADDRESS@DAY`, with the day since 1970 on which it began.
+"""
 REUSABLE_AT = f"{GROUP}/reusable-at"
-"""Annotation on a record that rests for the stale-read window: when a new claim of the same name may have it."""
+"""Annotation on a resting record: when a claim of the same name may have it.
+
+That is ahead of the end of the stale-read window.
+"""
 LOST_IN_RESTORE = f"{GROUP}/lost-in-restore"
-"""Annotation on a Stranded record: its claim got the address after the backup that etcd was restored from."""
+"""Annotation on a `Stranded` record: a restore of etcd lost its claim."""
 LAST_SURVIVOR = f"{GROUP}/last-survivor"
-"""Annotation on a record that was written back: the UID and revision of the newest one that the restore had left."""
+"""Annotation on a written-back record: the newest record that the restore left.
+
+It has the form `<uid>/<resourceVersion>`.
+"""
 ALSO_GIVEN_TO = f"{GROUP}/also-given-to"
-"""Annotation on a record that a restore of etcd brought back: the spec of the record that had replaced it."""
+"""Annotation on a restored record: the spec of the record that had replaced it."""
 MEMBER = f"{GROUP}/member"
-"""Annotation on a claim that names a pool group, and on its IPAddress: the member that was chosen."""
+"""Annotation on a claim and its IPAddress: the `pool` that was chosen from its group."""
 TOKEN = f"{GROUP}/token"
-"""Annotation on a claim: its token, and what it holds in an outside system. Label on a RemotePool's claim."""
+"""Annotation on a claim: its outside address, as JSON with `token`, `resource`, `lent` and `applied`.
+
+`TokenNote` has all its fields. A block's `resource` in NetBox is its CIDR, followed by `in VRF <id>` if it has one. On
+a RemotePool's claim at the hub the key is a label, and the `resource` is that claim's name.
+"""
 SPARE_MARK = f"{GROUP}/spare-mark"
-"""Annotation on a pool that has retained addresses: what they bear in the outside system."""
+"""Annotation on a pool: what marks its retained addresses in the outside system.
+
+It has the form `<name>/<UID when first set>`.
+"""
 CREDENTIALS = f"{GROUP}/credentials"
-"""Finalizer and label on a Secret that releases need. Label on a token's record: that Secret's namespace."""
+"""Finalizer on a Secret and its RoleBinding: a release may still need them.
+
+It is also a label. On that Secret its value is `moorage`, and on a token's record it is the Secret's namespace.
+"""
 ADDRESS_SET = f"{GROUP}/address-set"
-"""Finalizer on a set and its claims. Label on its Secret. Annotation on its claims and Secret: whose they are."""
+"""Finalizer on a set and its claims. As an annotation it has `set`, `lineage`, `uid` and `keptFor`.
+
+The annotation is on the set's claims and Secret. The key is also the Secret's label.
+"""
 RENDERED = f"{GROUP}/rendered"
-"""Annotation on an address set: the addresses it committed to."""
+"""Annotation on a set: the `addresses` and `macs` that it committed to, with its `lineage` and `uid`.
+
+`lineage` is its first UID, and `uid` the one under which it was last whole.
+"""
 DISCARDED = f"{GROUP}/discarded"
-"""Annotation on an address set: the UID of the last bound claim that it gave up before rendering it."""
+"""Annotation on a set: the last claim that it gave up unrendered.
+
+Writing that claim's UID stops another operator from rendering it.
+"""
 TEMPLATE = f"{GROUP}/template"
-"""Label on an address set: the template that made it."""
+"""Label on a set: the template that made it."""
 DESELECTED_BY = f"{GROUP}/deselected-by"
-"""Label on an address set, in place of `template`, while that template does not select its target."""
+"""Label on a set: it replaces `template` while its target is not selected."""
 FILLED_FROM = f"{GROUP}/filled-from"
-"""Label on an address set, in place of `template`: a placeholder named it, so the template's selector has no say."""
+"""Label on a set: it replaces `template` if a placeholder made it.
+
+The template's selector then has no say.
+"""
 KEEP = f"{GROUP}/keep"
-"""Label on such a set: "true" if its Cluster is never to own it."""
+"""Label on a placeholder's set: its Cluster is never to own it."""
 PROVISIONAL = f"{GROUP}/provisional"
-"""Annotation on such a set: who asked for it, for as long as nothing is known to have its addresses."""
+"""Annotation on a placeholder's set: no stored object is known to use it yet.
+
+It says who asked for the set. `Provisional` has its fields.
+"""
 SERVED_AS = f"{GROUP}/served-as"
-"""Annotation on a template: its UID. Under another UID, it shows that the template was moved or restored."""
+"""Annotation on a template: its UID, which reveals a move or restore."""
 ADDRESSES_READY = f"{GROUP}/addresses-ready"
-"""Label on a BareMetalHost: "true" while it names the Secret of a set that is ready."""
+"""Label on a BareMetalHost: `true` while it names a ready set's Secret."""
 HANDOVER = f"{GROUP}/handover"
-"""Annotation on a Cluster or a pool: the ranges whose home changes if it is moved."""
+"""Annotation on a Cluster or pool: the ranges that would move with it."""
 GLOBAL_RANGES = f"{GROUP}/global-ranges"
-"""Annotation on a Cluster: the ranges of its management cluster's global pools, for the target of a move."""
+"""Annotation on a Cluster: the global pools' ranges, for a move's target."""
 CAUSE = f"{GROUP}/cause"
-"""Annotation on a SharedRange that the operator made: why it did."""
+"""Annotation on a SharedRange: why the operator made it.
+
+It has the word "move" only if a move took the range from this cluster.
+"""
 SHARED_WITH = f"{GROUP}/shared-with"
-"""Annotation on a share's claim: a name for the cluster that has the share."""
+"""Annotation on a share's claim: a name for the share's cluster."""
 SHARE_OF = f"{GROUP}/share-of"
-"""Label on a share's claim: the UID of `kube-system` in the cluster that has the share.
+"""Label on a share's claim: the UID of `kube-system` in the share's cluster.
 
 That cluster's SharedRange has it as an annotation, which outlasts a restore.
 """
 RETURNED = f"{GROUP}/returned"
-"""Annotation on a share's claim: its cluster has given the share up, so deleting the claim frees it."""
+"""Annotation on a share's claim: deleting the claim now frees the share.
+
+Its cluster has given the share up.
+"""
 UNLISTED = f"{GROUP}/unlisted"
-"""Annotation on a share's claim or a held record: the cluster that it is for, whose SharedRange may not list it."""
+"""Annotation on a share's claim or record: its cluster may not list it.
+
+`moorage share` writes it as `<cluster>/<claim>/<resourceVersion>`, the first two as UIDs.
+"""
 EDITED_AT = f"{GROUP}/edited-at"
-"""Annotation on a SharedRange: its resourceVersion before `moorage share` last wrote to it."""
+"""Annotation on a SharedRange: its version before `moorage share` wrote.
+
+So each such write changes the object.
+"""
 RELEASED_HERE = f"{GROUP}/released-here"
-"""Annotation on a share's record: the claims that brought one of its addresses to this cluster, and released it."""
+"""Annotation on a share's record: the claims that were released at the home.
+
+It has a digest of each claim that brought one of the share's addresses to this cluster, with spaces.
+"""
 TAKEN_FOR = f"{GROUP}/taken-for"
-"""Annotation on the claim of a share that was taken from a parent: for which SharedRange, and to meet which need."""
+"""Annotation on a taken share's claim: its SharedRange, and the need that it meets."""
 LISTED = f"{GROUP}/listed"
-"""Annotation on a SharedRange: its UID and revision when Moorage last wrote `spec.taken`."""
+"""Annotation on a SharedRange: its UID and version before Moorage wrote `spec.taken`.
+
+Under another UID, the list counts as empty.
+"""
 LOST_AT_PARENT = f"{GROUP}/lost-at-parent"
-"""Annotation on the record of a taken share's token: the last drift check did not find the share at the parent."""
+"""Annotation on a token's record: the parent lacks the share.
+
+The share is then not listed. The value is `unanswered`, until the parent has `refused` to give it again.
+"""
 TAKEN_OUTSIDE = f"{GROUP}/taken-outside"
-"""Annotation on a token's record: its address could not be put back, and who has it in the outside system."""
+"""Annotation on a token's record: who took its address in the outside system."""
 SHARES = f"{GROUP}/shares"
-"""Finalizer on a SharedRange that has a parent or shares, and on the claims of taken shares."""
+"""Finalizer on a SharedRange and its shares' claims: it keeps the range closed.
+
+It also keeps a share taken until it is empty.
+"""
 HOLDER = f"{GROUP}/holder"
-"""Annotation on a DNSEndpoint: the claim and the address that have the name."""
+"""Annotation on a DNSEndpoint: the claim and address that have the name."""
 SERVED_BY = f"{GROUP}/served-by"
-"""Annotation on a replaced provider's CRD. Any value but "moorage" has Moorage leave that provider's kinds alone."""
+"""Annotation on a replaced provider's CRD: `moorage`, or whom the kinds are left to."""
 NEWER_FIELDS = f"{GROUP}/v1alpha2-fields"
-"""Annotation on a pool that is read at v1alpha1: the fields which that version lacks."""
+"""Annotation on a pool at v1alpha1: the fields which that version lacks.
+
+A pool that is written at v1alpha1 keeps that form in `cluster.x-k8s.io/conversion-data`.
+"""
 
 # Cluster API's.
 CLUSTER_API = "cluster.x-k8s.io"
