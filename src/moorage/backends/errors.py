@@ -1,4 +1,9 @@
-"""The ways an outside system fails. The message is shown to users, so it should say what to do."""
+"""The ways an outside system fails. The message is shown to users, so it should say what to do.
+
+Keep request ids and times out of it, since each new message is a write to the claim. The claim's reason is
+`PoolExhausted` for Exhausted, `AllocationFailed` for Refused, and otherwise `PoolNotReady`.
+An exception of any other class counts as Unavailable.
+"""
 
 
 class BackendError(Exception):

@@ -14,7 +14,11 @@ from moorage.backends.errors import Misconfigured
 
 
 class Spec(msgspec.Struct, rename="camel", omit_defaults=True):
-    """The base of a pool's spec and of its parts. The pool's CRD is made from them."""
+    """The base of a pool's spec and of its parts. The pool's CRD is made from them.
+
+    A field may be a str, int, float, bool, Literal, enum or Spec, or a tuple, list or dict of those.
+    Bounds such as `Annotated[float, msgspec.Meta(gt=0, le=1)]` go into the CRD, and `moorage check` applies them.
+    """
 
 
 S = TypeVar("S", bound=Spec)
@@ -29,9 +33,9 @@ class Allocation:
     prefix: int
     gateway: str | None = None
     token: str | None = None
-    """The token that it bears. With none it is only lent to a claim, and is not deleted with it."""
+    """The token that it bears. With none it is only lent, to one claim at a time, and is never released."""
     usable: bool = True
-    """Whether the claim may use it. False if the address turned out not to be the token's alone."""
+    """False if the address turned out not to be the token's alone. Moorage gets another, and then releases this."""
     spare: bool = False
     """Whether it bears the pool's spare mark, and so goes with the pool."""
     options: Mapping[str, str] = field(default_factory=dict)
@@ -41,7 +45,10 @@ class Allocation:
     is_block: bool = False
     """Whether it is a block. `address` is then the block's first, and `prefix` is its length."""
     unfinished: bool = False
-    """Whether a create has left it half made. No claim gets it as it is, and its `address` may be empty."""
+    """Whether a create has left it half made. No claim gets it as it is, and its `address` may be empty.
+
+    The next `create` with its token finishes it or makes another, and Moorage releases what is left over.
+    """
 
     def __str__(self) -> str:
         return f"{self.address}/{self.prefix}" if self.is_block else self.address or self.id
@@ -87,6 +94,10 @@ class Backend(ABC, Generic[S]):
     """One pool's view of an outside system. Methods block, and are called one at a time, in a thread.
 
     Any call may be the last before a crash, may be made again, and may take effect long after it failed.
+    An instance is dropped at any time, and always when the spec or the Secret changes.
+
+    Do not wait on the network inside a `functools.cached_property`. In Python 3.11 all instances share its lock,
+    so one slow pool would stall the others.
     """
 
     kind: ClassVar[str]
@@ -97,19 +108,23 @@ class Backend(ABC, Generic[S]):
     gives_blocks: ClassVar[bool] = False
     """Whether `create` heeds `Request.prefix_length`."""
     puts_back: ClassVar[bool] = False
-    """Whether `create` heeds `Request.lost`."""
+    """Whether `create` heeds `Request.lost`: it gives that address again, or raises Taken if another has it."""
 
     def __init__(self, spec: S, secret: Mapping[str, str], http: requests.Session, spare_mark: str | None) -> None:
         self.spec = spec
         self.http = http
-        """The session for requests. It has timeouts and `--allowed-endpoints`, trusts `cacert`, and never redirects."""
+        """The session for requests. It has timeouts and `--allowed-endpoints`, trusts `cacert`, and never redirects.
+
+        A network failure raises Unavailable. A backend that connects in another way must see to all this itself.
+        """
         self.spare_mark = spare_mark
         """What this pool's spares bear. It is set before `keep` is first called."""
         self.confidential = {value for key, value in secret.items() if key != "url"}
-        """Texts that are cut out of every error message."""
+        """Texts that are cut out of every error message. Add any credential that you parse out of a larger one."""
         self._secret = secret
 
     def credential(self, key: str) -> str:
+        """Return a value of the pool's Secret. A tenant writes it, so never take it for a file, module or command."""
         if not (value := self._secret.get(key, "").strip()):
             raise Misconfigured(f"the Secret {self.secret_name(self.spec)} has no key {key!r}")
         self.confidential |= set() if key == "url" else {value}
@@ -166,7 +181,11 @@ class Backend(ABC, Generic[S]):
     def create(self, request: Request) -> Allocation:
         """Allocate an address or a block, with the token in the same request, or return one to lend.
 
-        Never resend the request after a failure.
+        Never resend the request after a failure. Give `request.address` if it is set, or raise Refused.
+        Never delete what `find` would report as usable, since another replica may have chosen it.
+
+        The system must give nobody else an address inside a block. Raise Exhausted if no block of that size is free,
+        or ever could be, so that a SharedRange asks for a smaller one.
         """
 
     @abstractmethod
@@ -178,7 +197,10 @@ class Backend(ABC, Generic[S]):
         """Return every allocation in the pool that bears any token, and every one that the pool may lend."""
 
     def warnings(self) -> Sequence[str]:
-        """Return what only the system can tell is amiss with the pool. Raise Misconfigured if it can serve no claim."""
+        """Return what only the system can tell is amiss with the pool. Raise Misconfigured if it can serve no claim.
+
+        The pool shows the warnings in its condition `OutsideWarning`.
+        """
         return ()
 
     @classmethod
@@ -187,9 +209,12 @@ class Backend(ABC, Generic[S]):
         return False
 
     def keep(self, allocation: Allocation, options: Mapping[str, str]) -> None:
-        """Make an allocation fit to lend: undo what `options` asked for, and replace any token by the spare mark."""
+        """Make an allocation fit to lend: undo what `options` asked for, and replace any token by the spare mark.
+
+        `list` then shows it with `spare=True`, and it is released with the pool.
+        """
         raise NotImplementedError
 
     def apply(self, allocation: Allocation, options: Mapping[str, str]) -> None:
-        """Make a claim's allocation satisfy its options."""
+        """Make a committed claim's allocation satisfy its options. It is not called if the allocation shows them."""
         raise NotImplementedError
