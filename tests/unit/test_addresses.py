@@ -1,6 +1,7 @@
 """Address arithmetic, against a naive model that keeps every address in a set."""
 
 import ipaddress
+from unittest import mock
 
 import pytest
 from hypothesis import given
@@ -88,6 +89,23 @@ def test_a_search_that_is_remembered_misses_no_block_that_has_come_free(host_bit
         if found:
             held.append(Block(found.last) if number % 3 else found)
             holdings.add(held[-1], "claim")
+
+
+@given(span_lists, st.integers(0, 1), st.integers(2, 3), st.lists(st.tuples(st.integers(0, 3), blocks), max_size=40))
+def test_a_search_that_spares_larger_blocks_follows_every_change(allowed, host_bits, sparing, steps):
+    holdings, held, allowed = Holdings(), [], SpanSet(allowed).whole_blocks(host_bits)
+    with mock.patch("moorage.addresses.holdings._STEPS_WORTH_KEEPING", 0):
+        for action, block in steps:
+            if action == 0 and held:
+                holdings.remove(held.pop(block.first % len(held)), "claim")
+            elif action == 1:
+                held.append(block)
+                holdings.add(block, "claim")
+            room, start = members(allowed) - members(each.span for each in held), block.first * (action == 2)
+            candidates = (Block(first, host_bits) for first in range(0, SPACE, 1 << host_bits) if first >= start)
+            free = (each for each in candidates if members([each.span]) <= room)
+            broken_up = (each for each in free if not members([each.within(sparing).span]) <= room)
+            assert holdings.first_free(allowed, host_bits, start, sparing) == next(broken_up, None)
 
 
 @given(ip_addresses, st.data())

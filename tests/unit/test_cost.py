@@ -66,6 +66,22 @@ def test_a_search_among_reserved_hosts_costs_the_same_however_many_addresses_are
     assert 0 < cost(1500) == cost(50)
 
 
+def test_a_search_that_spares_blocks_costs_the_same_however_many_addresses_are_scattered():
+    def cost(scattered, bound):
+        allowed, holdings = SpanSet([parse_entry("10.0.0.0/12")]), Holdings()
+        for number in range(scattered):
+            holdings.add(Block(allowed.nth(32 * number)), "claim")
+
+        def bind():
+            holdings.add(holdings.first_free(allowed, 0, sparing=4), "claim")
+
+        for _ in range(bound):
+            bind()
+        return lines_run(lambda: [bind() for _ in range(15)])
+
+    assert 0 < cost(6000, 3000) <= 1.2 * cost(30, 150)
+
+
 def test_a_search_skips_any_mixture_of_records_reservations_and_unrecorded_addresses_at_once():
     span, pool = parse_entry("10.0.0.0/16"), read("InClusterIPPool", addresses=["10.0.0.0/16"], prefix=16)
 

@@ -6,7 +6,7 @@ import uvloop
 from moorage.kube import errors
 from moorage.runtime.failures import Failures
 from moorage.runtime.outcome import Wait
-from moorage.runtime.workqueue import WorkQueue
+from moorage.runtime.workqueue import WorkQueue, give_way
 from moorage.sandbox.waiting import until
 from tests.support.operators import is_idle
 
@@ -51,6 +51,28 @@ async def test_a_lane_takes_more_than_its_share_of_workers_only_while_its_reconc
     await until(all_run, "the lane to take more workers")
     finish.set()
     await drained(queue)
+
+
+@pytest.mark.parametrize("is_stuck", [False, True])
+async def test_a_backlog_puts_off_its_writes_for_another_lane_but_not_for_long(is_stuck):
+    writes, never = [], asyncio.Event()
+
+    async def handle(key):
+        for _ in range(3):
+            await give_way()
+            writes.append(key)
+            await (never.wait() if is_stuck and key == "b1" else asyncio.sleep(0))
+
+    async def the_backlog_is_done():
+        return writes.count("a3") == 3
+
+    queue = WorkQueue(handle, concurrency=8, lane_of=lambda key: key[0], lane_limit=1)
+    queue.start()
+    for key in ("a1", "a2", "a3", "b1"):
+        queue.add(key)
+    await until(the_backlog_is_done, "the backlog")
+    assert writes[:3] == (["b1", "a1", "a1"] if is_stuck else ["b1", "b1", "b1"])
+    await queue.stop(0)
 
 
 async def test_a_new_key_waits_behind_few_of_those_that_are_added_gradually():

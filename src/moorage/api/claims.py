@@ -3,7 +3,6 @@
 import contextlib
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 from moorage.addresses import AddressError, Block, parse_address
@@ -11,6 +10,7 @@ from moorage.api import keys
 from moorage.api.meta import AnnotationValue, Movable, Origin, read_annotation
 from moorage.api.references import Assignment, ClaimKey, PoolKey, PoolRef
 from moorage.kube.objects import Json, Resource
+from moorage.kube.slots import cached_in
 from moorage.runtime.outcome import Explanation
 
 
@@ -65,7 +65,7 @@ class PoolUser(Movable):
         """The pool or pool group that the spec names."""
         raise NotImplementedError
 
-    @cached_property
+    @cached_in(1)
     def named_pool(self) -> PoolKey:
         """The pool that the spec names, or that was chosen from the group that it names.
 
@@ -73,7 +73,7 @@ class PoolUser(Movable):
         """
         return self.member or self.pool_ref
 
-    @cached_property
+    @property
     def member(self) -> PoolKey | None:
         note = read_annotation(self, keys.MEMBER, MemberNote) if self.pool_ref.is_a_group else None
         return note.pool.seen_from(self.namespace) if note and self._is_its_own(note) else None
@@ -122,7 +122,7 @@ class Claim(PoolUser):
                 return parse_address(text.partition("/")[0])
         return None
 
-    @cached_property
+    @property
     def prefix_length(self) -> int | None:
         """The length of the block that it asks for, if it does and that can be read."""
         text = self.metadata.annotations.get(keys.PREFIX_LENGTH, "").strip().removeprefix("/")
@@ -180,7 +180,7 @@ class Claim(PoolUser):
             return False
         return self._written_binding is None or (self.binding is not None and self.block is None)
 
-    @cached_property
+    @cached_in(0)
     def block(self) -> Block | None:
         """The address or prefix that the binding annotation names."""
         return binding.assignment.block(self.named_pool) if (binding := self.binding) else None
@@ -208,7 +208,7 @@ class Claim(PoolUser):
     def bind(self, network: str, assignment: Assignment, allocated_to: str | None) -> Binding:
         return Binding(*self._binding_subject, network, assignment, allocated_to)
 
-    @cached_property
+    @property
     def token_note(self) -> TokenNote | None:
         note = read_annotation(self, keys.TOKEN, TokenNote)
         return note if note and (note.claim, note.pool) == self._binding_subject else None
@@ -239,7 +239,7 @@ class Address(PoolUser):
     def assignment(self) -> Assignment:
         raise NotImplementedError
 
-    @cached_property
+    @cached_in(0)
     def block(self) -> Block | None:
         return self.assignment.block(self.named_pool)
 

@@ -1,7 +1,6 @@
 """Cluster API's claims, addresses and clusters, at v1beta2 and v1beta1."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated
 
 from msgspec import Meta
@@ -11,6 +10,7 @@ from moorage.api.references import CLUSTER_API_IPAM, Assignment, ClaimKey, PoolK
 from moorage.kube.conditions import Condition, Conditions, condition_of, with_condition
 from moorage.kube.discovery import Served
 from moorage.kube.objects import Json, Model, Resource
+from moorage.kube.slots import cached_in
 from moorage.runtime.outcome import Explanation
 
 VERSIONS = ("v1beta2", "v1beta1")
@@ -56,7 +56,7 @@ class IPAddressClaim(Claim):
     spec: ClaimSpec | None = None
     status: ClaimStatus | None = None
 
-    @cached_property
+    @cached_in(2)
     def pool_ref(self) -> PoolKey:
         return _pool_key(self.namespace, self.spec.pool_ref if self.spec else None)
 
@@ -95,7 +95,7 @@ class IPAddress(Address):
 
     spec: AddressSpec | None = None
 
-    @cached_property
+    @cached_in(2)
     def pool_ref(self) -> PoolKey:
         return _pool_key(self.namespace, self.spec.pool_ref if self.spec else None)
 

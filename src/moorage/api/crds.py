@@ -82,7 +82,10 @@ def record_crd() -> Json:
         _column("Network", ".spec.network", wide=True),
         _column("Until", ".spec.until", wide=True),
     ]
-    records = _definition(RECORDS, columns, {}, category="moorage")
+    schema = schema_of(RECORDS.model)
+    # Nobody shares a record's fields. The API server then need not list who wrote each, at every bind.
+    schema["properties"]["spec"]["x-kubernetes-map-type"] = "atomic"
+    records = _definition(RECORDS, columns, {}, schema, category="moorage")
     records["spec"]["versions"][0]["selectableFields"] = [
         {"jsonPath": path} for path in (".spec.state", ".spec.pool.name", ".spec.claim.name", f".{BY_ADDRESS}")
     ]

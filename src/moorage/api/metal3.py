@@ -1,7 +1,6 @@
 """Metal3's pools, claims and addresses."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated
 
 from msgspec import Meta
@@ -14,6 +13,7 @@ from moorage.api.references import Assignment, ClaimKey, PoolKey
 from moorage.kube.conditions import shorten
 from moorage.kube.discovery import Served
 from moorage.kube.objects import Json, Model, Resource
+from moorage.kube.slots import cached_in
 from moorage.runtime.outcome import Explanation
 
 GROUP = "ipam.metal3.io"
@@ -98,7 +98,7 @@ class IPClaim(Claim):
     spec: ClaimSpec | None = None
     status: ClaimStatus | None = None
 
-    @cached_property
+    @cached_in(2)
     def pool_ref(self) -> PoolKey:
         # Metal3's provider matched by name alone, so a claim may be bound here whatever namespace it names.
         return PoolKey(GROUP, POOLS.kind, self.namespace, self.spec.pool.name if self.spec else "")
@@ -144,7 +144,7 @@ class IPAddress(Address):
 
     spec: AddressSpec | None = None
 
-    @cached_property
+    @cached_in(2)
     def pool_ref(self) -> PoolKey:
         return PoolKey(GROUP, POOLS.kind, self.namespace, self.spec.pool.name if self.spec else "")
 

@@ -8,7 +8,6 @@ It is a kind of its own, and not an IPAddress, because some machine providers fa
 import hashlib
 import re
 from enum import StrEnum
-from functools import cached_property
 from typing import Annotated, NamedTuple, Self
 from urllib.parse import parse_qsl, urlencode
 
@@ -21,6 +20,7 @@ from moorage.api.claims import Claim
 from moorage.api.meta import AnnotationValue
 from moorage.api.references import Assignment, ClaimKey, PoolKey, name_seen_from
 from moorage.kube.objects import Json, KubeObject, Model, ObjectKey, Resource
+from moorage.kube.slots import cached_in
 
 _PLAIN_NETWORK = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 
@@ -180,12 +180,12 @@ class AddressRecord(KubeObject):
     def claim_uid(self) -> str:
         return self.spec.claim.uid
 
-    @cached_property
+    @cached_in(1)
     def pool(self) -> PoolKey:
         """The pool that the address came from."""
         return self.spec.pool.key
 
-    @cached_property
+    @cached_in(0)
     def block(self) -> Block | None:
         """The address or prefix that this record keeps from other claims. None for a token."""
         return self.spec.assignment.block(self.pool)
@@ -210,11 +210,11 @@ class AddressRecord(KubeObject):
 class Token(AddressRecord):
     """The record of a claim's token, which says what the claim has in an outside system."""
 
-    @cached_property
+    @cached_in(0)
     def block(self) -> None:
         return None
 
-    @cached_property
+    @cached_in(2)
     def address(self) -> Block | None:
         return self.spec.assignment.block(self.pool) if self.outside.resource else None
 

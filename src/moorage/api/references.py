@@ -92,11 +92,7 @@ class Assignment(Model):
 
     def block(self, pool: PoolKey) -> Block | None:
         """Return the address or prefix that the holder occupies, or None if the address cannot be read."""
-        try:
-            address = parse_address(self.address)
-            return subnet_of(address, self.prefix) if self.is_block or pool.gives_prefixes else Block(address)
-        except AddressError:
-            return None
+        return _block_at(self.address, self.prefix if self.is_block or pool.gives_prefixes else None)
 
     @property
     def is_well_formed(self) -> bool:
@@ -107,6 +103,14 @@ class Assignment(Model):
         except AddressError:
             return False
         return True
+
+
+@functools.lru_cache(256)  # so that a bind reads its address once, and its three objects share the result
+def _block_at(address: str, prefix: int | None) -> Block | None:
+    try:
+        return Block(parse_address(address)) if prefix is None else subnet_of(parse_address(address), prefix)
+    except AddressError:
+        return None
 
 
 def name_seen_from(namespace: str, key: PoolKey | ClaimKey) -> str:

@@ -62,7 +62,7 @@ def _second_in(date: str) -> float | None:
 
 def timestamp(*, seconds_ahead: float = 0, precise: bool = False) -> str:
     moment = datetime.fromtimestamp(now() + min(seconds_ahead, LONGEST_DURATION), UTC)
-    return moment.strftime("%Y-%m-%dT%H:%M:%S.%fZ" if precise else "%Y-%m-%dT%H:%M:%SZ")
+    return moment.isoformat(timespec="microseconds" if precise else "seconds").replace("+00:00", "Z")
 
 
 def now() -> float:

@@ -6,6 +6,8 @@ from urllib.parse import quote
 
 import msgspec
 
+from moorage.kube.slots import HasSlots
+
 Json = dict[str, Any]
 ObjectKey = tuple[str, str]
 """Namespace (empty for a cluster-scoped object) and name."""
@@ -19,7 +21,7 @@ class Kind(NamedTuple):
         return f"{self.name}.{self.group}" if self.group else self.name
 
 
-class Model(msgspec.Struct, rename="camel", omit_defaults=True):
+class Model(msgspec.Struct, rename="camel", omit_defaults=True, gc=False):
     """Holds only the fields it names. Writes are patches, so the others are never lost."""
 
     def to_json(self) -> Json:
@@ -61,7 +63,7 @@ class ObjectMeta(Model):
     owner_references: tuple[OwnerReference, ...] = ()
 
 
-class KubeObject(Model, dict=True):
+class KubeObject(Model, HasSlots, dict=True, gc=True):
     """An object with metadata. Treat it as immutable: the cache shares instances, and keeps derived values on them."""
 
     metadata: ObjectMeta

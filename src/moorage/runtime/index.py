@@ -1,6 +1,6 @@
 """Looks cached objects up by something other than their name."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Generic, Protocol, TypeVar
 
 from moorage.kube.objects import KubeObject, ObjectKey
@@ -28,31 +28,43 @@ class Index(Generic[K, T]):
     def __init__(self, sources: Sequence[Iterable[T]], key_of: Callable[[T], K | None]) -> None:
         self._sources = sources
         self._key_of = key_of
-        self._groups: dict[K, dict[str, T]] = {}
+        self._groups: dict[K, T | dict[str, T]] = {}
+        """A group of one is that object. Most are, and a dict for each would be larger than the object."""
 
     def __getitem__(self, key: K) -> list[T]:
-        return list(self._groups.get(key, {}).values())
+        return list(self._members(key))
 
     def some(self, key: K) -> Iterator[T]:
         """Yield the group without copying it, for a search that ends early. Nothing may be awaited meanwhile."""
-        return iter(self._groups.get(key, {}).values())
+        return iter(self._members(key))
 
     def __iter__(self) -> Iterator[K]:
         return iter(self._groups)
 
     def count(self, key: K) -> int:
-        return len(self._groups.get(key, ()))
+        return len(self._members(key))
+
+    def _members(self, key: K) -> Collection[T]:
+        group = self._groups.get(key)
+        return () if group is None else group.values() if isinstance(group, dict) else (group,)
 
     def update(self, old: T | None, new: T | None) -> None:
         # Both keys first, so that an error leaves the index as it was.
         former = None if old is None else self._key_of(old)
         key = None if new is None else self._key_of(new)
+        groups = self._groups
         if old is not None and former is not None:
-            del self._groups[former][old.uid]
-            if not self._groups[former]:
-                del self._groups[former]
+            if isinstance(group := groups[former], dict):
+                del group[old.uid]
+                if len(group) == 1:
+                    groups[former] = group.popitem()[1]
+            else:
+                del groups[former]
         if new is not None and key is not None:
-            self._groups.setdefault(key, {})[new.uid] = new
+            if isinstance(group := groups.setdefault(key, new), dict):
+                group[new.uid] = new
+            elif group is not new:
+                groups[key] = {group.uid: group, new.uid: new}
 
     def equals_a_rebuild(self) -> bool:
         rebuilt = Index(self._sources, self._key_of)

@@ -19,6 +19,7 @@ from moorage.runtime.index import Index
 from moorage.runtime.intern import intern
 from moorage.runtime.outcome import Requeue
 from moorage.runtime.restores import RestoreCheck, Restored, RestoreDetector
+from moorage.runtime.workqueue import give_way
 
 T = TypeVar("T", bound=KubeObject)
 R = TypeVar("R")
@@ -186,9 +187,10 @@ class Informer(Generic[T]):
         namespace, name = self.namespace or namespace, self._name or name
         return await self._client.list(self.resource, namespace, self._label or labels, name, skip=lambda _: None)
 
-    async def _write(self, request: Awaitable[R]) -> R:
+    async def _write(self, request: Callable[[], Awaitable[R]]) -> R:
+        await give_way()
         try:
-            reply = await request
+            reply = await request()
         except (errors.Refused, errors.Unavailable) as error:
             self.writes.failed(error)
             raise
@@ -243,7 +245,7 @@ class Informer(Generic[T]):
 
     async def create(self, manifest: Json) -> T:
         position = self._position
-        created = await self._write(self._client.create(self.resource, manifest))
+        created = await self._write(partial(self._client.create, self.resource, manifest))
         self.restore_check.require_revision(created.revision, position)
         return self._upsert(created)
 
@@ -258,7 +260,7 @@ class Informer(Generic[T]):
 
     async def patch(self, current: T, changes: Json, part: str = "") -> T:
         try:
-            patched = await self._write(self._client.patch(self.resource, current, changes, part))
+            patched = await self._write(partial(self._client.patch, self.resource, current, changes, part))
         except errors.Stale:
             await self.refresh(*current.object_key)
             raise
@@ -279,7 +281,7 @@ class Informer(Generic[T]):
     async def delete(self, current: T) -> T | None:
         """Delete the object, and return it if finalizers keep it."""
         try:
-            remaining = await self._write(self._client.delete(self.resource, current))
+            remaining = await self._write(partial(self._client.delete, self.resource, current))
         except errors.NotFound:
             remaining = None
         except errors.Conflict:

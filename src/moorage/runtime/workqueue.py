@@ -2,10 +2,12 @@
 
 import asyncio
 import itertools
+import math
 from collections import deque
 from collections.abc import Awaitable, Callable, Hashable, Iterable, Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 import structlog
 
@@ -20,6 +22,8 @@ log = structlog.get_logger()
 _ADDED_AT_ONCE = 8
 _SLOW_SECONDS = 0.25
 """A reconcile that takes longer is waiting for something other than its lane's share of the server."""
+_HEAD_START_SECONDS = 0.1
+"""For how long a reconcile has the server to itself beside a backlog. No write is put off for longer."""
 
 
 @dataclass
@@ -30,10 +34,40 @@ class _WorkerPool(Generic[K]):
     begun: dict[Hashable, dict[K, float]] = field(default_factory=dict)
     """By lane, when each reconcile under way began."""
     lanes: dict[Hashable, deque[K]] = field(default_factory=dict)
+    """By lane, the keys that wait. A lane that has any has a backlog."""
+    lane_ended: asyncio.Event = field(default_factory=asyncio.Event)
+    """Set when a lane's last reconcile ends."""
 
     def has_room_in(self, lane: Hashable, now: float) -> bool:
         moments = self.begun.get(lane, {}).values()
         return len(moments) < self.lane_size or sum(now - each < _SLOW_SECONDS for each in moments) < self.lane_size
+
+    async def give_way(self, lane: Hashable) -> None:
+        now = asyncio.get_running_loop().time
+        asked = now()
+        while lane in self.lanes:
+            quiet = (max(moments.values()) for other, moments in self.begun.items() if other not in self.lanes)
+            until = min(max(quiet, default=-math.inf), asked) + _HEAD_START_SECONDS
+            if until <= now():
+                return
+            self.lane_ended.clear()
+            try:
+                async with asyncio.timeout_at(until):
+                    await self.lane_ended.wait()
+            except TimeoutError:
+                return
+
+
+_current: ContextVar[tuple[_WorkerPool[Any], Hashable]] = ContextVar("the workers and the lane of a reconcile")
+
+
+async def give_way() -> None:
+    """Pause a reconcile whose lane has a backlog while one in a lane without a backlog has just begun.
+
+    Taking turns for workers is not enough: the other's requests would still wait behind the backlog's in the server.
+    """
+    if current := _current.get(None):
+        await current[0].give_way(current[1])
 
 
 class _Failures(NamedTuple):
@@ -216,6 +250,7 @@ class WorkQueue(Generic[K]):
         self._dispatch(self._shared)
 
     async def _work(self, key: K, lane: Hashable, workers: _WorkerPool[K]) -> None:
+        _current.set((workers, lane))
         self._wanted.discard(key)
         self._unsubscribe(key)
         self._published[key] = set()
@@ -236,6 +271,7 @@ class WorkQueue(Generic[K]):
         del workers.begun[lane][key]
         if not workers.begun[lane]:
             del workers.begun[lane]
+            workers.lane_ended.set()
         if key in self._wanted:
             self._enqueue(key)
         self._dispatch(workers)

@@ -162,6 +162,7 @@ spec:
             - claim
             - pool
             - state
+            x-kubernetes-map-type: atomic
         required:
         - spec
     additionalPrinterColumns:

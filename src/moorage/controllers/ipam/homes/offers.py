@@ -18,7 +18,7 @@ from moorage.api.references import Assignment, ClaimKey, PoolKey
 from moorage.api.shares import is_given_share
 from moorage.consumers.lineage import CLUSTER, HOST, SET
 from moorage.consumers.uses import Use
-from moorage.controllers.ipam.homes.signs import has_moved_away, records_in
+from moorage.controllers.ipam.homes.signs import each_record_in, has_moved_away
 from moorage.controllers.ipam.topics import Topic
 from moorage.controllers.ipam.view import View
 from moorage.pools.pool import Pool
@@ -45,15 +45,20 @@ def plan_for(view: View, found: Range) -> Plan | None:
     pools = [view.pools[key] for key in found.pools]
     if any(pool.sharing.by for pool in pools):
         return None
-    records = [record for record in records_in(view, found) if not holds.only_rests(record)]
-    if any(has_moved_away(record) or is_given_share(record.claim) for record in records):
-        return None
-    namespace = _namespace_of(view, found, records)
+    records, left, claiming = [], list[RecordSpec](), set[str]()
+    # One pass, since in most large ranges the first few records show that there is no offer.
+    for record in itertools.filterfalse(holds.only_rests, each_record_in(view, found)):
+        records.append(record)
+        if not record.state.held:
+            claiming.add(record.claim.namespace)
+        if not _leaves(view, record):
+            left.append(left_behind(record))
+        if has_moved_away(record) or is_given_share(record.claim) or len(claiming) > 1 or len(left) > MOST_LEFT_BEHIND:
+            return None
+    namespace = _namespace_of(view, found, claiming)
     if namespace is None or not view.settings.covers(namespace):
         return None
-    staying = (left_behind(record) for record in records if not _leaves(view, record))
-    used = (_for_a_use(use, found, namespace) for use in _unclaimed_uses(view, pools, found, namespace))
-    left = list(itertools.islice(itertools.chain(staying, used), MOST_LEFT_BEHIND + 1))
+    left += (_for_a_use(use, found, namespace) for use in _unclaimed_uses(view, pools, found, namespace))
     if len(left) > MOST_LEFT_BEHIND:
         return None
     offer = Offer(found.network, str(found.addresses), RecordedPool(*found.pools[0]), tuple(left))
@@ -70,10 +75,9 @@ def range_offered_as(view: View, key: tuple[str, str]) -> Range | None:
     return next((found for found in near if (found.network, found.addresses) == (network, addresses)), None)
 
 
-def _namespace_of(view: View, found: Range, records: list[AddressRecord]) -> str | None:
+def _namespace_of(view: View, found: Range, claiming: set[str]) -> str | None:
     """Return the one namespace that has the range's claims. With no claims, that has its pools or else all Clusters."""
-    namespaces = {record.claim.namespace for record in records if not record.state.held}
-    namespaces = namespaces or {pool.namespace for pool in found.pools if pool.namespace} or set(view.clusters_in)
+    namespaces = claiming or {pool.namespace for pool in found.pools if pool.namespace} or set(view.clusters_in)
     return namespaces.pop() if len(namespaces) == 1 else None
 
 

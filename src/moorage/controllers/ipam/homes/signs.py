@@ -212,7 +212,13 @@ def range_of(view: View, pool: Pool) -> Range:
 
 def records_in(view: View, found: Range) -> list[AddressRecord]:
     """Return the records of the range's addresses, through whichever pool they were given."""
-    records = (
-        record for block in found.addresses.blocks() for record in view.records_overlapping(found.network, block)
-    )
-    return list({record.name: record for record in records}.values())
+    return list(each_record_in(view, found))
+
+
+def each_record_in(view: View, found: Range) -> Iterator[AddressRecord]:
+    """Yield them one by one, for a search that ends early. Nothing may be awaited meanwhile."""
+    seen = set()
+    for name in (name for block in found.addresses.blocks() for name in view.index.record_names(found.network, block)):
+        if name not in seen and (record := view.records.named(name)):
+            seen.add(name)
+            yield record
