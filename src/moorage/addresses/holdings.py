@@ -65,13 +65,14 @@ class Holdings(Generic[Holder]):
 
     def overlapping(self, block: Block) -> Iterator[Holder]:
         """The holders of this block, of blocks inside it and of blocks around it."""
+        span = block.span
         for host_bits, taken in self._taken_by_size.items():
-            if host_bits == block.host_bits:
-                yield from self._holders.get(block, ())
-                continue
-            for part in taken.within(block.span):
-                for first in range(part.first >> host_bits << host_bits, part.last + 1, 1 << host_bits):
-                    yield from self._holders[Block(first, host_bits)]
+            if host_bits >= block.host_bits:
+                yield from self._holders.get(Block(block.first >> host_bits << host_bits, host_bits), ())
+            elif taken.reach(span) is not None:
+                for part in taken.within(span):
+                    for first in range(part.first, part.last + 1, 1 << host_bits):
+                        yield from self._holders[Block(first, host_bits)]
 
     def first_free(self, allowed: SpanSet, host_bits: int, start: int = 0, sparing: int = 0) -> Block | None:
         """Return the lowest free block at or above `start`. `allowed` must consist of whole blocks, and not change.

@@ -89,7 +89,9 @@ class Occupancy:
     def free(self, network: str, allowed: SpanSet) -> SpanSet:
         return self._taken[network].free(allowed)
 
-    def first_free(self, pool: Pool, allowed: SpanSet, host_bits: int, start: int = 0, sparing: int = 0) -> Block | None:
+    def first_free(
+        self, pool: Pool, allowed: SpanSet, host_bits: int, start: int = 0, sparing: int = 0
+    ) -> Block | None:
         network = pool.network
         while block := self._taken[network].first_free(allowed, host_bits, start, sparing):
             uses: list[ObservedUse | Use] = [*self._unplaced(network, block), *self._some_users(pool, block)]
