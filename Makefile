@@ -6,6 +6,8 @@ READY := $(VENV)/.ready
 WORKERS ?= 2
 # The order of sets is part of a simulated run.
 export PYTHONHASHSEED := 0
+# Some images set this, and each process that a test starts would then compile Moorage anew.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install demo test test-slow test-real test-netbox test-e2e test-pods sweep sim soak bench test-install lint format constraints deploy docs
 
