@@ -1,6 +1,7 @@
 import asyncio
 import collections
 import contextlib
+import gc
 import logging
 import os
 import ssl
@@ -27,6 +28,7 @@ from tests.support.servers import RealServers  # noqa: E402
 from tests.support.site import Site, narrowed  # noqa: E402
 
 os.environ.setdefault("GOGC", "400")  # the servers trade some memory for time
+gc.set_threshold(100_000, 5, 5)  # and so do the tests
 ALL_REAL = any(os.environ.get(each) for each in ("MOORAGE_TEST_REAL", "MOORAGE_TEST_CRDS", "CLUSTERCTL"))
 asyncio.set_event_loop_policy(Policy())
 
@@ -74,7 +76,8 @@ def pytest_generate_tests(metafunc):
         also_real = simulated.kwargs.get("also_real")
         marks = [pytest.mark.slow, *([pytest.mark.nightly] if also_real == "nightly" else [])]
         real = [pytest.param("real", marks=marks)] if also_real else []
-        metafunc.parametrize("where", ["memory", *real])
+        is_slow = metafunc.definition.get_closest_marker("slow_in_memory")
+        metafunc.parametrize("where", [pytest.param("memory", marks=[pytest.mark.slow] if is_slow else []), *real])
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -82,6 +85,11 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if hasattr(item, "callspec") and item.callspec.params.get("where") == "memory":
             item.own_markers[:] = [mark for mark in item.own_markers if mark.name != "netbox"]
+
+
+def pytest_collection_finish():
+    """The modules and the collected tests live for ever, so the garbage collector need not search them again."""
+    gc.freeze()
 
 
 @pytest.fixture

@@ -14,6 +14,8 @@ from tests.support.doctor import assert_one_line_failure, moorage
 from tests.support.site import NAMESPACES
 from tests.support.tester import owner
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def families():

@@ -97,6 +97,7 @@ async def test_check_applies_the_bounds_and_still_checks_other_pools(installed):
     assert refused == [False] * (1 + len(VALID)) + [True] * len(INVALID)
 
 
+@pytest.mark.slow
 async def test_the_api_server_takes_the_crd_and_stores_a_pool_as_it_was_written(installed):
     printed = await moorage("manifests", "--crds-only", **installed)
     (crd,) = [crd for crd in yaml.safe_load_all(printed.stdout) if crd["spec"]["names"]["kind"] == POOLS.kind]

@@ -94,6 +94,7 @@ async def test_a_rotated_token_is_picked_up(site, user, tmp_path):
         assert await client.get(user.resources["Namespace"], "", "site-a")
 
 
+@pytest.mark.slow
 async def test_what_stops_the_operator_from_starting_is_one_line_without_credentials(site, tmp_path):
     good = site.plane.kubeconfig.read_text()
     token = yaml.safe_load(good)["users"][0]["user"]["token"]
@@ -117,11 +118,13 @@ async def test_what_stops_the_operator_from_starting_is_one_line_without_credent
         assert token not in result.stderr
 
 
+@pytest.mark.slow
 async def test_the_operator_says_how_to_install_its_crd():
     async with control_plane(crds.stand_in_crds()) as (plane, _):
         assert_one_line_failure(await moorage("run", "--kubeconfig", plane.kubeconfig), "manifests --crds-only")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [

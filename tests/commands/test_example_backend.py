@@ -62,6 +62,7 @@ def test_the_kit_catches_a_loose_match_and_an_error_taken_for_absence(tmp_path):
     ]
 
 
+@pytest.mark.slow
 async def test_the_operator_finds_it_and_serves_its_pools(installed, tmp_path):
     moorage = [sys.executable, "-m", "moorage"]
     printed = await asyncio.to_thread(

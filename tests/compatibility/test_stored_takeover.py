@@ -19,7 +19,7 @@ from tests.support.doctor import moorage
 from tests.support.metal3 import DIALECTS
 from tests.support.site import Site, control_plane, crds_under_test, narrowed
 
-pytestmark = [stored.in_each_format, pytest.mark.parametrize("dialect", PROVIDERS)]
+pytestmark = [pytest.mark.slow, stored.in_each_format, pytest.mark.parametrize("dialect", PROVIDERS)]
 
 _NOTED_CHARACTERS = 13
 """The note of addresses names a claim by this much of its UID."""
@@ -91,7 +91,6 @@ async def test_the_mark_on_the_crds_still_says_who_serves(site, user, saved, dia
         await operator.crash()
 
 
-@pytest.mark.slow
 async def test_the_way_back_restores_what_a_release_saved(saved, dialect, clock):
     """It rewrites CRDs, so it has a control plane of its own."""
     definitions = {

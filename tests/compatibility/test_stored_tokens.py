@@ -21,7 +21,7 @@ def on(system):
     return pytest.mark.parametrize(("dialect", "families"), [setting])
 
 
-pytestmark = pytest.mark.simulated(also_real=True)
+pytestmark = [pytest.mark.simulated(also_real=True), pytest.mark.slow_in_memory]
 
 
 async def upgrade_tokens(site, path):

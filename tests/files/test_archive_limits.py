@@ -101,6 +101,7 @@ def limit_the_process():
     resource.setrlimit(resource.RLIMIT_CPU, (15, 15))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 def test_an_archive_past_a_limit_is_refused_in_one_line(tmp_path, case):
     make, cause = CASES[case]

@@ -27,6 +27,8 @@ from tests.support.saved import as_json, run
 from tests.support.site import control_plane
 from tests.support.tester import Tester
 
+pytestmark = pytest.mark.slow
+
 _NAME = re.compile(r"case-\d{3}")
 
 

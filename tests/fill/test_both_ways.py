@@ -24,6 +24,8 @@ from tests.support.filling import (
 from tests.support.installation import refusal
 from tests.support.tester import KEY
 
+pytestmark = pytest.mark.slow
+
 TEMPLATES = {each.stem: each.read_text() for each in sorted((Path(__file__).parent / "templates").glob("*.yaml"))}
 ENTRIES = {"ENDPOINT": "endpoint", "RANGE": "lb", "PODS": "pods"}
 

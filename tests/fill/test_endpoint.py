@@ -69,6 +69,7 @@ async def test_the_address_is_for_the_cluster_that_refers_to_it_or_that_its_labe
     assert await user.names(SET) == ["one-public", "two-public"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("side", [(), ("--server-side",)], ids=["client-side", "server-side"])
 @pytest.mark.parametrize("through_fill", [False, True])
 async def test_applying_the_template_again_keeps_the_address(installation, user, side, through_fill):

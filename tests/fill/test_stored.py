@@ -12,6 +12,8 @@ from tests.support.filling import command, endpoint, fill_text, kubectl, placeho
 from tests.support.installation import refusal
 from tests.support.tester import CLUSTER_LABEL
 
+pytestmark = pytest.mark.slow
+
 HAND_PICKED, CONTROL_PLANE = "10.20.3.3", "KubeadmControlPlane"
 
 

@@ -182,6 +182,7 @@ async def test_the_chart_refuses_a_misspelt_value():
         assert (await helm("template", CHART, "--set", mistake, check=False)).returncode
 
 
+@pytest.mark.slow
 async def test_the_api_server_accepts_the_chart_and_the_manifests_and_helm_leaves_the_crds():
     async with control_plane(crds_of_other_projects()) as (plane, user):
         client, where = user.client, (f"--kubeconfig={plane.kubeconfig}", "--namespace=site-a")

@@ -45,6 +45,7 @@ async def standing_aside(user, operator, words):
     await until(said, f"Moorage to say {words!r}")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("family", "other"), [("in-cluster", "metal3"), ("metal3", "in-cluster")])
 async def test_it_serves_a_family_only_while_its_provider_is_stopped(site, user, deploy, family, other):
     theirs, ours = user.speaking(DIALECTS[family]), user.speaking(DIALECTS[other])
@@ -72,6 +73,7 @@ async def test_it_serves_a_family_only_while_its_provider_is_stopped(site, user,
     assert await theirs.bound("second") == "10.0.0.11"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clock_error", [0, 7200, -7200])
 async def test_a_provider_with_no_deployment_is_known_by_its_lease(site, user, clock_error):
     def its_time():

@@ -238,6 +238,7 @@ async def test_both_ways_interrupted_at_every_request(family, position, where, t
         await there_and_back_and_there(scene, [users_of(scene)[position]], switch)
 
 
+@pytest.mark.slow_in_memory
 @pytest.mark.parametrize("family", PROVIDERS)
 @pytest.mark.simulated
 @pytest.mark.usefixtures("servers")

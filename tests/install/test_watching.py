@@ -96,6 +96,7 @@ async def test_the_metrics_follow_the_cluster(site, user, tmp_path):
     assert alerted_on <= set(re.findall(r"# TYPE (\w+)", text))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("dialect", ["neutron"])
 async def test_failures_of_an_outside_system_are_counted(site, user, system):
     port = free_port()

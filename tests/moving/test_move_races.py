@@ -167,6 +167,7 @@ async def test_a_claim_bound_after_discovery_keeps_its_address_though_that_never
     assert await source.user.all(source.user.address_kind) == []
 
 
+@pytest.mark.slow_in_memory
 @pytest.mark.parametrize("in_cluster", [True, False], ids=["in a Cluster", "in none"])
 @speaking("in-cluster", "metal3")
 async def test_a_move_that_stalls_for_a_year_after_each_step_loses_nothing(source, target, in_cluster):

@@ -320,6 +320,7 @@ async def test_a_crowded_prefix_costs_at_most_two_requests_more(in_memory, syste
     assert when_crowded <= when_empty + 2
 
 
+@pytest.mark.slow_in_memory
 @pytest.mark.parametrize("seed", range(12))
 async def test_exactly_what_is_free_is_given_wherever_the_pages_end(in_memory, system, seed):
     chance, free = random.Random(seed), set(range(2, 255))

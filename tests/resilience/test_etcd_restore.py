@@ -192,6 +192,7 @@ async def test_a_record_that_is_written_back_after_its_release_is_freed_after_th
     assert await user.records() == {}
 
 
+@pytest.mark.slow_in_memory
 @with_and_without_a_bump
 @pytest.mark.parametrize("dialect", ["neutron", "netbox"])
 async def test_what_a_lost_claim_holds_outside_is_not_deleted(site, user, operator, system, bump):

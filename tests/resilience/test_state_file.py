@@ -317,6 +317,7 @@ async def test_the_quiet_spell_outlasts_a_restart_of_a_replica_that_had_nothing_
     await site.time_passes(31)
 
 
+@pytest.mark.slow_in_memory
 @simulated
 @with_and_without_a_bump
 @pytest.mark.parametrize("dialect", ["neutron", "netbox"])
@@ -417,6 +418,7 @@ async def test_a_file_that_cannot_be_used_stops_nothing_and_holds_nothing(site, 
     assert await user.bind("new", pool) == "10.0.0.11"
 
 
+@pytest.mark.slow
 async def test_operator_processes_that_share_a_folder_hold_what_was_lost_while_they_were_dead(site, user, tmp_path):
     folder = tmp_path / "state"
     flags = f"--state-dir={folder}", "--serve=in-cluster", "--arrival-quiet=2s"

@@ -250,6 +250,7 @@ async def test_a_copy_from_a_backup_gives_nothing_from_a_share_that_has_gone_bac
     assert (await user.get(RECORD, "default.10-0-0-40")) is None
 
 
+@pytest.mark.slow_in_memory
 @pytest.mark.parametrize(("fault", "operators"), [("crash", 1), ("late", 1), ("late", 2)])
 @pytest.mark.parametrize("position", range(11))
 async def test_a_fault_at_any_write_takes_one_share_and_gives_one_back(edge, site, user, position, fault, operators):

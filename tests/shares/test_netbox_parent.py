@@ -118,6 +118,7 @@ class BadLine:
             await self._system.forward(self.late.pop(self._chance.randrange(len(self.late))))
 
 
+@pytest.mark.slow_in_memory
 @pytest.mark.parametrize("seed", range(6))
 async def test_two_clusters_and_another_client_never_overlap_on_a_bad_line(where, site, other_site, system, seed):
     if where == "real" and seed:

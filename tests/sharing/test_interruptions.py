@@ -9,7 +9,7 @@ from tests.support.moving import belonging, move, populate
 from tests.support.sharing import RANGE, Command, Killed, assert_one_wire, further_site, held, listed, pivot, settle
 from tests.support.tester import GLOBAL_POOL
 
-NIGHTLY = [pytest.mark.slow, pytest.mark.nightly]
+pytestmark = pytest.mark.slow
 
 
 async def two_data_centres(home, edge):
@@ -131,8 +131,8 @@ async def after_a_kill(sites, first, second, number):
     ("prepare", "first", "second"),
     [
         (partly_used, take_back, give),
-        pytest.param(two_data_centres, give, take_back, marks=NIGHTLY),
-        pytest.param(moved_back, take_back, give, marks=NIGHTLY),
+        pytest.param(two_data_centres, give, take_back, marks=pytest.mark.nightly),
+        pytest.param(moved_back, take_back, give, marks=pytest.mark.nightly),
     ],
 )
 async def test_giving_and_returning_can_be_mixed(servers, site, prepare, first, second, mix):

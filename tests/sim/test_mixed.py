@@ -22,6 +22,7 @@ FOUND = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("fault", "seed"), [(fault, seed) for fault, seeds in FOUND.items() for seed in seeds])
 def test_a_seed_that_found_a_fault_passes(fault, seed):
     violation, counts = outcome_of(seed, "mixed")

@@ -108,6 +108,7 @@ def test_two_seeds_in_five_are_mixed_and_every_kind_has_some():
     assert kinds.keys() == KINDS.keys() - {"clusters"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "kind"), [("6", "claims"), ("7", "machines"), ("16", "mixed"), ("3", "clusters")])
 def test_a_seed_replays_the_very_same_run_in_another_process(seed, kind):
     def trace():
