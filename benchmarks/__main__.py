@@ -10,6 +10,7 @@ import psutil
 from benchmarks import (
     allocator,
     binding,
+    crowded,
     doctor,
     flatness,
     history,
@@ -90,7 +91,7 @@ async def main(given: argparse.Namespace) -> None:
     if "large" in given.only:
         await size.large(work, rates)
     if "crowded" in given.only:
-        await size.crowded([each for each in peers if not each.metal3], work)
+        await crowded.measure(subjects, work)
     if "neighbours" in given.only:
         await neighbours.other_pools(work)
     if "edit" in given.only:

@@ -25,7 +25,7 @@ _ONE_AT_A_TIME = 100
 _SINGLES, _TURNS = 50, 3
 FIRST_BINDS = MOST_LEFT_BEHIND + 2
 """Not timed. A pool's first binds make further requests for the sake of a move."""
-_BYSTANDERS_AT = (0.05, 0.2, 0.35, 0.5, 0.65)
+_BYSTANDERS_AT = tuple(step / 20 for step in range(1, 16))
 """The shares of the backlog that are bound when a claim on another pool is made."""
 
 

@@ -6,11 +6,9 @@ import json
 import time
 from dataclasses import replace
 from datetime import datetime
-from ipaddress import IPv4Address
 from statistics import median
 
 import aiohttp
-import psutil
 
 from benchmarks import table
 from benchmarks.bare import CLAIMS, Json
@@ -21,7 +19,7 @@ from moorage.sandbox.user import in_parallel
 from moorage.sandbox.waiting import until
 
 _BATCH = 500
-_NEW = 400
+_MEGABYTES = 180
 _FLAT = 1.05
 _LEASES = "/apis/coordination.k8s.io/v1/leases?fieldSelector=metadata.name=moorage"
 
@@ -40,9 +38,8 @@ async def large(work: Work, rates_when_empty: list[float]) -> None:
             after_binding = megabytes(process)
         after_restarts = await restarts(rig, pool, work)
         figure = f"{after_binding:.0f} MB after binding them, {table.spread(after_restarts, ' MB', 0)} after a restart"
-        table.row(
-            f"Memory at {work.held:,} addresses", figure, "200 MB", max(after_binding, median(after_restarts)) <= 200
-        )
+        most = max(after_binding, median(after_restarts))
+        table.row(f"Memory at {work.held:,} addresses", figure, f"{_MEGABYTES} MB", most <= _MEGABYTES)
         await handovers(rig, pool, work)
         rates = [(await drain(rig, f"more-{run}", pool, quiet_pool, work)).rate for run in range(work.runs)]
         table.ratio(f"Rate with {work.held:,} held, against an empty pool", rates, rates_when_empty, "/s", least=0.85)
@@ -118,36 +115,6 @@ async def audited(rig: Rig, held: int) -> None:
 
         await until(has_audited, "an audit", 600)
         table.row(f"Memory at {held:,} addresses, with an audit", f"{max(peak, megabytes(process)):.0f} MB at most")
-
-
-async def crowded(peers: list[Subject], work: Work) -> None:
-    """Time new claims on a pool that has many IPAddresses, with each provider in turn on one control plane."""
-    async with Rig.fresh(Subject()) as first:
-        pool, rates = await first.pool("busy", 1), []
-        addresses = (str(IPv4Address("10.1.0.2") + number) for number in range(work.held))
-        await in_parallel(first.bare.plant(f"planted-{each}", pool, each) for each in addresses)
-        for turn, subject in enumerate([*peers, Subject()]):
-            rig = Rig(first.plane, first.bare, subject)
-            async with rig.onlooker() as onlooker, rig.provider() as process:
-                await single(rig, onlooker, f"first-{turn}", pool, 900)
-                rates.append([await _new_claims(rig, process, f"new-{turn}-{run}", pool) for run in range(work.runs)])
-        await first.require_no_duplicates()
-    measure = f"{_NEW} new claims on a pool with {work.held:,} addresses"
-    table.row(measure, table.spread(rates[-1], "/s"))
-    for number, theirs in enumerate(rates[:-1], 1):
-        table.ratio(f"{measure}, against peer {number}", rates[-1], theirs, "/s", least=10)
-
-
-async def _new_claims(rig: Rig, process: psutil.Process, name: str, pool: Json) -> float:
-    await rig.quiet(process)
-    process.suspend()
-    await rig.bare.claims(name, _NEW, pool)
-    await rig.quiet()
-    async with rig.onlooker() as onlooker:
-        began = time.perf_counter()
-        process.resume()
-        await onlooker.sees(lambda: sum(each.startswith(name) for each in onlooker.bound) == _NEW)
-        return _NEW / (time.perf_counter() - began)
 
 
 async def churn(work: Work) -> None:

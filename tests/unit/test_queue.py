@@ -6,7 +6,7 @@ import uvloop
 from moorage.kube import errors
 from moorage.runtime.failures import Failures
 from moorage.runtime.outcome import Wait
-from moorage.runtime.workqueue import WorkQueue, give_way
+from moorage.runtime.workqueue import WorkQueue, pause_for_quiet_lanes
 from moorage.sandbox.waiting import until
 from tests.support.operators import is_idle
 
@@ -59,7 +59,7 @@ async def test_a_backlog_puts_off_its_writes_for_another_lane_but_not_for_long(i
 
     async def handle(key):
         for _ in range(3):
-            await give_way()
+            await pause_for_quiet_lanes()
             writes.append(key)
             await (never.wait() if is_stuck and key == "b1" else asyncio.sleep(0))
 

@@ -19,7 +19,7 @@ from moorage.runtime.index import Index
 from moorage.runtime.intern import intern
 from moorage.runtime.outcome import Requeue
 from moorage.runtime.restores import RestoreCheck, Restored, RestoreDetector
-from moorage.runtime.workqueue import give_way
+from moorage.runtime.workqueue import pause_for_quiet_lanes
 
 T = TypeVar("T", bound=KubeObject)
 R = TypeVar("R")
@@ -188,7 +188,7 @@ class Informer(Generic[T]):
         return await self._client.list(self.resource, namespace, self._label or labels, name, skip=lambda _: None)
 
     async def _write(self, request: Callable[[], Awaitable[R]]) -> R:
-        await give_way()
+        await pause_for_quiet_lanes()
         try:
             reply = await request()
         except (errors.Refused, errors.Unavailable) as error:

@@ -42,7 +42,7 @@ class _WorkerPool(Generic[K]):
         moments = self.begun.get(lane, {}).values()
         return len(moments) < self.lane_size or sum(now - each < _SLOW_SECONDS for each in moments) < self.lane_size
 
-    async def give_way(self, lane: Hashable) -> None:
+    async def pause_for_quiet_lanes(self, lane: Hashable) -> None:
         now = asyncio.get_running_loop().time
         asked = now()
         while lane in self.lanes:
@@ -61,13 +61,13 @@ class _WorkerPool(Generic[K]):
 _current: ContextVar[tuple[_WorkerPool[Any], Hashable]] = ContextVar("the workers and the lane of a reconcile")
 
 
-async def give_way() -> None:
+async def pause_for_quiet_lanes() -> None:
     """Pause a reconcile whose lane has a backlog while one in a lane without a backlog has just begun.
 
     Taking turns for workers is not enough: the other's requests would still wait behind the backlog's in the server.
     """
     if current := _current.get(None):
-        await current[0].give_way(current[1])
+        await current[0].pause_for_quiet_lanes(current[1])
 
 
 class _Failures(NamedTuple):

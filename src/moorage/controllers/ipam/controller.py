@@ -27,7 +27,8 @@ from moorage.records.known import Closure, Known
 from moorage.runtime.controller import Controller
 from moorage.runtime.workqueue import WorkQueue
 
-_SHARES = 6
+_BUSY_POOLS = 3
+"""How many pools with a backlog it takes to occupy all workers."""
 _POOL_CONCURRENCY = 4
 _OUTSIDE_CONCURRENCY = 8
 
@@ -41,8 +42,8 @@ class IpamController(Controller):
     def __init__(self, environment: Environment) -> None:
         state = self.state = State(environment)
         self._view, concurrency = state.view, environment.settings.concurrency
-        # More binds at once would not be faster. They would wait in the API server, and other pools' behind them.
-        for_one_pool = -(-concurrency // _SHARES)
+        # More binds at once are only a little faster. Other pools would wait behind them in the API server.
+        for_one_pool = max(1, concurrency // _BUSY_POOLS)
         queues = self._queues = Queues(
             WorkQueue(self._reconcile_claim, concurrency, self._lane_of, self._own_limit, for_one_pool),
             WorkQueue(lambda key: pools.reconcile(key), _POOL_CONCURRENCY),
