@@ -12,7 +12,7 @@ from moorage.install.parts import NAMESPACE
 from moorage.sandbox.user import in_parallel
 from moorage.sandbox.waiting import until
 
-SCATTERED, _BINDS, _FLAT = 6000, 100, 1.3
+SCATTERED, _BINDS, _FLAT = 6000, 200, 1.3
 
 
 class _Site(Site):

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from moorage.addresses.blocks import Block, Span, format_address, parse_entry
 
@@ -11,11 +12,16 @@ class SpanSet:
 
     __slots__ = ("_firsts", "_lasts")
 
-    def __init__(self, spans: Iterable[Span] = ()) -> None:
-        self._firsts: list[int] = []
-        self._lasts: list[int] = []
-        for span in sorted(spans):
-            self.add(span)
+    def __init__(self, spans: Iterable[tuple[int, int]] = ()) -> None:
+        firsts: list[int] = []
+        lasts: list[int] = []
+        for first, last in sorted(spans):
+            if not lasts or first > lasts[-1] + 1:
+                firsts.append(first)
+                lasts.append(last)
+            elif last > lasts[-1]:
+                lasts[-1] = last
+        self._firsts, self._lasts = firsts, lasts
 
     @classmethod
     def of_addresses(cls, addresses: Iterable[int]) -> "SpanSet":
@@ -87,8 +93,8 @@ class SpanSet:
     def whole_blocks(self, host_bits: int) -> "SpanSet":
         """The members that make up whole aligned blocks of this size."""
         mask = (1 << host_bits) - 1
-        shrunk = (Span((span.first + mask) & ~mask, ((span.last + 1) & ~mask) - 1) for span in self)
-        return SpanSet(span for span in shrunk if span.first <= span.last)
+        shrunk = (((first + mask) & ~mask, ((last + 1) & ~mask) - 1) for first, last in self._pairs())
+        return SpanSet(pair for pair in shrunk if pair[0] <= pair[1])
 
     def longer_than(self, count: int) -> "SpanSet":
         return SpanSet(span for span in self if span.last - span.first >= count)
@@ -121,19 +127,24 @@ class SpanSet:
         return sum(self._lasts) - sum(self._firsts) + len(self._firsts)
 
     def __sub__(self, other: "SpanSet") -> "SpanSet":
-        rest = SpanSet()
+        gaps = []
         for span in self:
-            rest.add(span)
-            for part in other.within(span):
-                rest.remove(part)
-        return rest
+            low, high = other._meeting(span)
+            firsts = [span.first, *(last + 1 for last in other._lasts[low:high])]
+            lasts = [*(first - 1 for first in other._firsts[low:high]), span.last]
+            gaps += [pair for pair in zip(firsts, lasts, strict=True) if pair[0] <= pair[1]]
+        return SpanSet(gaps)
 
     def __and__(self, other: "SpanSet") -> "SpanSet":
         fewer, more = sorted((self, other), key=lambda spans: len(spans._firsts))
         return SpanSet(part for span in fewer for part in more.within(span))
 
     def __or__(self, other: "SpanSet") -> "SpanSet":
-        return SpanSet([*self, *other])
+        return union((self, other))
+
+    def _pairs(self) -> Iterator[tuple[int, int]]:
+        """Yield the spans as plain tuples, which are several times cheaper to make."""
+        return zip(self._firsts, self._lasts, strict=True)
 
     def __iter__(self) -> Iterator[Span]:
         return map(Span, self._firsts, self._lasts)
@@ -152,7 +163,7 @@ class SpanSet:
 
 
 def union(parts: Iterable[SpanSet]) -> SpanSet:
-    return SpanSet(span for part in parts for span in part)
+    return SpanSet(chain.from_iterable(map(SpanSet._pairs, parts)))
 
 
 def parse_spans(text: str) -> SpanSet:

@@ -18,7 +18,8 @@ _SERVING = "Serving"
 
 def status_of(view: View, counts: Mapping[PoolKey, Counts], group: AddressPoolGroup) -> GroupStatus:
     claims = view.claims.by_group[group.key]
-    used = Counter(claim.member for claim in claims if claim.address_name and claim.member)
+    used = Counter(claim.named_pool for claim in claims if claim.address_name)
+    del used[group.key]
     troubles = {pool: _trouble(view, pool) for pool in group.pools}
     members = tuple(
         MemberStatus(pool.kind, pool.name, why.reason if why else _SERVING, used[pool], _free(view, counts, pool))

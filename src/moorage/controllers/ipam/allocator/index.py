@@ -117,7 +117,7 @@ class Occupancy:
         for span in self._used_for(pool, host_bits):
             taken.add(span)
         spoilt = SpanSet(Span(first & ~mask, last | mask) for first, last in taken) if mask else taken
-        return sum(last - first + 1 for span in spoilt for first, last in allowed.within(span)) >> host_bits
+        return (spoilt & allowed).size >> host_bits
 
     def _some_users(self, pool: Pool, block: Block) -> list[Use]:
         """Return the uses of the block that count for the pool, and not for every claim."""
