@@ -74,6 +74,11 @@ def test_history_is_narrowed_by_address_name_and_time(arguments, expected):
     assert claims("history", *arguments) == expected
 
 
+@pytest.mark.parametrize(("short", "whole"), [("ma/web-1", "Machine/web-1"), ("claim/early", "IPAddressClaim/early")])
+def test_history_takes_the_short_kinds_that_why_takes(short, whole):
+    assert claims("history", short) == claims("history", whole) != []
+
+
 @pytest.mark.parametrize(
     ("at", "expected"),
     [

@@ -22,14 +22,14 @@ from moorage.records.intervals import open_interval
 
 CONSUMERS = {"Machine": "machine", "Cluster": "cluster", "BareMetalHost": "host"}
 """The field of an interval that names an object of each kind."""
-KINDS = (*CONSUMERS, *kinds.CLAIMS, *(kind.name for kind in kinds.POOLS))
+KINDS = (kinds.MACHINE, kinds.CLUSTER, kinds.HOST, *kinds.CLAIMS.values(), *kinds.POOLS)
 
 
 @dataclass(frozen=True)
 class Question:
     addresses: Span | None = None
-    named: tuple[str, str] | None = None
-    """One of KINDS, and a name."""
+    named: frozenset[tuple[str, str]] | None = None
+    """The kinds and names of objects, one of which an interval must name."""
     namespace: str = ""
     since: float = -math.inf
     until: float = math.inf
@@ -38,7 +38,7 @@ class Question:
     def matches(self, interval: Interval) -> bool:
         is_then = moment_of(interval.since) <= self.until and _end_of(interval) >= self.since
         is_there = self.addresses is None or interval.span.meets(self.addresses)
-        is_named = self.named is None or self.named in _names_in(interval)
+        is_named = self.named is None or not self.named.isdisjoint(_names_in(interval))
         return is_then and is_there and is_named and self.namespace in ("", interval.claim.namespace)
 
     @property

@@ -12,6 +12,7 @@ from moorage.base import clock
 from moorage.base.failure import Failure
 from moorage.cli.common import block_named
 from moorage.cli.flags import Namespace
+from moorage.cli.kind_names import kinds_called
 from moorage.cli.output import Format, ListFormat, ListOutput, Page, pool_data, print_csv, print_data, progress
 from moorage.cli.reading import Saved, gc_paused
 from moorage.cli.times import Period, period_of
@@ -124,15 +125,14 @@ def _reach(answer: Answer) -> str:
     return f"The history has nothing that ended before {answer.first_end}." if is_before else ""
 
 
-def _object_named(subject: str) -> tuple[str, str] | None:
-    """Read KIND/NAME, with the kind in any case, and singular or plural. Return None for an address or a subnet."""
+def _object_named(subject: str) -> frozenset[tuple[str, str]] | None:
+    """Read KIND/NAME, and return the name with each kind that it may mean. Return None for an address or a subnet."""
     written, slash, name = subject.partition("/")
     if not slash or ":" in written or not written[:1].isalpha():
         return None
-    spellings = {f"{kind.lower()}{ending}": kind for kind in KINDS for ending in ("", "s")}
-    if not (kind := spellings.get(written.lower().partition(".")[0])) or not name:
-        raise Failure(f"{subject!r} is not KIND/NAME, with one of these kinds: {', '.join(KINDS)}")
-    return kind, name
+    if not (meant := kinds_called(written, KINDS)) or not name:
+        raise Failure(f"{subject!r} is not KIND/NAME, with one of these kinds: {', '.join(k.name for k in KINDS)}")
+    return frozenset((kind.name, name) for kind in meant)
 
 
 def _row(interval: Interval) -> dict[str, str | None]:

@@ -11,6 +11,7 @@ from moorage.base.failure import Failure
 from moorage.cli.common import Scope
 from moorage.cli.doctor import show_finding
 from moorage.cli.flags import Namespace
+from moorage.cli.kind_names import kinds_called
 from moorage.cli.output import Format, Output, Page, pool_data, print_data
 from moorage.cli.reading import Saved, gaps_in, holders_from
 from moorage.kube.login import Login
@@ -18,15 +19,6 @@ from moorage.kube.objects import Json, Kind
 from moorage.pools.pool import NetworkScope
 
 _KINDS = (kinds.MACHINE, kinds.CLUSTER, kinds.HOST, *kinds.CLAIMS.values(), kinds.SET)
-_SHORT_NAMES = {
-    "ma": [kinds.MACHINE],
-    "cl": [kinds.CLUSTER],
-    "host": [kinds.HOST],
-    "bmh": [kinds.HOST],
-    "claim": list(kinds.CLAIMS.values()),
-    "set": [kinds.SET],
-}
-
 _WITHOUT_A_POOL = {Standing.IN_USE: " with no claim of its own", Standing.UNMANAGED: ": it comes from no pool"}
 
 EXAMPLES = """
@@ -46,7 +38,8 @@ def command(
 ) -> None:
     """Show the addresses of a Machine, Cluster, host, claim or set, or why it waits and what to do."""
     kind, _, name = name.rpartition("/")
-    wanted = _kinds_called(kind)
+    if not (wanted := kinds_called(kind, _KINDS)):
+        raise Failure("name the object as KIND/NAME, where KIND is machine, cluster, host, claim or set")
     more = {kinds.HOST: HOSTS.model}
     holders = holders_from(login, saved, network_scope, namespace, owners=True, more=more, placeholders=True)
     snapshot = holders.snapshot
@@ -62,14 +55,6 @@ def command(
         }
         print_data(found | {"skipped": gaps_in(snapshot)}, output)
     raise typer.Exit(1 if answer.waits else 0)
-
-
-def _kinds_called(text: str) -> list[Kind]:
-    """Take a kind as kubectl does: in any case, in the plural, and with its group."""
-    word = text.lower().partition(".")[0].removesuffix("s")
-    if found := _SHORT_NAMES.get(word) or [each for each in _KINDS if each.name.lower() == word]:
-        return found
-    raise Failure("name the object as KIND/NAME, where KIND is machine, cluster, host, claim or set")
 
 
 def _choose(snapshot: Snapshot, wanted: list[Kind], name: str, namespace: str) -> Subject:
