@@ -6,6 +6,7 @@ import re
 import pytest
 
 from moorage.api import keys
+from moorage.base import clock
 from tests.support.saved import (
     bound,
     changed,
@@ -152,6 +153,11 @@ def test_a_range_with_no_home_is_reported_once_unless_it_has_a_parent(doctor):
     assert codes(doctor(one=[LAN, CLOSED], other=[LAN, CLOSED])) == ["RangeWithoutHome"]
     parent = {"apiGroup": keys.GROUP, "kind": "NetBoxPool", "namespace": "ipam", "name": "lan"}
     assert codes(doctor(one=[LAN, shared_range(**{"from": parent})], other=[LAN, CLOSED])) == []
+
+
+def test_a_range_that_a_move_has_just_closed_may_yet_get_its_home(doctor):
+    just_closed = changed(CLOSED, creationTimestamp=clock.timestamp())
+    assert codes(doctor(target=[LAN, just_closed], source=[LAN, CLOSED])) == []
 
 
 def test_a_share_must_be_both_held_and_listed(doctor):

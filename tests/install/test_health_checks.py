@@ -87,7 +87,7 @@ def test_both_check_every_kind_with_a_ready_condition_in_the_same_way():
     ((_, failed),), (script,) = {(each["current"], each["failed"]) for each in FLUX}, set(ARGO.values())
     degrading = set(re.findall(r'(\w+) = "Degraded"', script))
     assert degrading == set(re.findall(r"'(\w+)'", failed)) - {"Ready"}
-    assert degrading - {getattr(reasons, name) for name in dir(reasons) if name.isupper()} == {"NetworkChangeRefused"}
+    assert degrading <= {getattr(reasons, name) for name in dir(reasons) if name.isupper()}
 
 
 @pytest.mark.slow

@@ -3,6 +3,8 @@
 import pytest
 
 from moorage.audit.checks.move import check as check_move
+from moorage.audit.doctor import Doctor
+from moorage.audit.read.live import Reader
 from moorage.sandbox.waiting import until
 from tests.support.metal3 import speaking
 from tests.support.moving import move, populate
@@ -60,6 +62,8 @@ async def test_a_pin_that_would_merge_two_holders_is_refused_and_can_be_taken_ba
     said = await user.complaint(pool, "NetworkChangeRefused")
     assert "another namespace's IPAddressClaim" in said
     assert "its namespace's label" in said
+    report = await Doctor(Reader(user.client), placeholders=False).report()
+    assert [found.fix for found in report.findings if found.code == "InvalidPool"] == [said]
     await label(user, {NETWORK: None})
     assert await user.bind("next", pool) == "10.0.0.11"
     assert NETWORK not in (await user.get(POOL, "pool"))["metadata"].get("labels", {})

@@ -44,6 +44,9 @@ WRONG_NETWORK = "WrongNetwork"
 ADDRESSES_OUTSIDE_SHARES = "AddressesOutsideShares"
 SHARES_DO_NOT_HELP = "SharesDoNotHelp"
 
+# In the Ready condition of a pool.
+NETWORK_CHANGE_REFUSED = "NetworkChangeRefused"
+
 # In the Ready condition of a pool on an outside system.
 OUTSIDE_UNREACHABLE = "Unreachable"
 OUTSIDE_MISCONFIGURED = "Misconfigured"

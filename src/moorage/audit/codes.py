@@ -85,9 +85,9 @@ NAMESPACE_PAST_LIMIT = "NamespacePastLimit"
 Unless the limit was tightened, check its claims.
 """
 INVALID_POOL = "InvalidPool"
-"""A pool or group is invalid, or a member is missing.
+"""A pool or group is invalid, a member is missing, or a change of network was refused.
 
-Run `moorage check`.
+Run `moorage check`, or read the pool's status.
 """
 SET_WITHOUT_TARGET = "SetWithoutTarget"
 """An address set's Cluster or owner does not exist.

@@ -17,7 +17,7 @@ def check(sides: Sequence[Side], options: AuditOptions) -> Results:
         for networks in wires(home, other):
             yield from _not_held(home, other, *networks)
         yield from _not_listed(home, other, options)
-    yield from _homeless(sides)
+    yield from _homeless(sides, options)
 
 
 def _not_held(home: Side, other: Side, network: str, others_network: str) -> Results:
@@ -60,10 +60,9 @@ def _knows_of(side: Side, block: Block) -> bool:
     return any(token.address == block for token in side.snapshot.tokens)
 
 
-def _homeless(sides: Sequence[Side]) -> Results:
-    # A range that takes shares from a parent needs no home among the clusters.
+def _homeless(sides: Sequence[Side], options: AuditOptions) -> Results:
     provided = {
-        network: union(side.home_of(network) | _under_a_parent(side, network) for side in sides)
+        network: union(side.home_of(network) | _needing_no_home(side, network, options) for side in sides)
         for network in {network for side in sides for network in side.local_pools}
     }
     for side in sides:
@@ -83,5 +82,10 @@ def _homeless(sides: Sequence[Side]) -> Results:
                 yield Finding(codes.RANGE_WITHOUT_HOME, Severity.WARNING, None, (Subject.of(pool),), message, fix)
 
 
-def _under_a_parent(side: Side, network: str) -> SpanSet:
-    return union(shared.addresses or SpanSet() for shared in side.shared_ranges(network) if shared.spec.parent)
+def _needing_no_home(side: Side, network: str, options: AuditOptions) -> SpanSet:
+    """Return the ranges that take shares from a parent, or that a move has just closed and may yet open."""
+    return union(
+        shared.addresses or SpanSet()
+        for shared in side.shared_ranges(network)
+        if shared.spec.parent or not options.has_lasted(shared.metadata.creation_timestamp)
+    )

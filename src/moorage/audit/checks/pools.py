@@ -3,12 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 from moorage.addresses import Block
-from moorage.api import keys
+from moorage.api import keys, reasons
 from moorage.audit import codes, kinds
 from moorage.audit.checks import sharing_advice
 from moorage.audit.checks.inputs import CheckInput
 from moorage.audit.findings import Results, Severity, finding, some_of
 from moorage.audit.read.snapshot import Snapshot
+from moorage.kube.conditions import condition_of
 from moorage.pools.pool import Pool
 
 _NEARLY_FULL_PERCENT = 90
@@ -23,6 +24,10 @@ def check(inputs: CheckInput) -> Results:
             yield finding(
                 codes.INVALID_POOL, Severity.WARNING, None, [pool], said, "Correct it; moorage check shows each fault"
             )
+        ready = condition_of(pool.object.status.conditions if pool.object.status else (), "Ready")
+        if ready and ready.reason == reasons.NETWORK_CHANGE_REFUSED and not pool.settled:
+            said = f"gives no address, since its change to network {pool.wanted_network!r} was refused"
+            yield finding(codes.INVALID_POOL, Severity.WARNING, None, [pool], said, ready.message or "")
     yield from _check_groups(snapshot)
     for first, second, shared in overlaps(snapshot.pools.values()):
         if first.stamped_network and second.stamped_network:

@@ -248,7 +248,7 @@ def trouble(view: View, pool: Pool) -> Explanation | None:
     if clash := view.seen.refused_networks.get(pool.key):
         label = f"{'its namespace' if pool.pinned_network else 'the pool'}'s label {keys.NETWORK}"
         message = f"{pool.key} cannot change {change}: {clash}. Free it, or put back {label}"
-        return Explanation("NetworkChangeRefused", message)
+        return Explanation(reasons.NETWORK_CHANGE_REFUSED, message)
     if pool.stamped_network is None:
         return Explanation("Adopting", f"{pool.key} is being taken into service", failure=False)
     return Explanation("ChangingNetwork", f"{pool.key} is changing {change}", failure=False)
