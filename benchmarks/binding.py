@@ -51,7 +51,7 @@ class Drain(NamedTuple):
 
 
 async def drain(rig: Rig, name: str, pool: Json, quiet_pool: Json, work: Work, server: str | None = None) -> Drain:
-    """The claims are there before the provider starts. The clock runs from its first write to one of them."""
+    """The claims are there before the provider starts. The clock runs from when the first gets its finalizer."""
     await rig.bare.claims(name, work.backlog, pool)
     await rig.quiet()
     async with rig.onlooker() as onlooker, rig.provider(server) as process:

@@ -51,6 +51,9 @@ class Onlooker:
 
     def __init__(self) -> None:
         self.first_change: float | None = None
+        """When the first claim got a finalizer, with which every provider begins."""
+        self.explanations = 0
+        """The writes to claims that have none yet. They say why a claim waits, as during a long start."""
         self.bound: dict[str, float] = {}
         self.deleted = 0
         self._news = asyncio.Event()
@@ -70,7 +73,9 @@ class Onlooker:
         now = time.perf_counter()
         if line.startswith(b'{"type":"ERROR"'):
             raise Failure(f"the watch on claims failed: {line.decode()}")
-        if line.startswith(b'{"type":"MODIFIED"'):
+        if line.startswith(b'{"type":"MODIFIED"') and b'"finalizers"' not in line:
+            self.explanations += 1
+        elif line.startswith(b'{"type":"MODIFIED"'):
             self.first_change = self.first_change or now
             if _SHOWN.search(line) and (name := _NAME.search(line)) and not name[1].startswith(SETUP.encode()):
                 self.bound.setdefault(name[1].decode(), now)

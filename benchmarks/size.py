@@ -65,7 +65,7 @@ async def restarts(rig: Rig, pool: Json, work: Work) -> list[float]:
                 memory.append(megabytes(process))
         made = await rig.bare.requests() - before
         writes = (n for (verb, kind), n in made.items() if verb not in ("GET", "LIST", "WATCH") and "pools" not in kind)
-        needless += sum(writes) - 5
+        needless += sum(writes) - 5 - onlooker.explanations
     table.ratio(f"Restart with {work.held:,}, until the first new bind", starts, listings, " s", most=2)
     table.row("Writes for what was held", str(needless), "0", needless == 0)
     return memory
