@@ -1,4 +1,4 @@
-"""`make bench`. docs/internals/performance.md explains each measure."""
+"""`make bench`. docs/internals/performance.md has the results, and each module has its method."""
 
 import argparse
 import asyncio

@@ -35,7 +35,8 @@ class Work:
     backlog: int
     held: int
     longest: float
-    """Seconds after which a backlog is cut short, and judged by the claims bound so far."""
+    """Seconds after which a backlog is cut short, and judged by the claims bound so far. That understates a provider
+    which adds every finalizer before it binds, as the in-cluster one does."""
 
 
 class Drain(NamedTuple):

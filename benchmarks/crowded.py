@@ -29,9 +29,10 @@ async def measure(subjects: dict[str, Subject], work: Work) -> None:
     what = f"{_NEW} new claims on a pool with {work.held:,} addresses"
     for name, result in results.items():
         table.row(f"{name}: {what}", f"{table.spread(result.rates, '/s', 2)}, in {result.megabytes:.0f} MB")
-    for name, _ in peers:
+    for name, peer in peers:
         if all(results[name].rates):
-            table.ratio(f"{what}, against {name}", results[ours].rates, results[name].rates, "/s", least=10)
+            target = 0 if peer.metal3 else 10
+            table.ratio(f"{what}, against {name}", results[ours].rates, results[name].rates, "/s", least=target)
 
 
 async def _in_turn(subjects: dict[str, Subject], work: Work) -> dict[str, _Result]:

@@ -1,4 +1,8 @@
-"""What the history costs a release, etcd and the operator, and what a question about it reads."""
+"""What the history costs a release, etcd and the operator, and what a question about it reads.
+
+It counts the writes during 50 binds and 50 releases. Then it stores 390 days' intervals of 5,000 machines in 200
+clusters, reads their size from etcd, and compares the operator's memory once it has looked them over.
+"""
 
 import asyncio
 import base64

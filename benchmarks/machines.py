@@ -1,4 +1,7 @@
-"""What the operator's watch on Machines costs in memory."""
+"""What the operator's watch on Machines costs in memory.
+
+Each Machine has two addresses in a pool. Memory is read before and after they are created, and after a restart.
+"""
 
 import json
 import uuid

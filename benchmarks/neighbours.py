@@ -1,4 +1,9 @@
-"""What other pools, long lists of ranges and unrelated objects cost the operator."""
+"""What other pools, long lists of ranges and unrelated objects cost the operator.
+
+A bind's CPU is the operator's over 150 single binds: alone, among 500 pools, and under a large IPPool that overlaps the
+pool. An edit parses the pool, recounts it and searches it, each in time proportional to its entries. Memory is read
+before and after the Deployments are created, and after a restart.
+"""
 
 from collections.abc import Awaitable, Callable
 from statistics import median

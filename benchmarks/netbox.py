@@ -1,4 +1,7 @@
-"""What a bind on NetBox costs, in an empty prefix and in one that others have filled."""
+"""What a bind on NetBox costs, in an empty prefix and in one that others have filled.
+
+It counts the requests to a real NetBox. In the crowded /16, 50 child prefixes and 50 IP ranges precede 5,000 addresses.
+"""
 
 import contextlib
 import json

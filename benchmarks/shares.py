@@ -1,4 +1,7 @@
-"""What shares cost: a bind in a cluster that takes them from a distant hub, and each share at that hub."""
+"""What shares cost: a bind in a cluster that takes them from a distant hub, and each share at that hub.
+
+A proxy adds the distance. The hub's memory is read just after its backlog, so it includes what the backlog itself took.
+"""
 
 import asyncio
 import contextlib

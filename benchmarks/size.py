@@ -1,4 +1,9 @@
-"""What changes when Moorage holds many addresses, or has handled many."""
+"""What changes when Moorage holds many addresses, or has handled many.
+
+`large` binds the addresses side by side in a /16. On that one control plane it then restarts the operator, times a bare
+listing of the claims, addresses and records, stops a leader beside its standby, and repeats the backlog. `churn` binds
+and releases claims in batches of 500.
+"""
 
 import asyncio
 import contextlib
