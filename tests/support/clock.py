@@ -62,7 +62,7 @@ class Clock(Clocks):
     def _creation_of(self, stored):
         """A real server's clock does not skip, so add what had been skipped when the object was created.
 
-        Within the second of a skip, only the moment at which an operator first asks can tell.
+        Within the second of a skip, the timestamp cannot tell. So `advance` first dates what the operators have seen.
         """
         if stored.uid not in self._created:
             second = product_clock.moment_of(stored.metadata.creation_timestamp)
@@ -80,6 +80,9 @@ class Clock(Clocks):
         super().showed(second + self.skipped, sent_at)
 
     async def advance(self, seconds, operators):
+        for cache in {cache for operator in operators for each in operator.controllers for cache in each.informers}:
+            for stored in (each for each in cache if each.metadata.creation_timestamp):
+                self._creation_of(stored)
         self.skipped += seconds
         self._skips.append((time.time(), seconds))
         for operator in operators:
