@@ -171,10 +171,11 @@ async def test_shared_ranges_stop_it_and_a_plain_process_can_take_over_without_w
 
         for name in ("east", "west"):
             await user.patch(user.pool_kind, name, {"metadata": in_network(name)})
-        job = Job(client, scene.old.provider, timeout=1)
-        plan = await plan_takeover(job)
+        plan = await plan_takeover(Job(client, scene.old.provider, timeout=60))
         assert [each.message[:37] for each in plan.obstacles(forced=False)] == ["Nothing shows that Moorage is running"]
-        *preparing, adopting, comparing = plan.steps
+        *preparing, _, comparing = plan.steps
+        # Only the step that must give up gets a short timeout. A real provider may take longer than that to stop.
+        *_, adopting, _ = (await plan_takeover(Job(client, scene.old.provider, timeout=1))).steps
         for step in preparing:
             await step.take()
         with pytest.raises(Failure, match="waiting for Moorage to adopt IPAddress site-a/east"):
