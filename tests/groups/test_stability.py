@@ -1,6 +1,8 @@
 """Nothing that happens to a group, or to the annotation that names the member, changes an address."""
 
+import asyncio
 import base64
+import itertools
 import json
 
 import pytest
@@ -103,6 +105,39 @@ async def test_a_move_takes_the_group_along_and_keeps_each_member(site, other_si
     assert {name: await there.bound(name) for name in before} == before
     await other_site.time_passes(31)
     assert await there.bind("new", group) == "10.0.1.10"
+
+
+@pytest.mark.parametrize("change", ["deleted", "created"])
+async def test_two_operators_agree_on_a_member_although_one_has_missed_that_it_was(site, user, change):
+    ahead, behind = await site.start_operator(), await site.start_operator()
+    group = await group_of(user, await user.pool("a"))
+
+    async def delete():
+        await user.delete(POOL, "a")
+        await user.gone(POOL, "a")
+
+    async def commit_slowly(request):
+        if request.method == "PATCH" and b"/binding" in request.body:
+            await asyncio.sleep(0.2)  # so that the other operator has the time to take the choice back
+
+    async def learn_slowly(request):
+        if "inclusterippools/a" in str(request):
+            await asyncio.sleep(3)
+
+    if change == "created":
+        await delete()
+    await site.rest()
+    behind.proxy.hold_watches("inclusterippools")
+    behind.proxy.interceptors += [commit_slowly, learn_slowly]
+    ahead.proxy.interceptors.append(commit_slowly)
+    await (delete() if change == "deleted" else user.pool("a"))
+    await user.claim("node", group)
+    await site.rest()
+    chosen = [member_of(claim) for _, claim in site.history.states_of(CLAIM)]
+    assert list(itertools.pairwise(chosen)).count(("a", None)) <= 1
+    await behind.proxy.release_watches()
+    await (user.waiting("node", "PoolNotReady") if change == "deleted" else user.bound("node"))
+    await user.release("node")
 
 
 async def test_two_operators_agree_on_a_claim_whose_name_is_taken_although_only_one_finds_the_pool_open(site, user):

@@ -73,6 +73,9 @@ class MemberChooser:
             return claim
         if member and state.groups and (group := state.view.group(claim.pool_ref)):
             await state.groups.confirm(group)
+        # Two operators that differ on a pool would write and take back the choice in turn. A first choice is not read.
+        if disputed := claim.member or (member if state.view.records.of(claim) else None):
+            await self._confirm_pool(disputed)
         if claim.has_provider_finalizer:
             # It may have been committed, and have lost its annotations, before our cache shows its record.
             known = state.view.records.of(claim)
@@ -80,6 +83,15 @@ class MemberChooser:
             if state.view.records.of(claim) != known:
                 raise Requeue("the claim has a record")
         return await self._write(claim, member)
+
+    async def _confirm_pool(self, key: PoolKey) -> None:
+        """Raise Requeue unless the pool is as the cache has it, or is missing from the API server too."""
+        if (pools := self._state.pools.get(key.group_kind)) is None:
+            return
+        if known := pools.get(key.namespace, key.name):
+            await pools.confirm(known)
+        elif await pools.refresh(key.namespace, key.name):
+            raise Requeue(f"{key} has been created")
 
     async def _write(self, claim: Claim, member: PoolKey | None) -> Claim:
         if member == claim.member:
