@@ -19,6 +19,8 @@ FOUND = {
     "two operators took back each other's choice of a member": (278, 1147),
     "a record that was released before a restore was written back": (307,),
     "a claim that was waiting in the backup did not get its address again": (4714,),
+    "the judge took an interval that ended with a change of network for too short": (2792,),
+    "the judge forgot, at a restore of etcd, why a moved claim's address was held": (2999, 3119),
 }
 
 

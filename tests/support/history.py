@@ -52,6 +52,8 @@ class History:
         """The server's time at each revision, where that is known."""
         self.departed = []
         """The last states of claims that went before this history began. An operator may have seen how."""
+        self.brought_back = []
+        """The last states of claims that went before this history began, and that a restore of etcd has put back."""
         self.released_earlier = set()
         """The UIDs of the claims whose release was under way then. Its next write may land in this history."""
         self.deleted_by_hand = set()

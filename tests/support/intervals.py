@@ -122,6 +122,11 @@ class IntervalJudge:
         ends = (_moment(one["until"]) for other in others if other.began < run.began for one in other.stored[:1])
         return _KEY + "since" in _annotations(run.states[0]) and all(end <= since + _SLACK for end in ends)
 
+    def _copies_of(self, run):
+        """The times since the run's start at which its claim got a record of the address in another network."""
+        others = (one for one in self._holder_since.values() if one[0] != run.key and one[0][1:] == run.key[1:])
+        return [since for _, since in others if since and since >= run.began]
+
     def _close(self, run, following):
         run.ended, last = self._now or math.inf, run.states[-1]
         said = f"at revision {self._revision}: {last['metadata']['name']} of {last['spec']['claim']['name']}"
@@ -134,6 +139,8 @@ class IntervalJudge:
         shown_until = self._shown_until.get(last["spec"]["claim"]["uid"])
         if latest["end"] == "Moved":
             shown_until = self._moved_at.get(last["spec"]["claim"]["uid"], shown_until)
+        if latest["end"] == "NetworkChanged" and shown_until:
+            shown_until = min([shown_until, *self._copies_of(run)])
         if shown_until and self._now and _moment(latest["until"]) < min(shown_until, run.ended) - _SLACK:
             self._found.append(f"wrong interval {said} ends before its claim let go: {latest}")
         if latest["end"] == "Released" and not _was_released(last, following):

@@ -239,6 +239,7 @@ class Site:
         await self.history.start()
         back = {each["metadata"]["uid"] for _, _, each in self.history.events}
         self.history.departed = [each for each in departed if each["metadata"]["uid"] not in back]
+        self.history.brought_back = [each for each in departed if each["metadata"]["uid"] in back]
         self._first_revision = self.history.complete_until
 
     async def replay_history(self):

@@ -83,7 +83,10 @@ def _cluster_of(record):
 
 
 def _may_have_been_a_copy(site, uid):
-    """Whether a move brought the claim, and it was deleted before it was served."""
+    """Whether a move brought the claim, and it was deleted before it was served. A restore of etcd keeps that hold."""
+    gone = (claim for claim in site.history.brought_back if claim["metadata"]["uid"] == uid)
+    if any(has_arrived(claim) and not shown_name(claim) for claim in gone):
+        return True
     states = (claim for peer in site.peers for kind in CLAIM_KINDS for _, claim in peer.history.states_of(kind))
     own = [claim for claim in states if claim["metadata"]["uid"] == uid]
     return any(map(has_arrived, own)) and not any(map(shown_name, own))
