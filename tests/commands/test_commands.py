@@ -223,8 +223,14 @@ async def test_a_sandbox_with_outside_systems_serves_them_and_keeps_their_data(s
 
 
 @pytest.mark.slow
-@pytest.mark.nightly
-@pytest.mark.parametrize("system", [None, "neutron", pytest.param("netbox", marks=pytest.mark.netbox)])
+@pytest.mark.parametrize(
+    "system",
+    [
+        None,
+        pytest.param("neutron", marks=pytest.mark.nightly),
+        pytest.param("netbox", marks=[pytest.mark.netbox, pytest.mark.nightly]),
+    ],
+)
 async def test_every_demo_scenario_passes_and_cleans_up(scratch, system):
     names = [line.split()[0] for line in CliRunner().invoke(app, ["demo", "--list"]).stdout.splitlines()]
     assert names == list(demo.SCENARIOS)

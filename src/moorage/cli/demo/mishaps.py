@@ -3,6 +3,7 @@
 import asyncio
 
 from moorage.api import keys
+from moorage.api.records import RecordState
 from moorage.cli.demo.stage import Scenario, Site, Stage, await_emptiness, shown_addresses
 from moorage.sandbox.mover import Mover
 from moorage.sandbox.user import User, in_parallel
@@ -34,9 +35,21 @@ async def _move(stage: Stage, source: User) -> None:
         newcomer = after.pop("newcomer")
         stage.check(after == before, f"on the target the claims have what they had: {_listed(after)}")
         stage.check(newcomer not in before.values(), f"the new claim waited for them, and has {newcomer}")
-        await await_emptiness(source)
-        stage.check(await source.get("InClusterIPPool", "moving") is None, "the source has nothing left")
+
+        async def is_kept() -> bool:
+            return await _record_states(source) == [RecordState.MOVED_AWAY] * len(before)
+
+        await until(is_kept, "the source to record the move")
+        stage.check(
+            await source.get("InClusterIPPool", "moving") is None,
+            f"the pool has left the source, which keeps both addresses as {RecordState.MOVED_AWAY}",
+        )
         await stage.check_audit(target, "the target")
+
+
+async def _record_states(user: User) -> list[str]:
+    found = await user.all("AddressRecord")
+    return [each["spec"]["state"] for each in found if each["spec"]["claim"]["namespace"] == user.namespace]
 
 
 def _listed(addresses: dict[str, str]) -> str:
@@ -49,17 +62,13 @@ async def _crash(stage: Stage, user: User) -> None:
     await stage.show_use(user, pool, 0)
     operator, names = stage.site.operator, [f"node-{number}" for number in range(_CLAIMS)]
 
-    async def records() -> list[str]:
-        found = await user.all("AddressRecord")
-        return [each["spec"]["state"] for each in found if each["spec"]["claim"]["namespace"] == user.namespace]
-
     async def crash_once_changed(count: int) -> int:
         async def changed() -> bool:
-            return len(await records()) != count
+            return len(await _record_states(user)) != count
 
         await until(changed, "the operator to get to work")
         operator.kill()
-        states = await records()
+        states = await _record_states(user)
         stage.say(f"kill -9, leaving {len(states)} records, {states.count('Pending')} of them Pending")
         operator.start()
         return len(states)
