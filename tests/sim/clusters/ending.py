@@ -23,6 +23,17 @@ async def repair(management):
             await delete(management, RECORD, "", name)
 
 
+async def release_lost_requests(edge):
+    """Release each request for a share whose answer a restore of etcd may have lost. Doctor must report it."""
+    for record in edge.stored(RECORD):
+        spec, name = record["spec"], record["metadata"]["name"]
+        if "outside" in spec and spec["state"] == "Stranded" and not spec["outside"].get("resource"):
+            findings = await edge.site.findings()
+            assert any(f"--free {name}" in finding.fix for finding in findings), f"leak: doctor is silent on {name}"
+            edge.site.tolerate_freeing(name)
+            await edge.user().patch(RECORD, name, {"spec": {"state": "Releasing"}})
+
+
 def _needs_a_person(management, record):
     """Whether it is Stranded or given twice, has left a share from a parent, or is a RemotePool's with no claim."""
     state, holder = record["spec"]["state"], record["spec"]["claim"]["name"]
@@ -32,8 +43,10 @@ def _needs_a_person(management, record):
         return state == "Stranded" and share_kind(holder) != TAKEN_SHARE
     if share_kind(holder):
         return not _BY_HAND.fullmatch(holder)
-    taken = (entry for shared in management.stored("SharedRange") for entry in shared["spec"].get("taken", ()))
-    return bool(model.recorded(record) & model.numbers_in(*taken))
+    # `--take-all` deletes the SharedRange that lists a share, and the share stays for as long as anything is in it.
+    records = (other for other in management.stored(RECORD) if "outside" not in other["spec"])
+    taken = (other for other in records if share_kind(other["spec"]["claim"]["name"]) == TAKEN_SHARE)
+    return any(model.recorded(record) & model.recorded(share) for share in taken)
 
 
 async def take_back_from_the_others(commands, edge, shared_range):

@@ -324,6 +324,7 @@ class ClustersRun:
         if self._edge:
             await ending.take_back_from_the_others(self._commands, self._edge.management, self._edge.range)
             await ending.repair(self._edge.management)
+            await ending.release_lost_requests(self._edge.management)
             await self._edge.give_everything_back()
             await self._judge_at_rest(settles_in=100)
         for management in self._world.managements:
