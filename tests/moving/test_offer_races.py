@@ -177,3 +177,22 @@ async def test_an_offer_frees_nothing_that_a_failed_move_has_taken_onward(site, 
     await other_site.time_passes(60)
     assert (await other_site.user.records()).get("10.0.0.10") == "MovedAway"
     assert await other_site.user.all("SharedRange")
+
+
+@pytest.mark.parametrize("in_cluster", [False, True])
+async def test_a_claim_that_is_moved_in_mid_bind_keeps_its_address_while_the_watch_lags(site, other_site, in_cluster):
+    operator = await site.start_operator()
+    pool = await site.user.pool(kind=GLOBAL_POOL)
+    await site.rest()
+    stop_failing = operator.proxy.always("PATCH addressrecords", hang_up)
+    await site.user.claim("node", pool, await belonging(site.user, in_cluster))
+    await until(lambda: site.user.get("IPAddress", "node"), "the claim to commit to its address")
+    operator.proxy.hold_watches("ipaddressclaims")
+    await finish(Mover(site.user, other_site.user).steps())
+    stop_failing()
+    await site.time_passes(3)
+    await operator.proxy.release_watches()
+    await site.time_passes(10)
+    assert await site.user.records() == {"10.0.0.10": "MovedAway"}
+    await other_site.start_operator()
+    assert await other_site.user.bound("node") == "10.0.0.10"

@@ -34,6 +34,8 @@ def decide(view: View, record: AddressRecord, now: float, missing_for: float) ->
     """Decide by the evidence. `missing_for` is how long this operator has known that the claim is gone."""
     paused = bool(pool_pause(view, view.pools.get(record.pool)))
     departure, terms = view.seen.departure(record.claim_uid), terms_for(view, record, now)
+    # A read can show that the claim is gone before the watch has shown how it went.
+    evidence_due_in = view.settings.evidence_wait - missing_for if departure is None else 0
 
     if record.state is RecordState.MOVED_AWAY:
         return _review(view, record, terms)
@@ -42,6 +44,8 @@ def decide(view: View, record: AddressRecord, now: float, missing_for: float) ->
     if record.is_pending and _is_a_copy_in_waiting(view, record):
         return Keep()
     if was_never_committed(view, record) and not may_have_left_with_its_claim(view, record):
+        if evidence_due_in > 0:
+            return Keep(evidence_due_in)
         return Keep() if paused else Leave(holds.left_by(Departure.UNUSED, record, terms))
     if has_moved(view, record):
         return Leave(holds.after_a_move(record))
@@ -53,8 +57,8 @@ def decide(view: View, record: AddressRecord, now: float, missing_for: float) ->
         return (
             Keep() if is_let_go and (paused or (terms.is_paused and holds.waits_for_its_machine(record))) else decision
         )
-    if departure is None and (remaining := view.settings.evidence_wait - missing_for) > 0:
-        return Keep(remaining)
+    if evidence_due_in > 0:
+        return Keep(evidence_due_in)
     # Under a pause the evidence is kept in the record, since memory may not last.
     return Leave(holds.left_by(departure, record, terms) or ([Hold(Reason.REUSE_DELAY, now)] if paused else []))
 
