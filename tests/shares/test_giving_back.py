@@ -316,3 +316,18 @@ async def test_an_edge_that_takes_the_range_from_its_hub_can_give_that_a_share(e
     assert await edge.hub.bind("next", edge.lan) == "10.0.0.128"
     assert await user.bind("new", pool, requesting("10.0.0.100")) == "10.0.0.100"
     assert (await user.records())["10.0.0.48"] == "MovedAway"
+
+
+async def test_an_edge_that_takes_the_range_while_it_asks_for_a_share_gives_that_back(edge, site, other_site, operator):
+    async def lose_the_answer(request):
+        return await hang_up(request) if b"10.0.0.16" in request.body else None
+
+    answer_again = operator.proxy.always("PATCH addressrecords", lose_the_answer)
+    await edge.link(spare=1)
+    await until(edge.given, "the hub to give a share")
+    await Command(site, other_site, "lan").take_all()
+    answer_again()
+    for _ in range(2):
+        await edge.time_passes(A_WHILE)
+    assert await edge.share_claims() == []
+    assert "MovedAway" not in (await site.user.records()).values()

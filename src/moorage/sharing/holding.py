@@ -88,7 +88,7 @@ def holds_for(pair: Pair, theirs: Sequence[Holder], listed: SpanSet) -> list[New
         ours.add(holder.block, holder)
     holds, clashes = dict[Block, NewHold](), list[str]()
     for holder in theirs:
-        if is_a_share(holder) and holder.block in pair.here.taken_shares:
+        if is_a_share(holder) and pair.here.has_taken(holder):
             continue  # this cluster took it from there, and gives it back by itself once it is empty
         near = list(ours.overlapping(holder.block))
         clashes += [_clash(one, holder) for one in near if _is_a_clash(pair, one, holder)]

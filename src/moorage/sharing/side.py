@@ -8,7 +8,7 @@ from moorage.addresses import Block, SpanSet
 from moorage.api import keys
 from moorage.api.handovers import HANDOVERS, RangeHandover
 from moorage.api.records import AddressRecord, RecordState, crd_missing
-from moorage.api.shares import SHARED_RANGES, WITHDRAWN, SharedRange, is_given_share, is_taken_share
+from moorage.api.shares import GIVEN_SHARE, SHARED_RANGES, WITHDRAWN, SharedRange, is_given_share, is_taken_share
 from moorage.audit import HolderTable, Snapshot
 from moorage.audit.holders import Holder, HolderState
 from moorage.audit.read.live import Reader
@@ -145,6 +145,12 @@ class Side:
         """The blocks that it has claimed from a parent, whether it gives from them or not."""
         holders = self.reading.table.all
         return {one.block for one in holders if one.claim_key and is_taken_share(one.claim_key, one.pool)}
+
+    def has_taken(self, share: Holder) -> bool:
+        """Whether it has asked another cluster for this share of that one's. It may not have had the answer yet."""
+        tokens = (token for token in self.snapshot.tokens if is_taken_share(token.claim, token.pool))
+        names = tuple(GIVEN_SHARE + token.name for token in tokens)
+        return share.block in self.taken_shares or bool(share.claim_key and share.claim_key.name.startswith(names))
 
     async def offers(self) -> list[RangeHandover]:
         listed = (await self.client.list(HANDOVERS)).items
