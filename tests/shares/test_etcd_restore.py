@@ -4,8 +4,10 @@ import pytest
 
 from moorage.sandbox.waiting import until
 from tests.support.edge import A_WHILE, LAN, RANGE
+from tests.support.moving import MOVE_LABEL, move
+from tests.support.sharing import Command, settle
 from tests.support.site import Site, crds_under_test, narrowed
-from tests.support.tester import requesting
+from tests.support.tester import GLOBAL_POOL, requesting
 
 pytestmark = [pytest.mark.simulated, pytest.mark.parametrize("restarts", [False, True], ids=["running", "restarted"])]
 FIRST, SECOND = "10.0.0.16/28", "10.0.0.32/28"
@@ -68,6 +70,28 @@ async def test_a_share_that_was_taken_out_by_hand_does_not_come_back(site, user,
     spec = (await user.get(RANGE, "lan"))["spec"]
     assert (spec["shares"], spec.get("reusable")) == ([SECOND], None)
     assert await user.bind("new", pool) == "10.0.0.32"
+
+
+@pytest.mark.parametrize("was_returned", [False, True])
+async def test_an_address_that_a_move_brought_is_reused_only_if_its_home_still_holds_it(
+    site, other_site, user, operator, restarts, was_returned
+):
+    await other_site.start_operator()
+    pool = await other_site.user.pool(kind=GLOBAL_POOL)
+    await other_site.user.within("site-b").bind("stays", pool)
+    address = await other_site.user.bind("node", pool, MOVE_LABEL)
+    await move(other_site, site)
+    await settle(site, other_site)
+    backup = await back_up(site)
+    await user.annotate(GLOBAL_POOL, "pool", {"example.com/edited": "yes"})  # so that the restore shows
+    if was_returned:
+        await user.release("node")
+        await Command(other_site, site).take_back()
+        assert address not in await other_site.user.records()
+    await restore(site, backup, restarts)
+    await user.release("node")
+    (closed,) = await user.all(RANGE)
+    assert closed["spec"].get("reusable") == (None if was_returned else [address])
 
 
 async def test_a_share_that_went_back_to_the_parent_does_not_come_back(edge, site, user, operator, restarts):

@@ -158,4 +158,8 @@ SCRIPTED_HOME_GUARDS = {
         Cut(restore_ranges, "withdraw_again", does_nothing),
         _ETCD + "a_share_that_was_taken_out_by_hand_does_not_come_back",
     ),
+    "a claim that a restore of etcd brought back does not list a returned address": (
+        Cut(restore_ranges, "end_reuse", does_nothing),
+        _ETCD + "an_address_that_a_move_brought_is_reused_only_if_its_home_still_holds_it",
+    ),
 }

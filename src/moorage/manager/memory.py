@@ -10,7 +10,7 @@ from moorage.api.records import AddressRecord
 from moorage.base import clock
 from moorage.controllers.ipam.controller import IpamController
 from moorage.controllers.ipam.restore import was_just_written_back
-from moorage.records.known import Closure, closures_of
+from moorage.records.known import Closure, bound_claims, closures_of
 from moorage.records.recall import loss_shown_by
 from moorage.records.saving import Disk, Saver
 from moorage.records.state_file import Line, StateFile
@@ -35,6 +35,8 @@ class Memory:
         """What was known before a restore, until it has been written back."""
         self._closures: list[Closure] = []
         """Likewise, which addresses this cluster might not give."""
+        self._bound: list[set[str]] = []
+        """Likewise, the claims that each file or former cache knew to be bound."""
         self._families, self._quiet = families, quiet
         self._installation, self._is_open = "", False
         self._unjudged: list[StateFile] = []
@@ -48,7 +50,7 @@ class Memory:
         if installation != self._installation:
             if self.lost:
                 log.warning("this is another cluster; not writing back the records of the former one")
-            self.lost, self._closures, self._settles_at = None, [], 0.0
+            self.lost, self._closures, self._bound, self._settles_at = None, [], [], 0.0
         elif self._is_open:
             return
         self._unjudged, self._own = [], None
@@ -94,6 +96,7 @@ class Memory:
                 await self._believe(file, loss.evidence)
                 losses.append(loss)
                 self._closures += file.closures
+                self._bound.append(loss.bound)
             self._settles_at = max(self._settles_at, file.settles_at)
         self._unjudged, self._own = [], None
         if losses:
@@ -111,8 +114,8 @@ class Memory:
 
     async def write_back(self, controller: IpamController) -> None:
         if self.lost is not None:
-            await controller.recover(self.lost, self._closures)
-            self.lost, self._closures = None, []
+            await controller.recover(self.lost, self._closures, self._bound)
+            self.lost, self._closures, self._bound = None, [], []
             self._settles_at = clock.now() + self._quiet
 
     async def keep(self, controller: IpamController, restores: RestoreDetector) -> None:
@@ -127,6 +130,7 @@ class Memory:
         if former:
             self.lost = [*(self.lost or ()), *former.known.all()]
             self._closures += closures_of(former.known_ranges)
+            self._bound.append(bound_claims(former.known.all()))
         saver, self._saver = self._saver, None
         if saver:
             await _briefly(saver.save_for_write_back(self.lost or (), self._closures, evidence))

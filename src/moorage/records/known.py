@@ -1,11 +1,13 @@
 """Remembers the records and the SharedRanges that a restore of etcd may have taken."""
 
+from collections.abc import Iterable
 from typing import Generic, TypeVar
 
 from cachetools import TTLCache
 from msgspec.structs import replace
 
 from moorage.addresses import SpanSet
+from moorage.api.records import AddressRecord, RecordState
 from moorage.api.shares import SharedRange, SharedRangeSpec, readable
 from moorage.base import clock
 from moorage.kube.objects import KubeObject, Model
@@ -63,6 +65,11 @@ class Closure(Model):
     @property
     def addresses(self) -> SpanSet | None:
         return readable(self.spec.range.split(",")) or None
+
+
+def bound_claims(records: Iterable[AddressRecord]) -> set[str]:
+    """Return the UIDs of the claims that have not released their addresses."""
+    return {record.claim_uid for record in records if record.state is RecordState.BOUND}
 
 
 def closures_of(ranges: Known[SharedRange]) -> list[Closure]:

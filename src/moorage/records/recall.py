@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from moorage.api import keys
 from moorage.api.records import AddressRecord
 from moorage.records import holds
+from moorage.records.known import bound_claims
 from moorage.records.state_file import StateFile, is_worth_saving
 from moorage.records.store import version_of
 from moorage.runtime.informer import Informer
@@ -24,6 +25,8 @@ from moorage.runtime.revisions import cache_name
 class Loss(NamedTuple):
     evidence: str
     records: list[AddressRecord]
+    bound: set[str]
+    """The claims that the file knew to be bound, whether their records were lost or not."""
 
 
 async def loss_shown_by(
@@ -34,9 +37,10 @@ async def loss_shown_by(
     found = {cache: file.caches[cache_name(cache)].contradiction(cache, cache, cache.position) for cache in witnesses}
     contradictions = {cache: evidence for cache, evidence in found.items() if evidence}
     current = {record.uid: record for record in records}
-    lost = after_the_last_survivor(await asyncio.to_thread(file.records, current), current)
+    saved = await asyncio.to_thread(file.records, current)
+    lost = after_the_last_survivor(saved, current)
     if evidence := file.restored or _written_back_by_another(lost, records):
-        return Loss(evidence, lost)
+        return Loss(evidence, lost, bound_claims(saved))
     missing = {record.uid for record in lost} - current.keys()
     if not contradictions:
         # A restore between two caches' lists leaves the records missing in one, and the evidence unseen in the other.
@@ -53,7 +57,7 @@ async def loss_shown_by(
         return next(iter(contradictions.values())) if missing - live else None
 
     evidence = await restores.read_again(second_reading)
-    return Loss(evidence, lost) if evidence else None
+    return Loss(evidence, lost, bound_claims(saved)) if evidence else None
 
 
 def after_the_last_survivor(saved: list[AddressRecord], current: Mapping[str, AddressRecord]) -> list[AddressRecord]:

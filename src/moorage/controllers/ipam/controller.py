@@ -109,9 +109,11 @@ class IpamController(Controller):
         refusal = self.state.records.writes.lasting(self._view.settings.failure_patience)
         return super().obstacle() or (f"no AddressRecord can be written: {refusal}" if refusal else None)
 
-    async def recover(self, remembered: Sequence[AddressRecord], closures: Sequence[Closure] = ()) -> None:
+    async def recover(
+        self, remembered: Sequence[AddressRecord], closures: Sequence[Closure] = (), bound: Sequence[set[str]] = ()
+    ) -> None:
         """Write back what was known before a restore of etcd. This comes after the lists, and before any work."""
-        await close_again(self.state, closures)
+        await close_again(self.state, closures, bound)
         await recover(self.state, remembered)
 
     def check(self) -> list[str]:

@@ -10,6 +10,7 @@ import structlog
 from msgspec.structs import replace
 
 from moorage.addresses import SpanSet
+from moorage.api import keys
 from moorage.api.shares import SHARED_RANGES, SharedRange, name_for, readable, taken_for
 from moorage.controllers.ipam.state import State
 from moorage.records.known import Closure
@@ -17,11 +18,12 @@ from moorage.records.known import Closure
 log = structlog.get_logger()
 
 
-async def close_again(state: State, closures: Sequence[Closure]) -> None:
+async def close_again(state: State, closures: Sequence[Closure], bound: Sequence[set[str]]) -> None:
     for closure in closures:
         await make_again(state, closure)
     for network, allowed in dict.fromkeys((closure.spec.network, closure.allowed) for closure in closures):
         await withdraw_again(state, network, readable(allowed))
+        await end_reuse(state, network, readable(allowed), bound)
 
 
 async def make_again(state: State, closure: Closure) -> None:
@@ -70,6 +72,21 @@ async def withdraw_again(state: State, network: str, allowed: SpanSet) -> None:
         if changes:
             await state.shared_ranges.patch(shared, {"spec": changes})
             log.warning("withdrew shares again that the restore brought back", name=shared.name)
+
+
+async def end_reuse(state: State, network: str, allowed: SpanSet, bound: Sequence[set[str]]) -> None:
+    """Keep a claim that the restore brought back from listing, at its second release, an address that was returned.
+
+    `bound` has the claims that were known to be bound before the restore, once for each source of that knowledge.
+    """
+    for claims in state.claims.values():
+        for claim in claims:
+            binding, block = claim.binding, claim.block
+            if not (binding and block and binding.reusable and binding.network == network):
+                continue
+            if any(claim.uid not in uids for uids in bound) and not allowed.covers(block.span):
+                annotations = {keys.BINDING: replace(binding, reusable=False).encode()}
+                await claims.patch(claim, {"metadata": {"annotations": annotations}})
 
 
 def _still_allowed(entry: str, allowed: SpanSet) -> list[str]:
