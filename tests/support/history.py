@@ -407,7 +407,9 @@ class _Judge:
         if change == "DELETED" and "outside" not in record["spec"]:
             if fault := self._fault_in_freeing(record["spec"]):
                 state, uid = record["spec"]["state"], record["spec"]["claim"]["uid"]
-                has_moved = state == "MovedAway" or (state == "Stranded" and uid in self.moved)
+                # The history of a cluster that a backup has filled lacks the move.
+                is_restored = "velero.io/restore-name" in record["metadata"].get("labels", {})
+                has_moved = state == "MovedAway" or (state == "Stranded" and (uid in self.moved or is_restored))
                 kind = FREED_AFTER_A_MOVE if has_moved else "wrong free"
                 self._report(kind, f"record {name} was deleted although {fault}")
         elif change == "MODIFIED" and before and before["spec"]["claim"] != record["spec"]["claim"]:

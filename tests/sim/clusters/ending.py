@@ -19,8 +19,19 @@ async def repair(management):
         spec, name = record["spec"], record["metadata"]["name"]
         if "outside" not in spec and _needs_a_person(management, record):
             management.site.tolerate_freeing(name)
-            await delete(management, "IPAddress", spec["claim"]["namespace"], spec["assignment"]["addressName"])
+            for namespace, address in _addresses_to_delete(management, spec):
+                await delete(management, "IPAddress", namespace, address)
             await delete(management, RECORD, "", name)
+
+
+def _addresses_to_delete(management, spec):
+    """Yield the record's IPAddress, and any other with its address that a claim left behind as it passed through."""
+    yield spec["claim"]["namespace"], spec["assignment"]["addressName"]
+    for stored in management.stored("IPAddress"):
+        namespace, shown = stored["metadata"]["namespace"], stored["spec"]
+        has_its_claim = management.find(CLAIM, namespace, shown["claimRef"]["name"])
+        if shown["address"] == spec["assignment"]["address"] and not has_its_claim:
+            yield namespace, stored["metadata"]["name"]
 
 
 async def release_lost_requests(edge):
@@ -55,6 +66,16 @@ async def take_back_from_the_others(commands, edge, shared_range):
     for other in shared_range.linked:
         if other is not edge and model.shares_of(other) & held:
             await commands.run("return", shared_range, edge, other)
+
+
+async def take_back_what_left_unseen(commands, shared_range):
+    """`repair` leaves a Stranded address that a peer may give, so one that has left a share is returned first."""
+    for management in shared_range.linked:
+        records = model.records_in(management, model.shares_of(management) & shared_range.addresses)
+        stranded = set().union(*(model.recorded(one) for one in records if one["spec"]["state"] == "Stranded"))
+        for other in shared_range.linked:
+            if other is not management and model.free_shares(other) & stranded:
+                await commands.run("return", shared_range, management, other)
 
 
 async def gather(commands, shared_range):

@@ -128,7 +128,7 @@ def has_yet_to_write_back(world, management, running):
 
 
 def has_forgotten_an_address(world, management, running):
-    """`moorage share` goes by the records, and a restore of etcd may have taken some that are not written back yet."""
+    """A move, a backup and `moorage share` go by the records. A restore of etcd may have taken some, for a while."""
     is_unbound = has_yet_to_get_its_address_back(world, management, running)
     return is_unbound or has_yet_to_write_back(world, management, running)
 
@@ -140,6 +140,11 @@ def is_half_bound(machine):
     """
     claim = machine.at.find(CLAIM, machine.namespace, machine.name)
     return bool(claim and binding_of(claim).get("allocatedTo") == claim["metadata"]["uid"] and not shown_name(claim))
+
+
+def was_copied_half_bound(machine, step):
+    """A bind may begin after the move was prepared. The source then keeps the address only if its watch keeps up."""
+    return step == f"copy {CLAIM} {machine.name}" and is_half_bound(machine)
 
 
 def would_declare_falsely(note, shared_range, here, there):

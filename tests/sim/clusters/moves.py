@@ -72,6 +72,9 @@ class Moves:
         with contextlib.suppress(errors.NotFound):
             async for step in mover.steps():
                 self._note(move, *step.split())
+                if any(limits.was_copied_half_bound(machine, step) for machine in move.machines):
+                    self._counts["moves: of a claim in mid-bind"] += 1
+                    await source.chaos.end()
                 steps_taken += 1
                 is_due = fails_after and steps_taken >= fails_after and step.startswith(("pause", "copy", "strip"))
                 if is_due and not self._has_half_deleted(move):

@@ -148,8 +148,8 @@ class ClustersRun:
             if management in shared_range.linked and limits.has_an_endpoint_in_no_pool(management, shared_range):
                 await self._people.apply_pools(management, shared_range)
                 await self._settle(managements=[management])
-        is_unbound = limits.has_yet_to_get_its_address_back(self._world, management, self._wire.running)
-        if is_unbound or limits.has_yet_to_see_its_link(self._world, management):
+        is_behind = limits.has_forgotten_an_address(self._world, management, self._wire.running)
+        if is_behind or limits.has_yet_to_see_its_link(self._world, management):
             await self._settle(managements=[management])
 
     @contextlib.asynccontextmanager
@@ -253,8 +253,6 @@ class ClustersRun:
         await management.chaos.end()
         await self._commands.let_late_requests_land()
         await self._let_it_catch_up(management)
-        if limits.has_yet_to_write_back(self._world, management, self._wire.running):
-            await self._settle(managements=[management])
         for operator in management.site.operators:
             await operator.crash()
         await asyncio.sleep(1)
@@ -327,6 +325,8 @@ class ClustersRun:
             await ending.release_lost_requests(self._edge.management)
             await self._edge.give_everything_back()
             await self._judge_at_rest(settles_in=100)
+        for shared_range in self._world.ranges:
+            await ending.take_back_what_left_unseen(self._commands, shared_range)
         for management in self._world.managements:
             await ending.repair(management)
         free = set().union(*(model.free_shares(management) for management in self._world.managements))
