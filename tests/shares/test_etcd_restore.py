@@ -4,6 +4,7 @@ import pytest
 
 from moorage.sandbox.waiting import until
 from tests.support.edge import A_WHILE, LAN, RANGE
+from tests.support.hub import REMOTE_POOL
 from tests.support.moving import MOVE_LABEL, move
 from tests.support.sharing import Command, settle
 from tests.support.site import Site, crds_under_test, narrowed
@@ -122,3 +123,18 @@ async def test_a_share_that_was_taken_after_the_backup_is_claimed_again(edge, si
     await edge.has(FIRST, SECOND)
     await edge.time_passes(A_WHILE)
     await edge.has(FIRST)
+
+
+async def test_doctor_offers_to_free_a_lost_request_although_a_namesake_waits(edge, site, user, operator, restarts):
+    full = await edge.hub.pool("full", "10.0.0.10", kind=GLOBAL_POOL)
+    await edge.hub.bind("theirs", full)
+    pool = await edge.way.remote_pool(user, full)
+    backup = await back_up(site)
+    await user.annotate(REMOTE_POOL, "hub", {"example.com/edited": "yes"})  # so that the restore shows
+    lost = (await user.claim("node", pool))["metadata"]["uid"]
+    await user.waiting("node", "PoolExhausted")
+    await restore(site, backup, restarts)
+    await user.claim("node", pool)
+    await user.waiting("node", "PoolExhausted")
+    (finding,) = [finding for finding in await site.findings() if finding.code == "HeldAddress"]
+    assert finding.fix.endswith(f"--free {lost}")

@@ -70,7 +70,7 @@ def rejoining(snapshot: Snapshot, address: Address) -> str:
 
 
 def _is_back(snapshot: Snapshot, claim: Claim, block: Block | None, address: Address | None) -> bool:
-    if snapshot.is_moving_or_paused(claim) or claim.block == block:
+    if snapshot.is_moving_or_paused(claim) or (block and claim.block == block):
         return True
     has_it = address and (claim.uid in address.claim_uids or claim.address_name == address.name)
     return bool(has_it or (claim.address_name is None and claim.may_have_had_an_address))
